@@ -1,0 +1,85 @@
+"""The checks that hold for a graph of any format."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from graphtools.errors import listing
+from graphtools.model import Finding, Graph, Node, Port, Scope, ops, topology
+from graphtools.model.ports import disagreements
+
+_SCOPED_FORMATS = ("native", "onnx")
+
+
+def wiring_findings(root: Graph, scope: Scope) -> Iterator[Finding]:
+    graph = scope.graph
+    findings = [*_repeated_names(graph), *_cycles(graph), *_outputs(graph)]
+    for node in graph.nodes:
+        for number, port in enumerate(node.inputs):
+            if port:
+                findings += _edge(root, scope, node, number, port)
+        for name in node.control_inputs:
+            if name not in graph.positions:
+                message = f"{node.name!r} has control input {name!r}, which is not in its graph."
+                findings.append(Finding("dangling-input", "error", node.name, message))
+        for child in node.subgraphs:
+            if child.missing and child.name:  # GE skips an entry with no name
+                message = f"{node.name!r} names subgraph {child.name!r}, which is not in the file."
+                findings.append(Finding("missing-subgraph", "error", node.name, message))
+    if scope.parent is None and graph is not root:
+        findings.append(Finding("detached-graph", "note", None, f"No node owns graph {graph.name!r}."))
+    return (replace(finding, graph=scope.label) for finding in findings)
+
+
+def _edge(root: Graph, scope: Scope, node: Node, number: int, port: Port) -> Iterator[Finding]:
+    def finding(rule: str, cause: str) -> Finding:
+        message = f"Input {number} of {node.name!r} reads {str(port)!r}, {cause}."
+        return Finding(rule, "warning" if rule == "descriptor-mismatch" else "error", node.name, message, port=number)
+
+    found = scope.resolve(port.node)
+    if not found:
+        yield finding("dangling-input", "but no node has that name")
+        return
+    if found[0] is not scope and root.format not in _SCOPED_FORMATS:
+        yield finding("dangling-input", "which is in an enclosing graph, where GE does not look")
+    producer = found[0].graph.nodes[found[1]]
+    if 0 < len(producer.outputs) <= port.number:
+        yield finding("dangling-input", f"but the last output of that node is {len(producer.outputs) - 1}")
+    elif number < len(node.input_descs):
+        given, expected = producer.output_desc(port.number), node.input_descs[number]
+        if differing := disagreements(given, expected):
+            cause = f"which is {given}, but expects {expected}: they differ in {' and '.join(differing)}"
+            yield finding("descriptor-mismatch", cause)
+
+
+def _repeated_names(graph: Graph) -> Iterator[Finding]:
+    for name, count in Counter(node.name for node in graph.nodes).items():
+        if count > 1:
+            yield Finding("repeated-name", "error", name, f"{count} nodes are named {name!r}.")
+
+
+def _outputs(graph: Graph) -> Iterator[Finding]:
+    names = [graph.nodes[position].name for position in topology(graph).of_type([ops.NET_OUTPUT])]
+    if len(names) > 1:
+        yield Finding("several-outputs", "error", names[1], f"A graph has one NetOutput, not {listing(names)}.")
+
+
+def _cycles(graph: Graph) -> Iterator[Finding]:
+    edges = topology(graph)
+    rank = {position: place for place, position in enumerate(edges.order)}
+    pairs = [(producer, own) for own, producers in enumerate(edges.producers) for producer in producers]
+    if all(rank[producer] < rank[own] for producer, own in pairs):
+        return
+    import networkx
+
+    whole = networkx.DiGraph(pairs)
+    loop_ends = edges.of_type(ops.NEXT_ITERATION)
+    for members in sorted(map(sorted, networkx.strongly_connected_components(whole))):
+        if len(members) == 1 and not whole.has_edge(members[0], members[0]):
+            continue
+        names = [graph.nodes[position].name for position in members]
+        if networkx.is_directed_acyclic_graph(whole.subgraph(set(members).difference(loop_ends)).copy()):
+            message = f"{listing(names)} form a TensorFlow 1 loop. A cut takes it whole or not at all."
+            yield Finding("cycle", "note", names[0], message)
+        else:
+            yield Finding("cycle", "error", names[0], f"A cycle runs through {listing(names)}.")

@@ -1,0 +1,64 @@
+"""Parse the command line, run one command, and turn its errors into a message and an exit code."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from graphtools.cli.terminal import complain
+from graphtools.errors import FormatError, GraphToolsError
+
+COMMANDS = {
+    "ui": "serve the app on 127.0.0.1 (the default)",
+    "info": "count a graph's nodes, edges and op types",
+    "slice": "cut a graph into a sliced and a remaining half",
+    "symbols": "list the ports that carry the same value",
+    "convert": "write a graph in another format, or as a picture",
+    "check": "find what is wrong with a graph",
+    "verify": "prove that the halves of a cut add up to the graph",
+    "suggest": "find a cut: where shapes break, or where the fewest bytes cross",
+    "chain": "cut a graph into pieces that run one after another",
+    "bisect": "find the first faulty node",
+    "map-ops": "convert operators between GE and TensorFlow",
+    "simulate": "run a message trace through a dataflow graph",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv) or ["ui"]
+    arguments = _parser(words[0]).parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if argv is None and arguments.command != "ui":
+        # A graph is many small objects and no garbage; frequent collections would only walk it again.
+        gc.set_threshold(1_000_000)
+    try:
+        code: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except GraphToolsError as error:
+        file = getattr(arguments, "file", None)
+        is_placed = not file or isinstance(error, FormatError) or str(file) in str(error)
+        complain("error", str(error) if is_placed else f"{file}: {error}")
+        return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    return code
+
+
+def _parser(wanted: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="graphtools", description="Cut compute graphs, and see what crosses.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        # Only the command that runs is imported, with the libraries that it needs.
+        if name == wanted:
+            module = import_module(f"graphtools.cli.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser

@@ -1,0 +1,30 @@
+"""Read a JSON file, with errors that name the place."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from graphtools.errors import FormatError, LimitError
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes(), object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        raise FormatError(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}.") from error
+    except UnicodeDecodeError as error:
+        raise FormatError(f"byte {error.start} is not UTF-8. Save the file as UTF-8.") from error
+    except RecursionError as error:
+        raise LimitError("the JSON is past the limit of 64 levels of nesting.") from error
+    except ValueError as error:
+        raise FormatError(f"not valid JSON: {error}") from error
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        seen: set[str] = set()
+        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        owner = f" of {result['name']!r}" if "name" in result else ""
+        raise FormatError(f"key {repeated!r} appears twice in one object{owner}. Keep one.")
+    return result

@@ -1,0 +1,192 @@
+"""Attribute values and descriptors as JSON. What JSON lacks is an object with one key that starts with `$`."""
+
+import base64
+import binascii
+import math
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
+
+from graphtools import limits
+from graphtools.errors import FormatError, did_you_mean
+from graphtools.model import Attrs, AttrValue, Descriptor, Dim, DType, NamedAttrs, Opaque, RawString, Tensor
+from graphtools.model.dtypes import BITS, UNSIZED
+from graphtools.model.ge_dtypes import BY_GE_NAME
+from graphtools.model.values import NO_ATTRS
+
+T = TypeVar("T")
+
+_DESCRIPTOR_KEYS = ("name", "dtype", "shape", "layout", "attrs", "extras")
+_TAGS = ("$bytes", "$string", "$float", "$dtype", "$descriptor", "$tensor", "$named", "$opaque", "$object")
+_JSON_NAMES = {
+    dict: "an object",
+    list: "a list",
+    str: "a string",
+    bool: "true or false",
+    int: "a whole number",
+}
+_DTYPE_ALIASES = {"float": "float32", "double": "float64", "half": "float16"} | {
+    ge_name.lower(): name for ge_name, name in BY_GE_NAME.items()
+}
+
+
+def expect(value: Any, kind: type[T], place: str) -> T:
+    if type(value) is not kind:
+        raise FormatError(f"{place} must be {_JSON_NAMES[kind]}, not {value!r:.60}.")
+    if isinstance(value, str) and not value.isascii() and value != value.encode(errors="replace").decode():
+        raise FormatError(f"{place} holds half of a surrogate pair, which is not text.")
+    return value
+
+
+def expect_object(value: Any, keys: Collection[str], place: str) -> dict[str, Any]:
+    """The object without its null members, which mean the same as absent ones."""
+    for key in expect(value, dict, place):
+        if key not in keys:
+            hint = did_you_mean(key, keys) or f" The keys are {', '.join(keys)}."
+            raise FormatError(f"{place} has an unknown key {key!r}.{hint}")
+    return {key: member for key, member in value.items() if member is not None}
+
+
+def read_attrs(value: Any, place: str, depth: int = 0) -> Attrs:
+    if value is None:
+        return NO_ATTRS
+    members = expect(value, dict, place).items()
+    return {expect(name, str, place): _read_value(item, f"{place}.{name}", depth + 1) for name, item in members}
+
+
+def _read_value(value: Any, place: str, depth: int) -> AttrValue:
+    limits.check_nesting(depth, place[:200])
+    if isinstance(value, list):
+        return [_read_value(item, place, depth + 1) for item in value]
+    if isinstance(value, dict):
+        if len(value) == 1 and (tag := next(iter(value))) in _TAGS:
+            return _read_tagged(tag, value[tag], place, depth)
+        return dict(read_attrs(value, place, depth))
+    plain: AttrValue = expect(value, str, place) if isinstance(value, str) else value
+    return plain
+
+
+def _read_tagged(tag: str, body: Any, place: str, depth: int) -> AttrValue:
+    match tag:
+        case "$bytes":
+            return _read_bytes(body, place)
+        case "$string":
+            return RawString(_read_bytes(body, place))
+        case "$float" if body in ("nan", "inf", "-inf"):
+            return float(body)
+        case "$dtype":
+            return DType(_read_dtype(body, place))
+        case "$descriptor":
+            return read_descriptor(body, place, depth)
+        case "$tensor":
+            return _read_tensor(expect_object(body, (*_DESCRIPTOR_KEYS, "data", "values"), place), place, depth)
+        case "$named":
+            body = expect_object(body, ("name", "attrs"), place)
+            return NamedAttrs(expect(body.get("name", ""), str, place), read_attrs(body.get("attrs"), place, depth))
+        case "$opaque":
+            body = expect_object(body, ("kind", "data"), place)
+            return Opaque(expect(body.get("kind"), str, f"{place}.kind"), _read_bytes(body.get("data"), place))
+        case "$object":
+            return dict(read_attrs(expect(body, dict, place), place, depth))
+    raise FormatError(f"{place}: $float must be 'nan', 'inf' or '-inf'.")
+
+
+def _read_bytes(text: Any, place: str) -> bytes:
+    try:
+        return base64.b64decode(expect(text, str, place), validate=True)
+    except (binascii.Error, ValueError) as error:
+        raise FormatError(f"{place} is not base64: {error}.") from error
+
+
+def _read_tensor(body: dict[str, Any], place: str, depth: int) -> Tensor:
+    data, values = body.pop("data", ""), body.pop("values", None)
+    if values is None:
+        return Tensor.from_bytes(read_descriptor(body, place, depth), _read_bytes(data, f"{place}.data"))
+    import ml_dtypes  # noqa: F401  (teaches numpy bfloat16 and the 8-bit floats)
+    import numpy
+
+    described = read_descriptor({"dtype": "float32", **body}, place, depth)
+    try:
+        if described.dtype not in BITS:
+            raise TypeError("give a numeric dtype, or base64 in 'data'")
+        array = numpy.array(values, dtype=described.dtype)
+        array = array if described.shape is None else array.reshape([int(dim) for dim in described.shape])
+    except (TypeError, ValueError, OverflowError) as error:
+        raise FormatError(f"{place}.values do not make a {described} tensor: {error}.") from error
+    body = {**body, "dtype": described.dtype, "shape": list(array.shape)}
+    return Tensor.from_bytes(read_descriptor(body, place, depth), array.tobytes())
+
+
+def _read_dtype(value: Any, place: str) -> str:
+    """Other formats bring types of their own, so an unknown name is kept; `check` points it out."""
+    name = expect(value, str, place)
+    folded = name.strip().lower()
+    return folded if folded in BITS or folded in UNSIZED else _DTYPE_ALIASES.get(folded, name)
+
+
+def read_descriptor(value: Any, place: str, depth: int = 0) -> Descriptor:
+    body = expect_object({} if value is None else value, _DESCRIPTOR_KEYS, place)
+    shape = None
+    if "shape" in body:
+        shape = tuple(_read_dim(dim, place) for dim in expect(body["shape"], list, f"{place}.shape"))
+    return Descriptor(
+        name=expect(body.get("name", ""), str, f"{place}.name"),
+        dtype=_read_dtype(body["dtype"], f"{place}.dtype") if "dtype" in body else None,
+        shape=None if shape == (-2,) else shape,
+        layout=expect(body["layout"], str, f"{place}.layout") if "layout" in body else None,
+        attrs=read_attrs(body.get("attrs"), f"{place}.attrs", depth),
+        extras=read_attrs(body.get("extras"), f"{place}.extras", depth),
+    )
+
+
+def _read_dim(dim: Any, place: str) -> Dim:
+    if dim is None:
+        return -1
+    if isinstance(dim, str):
+        return expect(dim, str, f"{place}.shape")
+    if type(dim) in (int, float) and abs(dim) < 2**63 and dim == int(dim):
+        return int(dim)
+    raise FormatError(f"{place}.shape holds {dim!r:.60}. A dimension is a whole number, null or a name.")
+
+
+def write_attrs(attrs: Mapping[str, AttrValue]) -> dict[str, Any]:
+    return {name: _write_value(value) for name, value in attrs.items()}
+
+
+def _write_value(value: AttrValue) -> Any:
+    match value:
+        case float() if not math.isfinite(value):
+            return {"$float": str(value)}
+        case bytes():
+            return {"$string" if isinstance(value, RawString) else "$bytes": _write_bytes(value)}
+        case list() | tuple():
+            return list(map(_write_value, value))
+        case dict():
+            looks_tagged = len(value) == 1 and next(iter(value)) in _TAGS
+            return {"$object": write_attrs(value)} if looks_tagged else write_attrs(value)
+        case DType():
+            return {"$dtype": value.name}
+        case Descriptor():
+            return {"$descriptor": write_descriptor(value)}
+        case Tensor():
+            return {"$tensor": {**write_descriptor(value.descriptor), "data": _write_bytes(value.read())}}
+        case NamedAttrs():
+            return {"$named": {"name": value.name, "attrs": write_attrs(value.attrs)}}
+        case Opaque():
+            return {"$opaque": {"kind": value.kind, "data": _write_bytes(value.data)}}
+    return value
+
+
+def _write_bytes(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def write_descriptor(descriptor: Descriptor) -> dict[str, Any]:
+    members = {
+        "name": descriptor.name or None,
+        "dtype": descriptor.dtype,
+        "shape": descriptor.shape,
+        "layout": descriptor.layout,
+        "attrs": write_attrs(descriptor.attrs) or None,
+        "extras": write_attrs(descriptor.extras) or None,
+    }
+    return {key: member for key, member in members.items() if member is not None}

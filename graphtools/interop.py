@@ -1,0 +1,75 @@
+"""Conversion to and from networkx."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from graphtools.errors import GraphToolsError, listing
+from graphtools.model import Graph, Node, Port
+
+if TYPE_CHECKING:
+    import networkx
+
+_NODE_DATA = ("type", "attrs", "outputs", "input_descs", "subgraphs", "extras")
+_GRAPH_DATA = tuple(field.name for field in fields(Graph) if field.init and field.name != "nodes")
+
+
+def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
+    """The top level, keyed by node name. An edge has `output` and `input` port numbers, or `control=True`.
+
+    A name that is read but not defined becomes a node marked `dangling`.
+
+    >>> from graphtools import load_sample
+    >>> graph = load_sample("residual_network")
+    >>> str(from_networkx(to_networkx(graph))) == str(graph)
+    True
+    """
+    import networkx
+
+    if repeated := [name for name, count in Counter(n.name for n in graph.nodes).items() if count > 1]:
+        raise GraphToolsError(f"networkx keys nodes by name, and these repeat: {listing(repeated)}.")
+    result: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+    result.graph.update({key: getattr(graph, key) for key in _GRAPH_DATA})
+    for node in graph.nodes:
+        result.add_node(node.name, input_count=len(node.inputs), **{k: getattr(node, k) for k in _NODE_DATA})
+    for node in graph.nodes:
+        for number, port in enumerate(node.inputs):
+            if port:
+                result.add_edge(port.node, node.name, output=port.number, input=number, control=False)
+        for name in node.control_inputs:
+            result.add_edge(name, node.name, control=True)
+    for name in set(result) - graph.positions.keys():
+        result.nodes[name]["dangling"] = True
+    return result
+
+
+def from_networkx(source: networkx.DiGraph[Any]) -> Graph:
+    """The inverse of `to_networkx`. Only each node's `type` is required; edges fill free inputs in order."""
+    nodes = (_node(source, key) for key, data in source.nodes(data=True) if not data.get("dangling"))
+    return Graph(nodes=tuple(nodes), **{key: source.graph[key] for key in _GRAPH_DATA if key in source.graph})
+
+
+def _node(source: networkx.DiGraph[Any], key: Any) -> Node:
+    data = source.nodes[key]
+    if "type" not in data:
+        raise GraphToolsError(f"networkx node {key!r} has no 'type'. Give it one, such as type='Relu'.")
+    edges = [(str(producer), edge) for producer, _, edge in source.in_edges(key, data=True)]
+    inputs: dict[int, Port] = {}
+    free = 0
+    for producer, edge in sorted(edges, key=lambda pair: "input" not in pair[1]):
+        if edge.get("control"):
+            continue
+        while free in inputs:
+            free += 1
+        if (number := edge.get("input", free)) in inputs:
+            raise GraphToolsError(f"two edges feed input {number} of networkx node {key!r}.")
+        inputs[number] = Port(producer, edge.get("output", 0))
+    count = max(data.get("input_count", 0), max(inputs, default=-1) + 1)
+    return Node(
+        name=str(key),
+        inputs=tuple(map(inputs.get, range(count))),
+        control_inputs=tuple(producer for producer, edge in edges if edge.get("control")),
+        **{name: data[name] for name in _NODE_DATA if name in data},
+    )

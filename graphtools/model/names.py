@@ -1,0 +1,24 @@
+"""The one allocator of names that must not clash."""
+
+from collections.abc import Iterable
+
+
+class NameAllocator:
+    """Hands out the name asked for, or that name with the first free numeric suffix.
+
+    >>> names = NameAllocator(["a"])
+    >>> names.take("a"), names.take("a"), names.take("b")
+    ('a_1', 'a_2', 'b')
+    """
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = set(taken)
+        self._last_suffix: dict[str, int] = {}
+
+    def take(self, wanted: str) -> str:
+        name = wanted
+        while name in self._taken:
+            self._last_suffix[wanted] = self._last_suffix.get(wanted, 0) + 1
+            name = f"{wanted}_{self._last_suffix[wanted]}"
+        self._taken.add(name)
+        return name

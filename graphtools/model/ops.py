@@ -1,0 +1,24 @@
+"""The op types and attribute names that have a meaning for the structure of a graph."""
+
+DATA = "Data"
+NET_OUTPUT = "NetOutput"
+INNER_DATA = "InnerData"
+INNER_NET_OUTPUT = "InnerNetOutput"
+
+GRAPH_INPUTS = frozenset({DATA, "RefData", "AippData", "AnnData"})
+CONSTANTS = frozenset({"Const", "Constant", "FileConstant"})
+VARIABLES = frozenset({"Variable", "VariableV2"})
+COPYABLE = CONSTANTS | VARIABLES
+
+IF = frozenset({"If", "_If", "StatelessIf"})
+CASE = frozenset({"Case", "StatelessCase"})
+WHILE = frozenset({"While", "_While", "StatelessWhile"})
+CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
+
+ENTER = frozenset({"Enter", "RefEnter"})
+EXIT = frozenset({"Exit", "RefExit"})
+SWITCH = frozenset({"Switch", "RefSwitch", "SwitchN", "StreamSwitch"})
+MERGE = frozenset({"Merge", "RefMerge", "StreamMerge"})
+NEXT_ITERATION = frozenset({"NextIteration", "RefNextIteration"})
+
+PARENT_INDEX = "_parent_node_index"

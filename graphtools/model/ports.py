@@ -1,0 +1,56 @@
+"""Names of ports and tensors, and the comparison of descriptors across an edge."""
+
+from graphtools.model.graph import Graph, Node, Port
+from graphtools.model.values import Descriptor
+
+VIEW_OF = "_view_of"
+"""On an input descriptor: the consumer reads a reshaped view, so the shape differs on purpose."""
+
+
+def input_names(node: Node) -> dict[int, str]:
+    """The name of each input port that has one."""
+    described = {number: desc.name for number, desc in enumerate(node.input_descs) if desc.name}
+    return described | _listed_names(node, "_input_name_idx") | _listed_names(node, "_input_name")
+
+
+def output_names(node: Node) -> dict[int, str]:
+    """The name of each output port that has one."""
+    described = {number: desc.name for number, desc in enumerate(node.outputs) if desc.name}
+    return described | _listed_names(node, "_output_name")
+
+
+def _listed_names(node: Node, prefix: str) -> dict[int, str]:
+    names, numbers = node.attrs.get(f"{prefix}_key"), node.attrs.get(f"{prefix}_value")
+    if not isinstance(names, list) or not isinstance(numbers, list):
+        return {}
+    pairs = zip(numbers, names, strict=False)
+    return {number: name for number, name in pairs if isinstance(number, int) and isinstance(name, str)}
+
+
+def tensor_name(graph: Graph, port: Port) -> str:
+    """What users call the value at an output port: its own name in ONNX, `node:port` elsewhere."""
+    if graph.format == "onnx":
+        return graph.node(port.node).output_desc(port.number).name or str(port)
+    return str(port)
+
+
+def disagreements(produced: Descriptor, consumed: Descriptor) -> list[str]:
+    """Which of dtype, shape and layout contradict each other. What is unknown agrees with anything."""
+    differing = []
+    if produced.dtype and consumed.dtype and produced.dtype != consumed.dtype:
+        differing.append("dtype")
+    if _shapes_differ(produced, consumed) and VIEW_OF not in consumed.attrs:
+        differing.append("shape")
+    # ND means "any layout".
+    if len({produced.layout, consumed.layout} - {None, "ND", "FORMAT_RESERVED", "RESERVED"}) == 2:
+        differing.append("layout")
+    return differing
+
+
+def _shapes_differ(one: Descriptor, other: Descriptor) -> bool:
+    if one.shape is None or other.shape is None:
+        return False
+    return len(one.shape) != len(other.shape) or any(
+        isinstance(a, int) and isinstance(b, int) and a != b and min(a, b) >= 0
+        for a, b in zip(one.shape, other.shape, strict=True)
+    )

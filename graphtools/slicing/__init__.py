@@ -1,0 +1,26 @@
+"""Binary slicing: one graph into a sliced graph that runs first, a remaining graph, and an IO mapping."""
+
+from graphtools.slicing.result import Link, Slice, slice_flagged, slice_graph
+from graphtools.slicing.stages import (
+    STAGES,
+    Boundary,
+    Stage,
+    describe_ports,
+    map_boundary,
+    merge_inputs,
+    replace_sources,
+)
+
+__all__ = [
+    "STAGES",
+    "Boundary",
+    "Link",
+    "Slice",
+    "Stage",
+    "describe_ports",
+    "map_boundary",
+    "merge_inputs",
+    "replace_sources",
+    "slice_flagged",
+    "slice_graph",
+]

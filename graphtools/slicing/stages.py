@@ -1,0 +1,89 @@
+"""The four stages. Each turns one description of the boundary into the next; none builds a graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
+
+Stage: TypeAlias = Literal["map", "replace", "merge", "describe"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+
+class Feed(NamedTuple):
+    """One Data of the remaining graph: the output it stands for, and the inputs it feeds."""
+
+    source: Port
+    consumers: tuple[Port, ...]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """All that passes between the halves. A feed's position is its `input_index`."""
+
+    feeds: tuple[Feed, ...] = ()
+    control: tuple[tuple[str, str], ...] = ()
+    copied: tuple[str, ...] = ()
+    produced: Mapping[Port, Descriptor] = field(default_factory=dict)
+    """The descriptors of the sliced graph's outputs, once described."""
+    consumed: Mapping[Port, Descriptor] = field(default_factory=dict)
+    """The descriptors of the remaining graph's inputs, once described."""
+
+    @property
+    def outputs(self) -> tuple[Port, ...]:
+        """The sliced graph's outputs. A port's position is its `output_index`."""
+        return tuple(dict.fromkeys(feed.source for feed in self.feeds))
+
+
+def map_boundary(graph: Graph, chosen: bytes) -> Boundary:
+    """Stage 1: a feed for each crossing edge. `chosen` flags the nodes of the sliced graph."""
+    crossing = {
+        position
+        for position, producers in enumerate(topology(graph).producers)
+        if not chosen[position]
+        for producer in producers
+        if chosen[producer]
+    }
+
+    def is_sliced(name: str) -> bool:
+        return name in graph.positions and bool(chosen[graph.positions[name]])
+
+    feeds, control = [], set()
+    for node in (graph.nodes[position] for position in crossing):
+        for number, port in enumerate(reads(node)):
+            if port and is_sliced(port.node):
+                feeds.append(Feed(port, (Port(node.name, number),)))
+        control |= {(name, node.name) for name in node.control_inputs if is_sliced(name)}
+    return Boundary(feeds=tuple(sorted(feeds)), control=tuple(sorted(control)))
+
+
+def replace_sources(graph: Graph, boundary: Boundary) -> Boundary:
+    """Stage 2: constants and variables are copied instead of passed."""
+    copied = {port.node for port in boundary.outputs if graph.node(port.node).type in ops.COPYABLE}
+    feeds = tuple(feed for feed in boundary.feeds if feed.source.node not in copied)
+    return replace(boundary, feeds=feeds, copied=tuple(sorted(copied)))
+
+
+def merge_inputs(graph: Graph, boundary: Boundary) -> Boundary:
+    """Stage 3: one feed for each output."""
+    consumers: dict[Port, list[Port]] = {}
+    for feed in boundary.feeds:
+        consumers.setdefault(feed.source, []).extend(feed.consumers)
+    return replace(boundary, feeds=tuple(Feed(source, tuple(ports)) for source, ports in consumers.items()))
+
+
+def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:
+    """Stage 4: outputs take the producer's descriptor; inputs the first consumer's, else the producer's."""
+    produced, consumed = {}, {}
+    for source, (first, *_) in boundary.feeds:
+        produced[source] = graph.node(source.node).output_desc(source.number)
+        expected = graph.node(first.node).input_desc(first.number)
+        consumed[source] = produced[source] if expected.is_blank else expected
+    return replace(boundary, produced=produced, consumed=consumed)
+
+
+def run_stages(graph: Graph, chosen: bytes, last: Stage) -> Boundary:
+    boundary = map_boundary(graph, chosen)
+    for stage in (replace_sources, merge_inputs, describe_ports)[: STAGES.index(last)]:
+        boundary = stage(graph, boundary)
+    return boundary

@@ -1,0 +1,150 @@
+"""The structural check: stitch the halves by their mapping, and compare with the original.
+
+It shares nothing with the slicer but the model's classes, so that one bug cannot hide in both.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from graphtools.model import Graph, Node, Port, Tensor
+
+_INPUTS = ("Data", "RefData", "AippData", "AnnData")
+_COPYABLE = ("Const", "Constant", "Variable", "VariableV2", "FileConstant")
+_EDGE_BOOKKEEPING = {"_src_out_peer_index_for_ge_txt_load"}
+
+_Translate = Callable[[Port], Port | None]
+
+
+def verify_structure(original: Graph, sliced: Graph, remaining: Graph | None, mapping: Mapping[str, Any]) -> list[str]:
+    """Every way in which the stitched halves differ from the original; empty if the cut is sound.
+
+    `mapping` is the content of `io_mapping.json`.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> cut = slice_graph(load_sample("residual_network"), "block1/conv1")
+    >>> verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
+    []
+    """
+    if remaining is None:
+        return list(_graph_differences(original, sliced, lambda port: port))
+    return list(_stitching_problems(original, sliced, remaining, mapping))
+
+
+def _stitching_problems(original: Graph, sliced: Graph, remaining: Graph, mapping: Mapping[str, Any]) -> Iterator[str]:
+    exits = [node for node in sliced.nodes if node.type == "NetOutput"]
+    if len(exits) != 1:
+        yield f"the sliced graph has {len(exits)} NetOutput nodes instead of one"
+        return
+    first = {node.name: node for node in sliced.nodes if node is not exits[0]}
+    entries = {node.name: node for node in remaining.nodes if node.type in _INPUTS}
+    second = {node.name: node for node in remaining.nodes if node.name not in entries}
+    if len({*first, exits[0].name}) < len(sliced.nodes) or len(entries) + len(second) < len(remaining.nodes):
+        yield "names repeat within a half"
+
+    sent: dict[object, Port | None] = {}
+    outputs = dict(enumerate(exits[0].inputs))
+    for link in mapping["links"]:
+        sent[link["input_index"]] = outputs.get(link["output_index"])
+        if sent[link["input_index"]] != (link["producer"], link["port"]):
+            yield f"output {link['output_index']} of the sliced graph is not what its link says"
+    if sorted(str(node.attrs.get("index")) for node in entries.values()) != sorted(map(str, sent)):
+        yield "the remaining graph's inputs are not those of the links"
+    names = {node.name for node in original.nodes}
+
+    def from_first(port: Port) -> Port | None:
+        is_dangling = port.node not in names and port.node != exits[0].name
+        return port if port.node in first or is_dangling else None
+
+    def from_second(port: Port) -> Port | None:
+        if port.node in entries:
+            source = sent.get(entries[port.node].attrs.get("index")) if port.number == 0 else None
+            return source and from_first(source)
+        return port if port.node in second or port.node not in names else None
+
+    finished_first = {*exits[0].control_inputs, *(port.node for port in exits[0].inputs if port)}
+    listed = {(source, target) for source, target in mapping["control"]}
+    for node in original.nodes:
+        if node.name in first:
+            yield from _node_differences(node, first[node.name], from_first)
+            yield from _control_differences(node, first[node.name], set())
+            if unmet := names.intersection(node.control_inputs).difference(first):
+                yield f"{node.name!r} runs before its control input {min(unmet)!r}"
+            if node.name in second:
+                yield from _copy_problems(node, second[node.name], mapping["copied"])
+        elif node.name in second:
+            yield from _node_differences(node, second[node.name], from_second)
+            crossing = {name for name in node.control_inputs if name in first}
+            yield from _control_differences(node, second[node.name], crossing)
+            for name in sorted(crossing):
+                if name not in finished_first or (name, node.name) not in listed:
+                    yield f"nothing keeps {name!r} before {node.name!r}"
+        else:
+            yield f"{node.name!r} is in neither half"
+    for name in sorted({*first, *second} - names):
+        yield f"{name!r} is not in the original graph"
+
+
+def _control_differences(before: Node, after: Node, crossing: set[str]) -> Iterator[str]:
+    if set(after.control_inputs) != set(before.control_inputs) - crossing:
+        yield f"the control inputs of {before.name!r} differ"
+
+
+def _copy_problems(source: Node, copy: Node, copied: list[str]) -> Iterator[str]:
+    if source.type not in _COPYABLE or source.name not in copied:
+        yield f"{source.name!r} is in both halves, but is not a copied source"
+    if any(copy.inputs) or copy.control_inputs:
+        yield f"the copy of {source.name!r} has incoming edges"
+    yield from _content_differences(source, copy)
+
+
+def _node_differences(before: Node, after: Node, translate: _Translate) -> Iterator[str]:
+    yield from _content_differences(before, after)
+    if len(before.inputs) != len(after.inputs):
+        yield f"{before.name!r} has {len(after.inputs)} inputs instead of {len(before.inputs)}"
+    for number, (wanted, port) in enumerate(zip(before.inputs, after.inputs, strict=False)):
+        if (wanted is None) != (port is None) or (port and translate(port) != wanted):
+            yield f"input {number} of {before.name!r} is no longer fed by {str(wanted)!r}"
+    if len(before.subgraphs) != len(after.subgraphs):
+        yield f"{before.name!r} has {len(after.subgraphs)} subgraphs instead of {len(before.subgraphs)}"
+    for child_before, child_after in zip(before.subgraphs, after.subgraphs, strict=False):
+        yield from _graph_differences(child_before, child_after, translate)
+
+
+def _graph_differences(before: Graph, after: Graph, outer: _Translate) -> Iterator[str]:
+    names = [node.name for node in after.nodes]
+    if [node.name for node in before.nodes] != names:
+        yield f"the nodes of graph {before.name!r} differ"
+        return
+    own = set(names)
+
+    def translate(port: Port) -> Port | None:
+        return port if port.node in own else outer(port)
+
+    for node_before, node_after in zip(before.nodes, after.nodes, strict=True):
+        yield from _node_differences(node_before, node_after, translate)
+        yield from _control_differences(node_before, node_after, set())
+
+
+def _content_differences(before: Node, after: Node) -> Iterator[str]:
+    if before.type != after.type:
+        yield f"{before.name!r} is a {after.type} instead of a {before.type}"
+    if not _same(before.attrs, after.attrs):
+        yield f"the attributes of {before.name!r} differ"
+    for one, other in ((before.outputs, after.outputs), (before.input_descs, after.input_descs)):
+        if one is not other and not _same(list(one), list(other)):
+            yield f"the descriptors of {before.name!r} differ"
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Equality under which a NaN equals itself."""
+    if one is other:
+        return True
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        keys = set(one) - _EDGE_BOOKKEEPING
+        return keys == set(other) - _EDGE_BOOKKEEPING and all(_same(one[key], other[key]) for key in keys)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    if is_dataclass(one) and type(one) is type(other) and not isinstance(one, Tensor):
+        return all(_same(getattr(one, f.name), getattr(other, f.name)) for f in fields(one) if f.compare)
+    return bool(one == other or (one != one and other != other))

@@ -1,0 +1,104 @@
+"""Node ids across all graphs of a file, and the joins that rules make between their ports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from graphtools.model import Finding, Graph, Node, Scope, per_graph, scopes, topology
+from graphtools.symbols.endpoint import Direction, Endpoint
+
+
+class Place(NamedTuple):
+    """An endpoint in the user's terms. `graph` is a scope's label."""
+
+    graph: str
+    node: str
+    direction: Direction
+    port: int
+
+    def __str__(self) -> str:
+        return f"{self.node} {self.direction} {self.port}"
+
+
+class Join(NamedTuple):
+    """Two endpoints that are equal, and the rule that says so."""
+
+    first: Endpoint
+    second: Endpoint
+    reason: str
+
+
+class Numbering:
+    """Ids in stable topological order, a subgraph's nodes right after their parent."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.scopes = scopes(graph)
+        self.ids = {scope: [0] * len(scope.graph.nodes) for scope in self.scopes}
+        self.scope_of: list[Scope] = []
+        self.position_of: list[int] = []
+        for scope in self.scopes:
+            if scope.parent is None:
+                self._number(scope)
+
+    def _number(self, scope: Scope) -> None:
+        ids = self.ids[scope]
+        for position in topology(scope.graph).order:
+            ids[position] = len(self.scope_of)
+            self.scope_of.append(scope)
+            self.position_of.append(position)
+            for child in scope.children.get(position, ()):
+                self._number(child)
+
+    def node(self, node_id: int) -> Node:
+        return self.scope_of[node_id].graph.nodes[self.position_of[node_id]]
+
+    def __iter__(self) -> Iterator[tuple[int, Scope, Node]]:
+        for node_id, (scope, position) in enumerate(zip(self.scope_of, self.position_of, strict=True)):
+            yield node_id, scope, scope.graph.nodes[position]
+
+    def parent_id(self, scope: Scope) -> int | None:
+        return self.ids[scope.parent][scope.owner_position] if scope.parent else None
+
+    def output_count(self, node_id: int) -> int:
+        return topology(self.scope_of[node_id].graph).output_counts[self.position_of[node_id]]
+
+    def producer(self, endpoint: Endpoint) -> Endpoint | None:
+        """The output that feeds an input, in its own graph or an enclosing one."""
+        inputs = self.node(endpoint.node_id).inputs
+        port = inputs[endpoint.port] if endpoint.port < len(inputs) else None
+        found = port and self.scope_of[endpoint.node_id].resolve(port.node)
+        return Endpoint(self.ids[found[0]][found[1]], port.number, "out") if port and found else None
+
+    def find(self, name: str, near: Scope) -> int | None:
+        """A node sought in all graphs. Where names repeat, the nearest enclosing one wins."""
+        found = near.resolve(name)
+        return self.ids[found[0]][found[1]] if found else self._first_ids.get(name)
+
+    @cached_property
+    def _first_ids(self) -> dict[str, int]:
+        return {node.name: node_id for node_id, _, node in reversed(list(self))}
+
+    def problem(self, node_id: int, cause: str) -> Finding:
+        node = self.node(node_id)
+        label = self.scope_of[node_id].label
+        return Finding("symbol", "error", node.name, f"{node.type} {node.name!r} in {label!r} {cause}.", label)
+
+    def join_output(self, own: Endpoint, node_id: int, port: int, reason: str) -> Join | Finding:
+        """Join with another node's output, unless that node describes its outputs and has no such one."""
+        other = self.node(node_id)
+        if not 0 <= port < (max(len(other.outputs), self.output_count(node_id)) if other.outputs else 2**31):
+            return self.problem(own.node_id, f"refers to output {port} of {other.name!r}, which has none such")
+        return Join(own, Endpoint(node_id, port, "out"), reason)
+
+    def join_input(self, own: Endpoint, node_id: int, port: int, reason: str) -> Join | Finding:
+        other = self.node(node_id)
+        if not 0 <= port < max(len(other.inputs), len(other.input_descs)):
+            return self.problem(own.node_id, f"refers to input {port} of {other.name!r}, which has none such")
+        return Join(own, Endpoint(node_id, port, "in"), reason)
+
+
+@per_graph
+def numbering(graph: Graph) -> Numbering:
+    return Numbering(graph)
