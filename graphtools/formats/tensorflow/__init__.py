@@ -1,0 +1,1 @@
+"""TensorFlow GraphDefs, binary and text."""
