@@ -6,11 +6,22 @@ MAX_FILE_BYTES = 4 * 2**30
 MAX_NODES = 2_000_000
 MAX_PORTS = 2_000_000
 MAX_NESTING = 64
+MAX_MEMBERS = 100_000
 
 
 def check_file_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise LimitError(f"{size:,} bytes is past the limit of 4 GiB a file.")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LimitError("unpacked, it is past the limit of 4 GiB a file. Unpack it yourself, and open one graph.")
+
+
+def check_member_count(count: int) -> None:
+    if count > MAX_MEMBERS:
+        raise LimitError(f"it is past the limit of {MAX_MEMBERS:,} files in a folder or an archive.")
 
 
 def check_node_count(count: int) -> None:

@@ -1,39 +1,116 @@
-"""Open a file of any supported format."""
+"""Open a file of any supported format, or one graph of a folder or an archive."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
 from graphtools import limits
-from graphtools.errors import FormatError
-from graphtools.formats.recognise import recognise
+from graphtools.errors import FormatError, LimitError
+from graphtools.formats.dumps import Dump, choose_dump, dumps_in
+from graphtools.formats.progress import phase, report, reporting_to
+from graphtools.formats.recognise import is_archive, recognise
 from graphtools.model import Graph
 
 # Named, not imported, so that opening one format does not pay for the libraries of the others.
 _READERS = {
     "native": "graphtools.formats.native:read",
     "ge_proto": "graphtools.formats.ge.text:read",
+    "ge_onnx": "graphtools.formats.ge.onnx_dump:read",
+    "air": "graphtools.formats.ge.air:read",
+    "om": "graphtools.formats.ge.om:read",
+    "atc_json": "graphtools.formats.ge.atc_json:read",
+    "torchair": "graphtools.formats.ge.torchair:read",
     "onnx": "graphtools.formats.onnx:read",
     "onnx_text": "graphtools.formats.onnx:read_text",
     "atb": "graphtools.formats.atb:read",
     "tf_graphdef": "graphtools.formats.tensorflow:read",
     "tf_graphdef_text": "graphtools.formats.tensorflow:read_text",
 }
+_UNPACKING_SHARE = 0.25
 
 
-def load(path: str | os.PathLike[str], *, progress: Callable[[float, str], None] | None = None) -> Graph:
+def load(
+    path: str | os.PathLike[str], *, member: str | None = None, progress: Callable[[float, str], None] | None = None
+) -> Graph:
     """Read a graph, recognising its format by content. A broken graph loads; a broken file raises `FormatError`.
 
-    A long read calls `progress` with the share done and what it is doing.
+    Of a folder or an archive with several graphs, `member` names one: by its path there, or else by its file name,
+    dump number or stage. `progress` is called with the share done, from 0 to 1, and what is being done.
+
+    >>> from graphtools.samples import SAMPLE_FOLDER
+    >>> load(SAMPLE_FOLDER, member="residual_network.json").name
+    'residual_network'
     """
-    file = Path(path)
+    with _blaming(path), reporting_to(progress), phase(0, 1):
+        report(0, "Opening")
+        graph = _open(Path(path), member, archives_left=2)
+        report(1, "Done")
+    return graph
+
+
+def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
+    """The graphs in a folder or an archive, sorted by dump number. Any other file has none.
+
+    >>> from graphtools.samples import SAMPLE_FOLDER
+    >>> "residual_network.json" in [dump.member for dump in list_dumps(SAMPLE_FOLDER)]
+    True
+    """
+    with _blaming(path):
+        place = Path(path)
+        if place.is_dir():
+            return dumps_in(place)
+        if not _is_packed(place):
+            return []
+        from graphtools.formats.archive import unpack
+
+        return dumps_in(unpack(place))
+
+
+def _open(path: Path, member: str | None, archives_left: int) -> Graph:
+    if path.is_dir():
+        chosen = choose_dump(dumps_in(path), member).member
+        with _blaming(chosen):
+            return _open(path / chosen, None, archives_left)
+    if _is_packed(path):
+        return _open_archive(path, member, archives_left)
+    if member is not None:
+        raise FormatError(f"this is one graph, not a folder or an archive, so it holds no {member!r}.")
+    graph: Graph = resolve_name(_READERS[recognise(path)])(path)
+    return replace(graph, source=path)
+
+
+def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
+    from graphtools.formats.archive import inside, unpack
+
+    if not archives_left:
+        raise FormatError("this archive is inside two others. Unpack it first.")
+    with phase(0, _UNPACKING_SHARE):
+        folder = unpack(path)
+    dumps, files = dumps_in(folder), list(folder.iterdir())
+    # A lone file is opened whatever it is, for the sake of its own error.
+    is_lone = not dumps and len(files) == 1 and files[0].is_file()
+    chosen = files[0].name if is_lone else choose_dump(dumps, member).member
+    with _blaming(chosen), phase(_UNPACKING_SHARE, 1):
+        return _open(inside(folder, chosen), None, archives_left - 1)
+
+
+def _is_packed(path: Path) -> bool:
+    limits.check_file_size(path.stat().st_size)
+    if not path.is_file():
+        raise FormatError("this is a pipe or a device. Save its content to a file first.")
+    return is_archive(path)
+
+
+@contextmanager
+def _blaming(place: str | os.PathLike[str]) -> Iterator[None]:
     try:
-        limits.check_file_size(file.stat().st_size)
-        graph: Graph = resolve_name(_READERS[recognise(file)])(file)
+        yield
     except FormatError as error:
-        raise type(error)(f"{file}: {error}") from error
+        raise type(error)(f"{place}: {error}") from error
     except OSError as error:
-        raise FormatError(f"{file}: cannot be read: {error.strerror or error}.") from error
-    return replace(graph, source=file)
+        raise FormatError(f"{place}: cannot be read: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise LimitError(f"{place}: there is not enough memory to read it.") from error

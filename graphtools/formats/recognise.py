@@ -1,52 +1,172 @@
 """Tell a file's format from its first bytes. Its name plays no part."""
 
+import codecs
 import json
 import re
+from itertools import islice
 from pathlib import Path
 
 from graphtools.errors import FormatError
+from graphtools.formats.wire import SIZED, VARINT, Buffer, Span, fields, mapped
 
 _HEAD_BYTES = 1 << 16
-_TOKEN = re.compile(r"""\#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(\w+)\s*(?::\s*)?(?=[{<])|(\w+)\s*:|[{}<>]""")
+_TEXT_TOKEN = re.compile(
+    r"""\#.*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|(?P<name>\w++)(?=\s*+[:{<])|\w+"""
+    r"|(?P<open>[{<])|(?P<close>[}>])"
+)
+_JSON_TOKEN = re.compile(r'"(?P<name>(?:[^"\\]|\\.)*+)"\s*+:|"(?:[^"\\]|\\.)*+"?|(?P<open>\{)|(?P<close>\})')
+_ONNX_SIGNATURE = re.compile(r"(?:\s|\#.*\n)*+(?:<[^>]*+>\s*+)?[\w.]++\s*+\([^()]*+\)\s*+=>")
+_TORCHAIR_ATTR = re.compile(r"""key:\s*["']\[[io]\]\d+["']|\bs:\s*'(?:(?:[sifb]|dt): |(?:list|t) \{)""")
+_ATB_KEYS = {"modelName", "opType", "opName", "inTensorNum", "nodes.opType", "nodes.opName", "nodes.inTensorIds"}
+_OTHER_FILES = {
+    b"version https://git-lfs": "a Git LFS pointer, not the file itself. Fetch that with `git lfs pull`",
+    b"<!doctype html": "a web page. Download the raw file instead",
+    b"<html": "a web page. Download the raw file instead",
+    b"%pdf": "a PDF document, not a graph",
+    b"\x89png": "a picture, not a graph",
+    b"\xff\xd8\xff": "a picture, not a graph",
+    b"\x7felf": "a program or a kernel, not a graph",
+    b"\x93numpy": "a NumPy array, not a graph",
+    b"\x89hdf": "an HDF5 file. Export the model to ONNX",
+    b"gguf": "a GGUF file, which holds weights but no graph",
+    b"\xfd7zxz": "an xz archive. Unpack it first",
+    b"bzh": "a bzip2 archive. Unpack it first",
+    b"7z\xbc\xaf": "a 7z archive. Unpack it first",
+    b"rar!": "a RAR archive. Unpack it first",
+    b"(\xb5/\xfd": "a Zstandard archive. Unpack it first",
+}
+
+
+def is_archive(path: Path) -> bool:
+    head = _head(path)
+    return head.startswith((b"\x1f\x8b", b"PK\3\4", b"PK\5\6")) or head[257:263] in (b"ustar\0", b"ustar ")
 
 
 def recognise(path: Path) -> str:
-    """The name of the reader for this file."""
-    head = _head(path)
-    if not head.strip():
-        raise FormatError("the file is empty.")
-    text = head.decode(json.detect_encoding(head), errors="replace").lstrip()
-    if text.startswith(("{", "[")):
-        return (
-            "atb" if re.search(r'"(opType|modelName|inTensorNum)"', text) and '"graphtools"' not in text else "native"
-        )
-    if head.startswith(b"\x08"):
-        return "onnx"
-    if "\0" in text or re.search(r"[\x01-\x08\x0e-\x1f]", text[:200]):
-        return "tf_graphdef"
-    fields = text_fields(path)
-    if fields & {"ir_version", "graph.node"}:
-        return "onnx_text"
-    if "node" in fields:
-        return "tf_graphdef_text"
-    if fields & {"op", "graph"}:
-        return "ge_proto"
-    raise FormatError("not a graph in any format that graphtools reads.")
+    """The name of the reader for this file. Any JSON object gets one, which can then say what is wrong with it."""
+    kind = _recognise(path)
+    return "native" if kind == "json" else kind
+
+
+def holds_graph(path: Path) -> bool:
+    try:
+        return _recognise(path) != "json"
+    except (FormatError, OSError):
+        return False
 
 
 def text_fields(path: Path) -> set[str]:
     """The dotted field names that the start of a protobuf text file uses, such as `graph.op`."""
-    fields, last = set(), ""
+    return _names(_head(path).decode("utf-8-sig", errors="replace"), _TEXT_TOKEN)
+
+
+def _recognise(path: Path) -> str:
+    head = _head(path)
+    if head.startswith(b"IMOD"):
+        return "om"
+    if re.search(rb"[\x00-\x08\x0e-\x1f]", head):
+        with mapped(path) as data:
+            if kind := _binary_format(data):
+                return kind
+    encoding = json.detect_encoding(head)
+    text = head.decode(encoding, errors="replace").lstrip()
+    if not text and len(head) < _HEAD_BYTES:
+        raise FormatError("the file is empty.")
+    if text.startswith("{") or re.match(r"\[\s*[\[{\]]", text):
+        return _json_format(text)
+    if kind := _text_format(text):
+        if not encoding.startswith("utf-8"):
+            raise FormatError(f"the text is in {encoding.upper()}. Save it as UTF-8.")
+        return kind
+    start = head.removeprefix(codecs.BOM_UTF8).lstrip()[:30].lower()
+    for magic, what in _OTHER_FILES.items():
+        if start.startswith(magic):
+            raise FormatError(f"this is {what}.")
+    raise FormatError(
+        "not a graph in any format that graphtools reads (ge_proto, ge_onnx, .air, .om, ATC or ATB JSON, "
+        "TorchAir, ONNX, TensorFlow GraphDef, native JSON), or cut short before the graph begins."
+    )
+
+
+def _binary_format(data: Buffer) -> str | None:
+    """Almost any bytes parse as some message, so each format must show the fields that only it has."""
+    model = _outline(data, Span(0, len(data)))
+    if graph := model.get((7, SIZED)):
+        if (1, VARINT) in model or (8, SIZED) in model:
+            return "onnx"
+        contents = _outline(data, graph)
+        if op := contents.get((6, SIZED)):
+            return "air" if _is_node(data, op) else None
+        # No op as far as the file goes: a graph that is empty, or cut short.
+        return "air" if _is_name(data, contents.get((1, SIZED))) else None
+    if (node := model.get((1, SIZED))) and _is_node(data, node):
+        return "tf_graphdef"
+    if model.keys() == {(1, VARINT), (2, SIZED)} and {(1, SIZED), (2, SIZED)} <= _outline(data, model[2, SIZED]).keys():
+        raise FormatError("this is a TensorFlow SavedModel. Freeze it into a GraphDef, or export it to ONNX.")
+    return None
+
+
+def _outline(data: Buffer, message: Span) -> dict[tuple[int, int], Span]:
+    """The first field of each number and wire type."""
+    found = list(islice(fields(data, message), 20_000))
+    return {(number, wire_type): span for number, wire_type, span in reversed(found)}
+
+
+def _is_node(data: Buffer, message: Span) -> bool:
+    """GE's and TensorFlow's nodes both start with a name and a type."""
+    node = _outline(data, message)
+    return _is_name(data, node.get((2, SIZED))) or (message.end > len(data) and _is_name(data, node.get((1, SIZED))))
+
+
+def _is_name(data: Buffer, span: Span | None) -> bool:
+    return bool(span and re.fullmatch(rb"[^\x00-\x1f]+", data[span.start : min(span.end, span.start + 200)]))
+
+
+def _json_format(text: str) -> str:
+    keys = _names(text.partition("{")[2], _JSON_TOKEN)
+    if re.match(r'\{\s*"format"\s*:\s*"graphtools"', text):
+        return "native"
+    if keys & _ATB_KEYS and "nodes.type" not in keys:
+        return "atb"
+    if keys & {"graph.op", "graph.attr.key", "attr.key", "op.type", "op.attr.key"} and "nodes" not in keys:
+        return "atc_json"
+    if "sliced_nodes" in keys:
+        raise FormatError("this is the IO mapping of a cut, not a graph. Open the sliced or the remaining file.")
+    return "native" if "nodes.type" in keys else "json"
+
+
+def _text_format(text: str) -> str | None:
+    if re.match(r"(?:\s|\#.*\n)*+<\s*(?:ir_version|opset_import)\b", text) or _ONNX_SIGNATURE.match(text):
+        return "onnx_text"
+    # Logs and source code mention these names too, but do not start with a field.
+    if not re.match(r"(?:\s|\#.*\n)*+\w+\s*[:{<]", text):
+        return None
+    names = _names(text, _TEXT_TOKEN)
+    if names & {"ir_version", "graph.node"}:
+        is_ge = re.search(r"""producer_name:\s*["']GE["']|op_type:\s*["']ge:""", text)
+        return "ge_onnx" if is_ge else "onnx_text"
+    if names & {"node.name", "node.op"}:
+        return "torchair" if _TORCHAIR_ATTR.search(text) else "tf_graphdef_text"
+    is_bare_start = names <= {"name", "input", "output"} and len(text) > _HEAD_BYTES // 2
+    if names & {"graph.op", "graph.name", "graph.input", "op.name", "op.type"} or (is_bare_start and "input" in names):
+        return "ge_proto"
+    return None
+
+
+def _names(text: str, tokens: re.Pattern[str]) -> set[str]:
+    names, last = set(), ""
     nesting: list[str] = []
-    for token in _TOKEN.finditer(_head(path).decode("utf-8-sig", errors="replace")):
-        if name := token[1] or token[2]:
-            last = name
-            fields.add(".".join([*nesting[:3], name]))
-        elif token[0] in "{<":
+    for token in tokens.finditer(text):
+        if token.lastgroup == "name":
+            last = token["name"]
+            if len(nesting) < 3:
+                names.add(".".join([*nesting, last]))
+        elif token.lastgroup == "open":
             nesting.append(last)
-        elif token[0] in "}>" and nesting:
-            nesting.pop()
-    return fields
+        elif token.lastgroup == "close" and nesting:
+            # The next item of a list has the same name.
+            last = nesting.pop()
+    return names
 
 
 def _head(path: Path) -> bytes:

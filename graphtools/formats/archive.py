@@ -1,0 +1,123 @@
+"""Unpack a .gz, .zip, .tar or .tar.gz into a scratch folder that lasts as long as it is needed."""
+
+import gzip
+import lzma
+import shutil
+import tarfile
+import tempfile
+import weakref
+import zipfile
+import zlib
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from graphtools import limits
+from graphtools.errors import FormatError
+from graphtools.formats.progress import report
+
+_CHUNK = 1 << 22
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
+
+
+class UnpackedPath(type(Path())):  # type: ignore[misc]
+    """A path that keeps its scratch folder on disk. As a graph's `source` it passes to every half of the graph."""
+
+    folder: Path
+
+
+def unpack(archive: Path) -> Path:
+    """The folder with the archive's files. It is deleted when nothing refers to it any more."""
+    status = archive.stat()
+    return _unpack(Path(archive).resolve(), status.st_size, status.st_mtime_ns)
+
+
+def inside(folder: Path, member: str) -> Path:
+    """A file of a folder, which keeps the folder alive if that was unpacked."""
+    file = folder / member
+    if isinstance(file, UnpackedPath):
+        file.folder = folder
+    return file
+
+
+# Stepping through the dumps of an archive must not unpack it each time. Two, for an archive inside another.
+@lru_cache(maxsize=2)
+def _unpack(archive: Path, size: int, modified: int) -> Path:
+    scratch = tempfile.mkdtemp(prefix="graphtools-")
+    folder = UnpackedPath(scratch)
+    delete = weakref.finalize(folder, shutil.rmtree, scratch, ignore_errors=True)
+    try:
+        with archive.open("rb") as packed:
+            _extract(packed, _Writer(Path(scratch), lambda: packed.tell() / size), archive.stem)
+    except BaseException as error:
+        delete()
+        if isinstance(error, _DAMAGE):
+            raise FormatError(f"the archive is damaged or cut short: {error}. Copy or pack it again.") from error
+        raise
+    return folder
+
+
+class _Writer:
+    """Writes plain files only, inside one folder, within the limits."""
+
+    def __init__(self, folder: Path, share_read: Callable[[], float]) -> None:
+        self._folder, self._share_read = folder, share_read
+        self._bytes = self._entries = 0
+
+    def expect(self, size: int) -> None:
+        self._entries += 1
+        limits.check_member_count(self._entries)
+        limits.check_unpacked_size(self._bytes + size)
+
+    def add(self, name: str, content: IO[bytes]) -> None:
+        parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
+        file = self._folder.joinpath(*parts)
+        if not parts or ".." in parts or not file.is_relative_to(self._folder):
+            raise FormatError(f"the archive's member {name!r} lies outside the archive. Pack it again.")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("wb") as out:
+            while chunk := content.read(_CHUNK):
+                self._bytes += len(chunk)
+                limits.check_unpacked_size(self._bytes)
+                out.write(chunk)
+                report(self._share_read(), "Unpacking")
+
+
+def _extract(packed: IO[bytes], writer: _Writer, stem: str) -> None:
+    magic = _peek(packed)
+    if magic.startswith(b"PK"):
+        _extract_zip(packed, writer)
+        return
+    content = cast(IO[bytes], gzip.GzipFile(fileobj=packed)) if magic.startswith(b"\x1f\x8b") else packed
+    if _peek(content)[257:262] != b"ustar":
+        writer.add(stem.lstrip(".") or "graph", content)
+        return
+    with tarfile.open(fileobj=content, mode="r:") as tar:
+        for entry in tar:
+            writer.expect(entry.size)
+            if entry.isfile() and (file := tar.extractfile(entry)):
+                writer.add(entry.name, file)
+    # gzip's checksum comes after the last member.
+    content.read(_CHUNK)
+
+
+def _extract_zip(packed: IO[bytes], writer: _Writer) -> None:
+    try:
+        with zipfile.ZipFile(packed) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
+            limits.check_member_count(len(entries))
+            limits.check_unpacked_size(sum(entry.file_size for entry in entries))
+            for entry in entries:
+                if entry.flag_bits & 1:
+                    raise FormatError("the archive is encrypted. Unpack it with its password, and open the folder.")
+                with archive.open(entry) as file:
+                    writer.add(entry.filename, file)
+    except NotImplementedError as error:
+        raise FormatError(f"the archive cannot be unpacked here: {error}. Unpack it, and open the folder.") from error
+
+
+def _peek(stream: IO[bytes]) -> bytes:
+    start = stream.read(512)
+    stream.seek(0)
+    return start

@@ -1,0 +1,96 @@
+"""The graphs in a folder, in the order that GE dumped them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from graphtools import limits
+from graphtools.errors import FormatError, did_you_mean, listing
+from graphtools.formats.recognise import holds_graph
+
+_DUMP_NAME = re.compile(
+    r"(?P<kind>ge_(?:proto|onnx))_(?P<number>\d{1,18})_(?:graph_(?P<graph>\d+)_)?(?P<stage>.+?)"
+    r"\.(?:txt|pbtxt)(?:\.tar)?(?:\.t?gz|\.zip)?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Dump:
+    """One graph file of a folder or an archive. `member` is its path there, and `label` is unique among them.
+
+    A file that GE did not name has no `number`, and its name without the ending as its `stage`.
+    """
+
+    member: str
+    number: int | None
+    stage: str
+    label: str
+
+
+def dumps_in(folder: Path) -> list[Dump]:
+    # A damaged dump is listed by its name, so that it is explained rather than missed.
+    members = [m for m in _members(folder) if _DUMP_NAME.fullmatch(m.name) or holds_graph(folder / m)]
+    is_spread = len({member.parent for member in members}) > 1
+    dumps = [_describe(member, is_spread) for member in members]
+    uses = Counter(dump.label for dump in dumps)
+    dumps = [dump if uses[dump.label] == 1 else replace(dump, label=dump.member) for dump in dumps]
+    # Of twins, the ge_proto comes first: it holds more.
+    return sorted(dumps, key=lambda d: (d.number is None, d.number, "ge_onnx_" in d.member, d.member))
+
+
+def choose_dump(dumps: list[Dump], wanted: str | None) -> Dump:
+    """The dump with this path, or else this file name, number or stage; the only one for None."""
+    members = [dump.member for dump in dumps]
+    if not dumps:
+        raise FormatError("holds no graph in any format that graphtools reads.")
+    found = dumps if wanted is None else _matches(dumps, wanted.replace("\\", "/"))
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        hint = did_you_mean(wanted or "", members) or f" There are {listing(members, 10)}."
+        raise FormatError(f"holds no graph {wanted!r}.{hint}")
+    raise FormatError(
+        f"holds {len(found)} graphs{'' if wanted is None else f' that fit {wanted!r}'}: "
+        f"{listing((dump.member for dump in found), 10)}. Choose one with --dump; `graphtools dumps` lists them all."
+    )
+
+
+def _matches(dumps: list[Dump], wanted: str) -> list[Dump]:
+    if exact := [dump for dump in dumps if dump.member == wanted]:
+        return exact
+    found = [
+        dump
+        for dump in dumps
+        if wanted.casefold() in (PurePosixPath(dump.member).name.casefold(), dump.stage.casefold())
+        or (wanted.isdecimal() and str(dump.number) == (wanted.lstrip("0") or "0"))
+    ]
+    are_twins = len({(PurePosixPath(dump.member).parent, dump.number, dump.stage) for dump in found}) == 1
+    return found[:1] if are_twins and found[0].number is not None else found
+
+
+def _members(folder: Path) -> Iterator[PurePosixPath]:
+    count = 0
+    for place, folders, files in os.walk(folder):
+        count += len(folders) + len(files)
+        limits.check_member_count(count)
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        for file in (Path(place, name) for name in files if not name.startswith(".")):
+            if file.is_file():
+                yield PurePosixPath(file.relative_to(folder).as_posix())
+
+
+def _describe(member: PurePosixPath, with_folder: bool) -> Dump:
+    named = _DUMP_NAME.fullmatch(member.name)
+    if not named:
+        return Dump(str(member), None, member.stem, str(member) if with_folder else member.name)
+    details = [named["kind"].lower()]
+    if named["graph"]:
+        details.append(f"graph {named['graph']}")
+    if with_folder and member.parent.name:
+        details.append(str(member.parent))
+    number = int(named["number"])
+    return Dump(str(member), number, named["stage"], f"{number} {named['stage']} ({', '.join(details)})")
