@@ -1,0 +1,149 @@
+"""What is known of each tensor without running the model.
+
+Recorded shapes outlive edits to a model, and a stale one at a cut would make a half refuse good input.
+So shapes are inferred afresh from the inputs, and the records only fill gaps.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+from google.protobuf.message import DecodeError
+from onnx import checker, shape_inference
+
+from graphtools.formats.onnx.descriptors import type_shape, value_descriptor
+from graphtools.formats.onnx.storage import Blobs
+from graphtools.formats.onnx.values import subgraphs_of, without
+from graphtools.formats.protobuf import Message
+from graphtools.model import Descriptor, Dim
+from graphtools.model.ports import disagreements
+
+GraphPath: TypeAlias = tuple[tuple[int, int], ...]
+"""The way from the root to a subgraph, by node position and slot."""
+
+UNCONFIRMED = "onnx.unconfirmed"
+"""In a descriptor's extras: some of its shape rests on the file's word alone."""
+
+
+@dataclass(eq=False)
+class Source:
+    """A model as it was read, its weights left on disk."""
+
+    model: Message
+    blobs: Blobs
+    weight_files: list[Path]
+    scopes: list[Types] = field(default_factory=list)
+
+    @cached_property
+    def inferred(self) -> Message:
+        model = without(self.model, ["training_info"])
+        for scope in self.scopes:
+            forget_shapes(scope.within(model))
+        if model.ir_version >= 4:
+            # A default can be overridden, so nothing follows from its value.
+            inputs = {value.name for value in model.graph.input}
+            for position in reversed(range(len(model.graph.initializer))):
+                if model.graph.initializer[position].name in inputs:
+                    del model.graph.initializer[position]
+        for value in model.graph.input:
+            for dim in value.type.tensor_type.shape.dim:
+                if dim.dim_value < 0:  # some exporters' way to say unknown
+                    dim.ClearField("dim_value")
+        try:
+            return shape_inference.infer_shapes(model, data_prop=True)
+        except (shape_inference.InferenceError, checker.ValidationError, DecodeError, ValueError, RuntimeError):
+            return model
+
+    @cached_property
+    def input_dims(self) -> set[Dim]:
+        return {dim for value in self.model.graph.input for dim in type_shape(value.type) or ()}
+
+    @cached_property
+    def trusts_records(self) -> bool:
+        """Recorded sizes count if the inputs are fixed and inference contradicts none of them."""
+        is_fixed = all(isinstance(dim, int) and dim >= 0 for dim in self.input_dims)
+        return is_fixed and not any(chain.from_iterable(scope.contradictions() for scope in self.scopes))
+
+
+def forget_shapes(graph: Message) -> None:
+    del graph.value_info[:]
+    inputs = {value.name: value for value in graph.input}
+    for value in graph.output:
+        if value.name in inputs:
+            value.CopyFrom(inputs[value.name])
+            continue
+        kind = value.type
+        while (held := kind.WhichOneof("value")) in ("sequence_type", "optional_type"):
+            kind = getattr(kind, held).elem_type
+        if held == "tensor_type":
+            kind.tensor_type.ClearField("shape")
+
+
+class Types:
+    """The descriptors of one graph's tensors."""
+
+    def __init__(self, source: Source, path: GraphPath) -> None:
+        self.source, self.path = source, path
+        self._by_type: dict[bytes, Descriptor] = {}
+
+    def within(self, model: Message) -> Message:
+        graph = model.graph
+        for position, slot in self.path:
+            graph = list(subgraphs_of(graph.node[position]))[slot][1]
+        return graph
+
+    @cached_property
+    def _recorded(self) -> dict[str, Message]:
+        return _values(self.within(self.source.model))
+
+    @cached_property
+    def _inferred(self) -> dict[str, Message]:
+        return _values(self.within(self.source.inferred))
+
+    def _infer(self, name: str) -> Descriptor:
+        if name not in self._inferred:
+            return Descriptor(name)
+        value = self._inferred[name]
+        key = value.type.SerializeToString()
+        known = self._by_type.get(key)
+        if known is None or known.extras:
+            known = value_descriptor(value)
+            # Inference invents a name for each size that it does not know.
+            named = self.source.input_dims
+            shape = known.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in known.shape)
+            known = self._by_type[key] = replace(known, shape=shape)
+        return Descriptor(name, known.dtype, known.shape, extras=known.extras)
+
+    def contradictions(self) -> Iterator[str]:
+        for name, value in self._recorded.items():
+            yield from disagreements(self._infer(name), value_descriptor(value))
+
+    def describe(self, name: str) -> Descriptor:
+        inferred = self._infer(name)
+        if name not in self._recorded:
+            return inferred
+        recorded = value_descriptor(self._recorded[name])
+        shape = self._filled(inferred.shape, recorded.shape)
+        is_container = "(" in (inferred.dtype or "")
+        extras = {**(inferred if is_container else recorded).extras}
+        if shape != inferred.shape:
+            extras[UNCONFIRMED] = True
+        return Descriptor(name, inferred.dtype or recorded.dtype, shape, extras=extras)
+
+    def _filled(self, inferred: tuple[Dim, ...] | None, recorded: tuple[Dim, ...] | None) -> tuple[Dim, ...] | None:
+        if recorded is None or (inferred is not None and len(inferred) != len(recorded)):
+            return inferred
+        return tuple(
+            record if known == -1 and (isinstance(record, str) or self.source.trusts_records) else known
+            for known, record in zip(inferred or (-1,) * len(recorded), recorded, strict=True)
+        )
+
+
+def _values(graph: Message) -> dict[str, Message]:
+    borders = {value.name: value for value in chain(graph.output, graph.input) if value.type.WhichOneof("value")}
+    return {value.name: value for value in graph.value_info} | borders

@@ -1,0 +1,196 @@
+"""Keep weights on disk between reading and writing.
+
+A model is parsed without its large or external tensor data: each such tensor holds the key of a `Blob` instead.
+Writing splices the blobs back in, so a weight is never in memory whole.
+"""
+
+import mmap
+import secrets
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from onnx import ModelProto, TensorProto
+
+from graphtools.errors import FormatError
+from graphtools.formats.protobuf import Message
+
+LARGE = 4096
+"""Smaller tensors stay in memory, where shape inference can read them."""
+
+_CHUNK = 4 << 20
+_MAX_DEPTH = 100  # protobuf's own
+_RAW_DATA_TAG = TensorProto.RAW_DATA_FIELD_NUMBER << 3 | 2
+_LOCATION = b"\x0a\x08location"
+# Random, so that no file can name a blob.
+_MARK = secrets.token_hex(8)
+
+
+@dataclass(frozen=True, eq=False)
+class Blob:
+    """A tensor's bytes, wherever they are. Calling it reads them all."""
+
+    size: int
+    chunks: Callable[[], Iterator[bytes]]
+    is_external: bool
+
+    def __call__(self) -> bytes:
+        return b"".join(self.chunks())
+
+    def __len__(self) -> int:
+        return self.size
+
+
+Buffer: TypeAlias = bytes | mmap.mmap
+Parts: TypeAlias = list[bytes | Blob]
+
+
+class Blobs(dict[str, Blob]):
+    def attach(self, tensor: Message, blob: Blob) -> None:
+        key = str(len(self))
+        self[key] = blob
+        del tensor.external_data[:]
+        tensor.external_data.add(key=_MARK, value=key)
+        tensor.data_location = TensorProto.EXTERNAL
+
+    def of(self, tensor: Message) -> Blob | None:
+        return next((self[entry.value] for entry in tensor.external_data if entry.key == _MARK), None)
+
+
+def file_blob(path: Path, offset: int, size: int, *, is_external: bool) -> Blob:
+    """A stretch of a file, which is read only if the file is still as it is now."""
+    path, stamp = path.absolute(), _stamp(path)
+
+    def chunks() -> Iterator[bytes]:
+        if (now := _stamp(path)) is None:
+            raise FormatError(f"the weight file {path} is missing. Put it beside the model, and open that again.")
+        if now != stamp:
+            raise FormatError(f"{path} has changed since it was opened. Open the model again.")
+        if offset + size > now[0]:
+            raise FormatError(f"the weight file {path} has {now[0]:,} bytes of {offset + size:,}. Is it cut short?")
+        try:
+            with path.open("rb") as file:
+                file.seek(offset)
+                for done in range(0, size, _CHUNK):
+                    yield file.read(min(_CHUNK, size - done))
+        except OSError as error:
+            raise FormatError(f"the weight file {path} cannot be read: {error.strerror}.") from error
+
+    return Blob(size, chunks, is_external)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+
+
+def without_weights(data: Buffer, file: Path | None, blobs: Blobs, locate: Callable[[Message], Blob]) -> bytes:
+    """A serialised model with blobs in place of its weights. `file` is where `data` lies, if it lies anywhere."""
+
+    def detach(start: int, end: int) -> Parts:
+        kept, blob = data[:0], None
+        for tag, first, body, last in _fields(data, start, end):
+            if file and tag == _RAW_DATA_TAG and last - body >= LARGE:
+                kept, start = kept + data[start:first], last
+                blob = file_blob(file, body, last - body, is_external=False)
+        tensor = TensorProto.FromString(kept + data[start:end])
+        if tensor.data_location == TensorProto.EXTERNAL:
+            blob = locate(tensor)
+        if blob is not None:
+            blobs.attach(tensor, blob)
+        return [tensor.SerializeToString()]
+
+    return joined(_rewrite(data, 0, len(data), ModelProto.DESCRIPTOR, _LOCATION, LARGE, detach))
+
+
+def with_weights(message: Message, blobs: Blobs, place: Callable[[Blob], dict[str, str] | None]) -> Parts:
+    """A message, serialised, with each blob inline, or at the external place that `place` gives it."""
+    data: bytes = message.SerializeToString()
+
+    def restore(start: int, end: int) -> Parts:
+        tensor = TensorProto.FromString(data[start:end])
+        blob = blobs.of(tensor)
+        if blob is None:
+            return [data[start:end]]
+        del tensor.external_data[:]
+        if entries := place(blob):
+            for key, value in entries.items():
+                tensor.external_data.add(key=key, value=value)
+            return [tensor.SerializeToString()]
+        tensor.ClearField("data_location")
+        return [tensor.SerializeToString() + _header(_RAW_DATA_TAG, blob.size), blob]
+
+    if _MARK.encode() not in data:
+        return [data]
+    return _rewrite(data, 0, len(data), message.DESCRIPTOR, _MARK.encode(), len(data), restore)
+
+
+def joined(parts: Parts) -> bytes:
+    return b"".join(part() if isinstance(part, Blob) else part for part in parts)
+
+
+def _rewrite(
+    data: Buffer,
+    start: int,
+    end: int,
+    kind: Any,
+    needle: bytes,
+    large: int,
+    change: Callable[[int, int], Parts],
+    depth: int = 0,
+) -> Parts:
+    """Pass the tensors that are `large` or hold the needle through `change`, and mend the lengths around them."""
+    if kind is TensorProto.DESCRIPTOR:
+        return change(start, end)
+    if depth > _MAX_DEPTH:
+        raise FormatError(f"its messages nest deeper than the {_MAX_DEPTH} levels that protobuf reads.")
+    inner_kinds = {field.number << 3 | 2: field.message_type for field in kind.fields if field.message_type}
+    parts: Parts = []
+    for tag, first, body, last in _fields(data, start, end):
+        if tag in inner_kinds and (last - body >= large or data.find(needle, body, last) >= 0):
+            inner = _rewrite(data, body, last, inner_kinds[tag], needle, large, change, depth + 1)
+            parts += [data[start:first], _header(tag, sum(map(len, inner))), *inner]
+            start = last
+    return [*parts, data[start:end]]
+
+
+def _fields(data: Buffer, at: int, end: int) -> Iterator[tuple[int, int, int, int]]:
+    """Each length-delimited field's tag, its start, its content's start, and its end."""
+    while at < end:
+        first = at
+        tag, at = _varint(data, at, end)
+        if (wire_type := tag & 7) in (0, 2):
+            number, at = _varint(data, at, end)
+            size = number if wire_type else 0
+        else:
+            size = {1: 8, 5: 4}.get(wire_type, end)
+        if at + size > end:
+            raise _broken(first)
+        if wire_type == 2:
+            yield tag, first, at, at + size
+        at += size
+
+
+def _varint(data: Buffer, at: int, end: int) -> tuple[int, int]:
+    if at < end and (byte := data[at]) < 0x80:
+        return byte, at + 1
+    number = 0
+    for count, byte in enumerate(data[at : min(at + 10, end)]):
+        number |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return number, at + count + 1
+    raise _broken(at)
+
+
+def _broken(at: int) -> FormatError:
+    return FormatError(f"not a whole ONNX model: the field at byte {at:,} has no end. Is the file cut short?")
+
+
+def _header(tag: int, size: int) -> bytes:
+    encoded = bytearray()
+    for number in (tag, size):
+        while number >= 0x80:
+            encoded.append(number & 0x7F | 0x80)
+            number >>= 7
+        encoded.append(number)
+    return bytes(encoded)

@@ -1,0 +1,125 @@
+"""Tensors and attributes as the model's values, and back."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from onnx import AttributeProto, TensorProto, numpy_helper
+
+from graphtools.errors import FormatError
+from graphtools.formats.onnx.descriptors import CODES, tensor_descriptor, unpacked
+from graphtools.formats.onnx.storage import LARGE, Blob, Blobs, joined, with_weights
+from graphtools.formats.protobuf import Message
+from graphtools.model import AttrValue, Opaque, RawString, Tensor
+
+_TENSOR, _EXTERNAL = "onnx.tensor", "onnx.external"
+_SINGLE = {"FLOAT": "f", "INT": "i", "STRING": "s", "TENSOR": "t"}
+_VALUE_FIELDS = {getattr(AttributeProto, kind): field for kind, field in _SINGLE.items()} | {
+    getattr(AttributeProto, f"{kind}S"): f"{kind.lower()}s" for kind in _SINGLE
+}
+_KINDS: tuple[tuple[Any, str], ...] = ((int, "INT"), (int | float, "FLOAT"), (str | bytes, "STRING"))
+
+
+def without(message: Message, fields: Iterable[str]) -> Message:
+    rest = type(message)()
+    rest.CopyFrom(message)
+    for field in fields:
+        rest.ClearField(field)
+    return rest
+
+
+def packed(message: Message, blobs: Blobs) -> Opaque:
+    """A message that stands alone: its weights are inside it."""
+    return Opaque(message.DESCRIPTOR.full_name, joined(with_weights(message, blobs, lambda _: None)))
+
+
+def read_tensor(tensor: Message, blobs: Blobs) -> Tensor | Opaque:
+    """Strings, and whatever else has no plain bytes, stay opaque."""
+    if tensor_descriptor(tensor).nbytes is None or tensor.HasField("segment"):
+        return packed(tensor, blobs)
+    blob = blobs.of(tensor)
+    extras: dict[str, AttrValue] = {_EXTERNAL: True} if blob is not None and blob.is_external else {}
+    if tensor.doc_string or tensor.metadata_props:
+        notes = TensorProto(doc_string=tensor.doc_string or None, metadata_props=tensor.metadata_props)
+        extras[_TENSOR] = packed(notes, blobs)
+    return Tensor(tensor_descriptor(tensor, extras), (lambda: _raw_data(tensor)) if blob is None else blob)
+
+
+def _raw_data(tensor: Message) -> bytes:
+    try:
+        plain = tensor if tensor.HasField("raw_data") else numpy_helper.from_array(numpy_helper.to_array(tensor))
+    except (ValueError, TypeError) as error:
+        raise FormatError(f"the data of tensor {tensor.name!r} does not fit its type and shape: {error}.") from error
+    return bytes(plain.raw_data)
+
+
+def write_tensor(value: AttrValue, blobs: Blobs, place: str) -> Message:
+    if isinstance(value, Opaque):
+        return unpacked(TensorProto, value)
+    if not isinstance(value, Tensor) or value.descriptor.dtype not in CODES or value.descriptor.nbytes is None:
+        raise FormatError(f"{place} is not a tensor with a fixed shape and a dtype that ONNX has.")
+    described, size = value.descriptor, value.descriptor.nbytes
+
+    def chunks() -> Iterator[bytes]:
+        if len(data := value.read()) != size:
+            raise FormatError(f"{place} holds {len(data):,} bytes, but a {described} tensor has {size:,}.")
+        yield data
+
+    tensor = unpacked(TensorProto, described.extras.get(_TENSOR))
+    tensor.MergeFrom(TensorProto(name=described.name or None, data_type=CODES[str(described.dtype)]))
+    tensor.dims.extend(described.shape)
+    blob = value.read if isinstance(value.read, Blob) else Blob(size, chunks, _EXTERNAL in described.extras)
+    if blob.is_external or size >= LARGE:
+        blobs.attach(tensor, blob)
+    else:
+        tensor.raw_data = blob()
+    return tensor
+
+
+def read_attribute(attribute: Message, blobs: Blobs) -> AttrValue:
+    def plain(item: Any) -> AttrValue:
+        if isinstance(item, bytes):
+            try:
+                return item.decode()
+            except UnicodeDecodeError:
+                return RawString(item)
+        return item if isinstance(item, int | float) else read_tensor(item, blobs)
+
+    if attribute.type not in _VALUE_FIELDS or attribute.ref_attr_name:
+        return packed(attribute, blobs)
+    field = _VALUE_FIELDS[attribute.type]
+    return plain(getattr(attribute, field)) if len(field) == 1 else list(map(plain, getattr(attribute, field)))
+
+
+def attribute_shell(attribute: Message) -> Message | None:
+    """The attribute without its value, if the value alone would not bring it back."""
+    field = _VALUE_FIELDS.get(attribute.type, "")
+    is_empty_list = len(field) > 1 and not getattr(attribute, field)
+    if attribute.doc_string or is_empty_list or attribute.type == AttributeProto.GRAPHS:
+        return AttributeProto(name=attribute.name, type=attribute.type, doc_string=attribute.doc_string or None)
+    return None
+
+
+def write_attribute(attribute: Message, value: AttrValue, blobs: Blobs, place: str) -> None:
+    """Fill in an attribute that has its name, and perhaps its shell."""
+    if isinstance(value, Opaque) and value.kind == AttributeProto.DESCRIPTOR.full_name:
+        attribute.MergeFrom(without(unpacked(AttributeProto, value), ["name"]))
+        return
+    items = value if isinstance(value, list) else [value]
+    kind = next((kind for types, kind in _KINDS if all(isinstance(item, types) for item in items)), "TENSOR")
+    if kind == "TENSOR":
+        items = [write_tensor(item, blobs, place) for item in items]
+    items = [item.encode() if isinstance(item, str) else int(item) if kind == "INT" else item for item in items]
+    if items or not attribute.type:
+        attribute.type = getattr(AttributeProto, f"{kind}S" if isinstance(value, list) else kind)
+    try:
+        content = {_VALUE_FIELDS.get(attribute.type, "ints"): items if isinstance(value, list) else items[0]}
+        attribute.MergeFrom(AttributeProto(**content))
+    except ValueError as error:
+        raise FormatError(f"{place} does not fit an ONNX attribute: {error}.") from error
+
+
+def subgraphs_of(node: Message) -> Iterator[tuple[Message, Message]]:
+    """Each graph that a node holds, after its attribute. An If's `then_branch` comes first."""
+    for attribute in sorted(node.attribute, key=lambda each: each.name != "then_branch"):
+        for graph in [attribute.g] if attribute.HasField("g") else attribute.graphs:
+            yield attribute, graph

@@ -1,0 +1,137 @@
+"""The parts of nodes and graphs that are decoded only when they are asked for."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from graphtools.formats.onnx.inference import Source, Types
+from graphtools.formats.onnx.values import attribute_shell, packed, read_attribute, read_tensor, subgraphs_of, without
+from graphtools.formats.protobuf import Message
+from graphtools.model import Attrs, AttrValue, Descriptor, Node
+
+CONST = "Const"
+SPARSE_VALUE = "sparse_value"
+
+# The keys of `extras`. The first three hold their message without the fields that the model interprets.
+MODEL, GRAPH, NODE = "onnx.model", "onnx.graph", "onnx.node"
+NAME = "onnx.name"
+"""A node's name in the file, where it has another in the graph."""
+DOMAIN = "onnx.domain"
+SUBGRAPHS = "onnx.subgraphs"
+"""For each subgraph, the name of its attribute."""
+DECLARED = "onnx.declared"
+"""The ValueInfoProtos of a NetOutput, or of an input or weight, as the file declares them."""
+ANNOTATION_WEIGHTS = "onnx.annotation_weights"
+"""The scales and zero points that quantization annotations name, which either half may need."""
+
+
+class _Lazy(Mapping[str, AttrValue]):
+    __slots__ = ("_decoded", "proto", "source")
+    _decoded: Attrs
+
+    def __init__(self, proto: Message, source: Source) -> None:
+        self.proto, self.source = proto, source
+
+    @abstractmethod
+    def _decode(self) -> Attrs: ...
+
+    def _items(self) -> Attrs:
+        if not hasattr(self, "_decoded"):
+            self._decoded = self._decode()
+        return self._decoded
+
+    def __getitem__(self, key: str) -> AttrValue:
+        return self._items()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items())
+
+    def __len__(self) -> int:
+        return len(self._items())
+
+
+class NodeAttrs(_Lazy):
+    __slots__ = ()
+
+    def _decode(self) -> Attrs:
+        plain = (each for each in self.proto.attribute if not each.HasField("g") and not each.graphs)
+        return {each.name: read_attribute(each, self.source.blobs) for each in plain}
+
+
+class WeightAttrs(_Lazy):
+    __slots__ = ()
+
+    def _decode(self) -> Attrs:
+        return {"value": read_tensor(self.proto, self.source.blobs)}
+
+
+class NodeExtras(_Lazy):
+    """`node` is the node as it was read, which a writer can copy from `proto` without decoding it."""
+
+    __slots__ = ("node",)
+    node: Node
+
+    def _decode(self) -> Attrs:
+        proto = self.proto
+        rest = without(proto, ("input", "output", "name", "op_type", "domain", "attribute"))
+        rest.attribute.extend(shell for each in proto.attribute if (shell := attribute_shell(each)))
+        extras: dict[str, AttrValue] = {
+            DOMAIN: proto.domain,
+            SUBGRAPHS: [attribute.name for attribute, _ in subgraphs_of(proto)],
+            NODE: packed(rest, self.source.blobs) if rest.ByteSize() else None,
+        }
+        renamed = {NAME: proto.name} if proto.name != self.node.name else {}
+        return {**renamed, **{key: value for key, value in extras.items() if value}}
+
+
+class GraphExtras(_Lazy):
+    """`nodes` are the graph's as they were read."""
+
+    __slots__ = ("is_root", "nodes")
+    is_root: bool
+    nodes: tuple[Node, ...]
+
+    def rest(self) -> Message:
+        return without(self.proto, ("node", "name", "initializer", "sparse_initializer", "input", "output"))
+
+    def annotation_weights(self) -> list[AttrValue]:
+        wanted = annotation_parameters(self.proto)
+        return [read_tensor(each, self.source.blobs) for each in self.proto.initializer if each.name in wanted]
+
+    def _decode(self) -> Attrs:
+        extras: dict[str, AttrValue] = {GRAPH: packed(self.rest(), self.source.blobs)}
+        if self.proto.quantization_annotation:
+            extras[ANNOTATION_WEIGHTS] = self.annotation_weights()
+        if self.is_root:
+            extras[MODEL] = packed(without(self.source.model, ["graph"]), self.source.blobs)
+        return extras
+
+
+def annotation_parameters(graph: Message) -> set[str]:
+    return {entry.value for each in graph.quantization_annotation for entry in each.quant_parameter_tensor_names}
+
+
+class Outputs(Sequence[Descriptor]):
+    """Asking for any descriptor runs shape inference, once for the whole model."""
+
+    __slots__ = ("_described", "_types", "names")
+    _described: tuple[Descriptor, ...]
+
+    def __init__(self, names: list[str], types: Types) -> None:
+        self.names, self._types = names, types
+
+    def _items(self) -> tuple[Descriptor, ...]:
+        if not hasattr(self, "_described"):
+            self._described = tuple(map(self._types.describe, self.names))
+        return self._described
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._items()[index]
+
+    def __iter__(self) -> Iterator[Descriptor]:
+        return iter(self._items())
+
+    def __len__(self) -> int:
+        return len(self.names)
