@@ -1,0 +1,30 @@
+"""Find the cut: where shapes break, where the fewest bytes cross, and chains of many pieces."""
+
+from graphtools.search.breaks import suggest_by_shape
+from graphtools.search.chain import Chain, Joint, verify_chain_structure
+from graphtools.search.cheapest import suggest_by_bytes
+from graphtools.search.export import save_chain, zip_chain
+from graphtools.search.plans import MAX_PIECES, chain_at, chain_by_shape, chain_in_parts
+from graphtools.search.profile import Profile, crossing_profile
+from graphtools.search.suggestion import Suggestion
+from graphtools.search.tensors import Cost, Sizes, tensor_sizes
+
+__all__ = [
+    "MAX_PIECES",
+    "Chain",
+    "Cost",
+    "Joint",
+    "Profile",
+    "Sizes",
+    "Suggestion",
+    "chain_at",
+    "chain_by_shape",
+    "chain_in_parts",
+    "crossing_profile",
+    "save_chain",
+    "suggest_by_bytes",
+    "suggest_by_shape",
+    "tensor_sizes",
+    "verify_chain_structure",
+    "zip_chain",
+]

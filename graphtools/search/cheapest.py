@@ -1,0 +1,115 @@
+"""The cuts that the fewest bytes cross."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from graphtools.errors import SliceError, listing
+from graphtools.model import Graph, ops, topology
+from graphtools.search.min_cut import cheapest_set
+from graphtools.search.suggestion import Suggestion, suggestion_for
+from graphtools.search.tensors import Sizes, default_sizes
+from graphtools.search.walk import walk
+from graphtools.slicing.choose import cut_position
+
+
+def suggest_by_bytes(
+    graph: Graph,
+    after: str | Iterable[str] = (),
+    before: str | Iterable[str] = (),
+    *,
+    count: int = 5,
+    sizes: Sizes | None = None,
+) -> list[Suggestion]:
+    """The one cheapest cut that slices the `after` nodes and leaves the `before` nodes.
+
+    With neither, the cheapest cut in each of `count` stretches of the graph, cheapest first.
+
+    >>> from graphtools import load_sample
+    >>> [best] = suggest_by_bytes(load_sample("data_dependent_shape"), after="probability")
+    >>> best.cut, best.bytes
+    (('probability',), 2000)
+    """
+    walk(graph)
+    first, last = ([names] if isinstance(names, str) else list(names) for names in (after, before))
+    if not first and not last:
+        return _along(sizes or default_sizes(graph), count)
+    sliced, remaining = _bounds(graph, first, last)
+    sizes = sizes or default_sizes(graph)
+    limits = [f"{word} {listing(names)}" for word, names in (("after", first), ("before", last)) if names]
+    return [_explained(sizes, cheapest_set(sizes, sliced, remaining), " and ".join(limits))]
+
+
+def _bounds(graph: Graph, after: list[str], before: list[str]) -> tuple[bytearray, bytearray]:
+    """The nodes that must be sliced, and those that must remain."""
+    edges, line = topology(graph), walk(graph)
+    first = [cut_position(graph, name) for name in after] + edges.of_type(ops.GRAPH_INPUTS)
+    last = [cut_position(graph, name) for name in before] + edges.of_type([ops.NET_OUTPUT])
+    sliced, remaining = edges.ancestors(first), edges.descendants(last)
+    if (clash := next((position for position in last if sliced[position]), None)) is not None:
+        raise SliceError(_contradiction(graph, first, clash))
+    # Without a NetOutput or an input, one half could be empty. The graph's loose ends stand in for them.
+    if not last:
+        remaining = edges.descendants(_loose_ends(graph, edges.consumers, sliced))
+    if not first:
+        sliced = edges.ancestors(_loose_ends(graph, edges.producers, remaining))
+    if sum(sliced) in (0, len(line.rank)):
+        raise SliceError(f"a cut {'after' if after else 'before'} {listing(after or before)} leaves one half empty.")
+    return sliced, remaining
+
+
+def _contradiction(graph: Graph, first: list[int], clash: int) -> str:
+    node, following = graph.nodes[clash], topology(graph).descendants([clash])
+    if node.type in ops.GRAPH_INPUTS:
+        return f"no cut lies before {node.name!r}: a graph input is always in the sliced graph."
+    if clash in first:
+        cause = "it is the graph's output" if node.type == ops.NET_OUTPUT else "it is also to remain"
+        return f"no cut lies after {node.name!r}: {cause}."
+    needy = graph.nodes[next(position for position in first if following[position])].name
+    return f"no cut lies after {needy!r} and before {node.name!r}: {needy!r} depends on {node.name!r}."
+
+
+def _loose_ends(graph: Graph, neighbours: list[list[int]], taken: bytearray) -> list[int]:
+    """The free nodes that have no neighbour beyond their own cycle; sources only if there is nothing else."""
+    line = walk(graph)
+    ends = [
+        block[0]
+        for number, block in enumerate(line.blocks)
+        if not taken[block[0]] and all(line.rank[other] == number for own in block for other in neighbours[own])
+    ]
+    return [position for position in ends if graph.nodes[position].type not in ops.COPYABLE] or ends[:1]
+
+
+def _along(sizes: Sizes, count: int) -> list[Suggestion]:
+    found: dict[bytes, Suggestion] = {}
+    for sliced, remaining, place in _stretches(sizes.graph, count):
+        if (chosen := cheapest_set(sizes, sliced, remaining)) not in found:
+            found[chosen] = _explained(sizes, chosen, place)
+    return sorted(found.values(), key=lambda found: (found.cost, found.sliced_nodes))[:count]
+
+
+def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
+    """Bounds for the whole graph, since its cheapest cut may run through several stretches, then for each."""
+    line = walk(graph)
+    stops, place = line.stops, "between the first operation and the last"
+    if not stops and 0 < line.head <= line.tail < len(line.blocks):
+        stops, place = [line.head, line.tail], "of the graph"
+
+    def bounds(first: int, last: int) -> tuple[bytes, bytes]:
+        return line.prefix(stops[first]), bytes(rank >= stops[last] for rank in line.rank)
+
+    if stops:
+        yield *bounds(0, -1), place
+    parts = min(count, len(line.stops))
+    for part, (first, end) in enumerate(
+        pairwise(len(stops) * step // parts for step in range(parts + 1)) if parts else ()
+    ):
+        yield *bounds(first, end - 1), f"in stretch {part + 1} of {parts} along the graph"
+
+
+def _explained(sizes: Sizes, chosen: bytes, place: str) -> Suggestion:
+    found = suggestion_for(sizes, chosen)
+    reason = f"The cheapest cut {place}."
+    if found.unknown:
+        reason += f" Size not known until run time: {listing(found.unknown, 3)}."
+    return replace(found, reason=reason)

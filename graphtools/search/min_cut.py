@@ -1,0 +1,61 @@
+"""The cheapest sliced set between two bounds, as a minimum cut of a flow network."""
+
+from graphtools.errors import LimitError
+from graphtools.model import topology
+from graphtools.search.tensors import Cost, Sizes, wires
+
+_SLICED, _REMAINING, _SUPPLY = 0, 1, 2
+_EXACT_IN_FLOATS = 2**53
+
+_Arc = tuple[int, int]
+
+
+def cheapest_set(sizes: Sizes, sliced: bytes | bytearray, remaining: bytes | bytearray) -> bytes:
+    """A flag per node for the cheapest set that holds `sliced` and none of `remaining`; of equals, the smallest.
+
+    `sliced` must hold its own ancestors, and `remaining` its own descendants.
+    """
+    import igraph
+
+    vertex = [
+        _SLICED if first else _REMAINING if last else _SUPPLY + 1 + position
+        for position, (first, last) in enumerate(zip(sliced, remaining, strict=True))
+    ]
+    priced, uncuttable, vertices = _network(sizes, vertex)
+    unknown_price = 1 + sum(cost.bytes for _, cost in priced)
+    prices = [cost.unknown * unknown_price + cost.bytes for _, cost in priced]
+    # More than cutting right after `sliced` costs. No more is supplied, so no sum in the solver exceeds it.
+    infinite = 1 + sum(price for ((tail, _), _), price in zip(priced, prices, strict=True) if tail == _SLICED)
+    if infinite >= _EXACT_IN_FLOATS:
+        raise LimitError("the tensors are past the limit of 8 PiB a cut, up to which cuts are compared exactly.")
+    # The solver keeps its target's side smallest, so the flow runs backwards.
+    arcs = [(head, tail) for tail, head in (*(arc for arc, _ in priced), *uncuttable, (_REMAINING, _SUPPLY))]
+    capacities = [min(price, infinite) for price in prices] + [infinite] * (len(uncuttable) + 1)
+    side = igraph.Graph(vertices, arcs, directed=True).st_mincut(_SUPPLY, _SLICED, capacities).membership
+    return bytes(side[own] == side[_SLICED] for own in vertex)
+
+
+def _network(sizes: Sizes, vertex: list[int]) -> tuple[list[tuple[_Arc, Cost]], list[_Arc], int]:
+    """Arcs that cost something to cut, arcs that must not be cut, and the number of vertices."""
+    uncuttable = [
+        (own, vertex[producer])
+        for own, producers in zip(vertex, topology(sizes.graph).producers, strict=True)
+        if own > _SUPPLY
+        for producer in producers
+        if vertex[producer] != _SLICED
+    ]
+    priced, vertices = [], _SUPPLY + 1 + len(vertex)
+    for port, wire in wires(sizes.graph).items():
+        own = vertex[wire.producer]
+        readers = {vertex[consumer] for consumer in wire.consumers} - {own}
+        if _REMAINING in readers:
+            if own != _SLICED:  # or else it crosses whatever is chosen
+                priced.append(((own, _REMAINING), sizes.costs[port]))
+        elif len(readers) == 1:
+            priced.append(((own, readers.pop()), sizes.costs[port]))
+        elif readers:
+            # A vertex for the tensor itself, so that it is paid for once however many read it.
+            priced.append(((own, vertices), sizes.costs[port]))
+            uncuttable += [(vertices, reader) for reader in readers]
+            vertices += 1
+    return priced, uncuttable, vertices

@@ -1,0 +1,97 @@
+"""The three ways to say where a chain's boundaries go."""
+
+from collections.abc import Iterable, Sequence
+
+from graphtools.errors import LimitError, SliceError, listing
+from graphtools.model import Finding, Graph, topology
+from graphtools.search.balance import balanced_pieces
+from graphtools.search.breaks import shape_breaks
+from graphtools.search.chain import Chain, build_chain
+from graphtools.search.tensors import Sizes, default_sizes
+from graphtools.search.walk import walk
+from graphtools.slicing.choose import cut_position
+
+MAX_PIECES = 1000
+
+
+def chain_at(graph: Graph, cuts: Iterable[str | Sequence[str]], *, sizes: Sizes | None = None) -> Chain:
+    """A boundary after each cut, which is a name or several. Cuts that are out of order are put in order.
+
+    >>> from graphtools import load_sample
+    >>> chain = chain_at(load_sample("data_dependent_shape"), ["indices", "probability"])
+    >>> [joint.cut for joint in chain.joints], len(chain.pieces)
+    ([('probability',), ('indices',)], 3)
+    """
+    line = walk(graph)
+    named = list(dict.fromkeys((cut,) if isinstance(cut, str) else tuple(cut) for cut in cuts))
+    if not named or not all(named):
+        raise SliceError("a cut is empty. Name at least one node.")
+    _check_count(len(named) + 1)
+    starts = {names: [cut_position(graph, name) for name in names] for names in named}
+    numbers, used = _pieces_after(graph, starts)
+    if len(used) < len(starts):
+        in_order = sorted(starts.items(), key=lambda cut: max(line.rank[position] for position in cut[1]))
+        numbers, used = _pieces_after(graph, dict(in_order))
+    notes = [
+        Finding(
+            "empty-piece", "warning", None, f"A cut at {listing(names)} would make an empty piece, and is left out."
+        )
+        for names in named
+        if names not in used
+    ]
+    return build_chain(sizes or default_sizes(graph), numbers, [f"After {listing(names)}." for names in used], notes)
+
+
+def chain_by_shape(graph: Graph, *, sizes: Sizes | None = None) -> Chain:
+    """A boundary at every shape break. A graph without one is a single piece.
+
+    >>> from graphtools import load_sample
+    >>> [joint.cut for joint in chain_by_shape(load_sample("data_dependent_shape")).joints]
+    [('indices',)]
+    """
+    found = shape_breaks(graph)
+    _check_count(len(found.causes) + 1)
+    reasons = [found.reason(number) for number in range(len(found.causes))]
+    notes = [] if reasons else [Finding("no-break", "warning", None, "No shape breaks the graph, so it is one piece.")]
+    return build_chain(sizes or default_sizes(graph), found.pieces, reasons, notes)
+
+
+def chain_in_parts(graph: Graph, parts: int, *, sizes: Sizes | None = None) -> Chain:
+    """Pieces that hold about equal bytes of weights, or equal numbers of nodes if the graph has no weights.
+
+    >>> from graphtools import load_sample
+    >>> len(chain_in_parts(load_sample("residual_network"), 3).pieces)
+    3
+    """
+    most = len(walk(graph).stops) + 1
+    if not 1 <= parts <= most:
+        raise SliceError(f"this graph has work for 1 to {most:,} parts, not {parts:,}.")
+    _check_count(parts)
+    sizes = sizes or default_sizes(graph)
+    reasons = [f"Ends part {part} of {parts}." for part in range(1, parts)]
+    return build_chain(sizes, balanced_pieces(sizes, parts), reasons)
+
+
+def _check_count(pieces: int) -> None:
+    if pieces > MAX_PIECES:
+        raise LimitError(f"{pieces:,} pieces is past the limit of {MAX_PIECES:,} pieces a chain.")
+
+
+def _pieces_after(graph: Graph, cuts: dict[tuple[str, ...], list[int]]) -> tuple[list[int], list[tuple[str, ...]]]:
+    """A piece number per node, and the cuts that leave a piece on each side."""
+    line, producers = walk(graph), topology(graph).producers
+    inputs = [position for block in line.blocks[: line.head] for position in block]
+    placed: dict[int, int] = {}
+    used: list[tuple[str, ...]] = []
+    for names, starts in cuts.items():
+        piece = {position for position in (*starts, *inputs) if position not in placed}
+        queue = list(piece)
+        for position in queue:
+            fresh = {other for other in producers[position] if other not in placed} - piece
+            piece |= fresh
+            queue += fresh
+        is_last = len(placed) + len(piece) == len(producers) or any(line.rank[own] >= line.tail for own in starts)
+        if piece and not is_last:
+            placed |= dict.fromkeys(piece, len(used))
+            used.append(names)
+    return [placed.get(position, len(used)) for position in range(len(producers))], used

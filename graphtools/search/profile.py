@@ -1,0 +1,52 @@
+"""How many bytes cross at each place along the graph."""
+
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from graphtools.model import Graph
+from graphtools.search.tensors import Sizes, default_sizes, wires
+from graphtools.search.walk import cut_names, walk
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One entry per place, from the inputs to the outputs. Each place's sliced graph holds the one before."""
+
+    graph: Graph = field(repr=False)
+    nodes: list[str]
+    """The node that the place follows."""
+    sliced_nodes: list[int]
+    """How many nodes a cut there slices."""
+    bytes: list[int]
+    """Estimated as `Suggestion.estimated_bytes` is."""
+    unknown: list[int]
+    """How many of the crossing tensors have no size."""
+
+    def cut(self, place: int) -> tuple[str, ...]:
+        """The names that cut at this place."""
+        line = walk(self.graph)
+        return cut_names(self.graph, line.prefix(line.stops[place]))
+
+
+def crossing_profile(graph: Graph, sizes: Sizes | None = None) -> Profile:
+    """The cost of cutting after each working node, in an order in which the graph can run.
+
+    >>> from graphtools import load_sample
+    >>> profile = crossing_profile(load_sample("data_dependent_shape"))
+    >>> profile.nodes[1], profile.bytes[1], profile.cut(1)
+    ('confident', 2100, ('confident',))
+    """
+    line, costs = walk(graph), (sizes or default_sizes(graph)).costs
+    more_unknown, more_bytes = ([0] * (len(line.blocks) + 1) for _ in range(2))
+    for port, wire in wires(graph).items():
+        made, last_read = line.rank[wire.producer] + 1, max(line.rank[other] for other in wire.consumers) + 1
+        for changes, amount in zip((more_unknown, more_bytes), costs[port], strict=True):
+            changes[made] += amount
+            changes[last_read] -= amount
+
+    def at_stops(changes: list[int]) -> list[int]:
+        totals = list(accumulate(changes))
+        return [totals[stop] for stop in line.stops]
+
+    names = [graph.nodes[line.blocks[stop - 1][-1]].name for stop in line.stops]
+    return Profile(graph, names, at_stops([0, *map(len, line.blocks)]), at_stops(more_bytes), at_stops(more_unknown))

@@ -1,0 +1,114 @@
+"""Which outputs have a shape that a compiler cannot tell from the shapes of the node's inputs."""
+
+from graphtools.model import Descriptor, Graph, Node, Port, ops, reads, scopes
+from graphtools.search.tensors import wires
+from graphtools.search.walk import walk
+
+_FROM_DATA = "has a shape that depends on the data"
+
+_ONNX_DATA_DEPENDENT = frozenset(
+    {"NonZero", "Unique", "Compress", "NonMaxSuppression", "StringSplit", "StringNormalizer", "ImageDecoder"}
+)
+_GE_DATA_DEPENDENT = ("Where", "NonZero", "Unique", "NonMaxSuppression", "MaskedSelect", "DynamicPartition", "ListDiff")
+"""Prefixes, since these ops come in many versions."""
+_OPS_BY_SHAPE_INPUTS = {
+    (0,): "ConstantOfShape If BlackmanWindow HammingWindow HannWindow",
+    (1,): "Reshape Expand Tile TopK OneHot Split SplitToSequence Squeeze Unsqueeze Upsample AffineGrid CenterCropPad"
+    " ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum"
+    " ReduceSumSquare SequenceAt",
+    (2,): "MaxUnpool",
+    (0, 1): "Loop MelWeightMatrix",
+    (1, 2): "Col2Im DFT",
+    (1, 3): "Pad STFT",
+    (0, 1, 2): "Range",
+    (1, 2, 3): "Resize",
+    (1, 2, 3, 4): "Slice",
+}
+_SHAPE_INPUTS = {op: numbers for numbers, names in _OPS_BY_SHAPE_INPUTS.items() for op in names.split()}
+"""For ONNX ops, the inputs whose values, and not only shapes, decide the output's shape."""
+_RANDOM = ("Random", "Bernoulli", "Multinomial")
+
+
+def _is_known(descriptor: Descriptor) -> bool:
+    """Symbolic dimensions count as known."""
+    return descriptor.shape is not None and not any(isinstance(dim, int) and dim < 0 for dim in descriptor.shape)
+
+
+def unknown_shapes(graph: Graph) -> dict[Port, str]:
+    """The outputs at which an unknown shape starts, each with the rest of a sentence that says why.
+
+    A shape that is unknown only because an input's is does not count: it is known once that input has been computed.
+    """
+    return _inferred(graph) if graph.format == "onnx" else _recorded(graph)
+
+
+def _recorded(graph: Graph) -> dict[Port, str]:
+    rank = walk(graph).rank
+    unknown = {port: wire for port, wire in wires(graph).items() if not _is_known(wire.descriptor)}
+    # Within a cycle every node inherits from another, so only what comes from outside counts.
+    inheriting = {
+        rank[other] for wire in unknown.values() for other in wire.consumers if rank[other] != rank[wire.producer]
+    }
+    found = {}
+    for port, wire in unknown.items():
+        if graph.nodes[wire.producer].type.startswith(_GE_DATA_DEPENDENT):
+            found[port] = _FROM_DATA
+        elif rank[wire.producer] not in inheriting:
+            shape = wire.descriptor.shape_text
+            found[port] = "has no recorded shape" if wire.descriptor.shape is None else f"has the unknown shape {shape}"
+    return found
+
+
+def _inferred(graph: Graph) -> dict[Port, str]:
+    """ONNX files record few inner shapes, but each op's definition says what its shape follows from."""
+    inputs = (node for node in graph.nodes if node.type in ops.GRAPH_INPUTS)
+    symbols = {dim for node in inputs for dim in node.output_desc(0).shape or ()}
+    foldable: set[str] = set()
+    causes: dict[int, str] = {}
+    for block in walk(graph).blocks:
+        for position in block:
+            node = graph.nodes[position]
+            if _is_foldable(node, foldable):
+                foldable.add(node.name)
+            elif cause := _cause(node, foldable):
+                causes[position] = cause
+
+    def is_recorded(descriptor: Descriptor) -> bool:
+        # ONNX's own inference makes up a name for each dimension that it cannot tell.
+        return _is_known(descriptor) and all(isinstance(dim, int) or dim in symbols for dim in descriptor.shape or ())
+
+    return {
+        port: cause
+        for port, wire in wires(graph).items()
+        if (cause := causes.get(wire.producer)) and (cause == _FROM_DATA or not is_recorded(wire.descriptor))
+    }
+
+
+def _is_foldable(node: Node, foldable: set[str]) -> bool:
+    """Whether the node's values follow from constants and shapes alone."""
+    if node.type in ops.COPYABLE or node.type in ("Shape", "Size"):
+        return True
+    sources = [port.node for port in reads(node) if port]
+    return bool(sources) and not node.type.startswith(_RANDOM) and foldable.issuperset(sources)
+
+
+def _cause(node: Node, foldable: set[str]) -> str | None:
+    if node.type in _ONNX_DATA_DEPENDENT:
+        return _FROM_DATA
+    for number in _SHAPE_INPUTS.get(node.type, ()):
+        if number < len(node.inputs) and (port := node.inputs[number]) and port.node not in foldable:
+            return f"takes its shape from the values of {port.node!r}"
+    for child in node.subgraphs:
+        if any(inner.type in _ONNX_DATA_DEPENDENT for scope in scopes(child) for inner in scope.graph.nodes):
+            return "holds an op whose shape depends on the data"
+        if node.type == "Loop" and _computes_condition(child):
+            return "repeats for as long as the data says"
+    return None
+
+
+def _computes_condition(body: Graph) -> bool:
+    port = next((node.inputs[0] for node in body.nodes if node.type == ops.NET_OUTPUT and node.inputs), None)
+    source = body.node(port.node) if port and port.node in body.positions else None
+    if source and source.type == "Identity" and source.inputs and (port := source.inputs[0]):
+        source = body.node(port.node) if port.node in body.positions else None
+    return source is not None and source.type not in ops.GRAPH_INPUTS | ops.COPYABLE

@@ -1,0 +1,49 @@
+"""A cut that a search proposes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from graphtools.search.tensors import Cost, Sizes
+from graphtools.search.walk import cut_names
+from graphtools.slicing import slice_flagged
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    cut: tuple[str, ...]
+    """The names to give to `slice_graph`."""
+    bytes: int
+    """As in the IO mapping: the sum over the crossing tensors of fixed size."""
+    estimated_bytes: int
+    """The sum over all crossing tensors, at the assumed size of each symbolic dimension."""
+    tensors: tuple[str, ...]
+    unknown: tuple[str, ...]
+    """The crossing tensors of no fixed size, which `bytes` leaves out."""
+    unsized: int
+    """How many of those cannot even be estimated, so that `estimated_bytes` is a lower bound."""
+    sliced_nodes: int
+    reason: str = ""
+    causes: tuple[str, ...] = ()
+    """The nodes that cause a shape break."""
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.unsized, self.estimated_bytes)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+
+
+def suggestion_for(sizes: Sizes, chosen: bytes) -> Suggestion:
+    """The figures come from the slicer itself, so that they are those of the cut that the user then makes."""
+    cut = slice_flagged(sizes.graph, chosen).with_descriptors(sizes.probed)
+    cost = sizes.total((link.source, link.descriptor) for link in cut.links)
+    return Suggestion(
+        cut=cut_names(sizes.graph, chosen),
+        bytes=cut.crossing_bytes,
+        estimated_bytes=cost.bytes,
+        tensors=tuple(link.tensor for link in cut.links),
+        unknown=tuple(link.tensor for link in cut.links if link.descriptor.nbytes is None),
+        unsized=cost.unknown,
+        sliced_nodes=sum(chosen),
+    )
