@@ -24,6 +24,11 @@ def check_member_count(count: int) -> None:
         raise LimitError(f"it is past the limit of {MAX_MEMBERS:,} files in a folder or an archive.")
 
 
+def check_partition_count(count: int) -> None:
+    if count > MAX_MEMBERS:
+        raise LimitError(f"it is past the limit of {MAX_MEMBERS:,} partitions in an .om file.")
+
+
 def check_node_count(count: int) -> None:
     if count > MAX_NODES:
         raise LimitError(f"{count:,} nodes is past the limit of {MAX_NODES:,} nodes.")

@@ -1,13 +1,22 @@
 """The arguments that most commands share, and the opening of their graph."""
 
+import sys
+import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from graphtools import Graph, load
 from graphtools.cli.terminal import complain
 
+# Seconds of silence before the first report and between reports, on a terminal and in a log.
+_PAUSES = {True: (0.3, 0.1), False: (2.0, 2.0)}
+_LINE_WIDTH = 60
+
 
 def add_file_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a graph in any supported format")
+    parser.add_argument("file", metavar="FILE", help="a graph in any supported format, or a folder or an archive")
+    parser.add_argument("--dump", metavar="NAME", help="which graph of a folder or an archive: a path, number or stage")
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 
@@ -18,7 +27,30 @@ def add_cut_arguments(parser: ArgumentParser) -> None:
 
 
 def open_graph(arguments: Namespace) -> Graph:
-    graph = load(arguments.file)
+    with _progress_line() as progress:
+        graph = load(arguments.file, member=arguments.dump, progress=progress)
     for warning in graph.warnings:
         complain("warning", f"{arguments.file}: {warning}")
     return graph
+
+
+@contextmanager
+def _progress_line() -> Iterator[Callable[[float, str], None]]:
+    """Show a long read on standard error: one line that is redrawn on a terminal, plain lines elsewhere."""
+    is_terminal = sys.stderr.isatty()
+    first_pause, pause = _PAUSES[is_terminal]
+    due, is_drawn = time.monotonic() + first_pause, False
+
+    def show(share: float, doing: str) -> None:
+        nonlocal due, is_drawn
+        if share < 1 and time.monotonic() >= due:
+            due, is_drawn = time.monotonic() + pause, is_terminal
+            line = f"[{'#' * int(20 * share):.<20}] {share:4.0%} {doing}"
+            sys.stderr.write(f"\r{line:<{_LINE_WIDTH}}" if is_terminal else f"{line}\n")
+            sys.stderr.flush()
+
+    try:
+        yield show
+    finally:
+        if is_drawn:
+            sys.stderr.write(f"\r{'':<{_LINE_WIDTH}}\r")

@@ -12,7 +12,7 @@ from graphtools.errors import FormatError, did_you_mean, listing
 from graphtools.formats.recognise import holds_graph
 
 _DUMP_NAME = re.compile(
-    r"(?P<kind>ge_(?:proto|onnx))_(?P<number>\d{1,18})_(?:graph_(?P<graph>\d+)_)?(?P<stage>.+?)"
+    r"(?:.*[\W_])?(?P<kind>ge_(?:proto|onnx))_(?P<number>\d{1,18})_(?:graph_(?P<graph>\d+)_)?(?P<stage>.+?)"
     r"\.(?:txt|pbtxt)(?:\.tar)?(?:\.t?gz|\.zip)?",
     re.IGNORECASE,
 )
@@ -39,7 +39,7 @@ def dumps_in(folder: Path) -> list[Dump]:
     uses = Counter(dump.label for dump in dumps)
     dumps = [dump if uses[dump.label] == 1 else replace(dump, label=dump.member) for dump in dumps]
     # Of twins, the ge_proto comes first: it holds more.
-    return sorted(dumps, key=lambda d: (d.number is None, d.number, "ge_onnx_" in d.member, d.member))
+    return sorted(dumps, key=lambda d: (d.number is None, d.number, _is_ge_onnx(d), d.member))
 
 
 def choose_dump(dumps: list[Dump], wanted: str | None) -> Dump:
@@ -55,7 +55,7 @@ def choose_dump(dumps: list[Dump], wanted: str | None) -> Dump:
         raise FormatError(f"holds no graph {wanted!r}.{hint}")
     raise FormatError(
         f"holds {len(found)} graphs{'' if wanted is None else f' that fit {wanted!r}'}: "
-        f"{listing((dump.member for dump in found), 10)}. Choose one with --dump; `graphtools dumps` lists them all."
+        f"{listing((dump.member for dump in found), 10)}. Choose one with --dump; `info --list` shows them all."
     )
 
 
@@ -68,8 +68,13 @@ def _matches(dumps: list[Dump], wanted: str) -> list[Dump]:
         if wanted.casefold() in (PurePosixPath(dump.member).name.casefold(), dump.stage.casefold())
         or (wanted.isdecimal() and str(dump.number) == (wanted.lstrip("0") or "0"))
     ]
-    are_twins = len({(PurePosixPath(dump.member).parent, dump.number, dump.stage) for dump in found}) == 1
-    return found[:1] if are_twins and found[0].number is not None else found
+    places = {(PurePosixPath(dump.member).parent, dump.number, dump.stage) for dump in found}
+    are_twins = len(places) == 1 and list(map(_is_ge_onnx, found)) == [False, True]
+    return found[:1] if are_twins else found
+
+
+def _is_ge_onnx(dump: Dump) -> bool:
+    return "ge_onnx_" in PurePosixPath(dump.member).name.lower()
 
 
 def _members(folder: Path) -> Iterator[PurePosixPath]:

@@ -1,17 +1,29 @@
 """Read a JSON file, with errors that name the place."""
 
 import json
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from graphtools.errors import FormatError, LimitError
+from graphtools.formats.progress import report
 
 
 def read_json(path: Path) -> Any:
+    data = path.read_bytes()
+    expected, made = data.count(b"{"), count(1)
+
+    def reported_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if not (done := next(made)) % 50_000:
+            report(done / expected, "Parsing")
+        return _object(pairs)
+
     try:
-        return json.loads(path.read_bytes(), object_pairs_hook=_object)
+        return json.loads(data, object_pairs_hook=reported_object)
     except json.JSONDecodeError as error:
-        raise FormatError(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}.") from error
+        is_at_end = error.pos == len(error.doc) or error.msg.startswith("Unterminated")
+        cause = "it is cut short" if is_at_end else error.msg.removesuffix(" at")
+        raise FormatError(f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}.") from error
     except UnicodeDecodeError as error:
         raise FormatError(f"byte {error.start} is not UTF-8. Save the file as UTF-8.") from error
     except RecursionError as error:

@@ -4,21 +4,34 @@ Python's own text parser is ten times slower, and needs about 100 bytes of memor
 """
 
 import codecs
+import os
 import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from google.protobuf import descriptor_pb2, message_factory
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, EncodeError
 
-from graphtools.errors import FormatError
+from graphtools import limits
+from graphtools.errors import FormatError, LimitError
+from graphtools.formats.progress import report
 
 Message: TypeAlias = Any
 """Message classes are made at run time, so their fields have no static types."""
+
+_PROTOC = "import sys; from grpc_tools.protoc import main; sys.exit(main(sys.argv))"
+_CHUNK = 1 << 20
+_TOO_DEEP = f"its messages are past the limit of {limits.MAX_NESTING} levels of nesting."
+
+
+class UnknownNameError(FormatError):
+    """Protobuf text uses a field or an enum value that the schema lacks."""
 
 
 @cache
@@ -33,33 +46,55 @@ def message_classes(schema: Path) -> dict[str, Any]:
     return {name.rpartition(".")[2]: cls for name, cls in message_factory.GetMessages(files).items()}
 
 
-def parse_binary(message_class: Any, data: bytes) -> Message:
+def parse_binary(message_class: Any, data: bytes | memoryview) -> Message:
     try:
         return message_class.FromString(data)
     except DecodeError as error:
-        raise FormatError(f"not a whole {message_class.DESCRIPTOR.name}: {error}. Is it cut short?") from error
+        if "depth" in str(error).lower():
+            raise LimitError(_TOO_DEEP) from error
+        if "alloc failed" in str(error).lower():
+            raise MemoryError from error
+        if "utf-8" in str(error).lower():
+            raise FormatError("a name in it is not UTF-8. The file is damaged, or in another encoding.") from error
+        raise FormatError(f"not a whole {message_class.DESCRIPTOR.name}: it is damaged or cut short.") from error
+
+
+def serialise(message: Message) -> bytes:
+    try:
+        data: bytes = message.SerializeToString(deterministic=True)
+    except EncodeError as error:
+        raise LimitError("it is past protobuf's limit of 2 GiB a message, or nested too deeply.") from error
+    return data
 
 
 def parse_text(message_class: Any, path: Path) -> Message:
-    with path.open("rb", buffering=0) as text:
+    _check_node_count(path)
+    with path.open("rb", buffering=0) as text, tempfile.TemporaryFile() as complaints:
+        size = max(path.stat().st_size, 1)
         text.seek(len(codecs.BOM_UTF8) if text.read(3) == codecs.BOM_UTF8 else 0)
-        done = _protoc("encode", message_class, stdin=text, stdout=subprocess.PIPE)
-    if done.returncode:
-        complaint = done.stderr.decode(errors="replace")
-        if found := re.search(r"^input:(\d+):(\d+): (.*)", complaint, re.MULTILINE):
-            raise FormatError(f"line {found[1]}, column {found[2]}: {found[3][:300]}")
-        raise FormatError(f"not readable as protobuf text: {complaint.strip()[:300]}")
-    return parse_binary(message_class, done.stdout)
+        with _protoc("encode", message_class, stdin=text, stdout=subprocess.PIPE, stderr=complaints) as process:
+            binary = None
+            while binary is None:
+                # protoc shares the file's position with this process.
+                report(os.lseek(text.fileno(), 0, os.SEEK_CUR) / size, "Parsing")
+                with suppress(subprocess.TimeoutExpired):
+                    binary = process.communicate(timeout=0.2)[0]
+        if process.returncode:
+            complaints.seek(0)
+            raise _text_error(complaints.read(_CHUNK).decode(errors="replace"), process.returncode, path)
+    return parse_binary(message_class, binary)
 
 
 def write_text(message: Message, path: Path) -> None:
-    with path.open("wb") as text:
-        done = _protoc("decode", type(message), input=message.SerializeToString(), stdout=text)
-    if done.returncode:
-        raise FormatError(f"cannot be written as protobuf text: {done.stderr.decode(errors='replace').strip()}")
+    pipe = subprocess.PIPE
+    with path.open("wb") as text, _protoc("decode", type(message), stdin=pipe, stdout=text, stderr=pipe) as process:
+        complaint = process.communicate(serialise(message))[1]
+    if process.returncode:
+        raise FormatError(f"cannot be written as protobuf text: {complaint.decode(errors='replace').strip()}")
 
 
-def _protoc(action: str, message_class: Any, **streams: IO[bytes] | bytes | int) -> Any:
+@contextmanager
+def _protoc(action: str, message_class: Any, **streams: Any) -> Iterator[subprocess.Popen[bytes]]:
     """protoc converts only between standard input and output, so it needs a process of its own."""
     descriptor = message_class.DESCRIPTOR
     files = descriptor_pb2.FileDescriptorSet()
@@ -67,6 +102,45 @@ def _protoc(action: str, message_class: Any, **streams: IO[bytes] | bytes | int)
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "schema").write_bytes(files.SerializeToString())
         arguments = [f"--{action}={descriptor.full_name}", "--descriptor_set_in=schema", descriptor.file.name]
-        program = "import sys; from grpc_tools.protoc import main; sys.exit(main(sys.argv))"
-        run: Any = subprocess.run
-        return run([sys.executable, "-P", "-c", program, *arguments], cwd=scratch, stderr=subprocess.PIPE, **streams)
+        with subprocess.Popen([sys.executable, "-P", "-c", _PROTOC, *arguments], cwd=scratch, **streams) as process:
+            try:
+                yield process
+            finally:
+                # A listener can abandon the read by raising, as the page does when the user moves on.
+                process.kill()
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(_CHUNK), b"")
+
+
+def _check_node_count(path: Path) -> None:
+    """Counting the nodes' openings is a hundred times quicker than parsing them."""
+    if path.stat().st_size > 4 * limits.MAX_NODES:
+        limits.check_node_count(sum(chunk.count(b"op {") + chunk.count(b"node {") for chunk in _chunks(path)))
+
+
+def _text_error(complaint: str, exit_code: int, path: Path) -> Exception:
+    found = re.search(r"^input:(\d+):(\d+): (.*)", complaint, re.MULTILINE)
+    if "bad_alloc" in complaint or "MemoryError" in complaint:
+        return MemoryError()
+    if "too deep" in complaint or exit_code == -11:  # protoc overflows its stack on the deepest nesting
+        return LimitError(_TOO_DEEP)
+    if not found:
+        return FormatError(f"not readable as protobuf text: {complaint.strip()[:300] or 'the parser was stopped.'}")
+    line, column, cause = int(found[1]), int(found[2]), re.sub(r'"graphtools\.\w+\.', '"', found[3][:300].strip())
+    if (line, column) >= _end_of(path):
+        return FormatError(f"line {line}: the text is cut short. Copy or dump the file again.")
+    # A writer prints the fields that even it did not know by their numbers.
+    is_unknown = re.search(r"has no field named|Unknown enumeration value|Expected identifier, got: \d+$", cause)
+    return (UnknownNameError if is_unknown else FormatError)(f"line {line}, column {column}: {cause}")
+
+
+def _end_of(path: Path) -> tuple[int, int]:
+    """The line and column just after the last character."""
+    line = column = 1
+    for chunk in _chunks(path):
+        line += chunk.count(b"\n")
+        column = len(chunk) - chunk.rindex(b"\n") if b"\n" in chunk else column + len(chunk)
+    return line, column

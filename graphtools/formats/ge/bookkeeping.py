@@ -10,12 +10,13 @@ from graphtools.formats.protobuf import Message
 from graphtools.model import Graph, ops, topology
 from graphtools.model.values import int_attr
 
+_OUTPUT_NAMES = "attr_model_out_nodes_name"
 _PEER_RANKS = "_src_out_peer_index_for_ge_txt_load"
 
 
 def refresh_bookkeeping(graph: Graph, message: Message) -> None:
     inserted = {position for position, node in enumerate(graph.nodes) if not is_from_ge(node)}
-    _refresh_borders(graph, message)
+    _refresh_borders(graph, message, inserted)
     _refresh_neighbours(graph, message, inserted)
     _refresh_peer_ranks(message)
     if len(inserted) < len(graph.nodes):
@@ -24,17 +25,24 @@ def refresh_bookkeeping(graph: Graph, message: Message) -> None:
             message.op[position].id = first_free + offset
 
 
-def _refresh_borders(graph: Graph, message: Message) -> None:
+def drop_stale_output_names(root: Graph, model: Message) -> None:
+    """ATC lists the model's outputs by name. They are not those of a half that got a NetOutput of its own."""
+    has_new_exit = any(node.type == ops.NET_OUTPUT and not is_from_ge(node) for node in root.nodes)
+    if has_new_exit and _OUTPUT_NAMES in model.attr:
+        del model.attr[_OUTPUT_NAMES]
+
+
+def _refresh_borders(graph: Graph, message: Message, inserted: set[int]) -> None:
     edges = topology(graph)
     inputs = [graph.nodes[position] for position in edges.of_type(ops.GRAPH_INPUTS)]
     if message.input and set(message.input) != {f"{node.name}:0" for node in inputs}:
         inputs.sort(key=lambda node: int_attr(node.attrs, "index") or 0)
         message.input[:] = [f"{node.name}:0" for node in inputs]
-    exits = [graph.nodes[position] for position in edges.of_type([ops.NET_OUTPUT])]
-    if message.output and exits:
-        message.output[:] = [str(port) for port in exits[0].inputs if port]
-    else:
-        message.output[:] = [entry for entry in message.output if entry.rpartition(":")[0] in graph.positions]
+    exits = edges.of_type([ops.NET_OUTPUT])
+    kept = [entry for entry in message.output if entry.rpartition(":")[0] in graph.positions]
+    if message.output and exits and (exits[0] in inserted or len(kept) < len(message.output)):
+        kept = [str(port) for port in graph.nodes[exits[0]].inputs if port]
+    message.output[:] = kept
 
 
 def _refresh_neighbours(graph: Graph, message: Message, inserted: set[int]) -> None:

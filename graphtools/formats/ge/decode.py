@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from graphtools import limits
 from graphtools.errors import FormatError
+from graphtools.formats.ge.compression import expand_attrs
 from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, LazyExtras, field_extras
+from graphtools.formats.progress import tracked
 from graphtools.formats.protobuf import Message
 from graphtools.model import AttrValue, Graph, NamedAttrs, Node, Port
 
@@ -48,9 +50,11 @@ def format_inputs(inputs: Iterable[Port | None], control: Iterable[str]) -> list
     return [str(port) if port else "" for port in inputs] + [f"{name}:-1" for name in control]
 
 
-def decode_model(model: Message, format_name: str) -> Graph:
+def decode_model(model: Message, format_name: str, warnings: Iterable[str] = ()) -> Graph:
     if not model.graph:
         raise FormatError("the model holds no graph.")
+    limits.check_node_count(sum(len(graph.op) for graph in model.graph))
+    warnings = (*warnings, *expand_attrs(model))
     decoder = _Decoder(list(model.graph))
     root = decoder.graph(0, ())
     # Owners first, so that the subgraph of a detached graph is not itself taken for detached.
@@ -60,7 +64,7 @@ def decode_model(model: Message, format_name: str) -> Graph:
     extras = {**root.extras, **field_extras(model, frozenset({"graph"}), MODEL_PREFIX)}
     if model.attr:
         extras[f"{MODEL_PREFIX}attrs"] = NamedAttrs("", LazyAttrs(model))
-    return replace(root, extras=extras, detached=detached, format=format_name)
+    return replace(root, extras=extras, detached=detached, format=format_name, warnings=warnings)
 
 
 class _Decoder:
@@ -81,8 +85,13 @@ class _Decoder:
         self._node_count += size
         limits.check_node_count(self._node_count)
         if position not in self.done:
-            nodes = tuple(self._node(op, (*enclosing, position)) for op in message.op)
-            extras = {"ge.position": position, **field_extras(message, frozenset({"name", "op"}))}
+            within = (*enclosing, position)
+            nodes = tuple([self._node(op, within) for op in tracked(message.op, "Building the graph")])
+            # A subgraph that is cut on its own inherits the root's extras, but must not inherit these.
+            borders: dict[str, AttrValue] = {
+                f"ge.{f}": [] for f in ("input", "output") if getattr(self._messages[0], f)
+            }
+            extras = {"ge.position": position, **borders, **field_extras(message, frozenset({"name", "op"}))}
             self.done[position] = Graph(message.name, nodes, LazyAttrs(message), extras)
             children = (child for node in nodes for child in node.subgraphs if not child.missing)
             levels = max((self._extent[self._positions[child.name]][1] + 1 for child in children), default=0)

@@ -1,7 +1,7 @@
 """A graph as a `ModelDef`. What was read from GE and not changed is copied as it was."""
 
 from graphtools.errors import FormatError
-from graphtools.formats.ge.bookkeeping import refresh_bookkeeping
+from graphtools.formats.ge.bookkeeping import drop_stale_output_names, refresh_bookkeeping
 from graphtools.formats.ge.decode import MODEL_PREFIX, OpExtras, format_inputs, is_from_ge, parse_inputs
 from graphtools.formats.ge.schema import ModelDef
 from graphtools.formats.ge.values import (
@@ -38,6 +38,8 @@ def encode_model(graph: Graph) -> Message:
                 _complete(op, len(node.inputs), topology(each).output_counts[position], each.rewired)
         if each.rewired:
             refresh_bookkeeping(each, message)
+    if graph.rewired:
+        drop_stale_output_names(graph, model)
     return model
 
 

@@ -6,7 +6,10 @@ from pathlib import Path
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import GraphDef, ModelDef
-from graphtools.formats.protobuf import parse_text, write_text
+from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
+from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
+from graphtools.formats.progress import phase
+from graphtools.formats.protobuf import write_text
 from graphtools.formats.recognise import text_fields
 from graphtools.model import Graph
 
@@ -14,12 +17,16 @@ _BARE = "ge.bare_graph"
 
 
 def read(path: Path) -> Graph:
-    if "op" not in text_fields(path):
-        return decode_model(parse_text(ModelDef, path), "ge_proto")
-    graph = decode_model(ModelDef(graph=[parse_text(GraphDef, path)]), "ge_proto")
-    return replace(graph, extras={**graph.extras, _BARE: True})
+    is_bare = "graph" not in text_fields(path)
+    unknown: set[str] = set()
+    with phase(0, 0.9):
+        message = parse_newer_text(GraphDef if is_bare else ModelDef, path, unknown)
+    with phase(0.9, 1):
+        graph = decode_model(ModelDef(graph=[message]) if is_bare else message, "ge_proto", unknown_warnings(unknown))
+    graph = attach_weight_files(graph, path)
+    return replace(graph, extras={**graph.extras, _BARE: True}) if is_bare else graph
 
 
 def write(graph: Graph, path: Path) -> None:
-    model = encode_model(graph)
+    model = encode_model(detach_weight_files(graph, path))
     write_text(model.graph[0] if graph.extras.get(_BARE) and len(model.graph) == 1 else model, path)

@@ -29,6 +29,8 @@ from graphtools.model import (
 )
 
 _DTYPE_OVERRIDE = "__tensor_desc_data_type__"
+_LAYOUT_NUMBER = "format_for_int"
+_LAYOUTS = dict(enumerate(("NCHW", "NHWC", "ND", "NC1HWC0", "FRACTAL_Z")))
 _OPAQUE_ATTR = "ge.AttrDef"
 _LIST_TYPES = {"s": 1, "i": 2, "f": 3, "b": 4, "bt": 5, "td": 6, "t": 7, "na": 9, "dt": 10}
 _UNTYPED_LISTS = ("_input_name_", "_output_name_", "_opt_input", "_ir_")
@@ -141,7 +143,8 @@ def field_extras(message: Message, interpreted: frozenset[str], prefix: str = "g
 
 
 def _is_reproducible(name: str, attr: Message) -> bool:
-    if attr.WhichOneof("value") in ("s", "i", "b", "bt", "t") and not len(UnknownFieldSet(attr)):
+    kind = attr.WhichOneof("value")
+    if (kind in ("s", "i", "b", "bt") or (kind == "t" and attr.t.HasField("desc"))) and not len(UnknownFieldSet(attr)):
         return True
     again = AttrDef()
     encode_attr(name, decode_attr(attr), again)
@@ -319,6 +322,8 @@ class _DescriptorExtras(LazyExtras):
             extras["ge.no_shape"] = True
         if _DTYPE_OVERRIDE in message.attr or message.dtype not in ge_dtypes.BY_PROTO_NUMBER:
             extras["ge.dtype"] = message.dtype
+        if _layout(message) != message.layout:
+            extras["ge.layout"] = message.layout
         return extras
 
 
@@ -328,7 +333,7 @@ def decode_descriptor(message: Message) -> Descriptor:
         message.name,
         None if dtype == "undefined" else dtype,
         _shape(message),
-        message.layout or None,
+        _layout(message) or None,
         LazyAttrs(message),
         _DescriptorExtras(message),
     )
@@ -341,6 +346,16 @@ def _dtype(message: Message) -> str | None:
     if isinstance(override, int):
         return ge_dtypes.BY_RUNTIME_NUMBER.get(override)
     return override.name if isinstance(override, DType) else ge_dtypes.BY_GE_NAME.get(str(override))
+
+
+def _layout(message: Message) -> str:
+    """GE trusts the format's number over its name. The bits above the low 8 only refine the format."""
+    named: str = message.layout
+    attrs = message.attr
+    if _LAYOUT_NUMBER not in attrs or not attrs[_LAYOUT_NUMBER].HasField("i"):
+        return named
+    numbered = _LAYOUTS.get(attrs[_LAYOUT_NUMBER].i & 0xFF)
+    return numbered if numbered and numbered != named.partition(":")[0] else named
 
 
 def _shape(message: Message) -> tuple[Dim, ...] | None:

@@ -1,0 +1,32 @@
+"""Descriptors for the formats that number them one by one, and may skip some."""
+
+from graphtools import limits
+from graphtools.errors import LimitError
+from graphtools.formats.ge.decode import parse_inputs
+from graphtools.formats.protobuf import Message
+
+
+class PortFiller:
+    """Adds blank descriptors where a file has none. One number can ask for millions, so they are counted."""
+
+    def __init__(self) -> None:
+        self._skipped = 0
+
+    def descriptor(self, op: Message, side: str, port: int) -> Message:
+        descriptors = getattr(op, side)
+        if port >= len(descriptors):
+            self._skipped += port - len(descriptors)
+            if self._skipped > limits.MAX_PORTS:
+                raise LimitError(f"node {op.name!r}: port {port:,} is past the limit of {limits.MAX_PORTS:,} ports.")
+            for _ in range(len(descriptors), port + 1):
+                descriptors.add()
+        return descriptors[port]
+
+    def complete(self, graph: Message) -> None:
+        """GE's loader insists on a descriptor for every port in use."""
+        by_name = {op.name: op for op in graph.op}
+        for op in graph.op:
+            for number, port in enumerate(parse_inputs(op.input, op.name)[0]):
+                self.descriptor(op, "input_desc", number)
+                if port and port.node in by_name:
+                    self.descriptor(by_name[port.node], "output_desc", port.number)

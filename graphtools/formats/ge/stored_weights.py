@@ -1,0 +1,108 @@
+"""Constants whose bytes lie outside the `ModelDef`. They stay on disk until they are asked for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from graphtools.errors import FormatError, listing
+from graphtools.model import Graph, Node, Tensor, ops, scopes
+from graphtools.model.values import int_attr
+
+INLINE_LIMIT = 7 * 2**28
+"""A protobuf message ends at 2 GiB, and the graph itself needs room too."""
+
+_FOLDER = "air_weight"
+
+Change = Callable[[Graph, Node, Tensor], Node]
+
+
+def map_constants(root: Graph, change: Change) -> Graph:
+    """The graph with each constant, at any depth, as `change` returns it given its graph and its value."""
+    done: dict[Graph, Graph] = {}
+
+    def mapped_node(graph: Graph, node: Node) -> Node:
+        if node.subgraphs:
+            return replace(node, subgraphs=tuple(map(mapped, node.subgraphs)))
+        value = node.attrs.get("value") if node.type in ops.CONSTANTS else None
+        return change(graph, node, value) if isinstance(value, Tensor) else node
+
+    def mapped(graph: Graph) -> Graph:
+        if graph not in done:
+            nodes = tuple([mapped_node(graph, node) for node in graph.nodes])
+            done[graph] = replace(graph, nodes=nodes, detached=tuple(map(mapped, graph.detached)))
+        return done[graph]
+
+    return mapped(root)
+
+
+def on_disk(value: Tensor, file: Path, offset: int, size: int) -> Tensor:
+    opened = _identity(file)
+
+    def read() -> bytes:
+        try:
+            if _identity(file) != opened:
+                raise FormatError(f"{file} has changed since it was opened, and its weights with it. Open it again.")
+            with file.open("rb") as weights:
+                weights.seek(offset)
+                return weights.read(size)
+        except OSError as error:
+            raise FormatError(f"the weights in {file} cannot be read: {error.strerror}.") from error
+
+    return Tensor(value.descriptor, read)
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def attach_weight_files(graph: Graph, model_file: Path) -> Graph:
+    """Constants with a `location` and a `length` get their bytes from that file."""
+    folder, absent = model_file.parent.resolve(), []
+
+    def attach(_: Graph, node: Node, value: Tensor) -> Node:
+        location, length = node.attrs.get("location"), int_attr(node.attrs, "length")
+        if not isinstance(location, str) or length is None or value.read():
+            return node
+        file = None if "\0" in location else (folder / location).resolve()
+        if not file or not file.is_relative_to(folder):
+            raise FormatError(f"node {node.name!r} keeps its weights outside the model's folder, in {location!r}.")
+        if not file.is_file():
+            absent.append(location)
+            return node
+        if not 0 <= length <= file.stat().st_size:
+            raise FormatError(f"node {node.name!r} needs {length:,} bytes of {location!r}, which is cut short.")
+        attrs = {name: each for name, each in node.attrs.items() if name not in ("location", "length")}
+        return replace(node, attrs={**attrs, "value": on_disk(value, file, 0, length)})
+
+    if not any("location" in node.attrs for node in _constants(graph)):
+        return graph
+    graph = map_constants(graph, attach)
+    lacking = [f"weight files are missing beside the model: {listing(absent)}. Those constants are empty."]
+    return replace(graph, warnings=(*graph.warnings, *lacking)) if absent else graph
+
+
+def detach_weight_files(graph: Graph, model_file: Path) -> Graph:
+    """If the constants are too big for one message, write each to a file beside the model and leave its `location`."""
+    values = (node.attrs.get("value") for node in _constants(graph))
+    if sum(value.descriptor.nbytes or 0 for value in values if isinstance(value, Tensor)) <= INLINE_LIMIT:
+        return graph
+    numbers = count()
+
+    def detach(_: Graph, node: Node, value: Tensor) -> Node:
+        data = value.read()
+        if not data:
+            return node
+        location = f"{_FOLDER}/{model_file.name}/{next(numbers)}.bin"
+        file = model_file.parent / location
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+        empty = Tensor.from_bytes(value.descriptor, b"")
+        return replace(node, attrs={**node.attrs, "value": empty, "location": location, "length": len(data)})
+
+    return map_constants(graph, detach)
+
+
+def _constants(root: Graph) -> list[Node]:
+    return [node for scope in scopes(root) for node in scope.graph.nodes if node.type in ops.CONSTANTS]

@@ -1,0 +1,101 @@
+"""Protobuf text from a newer writer: whatever the schema lacks is left out, and named in a warning."""
+
+import codecs
+import re
+import tempfile
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+from graphtools import limits
+from graphtools.errors import FormatError, listing
+from graphtools.formats.progress import phase, report
+from graphtools.formats.protobuf import Message, UnknownNameError, parse_text
+from graphtools.formats.wire import Buffer, mapped
+
+_STRING = rb"""(?:"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+')"""
+_VALUE = rb"""(?:\s*+%b)++|[\w.+-]++|\[(?:%b|[^]{<"'])*+\]""" % (_STRING, _STRING)
+_FIELD = re.compile(rb"(?:[\s,;]++|\#.*+)*+(?:[}>]|(\w++)\s*+(?::?\s*+([{<])|:\s*+(%b)[,;]?))" % _VALUE)
+_LONGEST_SNIPPET = 100_000
+
+
+def parse_newer_text(message_class: Any, path: Path, unknown: set[str]) -> Message:
+    """As `parse_text`, but it adds the names that the schema lacks to `unknown` and goes on."""
+    try:
+        return parse_text(message_class, path)
+    except UnknownNameError:
+        pass
+    with tempfile.TemporaryDirectory() as scratch:
+        known = Path(scratch, "known")
+        with mapped(path) as text, known.open("wb") as out, phase(0, 0.6):
+            _copy_known(text, message_class.DESCRIPTOR, out.write, unknown)
+        with phase(0.6, 1):
+            return parse_text(message_class, known)
+
+
+def parse_snippet(message_class: Any, text: bytes, unknown: set[str]) -> Message:
+    """Text held in a string of another message. Most are too short to be worth a process."""
+    if len(text) > _LONGEST_SNIPPET:
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, "snippet").write_bytes(text)
+            return parse_newer_text(message_class, Path(scratch, "snippet"), unknown)
+    from google.protobuf import text_format
+
+    pieces: list[bytes] = []
+    _copy_known(text, message_class.DESCRIPTOR, pieces.append, unknown)
+    try:
+        return text_format.Parse(b"".join(pieces), message_class())
+    except (text_format.ParseError, ValueError, RecursionError) as error:
+        raise FormatError(f"not the text of a {message_class.DESCRIPTOR.name}: {str(error)[:200]}") from error
+
+
+def unknown_warnings(unknown: Collection[str]) -> list[str]:
+    if not unknown:
+        return []
+    return [
+        f"unknown fields or values, perhaps from a newer GE, were left out: {listing(sorted(unknown), 20)}. "
+        "Files written from this graph will lack them."
+    ]
+
+
+def _copy_known(text: Buffer, root: Any, write: Callable[[bytes], object], unknown: set[str]) -> None:
+    """Every line keeps its number. From where the text makes no sense, it is copied for the parser to refuse."""
+    enclosing = [root]  # None stands for a message that is being left out
+    position = len(codecs.BOM_UTF8) if text[:3] == codecs.BOM_UTF8 else 0
+    copied = skip_from = reported = 0
+    while enclosing and (token := _FIELD.match(text, position)):
+        position, owner = token.end(), enclosing[-1]
+        if position > reported + 2**20:
+            reported = position
+            report(position / len(text), "Leaving out unknown fields")
+        if not token[1]:
+            ends_skip = enclosing.pop() is None and enclosing[-1] is not None
+        else:
+            field = owner and owner.fields_by_name.get(token[1].decode())
+            lacking = owner and _lacking(owner, field, token)
+            if lacking:
+                unknown.add(lacking)
+                skip_from = token.start(1)
+            ends_skip = bool(lacking) and not token[2]
+            if token[2]:
+                if field and not field.message_type:
+                    break
+                enclosing.append(field and field.message_type)
+                limits.check_nesting(len(enclosing) - 1, "a message")
+        if ends_skip:
+            write(text[copied:skip_from])
+            write(b"\n" * text[skip_from:position].count(b"\n"))
+            copied = position
+    if None in enclosing:
+        raise FormatError("the text is damaged or cut short inside an unknown field. Copy or dump the file again.")
+    write(text[copied:])
+
+
+def _lacking(owner: Any, field: Any, token: re.Match[bytes]) -> str | None:
+    if not field:
+        return f"{owner.name}.{token[1].decode()}"
+    if field.enum_type and token[3]:
+        value = token[3].decode(errors="replace")
+        if value.isidentifier() and value not in field.enum_type.values_by_name:
+            return value
+    return None
