@@ -1,0 +1,116 @@
+"""Shapes written as text, and the shape that a view has. The text is matched, never evaluated."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from graphtools.builder.draft import BuildError
+from graphtools.model import Descriptor, Dim
+
+Shape: TypeAlias = tuple[Dim, ...]
+Handler: TypeAlias = Callable[[list[int]], Sequence[int]]
+
+_SIZE = re.compile(r"[0-9]{1,18}")
+_SOURCE_DIMENSION = re.compile(r"(?:d|s|dim|shape)(?:([0-9]{1,3})|\[\s*([0-9]{1,3})\s*\])", re.IGNORECASE)
+
+
+def parse_shape(text: str) -> Shape:
+    """
+    >>> parse_shape("[batch, ?, 64]")
+    ('batch', -1, 64)
+    """
+    dims: list[Dim] = []
+    for word in _dimensions(text):
+        if word in ("?", "-1") or _SIZE.fullmatch(word):
+            dims.append(-1 if word == "?" else int(word))
+        elif word.isidentifier():
+            dims.append(word)
+        else:
+            raise BuildError(f"{word!r:.60} is not a dimension. Write sizes, names or ?, with commas between them.")
+    return tuple(dims)
+
+
+def _dimensions(text: str) -> list[str]:
+    inner = text.strip().replace("−", "-")
+    if inner[:1] + inner[-1:] in ("[]", "()"):
+        inner = inner[1:-1].strip()
+    return [word.strip() for word in inner.removesuffix(",").split(",")] if inner else []
+
+
+@dataclass(frozen=True)
+class TargetShape:
+    """Each dimension is a constant times some dimensions of the source, or None for whatever is left.
+
+    >>> TargetShape.parse("d0*d1, -1, 4").apply((2, 3, 8))
+    (6, -1, 4)
+    """
+
+    products: tuple[tuple[int, tuple[int, ...]] | None, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "TargetShape":
+        words = _dimensions(text)
+        if not words or words.count("-1") > 1:
+            raise BuildError(f"target shape {text!r:.60} needs at least one dimension, and at most one -1.")
+        return cls(tuple(None if word == "-1" else _product(word, axis) for axis, word in enumerate(words)))
+
+    def apply(self, source: Shape) -> Shape:
+        dims: list[Dim] = []
+        for product in self.products:
+            constant, axes = product or (-1, ())
+            if axes and max(axes) >= len(source):
+                raise BuildError(f"it uses d{max(axes)}, but the source has rank {len(source)}")
+            factors = [source[axis] for axis in axes]
+            sizes = [dim for dim in factors if isinstance(dim, int) and dim >= 0]
+            if len(sizes) == len(factors):
+                dims.append(constant * math.prod(sizes))
+            else:
+                dims.append(factors[0] if constant == len(factors) == 1 else -1)
+        return tuple(dims)
+
+
+def _product(word: str, axis: int) -> tuple[int, tuple[int, ...]]:
+    if word == "0":
+        return 1, (axis,)
+    constant, axes = 1, []
+    for factor in map(str.strip, re.split(r"[*×]", word)):
+        if found := _SOURCE_DIMENSION.fullmatch(factor):
+            axes.append(int(found[1] or found[2]))
+        elif _SIZE.fullmatch(factor) and 0 < constant * int(factor) < 2**63:
+            constant *= int(factor)
+        else:
+            raise BuildError(
+                f"{word!r:.60} is not a dimension of a target shape."
+                " Write a size, 0 to keep the source's, -1 for the rest, or a product such as d0*d1."
+            )
+    return constant, tuple(axes)
+
+
+def reshaped(source: Shape | None, handler: Handler | TargetShape) -> Shape | None:
+    """The shape of a view. A function is called only with a shape that is all numbers."""
+    elements = Descriptor(shape=source).elements
+    if source is not None and isinstance(handler, TargetShape):
+        dims = handler.apply(source)
+    elif source is not None and elements is not None and callable(handler):
+        try:
+            dims = tuple(map(operator.index, handler(list(map(int, source)))))
+        except Exception as error:
+            raise BuildError(f"its handler failed on {list(source)}: {type(error).__name__}: {error}") from error
+    else:
+        return None
+    if elements is None:
+        return dims
+    sizes = list(map(int, dims))
+    if sizes.count(-1) > 1 or any(not -1 <= size < 2**63 for size in sizes):
+        raise BuildError(f"{sizes!s:.200} is not a shape")
+    others = math.prod(size for size in sizes if size != -1)
+    if -1 in sizes and (not others or elements % others):
+        raise BuildError(f"no size for the -1 in {sizes} keeps the element count of {list(source)}, {elements}")
+    if -1 not in sizes and others != elements:
+        raise BuildError(
+            f"the reshape from {list(source)} to {sizes} changes the element count, {elements} to {others}"
+        )
+    return tuple(elements // others if size == -1 else size for size in sizes)

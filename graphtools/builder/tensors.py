@@ -1,0 +1,52 @@
+"""The id table of a built graph."""
+
+from dataclasses import dataclass, field
+
+from graphtools.builder.draft import Declaration, declaration_of, id_of, operations_of
+from graphtools.model import Descriptor, Graph
+from graphtools.model.values import BLANK
+
+
+@dataclass(frozen=True)
+class TensorUse:
+    """One tensor id. `descriptor` is that of its last version; `writers` and `readers` are nodes, in order."""
+
+    id: int
+    name: str
+    kind: str
+    descriptor: Descriptor
+    views: list[str] = field(default_factory=list)
+    writers: list[str] = field(default_factory=list)
+    readers: list[str] = field(default_factory=list)
+
+
+def list_tensors(graph: Graph) -> list[TensorUse]:
+    """The tensors of a built graph or of one level of an ATB dump, by id. Any other graph has none.
+
+    >>> from graphtools.builder import GraphBuilder
+    >>> graph = GraphBuilder().set_input_output(["x"], ["y"]).add_operation("Relu", ["x"], ["y"]).build()
+    >>> [(tensor.id, tensor.name, tensor.kind, tensor.writers) for tensor in list_tensors(graph)]
+    [(0, 'x', 'input', []), (1, 'y', 'output', ['Relu_0'])]
+    """
+    declared = declaration_of(graph) or Declaration()
+    groups = {
+        "input": declared.inputs,
+        "weight": declared.weights,
+        "output": declared.outputs,
+        "internal": declared.internals,
+    }
+    named = [(name, kind) for kind, names in groups.items() for name in names]
+    last = {id_of(descriptor): descriptor for node in graph.nodes for descriptor in node.outputs}
+    uses: dict[int | None, TensorUse] = {
+        tensor: TensorUse(tensor, name, kind, last.get(tensor, BLANK)) for tensor, (name, kind) in enumerate(named)
+    }
+    for node in operations_of(graph, declared):
+        for tensor in uses.keys() & map(id_of, node.input_descs):
+            uses[tensor].readers.append(node.name)
+        for tensor in uses.keys() & map(id_of, node.outputs):
+            uses[tensor].writers.append(node.name)
+    by_name = {use.name: use for use in uses.values()}
+    for view, source in (declared.views or {}).items():
+        if use := by_name.get(str(source)):
+            use.views.append(view)
+    return list(uses.values())

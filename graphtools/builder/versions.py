@@ -1,0 +1,202 @@
+"""From tensor ids to edges.
+
+ATB's tensors are buffers that are written many times, and a graph's values are written once. So each write makes a
+new version, and control edges keep it after all that used the version before.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from graphtools import limits
+from graphtools.builder.draft import TENSOR_ID, borders, declaration_of, id_of
+from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, ops
+
+VERSION = "_tensor_version"
+WRITTEN_INPUT = "_written_input"
+"""On a port that ATB does not have: it hands on the input of this number, which a nested graph wrote to."""
+
+_DERIVED = frozenset({VERSION, WRITTEN_INPUT, ops.PARENT_INDEX, "reuse_input", "reuse_input_index"})
+
+
+def connect(graph: Graph) -> Graph:
+    """Give a draft, and the graphs nested in it, their edges."""
+    return _Level(_Tally(), 0, None).connect(graph)
+
+
+def declared_ports(descriptors: Sequence[Descriptor]) -> list[Descriptor]:
+    """The ports that the operation has in ATB."""
+    return [descriptor for descriptor in descriptors if WRITTEN_INPUT not in descriptor.attrs]
+
+
+class _Call(NamedTuple):
+    """The caller's buffers that a nested graph is given."""
+
+    inputs: list[int]
+    outputs: list[int]
+
+
+class _Version(NamedTuple):
+    port: Port
+    descriptor: Descriptor
+    number: int
+
+
+@dataclass
+class _Tally:
+    nodes: int = 0
+
+
+@dataclass
+class _Level:
+    tally: _Tally
+    depth: int
+    call: _Call | None
+    shared: dict[int, int] = field(default_factory=dict)
+    """The buffer of each input and output. A caller can give one buffer for several of them."""
+    first: dict[int, _Version] = field(default_factory=dict)
+    """By tensor, once it has a value."""
+    latest: dict[int, _Version] = field(default_factory=dict)
+    """By buffer, once an operation wrote it."""
+    counts: dict[int, int] = field(default_factory=dict)
+    readers: dict[int, list[str]] = field(default_factory=dict)
+    """By buffer, since its last write."""
+
+    def connect(self, graph: Graph) -> Graph:
+        limits.check_nesting(self.depth, f"graph {graph.name!r}")
+        self.tally.nodes += len(graph.nodes)
+        limits.check_node_count(self.tally.nodes)
+        declared = declaration_of(graph)
+        if declared is None or not _runs_by_ids(graph):
+            return _with_parent_indexes(graph, self.call) if self.call else graph
+        if self.call:
+            lowest: dict[int, int] = {}
+            arguments = zip(range(len(declared.inputs)), self.call.inputs, strict=False)
+            for tensor, outer in (*arguments, *zip(declared.output_ids, self.call.outputs, strict=False)):
+                self.shared[tensor] = lowest.setdefault(outer, tensor)
+        visitors = {ops.DATA: self._input, ops.NET_OUTPUT: self._results}
+        connected = replace(graph, nodes=tuple(visitors.get(node.type, self._operation)(node) for node in graph.nodes))
+        return _with_parent_indexes(connected, self.call) if self.call else connected
+
+    def _buffer(self, descriptor: Descriptor) -> int:
+        return self.shared.get(_id(descriptor), _id(descriptor))
+
+    def _current(self, descriptor: Descriptor) -> _Version | None:
+        first = self.first.get(_id(descriptor))
+        return first and self.latest.get(self._buffer(descriptor), first)
+
+    def _input(self, node: Node) -> Node:
+        descriptor = _marked(node.outputs[0], {VERSION: 0})
+        self.first[_id(descriptor)] = _Version(Port(node.name), descriptor, 0)
+        self.counts[self._buffer(descriptor)] = 1
+        return replace(node, outputs=(descriptor,))
+
+    def _operation(self, node: Node) -> Node:
+        sources = list(map(self._current, node.input_descs))
+        read = list(map(self._buffer, node.input_descs))
+        written = [_marked(descriptor, {}) for descriptor in declared_ports(node.outputs)]
+        call = _Call(read, list(map(self._buffer, written)))
+        bodies = tuple(_Level(self.tally, self.depth + 1, call).connect(body) for body in node.subgraphs)
+        for number in (number for body in bodies for number in _written_inputs(body) if number < len(read)):
+            source = sources[number]
+            whole = source.descriptor if source else node.input_descs[number]
+            written.append(_marked(whole, {WRITTEN_INPUT: number, TENSOR_ID: _id(node.input_descs[number])}))
+        for buffer in read:
+            self.readers.setdefault(buffer, []).append(node.name)
+        earlier = [name for descriptor in written for name in self._users(self._buffer(descriptor))]
+        ordered = {node.name, *(source.port.node for source in sources if source)}
+        read_at = {buffer: number for number, buffer in reversed(list(enumerate(read)))}
+        return replace(
+            node,
+            inputs=tuple(source and source.port for source in sources),
+            control_inputs=tuple(name for name in dict.fromkeys(earlier) if name not in ordered),
+            input_descs=tuple(
+                _marked(descriptor, {VERSION: source.number} if source else {})
+                for descriptor, source in zip(node.input_descs, sources, strict=True)
+            ),
+            outputs=tuple(self._write(Port(node.name, n), each, read_at) for n, each in enumerate(written)),
+            subgraphs=bodies,
+        )
+
+    def _users(self, buffer: int) -> list[str]:
+        """What must finish before the next write: the readers, which follow the last writer, or else that writer."""
+        return self.readers.pop(buffer, None) or ([self.latest[buffer].port.node] if buffer in self.latest else [])
+
+    def _write(self, port: Port, descriptor: Descriptor, read_at: Mapping[int, int]) -> Descriptor:
+        buffer = self._buffer(descriptor)
+        number = self.counts.get(buffer, 0)
+        self.counts[buffer] = number + 1
+        attrs = {**descriptor.attrs, VERSION: number}
+        if buffer in read_at:  # as GE says it, so that the memory symbols show one buffer
+            attrs |= {"reuse_input": True, "reuse_input_index": read_at[buffer]}
+        self.latest[buffer] = _Version(port, replace(descriptor, attrs=attrs), number)
+        self.first.setdefault(_id(descriptor), self.latest[buffer])
+        return self.latest[buffer].descriptor
+
+    def _results(self, node: Node) -> Node:
+        ports: list[Port | None] = []
+        descriptors = []
+        for wanted in declared_ports(node.input_descs):
+            source = self._current(wanted)
+            ports.append(source and source.port)
+            known = replace(source.descriptor, name=wanted.name) if source else wanted
+            descriptors.append(_marked(known, {TENSOR_ID: _id(wanted)} | ({VERSION: source.number} if source else {})))
+        # The caller must learn of a write to one of its tensors, unless that tensor is an output anyway.
+        handed_on = set(map(self._buffer, descriptors))
+        for number, buffer in self.shared.items():
+            if buffer in self.latest and buffer not in handed_on:
+                handed_on.add(buffer)
+                source = self.latest[buffer]
+                ports.append(source.port)
+                descriptors.append(_marked(source.descriptor, {WRITTEN_INPUT: number, VERSION: source.number}))
+        return replace(node, inputs=tuple(ports), input_descs=tuple(descriptors))
+
+
+def _id(descriptor: Descriptor) -> int:
+    return id_of(descriptor) or 0
+
+
+def _marked(descriptor: Descriptor, marks: Attrs) -> Descriptor:
+    """Marks of an earlier `connect` go: a built graph is connected anew wherever it is nested."""
+    kept = {name: value for name, value in descriptor.attrs.items() if name not in _DERIVED}
+    return replace(descriptor, attrs={**kept, **marks})
+
+
+def _runs_by_ids(graph: Graph) -> bool:
+    """Not so once it has been cut, or has gained nodes in some other way. Its edges then stay as they are."""
+    return not graph.rewired and all(
+        len(node.inputs) <= len(node.input_descs)
+        and (node.type != ops.DATA or node.outputs)
+        and all(id_of(descriptor) is not None for descriptor in (*node.input_descs, *node.outputs))
+        for node in graph.nodes
+    )
+
+
+def _written_inputs(body: Graph) -> list[int]:
+    _, results = borders(body)
+    numbers = (descriptor.attrs.get(WRITTEN_INPUT) for descriptor in (results.input_descs if results else ()))
+    return [number for number in numbers if isinstance(number, int)]
+
+
+def _with_parent_indexes(graph: Graph, call: _Call) -> Graph:
+    """Tie a graph's borders to the ports of its caller, as far as the caller has them."""
+
+    def tied(attrs: Attrs, index: int | None) -> dict[str, AttrValue]:
+        others = {name: value for name, value in attrs.items() if name != ops.PARENT_INDEX}
+        return others if index is None else {**others, ops.PARENT_INDEX: index}
+
+    inputs, results = borders(graph)
+    changed = {
+        node: replace(node, attrs=tied(node.attrs, index if index < len(call.inputs) else None))
+        for index, node in enumerate(inputs)
+    }
+    if results:
+        descriptors = list(map(results.input_desc, range(len(results.inputs))))
+        count = len(declared_ports(descriptors))
+        indexes = [index if index < len(call.outputs) else None for index in range(count)]
+        indexes += range(len(call.outputs), len(call.outputs) + len(descriptors) - count)
+        pairs = zip(descriptors, indexes, strict=True)
+        changed[results] = replace(results, input_descs=tuple(replace(d, attrs=tied(d.attrs, n)) for d, n in pairs))
+    return replace(graph, nodes=tuple(changed.get(node, node) for node in graph.nodes))
