@@ -1,7 +1,24 @@
 """ONNX models, binary and text."""
 
+from graphtools.formats.onnx.descriptors import dtype_name
+from graphtools.formats.onnx.external import weight_file
 from graphtools.formats.onnx.inference import UNCONFIRMED
 from graphtools.formats.onnx.reader import read, read_text
-from graphtools.formats.onnx.writer import write, write_runnable
+from graphtools.formats.onnx.running import infer_with, write_runnable
+from graphtools.formats.onnx.values import packed_array, unpacked_array
+from graphtools.formats.onnx.writer import omissions, weight_files, write
 
-__all__ = ["UNCONFIRMED", "read", "read_text", "write", "write_runnable"]
+__all__ = [
+    "UNCONFIRMED",
+    "dtype_name",
+    "infer_with",
+    "omissions",
+    "packed_array",
+    "read",
+    "read_text",
+    "unpacked_array",
+    "weight_file",
+    "weight_files",
+    "write",
+    "write_runnable",
+]

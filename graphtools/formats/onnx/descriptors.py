@@ -13,12 +13,15 @@ VALUE = "onnx.value"
 """In a descriptor's extras: the ValueInfoProto, where it says more than a name, a dtype and a shape."""
 
 _RENAMED = {"float": "float32", "double": "float64", "float8e8m0": "float8_e8m0fnu"}
-DTYPES: dict[int, str] = {
-    code: _RENAMED.get(name.lower())
-    or re.sub(r"(float[46]e\dm\d)$", r"\1fn", name.lower()).replace("e", "_e", name.startswith("FLOAT"))
-    for name, code in TensorProto.DataType.items()
-    if code
-}
+
+
+def dtype_name(word: str) -> str:
+    """The model's name for what ONNX calls `FLOAT`, `float8e5m2` and so on."""
+    word = word.lower()
+    return _RENAMED.get(word) or re.sub(r"^(float\d)e", r"\1_e", re.sub(r"^(float[46]e\dm\d)$", r"\1fn", word))
+
+
+DTYPES: dict[int, str] = {code: dtype_name(name) for name, code in TensorProto.DataType.items() if code}
 CODES = {name: code for code, name in DTYPES.items()}
 
 

@@ -44,30 +44,47 @@ class Source:
         model = without(self.model, ["training_info"])
         for scope in self.scopes:
             forget_shapes(scope.within(model))
-        if model.ir_version >= 4:
-            # A default can be overridden, so nothing follows from its value.
-            inputs = {value.name for value in model.graph.input}
-            for position in reversed(range(len(model.graph.initializer))):
-                if model.graph.initializer[position].name in inputs:
-                    del model.graph.initializer[position]
-        for value in model.graph.input:
-            for dim in value.type.tensor_type.shape.dim:
-                if dim.dim_value < 0:  # some exporters' way to say unknown
-                    dim.ClearField("dim_value")
-        try:
-            return shape_inference.infer_shapes(model, data_prop=True)
-        except (shape_inference.InferenceError, checker.ValidationError, DecodeError, ValueError, RuntimeError):
-            return model
+        return infer(model)
 
     @cached_property
     def input_dims(self) -> set[Dim]:
-        return {dim for value in self.model.graph.input for dim in type_shape(value.type) or ()}
+        return input_dims(self.model)
 
     @cached_property
     def trusts_records(self) -> bool:
         """Recorded sizes count if the inputs are fixed and inference contradicts none of them."""
         is_fixed = all(isinstance(dim, int) and dim >= 0 for dim in self.input_dims)
         return is_fixed and not any(chain.from_iterable(scope.contradictions() for scope in self.scopes))
+
+
+def infer(model: Message) -> Message:
+    """The model with what follows from its inputs and records, as far as inference gets. It is changed on the way."""
+    if model.ir_version >= 4:
+        # A default can be overridden, so nothing follows from its value.
+        inputs = {value.name for value in model.graph.input}
+        for position in reversed(range(len(model.graph.initializer))):
+            if model.graph.initializer[position].name in inputs:
+                del model.graph.initializer[position]
+    for value in model.graph.input:
+        for dim in value.type.tensor_type.shape.dim:
+            if dim.dim_value < 0:  # some exporters' way to say unknown
+                dim.ClearField("dim_value")
+    try:
+        return shape_inference.infer_shapes(model, data_prop=True)
+    except (shape_inference.InferenceError, checker.ValidationError, DecodeError, ValueError, RuntimeError):
+        return model
+
+
+def inferred_descriptor(value: Message, input_dims: set[Dim]) -> Descriptor:
+    """Inference invents a name for each size that it does not know."""
+    known = value_descriptor(value)
+    return replace(
+        known, shape=known.shape and tuple(d if isinstance(d, int) or d in input_dims else -1 for d in known.shape)
+    )
+
+
+def input_dims(model: Message) -> set[Dim]:
+    return {dim for value in model.graph.input for dim in type_shape(value.type) or ()}
 
 
 def forget_shapes(graph: Message) -> None:
@@ -112,11 +129,7 @@ class Types:
         key = value.type.SerializeToString()
         known = self._by_type.get(key)
         if known is None or known.extras:
-            known = value_descriptor(value)
-            # Inference invents a name for each size that it does not know.
-            named = self.source.input_dims
-            shape = known.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in known.shape)
-            known = self._by_type[key] = replace(known, shape=shape)
+            known = self._by_type[key] = inferred_descriptor(value, self.source.input_dims)
         return Descriptor(name, known.dtype, known.shape, extras=known.extras)
 
     def contradictions(self) -> Iterator[str]:

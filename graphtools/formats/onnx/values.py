@@ -52,6 +52,16 @@ def _raw_data(tensor: Message) -> bytes:
     return bytes(plain.raw_data)
 
 
+def packed_array(array: Any) -> tuple[int, bytes]:
+    """An array's type code, and its bytes as ONNX lays them out: types of under 8 bits share bytes."""
+    tensor = numpy_helper.from_array(array)
+    return tensor.data_type, tensor.raw_data
+
+
+def unpacked_array(code: int, shape: Iterable[int], data: bytes) -> Any:
+    return numpy_helper.to_array(TensorProto(data_type=code, dims=shape, raw_data=data))
+
+
 def write_tensor(value: AttrValue, blobs: Blobs, place: str) -> Message:
     if isinstance(value, Opaque):
         return unpacked(TensorProto, value)

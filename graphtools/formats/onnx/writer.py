@@ -1,47 +1,39 @@
-"""Write a model, for the user or for onnxruntime."""
+"""Write a model, and say what the halves of a cut cannot carry."""
 
-import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
-from onnx import AttributeProto
-
-from graphtools.formats.onnx.encode import encode
+from graphtools.errors import listing
+from graphtools.formats.onnx import views
+from graphtools.formats.onnx.encode import encode, model_rest, source_of, unread_constants
 from graphtools.formats.onnx.external import write_model
-from graphtools.formats.onnx.inference import forget_shapes
-from graphtools.formats.onnx.values import subgraphs_of
-from graphtools.model import Graph
-
-_RANDOM = {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Multinomial", "Bernoulli"}
+from graphtools.model import Finding, Graph
+from graphtools.slicing import Slice
 
 
 def write(graph: Graph, path: Path) -> None:
     write_model(*encode(graph), path)
 
 
-def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True) -> bool:
-    """Write a model whose random operators have seeds, and say if it has any.
+def weight_files(graph: Graph) -> list[Path]:
+    """The files beside the model that hold its weights."""
+    source = source_of(graph)
+    return source.weight_files if source else []
 
-    A seed follows from the operator's output name, so it is the same in a model and in its parts.
-    Without `keep_shapes`, a runtime knows only the shapes that follow from the inputs.
-    """
-    model, blobs = encode(graph)
-    graphs, is_random = [model.graph], False
-    bodies = [model.graph, *model.functions]
-    for body in bodies:
-        for node in body.node:
-            if node.op_type in _RANDOM or (node.op_type == "Dropout" and len(node.input) > 2):
-                is_random = True
-                if all(attribute.name != "seed" for attribute in node.attribute):
-                    seed = zlib.crc32("".join(node.output).encode()) % 2**24  # exact as a float32
-                    kind = {"type": AttributeProto.INT, "i": seed}
-                    if node.op_type != "Dropout":
-                        kind = {"type": AttributeProto.FLOAT, "f": seed}
-                    node.attribute.add(name="seed", **kind)
-            elif node.attribute:
-                children = [child for _, child in subgraphs_of(node)]
-                graphs += children
-                bodies += children
-    for each in () if keep_shapes else graphs:
-        forget_shapes(each)
-    write_model(model, blobs, path)
-    return is_random
+
+def omissions(cut: Slice) -> Iterator[Finding]:
+    graph = cut.graph
+    for link in cut.links:
+        if link.descriptor.dtype is None:
+            message = f"The type of {link.tensor!r} is unknown, so no runtime will load the remaining half."
+            yield Finding("unknown-type", "warning", link.source.node, message)
+    if cut.is_whole:
+        return
+    if model_rest(graph).training_info:
+        message = "The model's training_info describes the whole model, so it is left out of both halves."
+        yield Finding("left-out", "warning", None, message)
+    source = source_of(graph)
+    annotated = views.annotation_parameters(source.model.graph) if source else set()
+    unread = (graph.nodes[position] for position in sorted(unread_constants(graph)))
+    if names := [node.name for node in unread if node.output_desc(0).name not in annotated]:
+        yield Finding("left-out", "warning", names[0], f"No node reads {listing(names)}, so neither half holds it.")

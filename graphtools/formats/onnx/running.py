@@ -1,0 +1,59 @@
+"""Models as a runtime needs them: random operators pinned, and recorded shapes forgotten on request."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from onnx import AttributeProto
+
+from graphtools.formats.onnx.descriptors import value_info
+from graphtools.formats.onnx.encode import encode
+from graphtools.formats.onnx.external import write_model
+from graphtools.formats.onnx.inference import forget_shapes, infer, inferred_descriptor, input_dims
+from graphtools.formats.onnx.values import subgraphs_of
+from graphtools.formats.protobuf import Message
+from graphtools.model import Descriptor, Graph
+
+_RANDOM = {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Multinomial", "Bernoulli"}
+
+
+def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True) -> bool:
+    """Write a model whose random operators have seeds, and say if it has any."""
+    model, blobs = encode(graph)
+    nodes = [node for body in _with_subgraphs(model.graph, *model.functions) for node in body.node]
+    random = [node for node in nodes if node.op_type in _RANDOM or (node.op_type == "Dropout" and len(node.input) > 2)]
+    for node in random:
+        _pin(node)
+    for each in () if keep_shapes else _with_subgraphs(model.graph):
+        forget_shapes(each)
+    write_model(model, blobs, path)
+    return bool(random)
+
+
+def _pin(node: Message) -> None:
+    """The seed follows from the output's name, so it is the same in a model and in its parts."""
+    if any(attribute.name == "seed" for attribute in node.attribute):
+        return
+    seed = zlib.crc32("".join(node.output).encode()) % 2**24  # exact as a float32
+    if node.op_type == "Dropout":
+        node.attribute.add(name="seed", type=AttributeProto.INT, i=seed)
+    else:
+        node.attribute.add(name="seed", type=AttributeProto.FLOAT, f=seed)
+
+
+def infer_with(graph: Graph, hints: Sequence[Descriptor]) -> dict[str, Descriptor]:
+    """The hinted tensors, as inference describes them from the inputs and the hints alone."""
+    model, _ = encode(graph)
+    for each in _with_subgraphs(model.graph):
+        forget_shapes(each)
+    del model.graph.output[:]
+    model.graph.value_info.extend(value_info(hint.name, hint) for hint in hints)
+    names, dims = {hint.name for hint in hints}, input_dims(model)
+    return {v.name: inferred_descriptor(v, dims) for v in infer(model).graph.value_info if v.name in names}
+
+
+def _with_subgraphs(*bodies: Message) -> list[Message]:
+    found = list(bodies)
+    for body in found:
+        found += [child for node in body.node if node.attribute for _, child in subgraphs_of(node)]
+    return found

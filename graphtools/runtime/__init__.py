@@ -1,0 +1,42 @@
+"""Run ONNX graphs with onnxruntime: seeded inputs, probing a cut's boundary, and the numeric check."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from graphtools.runtime.probe import probe_boundary
+
+if TYPE_CHECKING:
+    from graphtools.formats.arrays import npz_bytes, read_feeds, save_feeds
+    from graphtools.runtime.compare import Difference, TensorSummary, compare_values
+    from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
+    from graphtools.runtime.runner import CannotRun, Runner
+    from graphtools.runtime.verify import NumericReport, Run, verify_numeric
+
+__all__ = [
+    "CannotRun",
+    "Difference",
+    "NumericReport",
+    "Run",
+    "Runner",
+    "TensorSummary",
+    "compare_values",
+    "feeds_to_try",
+    "fit_feeds",
+    "input_sizes",
+    "make_feeds",
+    "npz_bytes",
+    "probe_boundary",
+    "read_feeds",
+    "save_feeds",
+    "verify_numeric",
+]
+
+_MODULES = ("formats.arrays", "runtime.compare", "runtime.runner", "runtime.feeds", "runtime.verify")
+
+
+def __getattr__(name: str) -> Any:
+    """Every cut passes through `probe_boundary`, so numpy and onnxruntime load only with the names that use them."""
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(import_module(f"graphtools.{module}"), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

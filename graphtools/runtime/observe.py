@@ -1,0 +1,105 @@
+"""Learn the types and ranks of tensors by running the graph that makes them.
+
+A run shows a rank, but never that a size is fixed: a dimension padded to 256 looks fixed on every small input.
+So sizes come only from inference, repeated with the ranks that the runs showed.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy
+
+from graphtools.formats import onnx
+from graphtools.model import Descriptor, Graph, Node, Port, ops, topology
+from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
+from graphtools.runtime.runner import CannotRun, Runner, Values
+from graphtools.runtime.verify import first_runs
+
+_HIDES_RANK = ("Reshape", "Expand")
+
+
+def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, Descriptor], str | None]:
+    """What holds on any input for the outputs of a sliced half, and why it could not be run, if so."""
+    *nodes, net_output = sliced.nodes
+    wanted = [port for port in net_output.inputs if port]
+    hiding = [sliced.nodes[position] for position in topology(sliced).of_type(_HIDES_RANK)]
+    ports = list(dict.fromkeys([*wanted, *(Port(node.name) for node in hiding if node.output_desc(0).shape is None)]))
+    probe = replace(sliced, nodes=(*nodes, replace(net_output, inputs=tuple(ports), input_descs=())))
+    given = [] if feeds is None else [fit_feeds(sliced, feeds)]
+    hints: dict[Port, Descriptor] = {}
+    try:
+        with Runner(probe, keep_shapes=False) as runner:
+            named = input_sizes(sliced)
+            for port, output in zip(ports, runner.outputs, strict=True):
+                shape = output.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in output.shape)
+                hints[port] = replace(output, shape=None if "(" in (output.dtype or "") else shape)
+            if unranked := [port for port in ports if hints[port].shape is None and "(" not in str(hints[port].dtype)]:
+                runs, unsettled = _runs(runner, sliced, given), _after_uneven_branches(sliced)
+                for port in unranked if _varied_shape_inputs(sliced, runs) else ():
+                    ranks = {numpy.ndim(outputs[hints[port].name]) for _, outputs in runs}
+                    if len(ranks) == 1 and not unsettled[sliced.positions[port.node]]:
+                        hints[port] = replace(hints[port], shape=(-1,) * ranks.pop())
+    except CannotRun as error:
+        return {port: hints[port] for port in wanted if port in hints}, str(error)
+    inferred = onnx.infer_with(sliced, list(hints.values()))
+    return {port: inferred.get(hints[port].name, hints[port]) for port in wanted}, None
+
+
+def _runs(runner: Runner, graph: Graph, given: list[Values]) -> list[tuple[Values, Values]]:
+    runs = first_runs(runner, given or feeds_to_try(graph), 2)
+    with suppress(CannotRun):
+        runs += first_runs(runner, feeds_to_try(graph), 2) if given else []
+    # A Squeeze drops a dimension only at size 1.
+    for batch, length in ((1, 1), (1, 7)) if input_sizes(graph) else ():
+        with suppress(CannotRun):
+            return runs + first_runs(runner, [make_feeds(graph, sizes=input_sizes(graph, batch, length))], 1)
+    return runs
+
+
+def _varied_shape_inputs(graph: Graph, runs: Sequence[tuple[Values, Values]]) -> bool:
+    """A list of integers of any length may be a shape. Then a rank counts only if several lengths gave it."""
+    for position in topology(graph).of_type([ops.DATA]):
+        described = graph.nodes[position].output_desc(0)
+        may_be_shape = described.dtype == "int64" and described.elements is None and len(described.shape or "?") == 1
+        if may_be_shape and _reaches_shape_operand(graph, position):
+            if len({numpy.size(inputs.get(described.name, ())) for inputs, _ in runs}) < 2:
+                return False
+    return True
+
+
+def _reaches_shape_operand(graph: Graph, position: int) -> bool:
+    reached = _by_value(graph, [position])
+    operands = (graph.nodes[each].inputs[-1] for each in topology(graph).of_type((*_HIDES_RANK, "ConstantOfShape")))
+    return any(port and graph.positions.get(port.node) in reached for port in operands)
+
+
+def _by_value(graph: Graph, starts: list[int]) -> set[int]:
+    """The nodes that depend on the values of these, and not merely on their shapes."""
+    queue, reached = list(starts), set(starts)
+    for position in queue:
+        for consumer in topology(graph).consumers[position]:
+            if consumer not in reached and graph.nodes[consumer].type not in ("Shape", "Size"):
+                reached.add(consumer)
+                queue.append(consumer)
+    return reached
+
+
+def _after_uneven_branches(graph: Graph) -> bytearray:
+    """A flag for all that follows an If which lets the data choose between two ranks."""
+    edges = topology(graph)
+    uneven = [position for position in edges.of_type(["If"]) if len(_branch_ranks(graph.nodes[position])) > 1]
+    by_value = _by_value(graph, edges.of_type([ops.DATA])) if uneven else set()
+    return edges.descendants(position for position in uneven if edges.producers[position][0] in by_value)
+
+
+def _branch_ranks(node: Node) -> set[tuple[int, ...]]:
+    """The ranks of the outputs, for each branch that knows them all."""
+    found = set()
+    for branch in node.subgraphs:
+        ports = [port for port in branch.nodes[-1].inputs if port and port.node in branch.positions]
+        shapes = [branch.node(port.node).output_desc(port.number).shape for port in ports]
+        if len(ports) == len(node.outputs) and None not in shapes:
+            found.add(tuple(len(shape or ()) for shape in shapes))
+    return found

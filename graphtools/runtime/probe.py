@@ -1,0 +1,51 @@
+"""Complete the description of an ONNX cut's boundary, so that both halves are valid models."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+from graphtools.model import Descriptor, Finding
+from graphtools.slicing import Slice
+from graphtools.weights import weight_bytes
+
+
+def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:
+    """The cut with the types and ranks that only onnxruntime can tell. Dynamic dimensions stay dynamic.
+
+    The sliced half runs, on `feeds` and on seeded inputs, only if inference left something open, and its weights
+    are within `max_weight_bytes`. If it cannot run, the cut gets a warning. Other formats are returned as they are.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> cut = slice_graph(load_sample("text_classifier"), "hidden")
+    >>> [str(link.descriptor) for link in probe_boundary(cut).links][0]
+    'float32[batch, tokens, 8]'
+    """
+    if cut.graph.format != "onnx":
+        return cut
+    from graphtools.formats.onnx import UNCONFIRMED
+
+    def is_open(known: Descriptor) -> bool:
+        return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and "(" not in known.dtype)
+
+    doubtful = {port: known for port, known in cut.boundary.produced.items() if is_open(known)}
+    if not doubtful:
+        return cut
+    weights = sum(compress(weight_bytes(cut.graph), cut.chosen))
+    if max_weight_bytes is not None and weights > max_weight_bytes:
+        return cut.with_descriptors({}, [_unprobed(f"its {weights:,} bytes of weights are loaded only to export it.")])
+    from graphtools.runtime.observe import observe
+
+    seen, failure = observe(cut.sliced, feeds)
+    better = {}
+    for port, known in doubtful.items():
+        if port in seen:
+            # Where the model cannot run, the file's word is the best there is.
+            shape = known.shape if failure and seen[port].shape is None else seen[port].shape
+            extras = {key: value for key, value in known.extras.items() if failure or key != UNCONFIRMED}
+            better[port] = replace(known, dtype=seen[port].dtype, shape=shape, extras=extras)
+    return cut.with_descriptors(better, [_unprobed(failure)] if failure else [])
+
+
+def _unprobed(cause: str) -> Finding:
+    return Finding("not-probed", "warning", None, f"The sliced half was not run to confirm its outputs: {cause}")

@@ -1,0 +1,143 @@
+"""Evaluate a graph with onnxruntime."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy
+
+from graphtools.errors import FormatError, GraphToolsError
+from graphtools.formats import onnx
+from graphtools.model import Descriptor, Graph
+from graphtools.model.dtypes import BITS
+
+# It is read when the library loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+Values = dict[str, Any]
+"""Tensors by name: arrays, lists for sequences, None for an empty optional."""
+
+
+class CannotRun(GraphToolsError):
+    """onnxruntime cannot load the model, or cannot run it on these inputs. This says nothing of a cut."""
+
+
+class Runner:
+    """A loaded model. Random operators are pinned, so the same feeds always give the same outputs.
+
+    Without `keep_shapes` the runtime is not told the shapes that the file records.
+
+    >>> from graphtools import load_sample
+    >>> from graphtools.runtime import make_feeds
+    >>> graph = load_sample("text_classifier")
+    >>> with Runner(graph) as runner:
+    ...     runner.run(make_feeds(graph))["probabilities"].shape
+    (2, 3)
+    """
+
+    def __init__(self, graph: Graph, *, optimised: bool = False, keep_shapes: bool = True) -> None:
+        self._options = onnxruntime.SessionOptions()
+        self._options.log_severity_level = 4
+        if not optimised:
+            self._options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._folder = tempfile.TemporaryDirectory(prefix="graphtools-", ignore_cleanup_errors=True)
+        self._path = Path(self._folder.name, "model.onnx")
+        self._has_drawn = False
+        try:
+            with _as_cannot_run():
+                self._is_random = onnx.write_runnable(graph, self._path, keep_shapes=keep_shapes)
+                self._session = self._load()
+        except CannotRun:
+            self.close()
+            raise
+        self.outputs: list[Descriptor] = list(map(_descriptor, self._session.get_outputs()))
+        """What the runtime infers of each output, in order. It does not tell a scalar from an unknown rank."""
+
+    def _load(self) -> Any:
+        return onnxruntime.InferenceSession(self._path, self._options, ["CPUExecutionProvider"], enable_fallback=0)
+
+    def _unused_session(self) -> Any:
+        """A seed starts its generator once per session."""
+        if self._has_drawn:
+            self._session = self._load()
+        self._has_drawn = self._is_random
+        return self._session
+
+    def run(self, feeds: Mapping[str, Any]) -> Values:
+        """Every output by its tensor name. Raises `CannotRun`."""
+        foreign = [each.name for each in self.outputs if _is_foreign(each.dtype)]
+        plain = [each.name for each in self.outputs if not _is_foreign(each.dtype)]
+        values: Values = {}
+        with _as_cannot_run():
+            if plain:
+                fed = {name: _wrapped(v) if _is_foreign_array(v) else v for name, v in feeds.items()}
+                values.update(zip(plain, self._unused_session().run(plain, fed), strict=True))
+            if foreign:  # only the call that takes nothing but tensors can return these
+                fed = {name: _wrapped(value) for name, value in feeds.items()}
+                results = self._unused_session().run_with_ort_values(foreign, fed)
+                values.update(zip(foreign, map(_unwrapped, results), strict=True))
+        return {each.name: values[each.name] for each in self.outputs}
+
+    def close(self) -> None:
+        self._session = None
+        self._folder.cleanup()
+
+    def __enter__(self) -> Runner:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@contextmanager
+def _as_cannot_run() -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise CannotRun(str(error)) from error
+    except Exception as error:  # onnxruntime's errors share no base class
+        noise = (
+            r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .*? failed:|\S+\.(?:cc|h):\d+ (?:.*?\)(?: const)? )?"
+        )
+        raise CannotRun(f"onnxruntime: {' '.join(re.sub(noise, '', str(error)).split()):.500}") from error
+
+
+def _descriptor(output: Any) -> Descriptor:
+    dtype = re.sub(r"\btensor\((\w+)\)", r"\1", output.type).replace("seq(", "sequence(").replace(",", ", ")
+    dtype = re.sub(r"\w+", lambda word: onnx.dtype_name(word[0]), dtype)
+    return Descriptor(output.name, dtype, tuple(-1 if dim is None else dim for dim in output.shape) or None)
+
+
+def _is_foreign(dtype: str | None) -> bool:
+    """Whether this is a type that NumPy itself lacks, such as bfloat16."""
+    return dtype in BITS and hasattr(ml_dtypes, dtype)
+
+
+def _is_foreign_array(value: object) -> bool:
+    return isinstance(value, numpy.ndarray) and _is_foreign(value.dtype.name)
+
+
+def _wrapped(array: Any) -> Any:
+    if not _is_foreign_array(array):
+        return onnxruntime.OrtValue.ortvalue_from_numpy(numpy.require(array, requirements="C"))
+    code, data = onnx.packed_array(array)
+    value = onnxruntime.OrtValue.ortvalue_from_shape_and_type(array.shape, code)
+    ctypes.memmove(value.data_ptr(), data, min(len(data), value.tensor_size_in_bytes()))
+    return value
+
+
+def _unwrapped(value: Any) -> Any:
+    size = value.tensor_size_in_bytes()
+    data = ctypes.string_at(value.data_ptr(), size) if size else b""
+    return onnx.unpacked_array(value.element_type(), value.shape(), data)
