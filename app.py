@@ -1,0 +1,5 @@
+"""Run with `streamlit run app.py`."""
+
+from graphtools.ui.app import main
+
+main()

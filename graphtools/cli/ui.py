@@ -1,0 +1,43 @@
+import socket
+import sys
+from argparse import ArgumentParser, Namespace
+from importlib.resources import files
+from pathlib import Path
+
+from graphtools import GraphToolsError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a graph, or a folder or archive of dumps, to open")
+    parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.file and not Path(arguments.file).exists():
+        raise GraphToolsError("there is no such file or folder.")
+    # The address is a flag too, since flags outrank whatever the user's environment sets for other apps.
+    words = ["run", str(files("graphtools.ui") / "script.py"), "--server.address=127.0.0.1"]
+    if arguments.port is not None:
+        _require_free(arguments.port)
+        words.append(f"--server.port={arguments.port}")
+    if arguments.no_browser:
+        words.append("--server.headless=true")
+    if arguments.file:
+        words += ["--", str(Path(arguments.file).absolute())]
+
+    from streamlit.web.cli import main
+
+    from graphtools.ui.process import prepare_process
+
+    prepare_process()
+    sys.argv = ["streamlit", *words]
+    main(prog_name="streamlit", standalone_mode=False)
+    return 0
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError) as error:
+        raise GraphToolsError(f"cannot listen on port {port}: {error}. Choose another with --port.") from error

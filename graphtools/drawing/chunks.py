@@ -1,0 +1,117 @@
+"""Split a picture into pieces that dot lays out quickly. Its time grows far faster than a graph's size."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from graphtools.drawing.simplify import Pair
+
+_SHORTEST_RUN, _LONGEST_RUN = 100, 250
+_MOST_PASSING = 24
+_MOST_RANKS_SPANNED = 1500
+
+
+@dataclass
+class Chunk:
+    """Items in order, their ranks, the pairs among them, and those from the chunk before and to the next."""
+
+    items: list[int]
+    ranks: dict[int, int] = field(default_factory=dict)
+    inner: list[Pair] = field(default_factory=list)
+    entering: list[Pair] = field(default_factory=list)
+    leaving: list[Pair] = field(default_factory=list)
+
+
+def split(items: Iterable[int], pairs: list[Pair]) -> Iterator[list[Chunk]]:
+    """Each connected part, as chunks from top to bottom."""
+    sources: dict[int, list[int]] = {item: [] for item in items}
+    targets: dict[int, list[int]] = {item: [] for item in sources}
+    for source, target in pairs:
+        sources[target].append(source)
+        targets[source].append(target)
+    seen: set[int] = set()
+    for start in sources:
+        if start in seen:
+            continue
+        part = [start]
+        seen.add(start)
+        for item in part:
+            for other in (*sources[item], *targets[item]):
+                if other not in seen:
+                    seen.add(other)
+                    part.append(other)
+        yield _chunks(_order(sorted(part), sources, targets), sources)
+
+
+def _order(part: list[int], sources: dict[int, list[int]], targets: dict[int, list[int]]) -> list[int]:
+    """Depth-first post-order, deepest input first: it keeps a branch together and few tensors live."""
+    depth: dict[int, int] = {}
+    for item in _post_order(part, sources):
+        depth[item] = 1 + max((depth.get(source, 0) for source in sources[item]), default=0)
+    for item in part:
+        sources[item].sort(key=depth.__getitem__, reverse=True)
+    return _post_order(sorted(part, key=lambda item: (bool(targets[item]), -depth[item])), sources)
+
+
+def _post_order(starts: list[int], sources: dict[int, list[int]]) -> list[int]:
+    order, seen = [], set()
+    for start in starts:
+        path = [] if start in seen else [(start, iter(sources[start]))]
+        seen.add(start)
+        while path:
+            for source in path[-1][1]:
+                if source not in seen:
+                    seen.add(source)
+                    path.append((source, iter(sources[source])))
+                    break
+            else:
+                order.append(path.pop()[0])
+    return order
+
+
+def _chunks(order: list[int], sources: dict[int, list[int]]) -> list[Chunk]:
+    chunks = [Chunk(run) for run in _runs(order, sources)]
+    number_of = {item: number for number, chunk in enumerate(chunks) for item in chunk.items}
+    for number, chunk in enumerate(chunks):
+        for item in chunk.items:
+            chunk.ranks[item] = 1 + max((chunk.ranks.get(source, -1) for source in sources[item]), default=-1)
+            for source in sources[item]:
+                if number_of[source] == number:
+                    chunk.inner.append((source, item))
+                elif number_of[source] == number - 1 and len(chunk.entering) < _MOST_PASSING:
+                    chunk.entering.append((source, item))
+        _drop_longest(chunk)
+        if number:
+            chunks[number - 1].leaving = chunk.entering
+    return chunks
+
+
+def _runs(order: list[int], sources: dict[int, list[int]]) -> Iterator[list[int]]:
+    """Cut the order where the fewest edges are live."""
+    place = {item: index for index, item in enumerate(order)}
+    change = [0] * (len(order) + 1)
+    for item in order if len(order) > _LONGEST_RUN else ():
+        for source in sources[item]:
+            first, last = sorted((place[source], place[item]))
+            change[first + 1] += 1
+            change[last + 1] -= 1
+    live = list(accumulate(change))
+    start = 0
+    while len(order) - start > _LONGEST_RUN:
+        end = min(range(start + _SHORTEST_RUN, start + _LONGEST_RUN), key=live.__getitem__)
+        yield order[start:end]
+        start = end
+    yield order[start:]
+
+
+def _drop_longest(chunk: Chunk) -> None:
+    """dot makes a hidden node for every rank that an edge spans, so long edges are what slow it down."""
+    # dot pulls a source down to its consumer, whatever its rank here.
+    fed = {target for _, target in chunk.inner}
+    spans = {pair: abs(chunk.ranks[pair[1]] - chunk.ranks[pair[0]]) for pair in chunk.inner}
+    for pair in {pair[0]: pair for pair in reversed(chunk.inner) if pair[0] not in fed}.values():
+        spans[pair] = 1
+    by_span = sorted(spans, key=spans.__getitem__)
+    totals = accumulate(map(spans.__getitem__, by_span))
+    kept = {pair for pair, total in zip(by_span, totals, strict=True) if total <= _MOST_RANKS_SPANNED}
+    chunk.inner = [pair for pair in chunk.inner if pair in kept]

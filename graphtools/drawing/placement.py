@@ -1,0 +1,112 @@
+"""Place the boxes and lines of chunks with dot, under a time limit."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import graphviz
+
+from graphtools.drawing.chunks import Chunk
+
+Size = tuple[int, int]
+
+_POINTS = 72
+_RANK_GAP, _NODE_GAP = 34, 22
+_SECONDS, _SECONDS_PER_CHUNK = 10.0, 0.5
+
+
+class Placement(NamedTuple):
+    """Centres and Bézier control points, by DOT name: an item's place in its chunk, or `inK` and `outK`."""
+
+    width: float
+    height: float
+    centres: dict[str, tuple[float, float]]
+    routes: dict[tuple[str, str], list[float]]
+
+
+def place(chunks: list[Chunk], sizes: Mapping[int, Size]) -> list[Placement]:
+    """Repeated layers make equal chunks, which are laid out once. Past the time limit, the rest get plain rows."""
+    shapes = [_shape(chunk, sizes) for chunk in chunks]
+    distinct = [shape for shape in dict.fromkeys(shapes) if len(shape.sizes) > 1]
+    placed = dict(zip(distinct, map(_parse, _run_dot(list(map(_dot_source, distinct)))), strict=False))
+    return [placed.get(shape) or _in_rows(chunk, sizes) for chunk, shape in zip(chunks, shapes, strict=True)]
+
+
+class _Shape(NamedTuple):
+    """A chunk without its identity: all that its layout depends on."""
+
+    sizes: tuple[Size, ...]
+    inner: tuple[tuple[int, int], ...]
+    entered: tuple[int, ...]
+    left: tuple[int, ...]
+
+
+def _shape(chunk: Chunk, sizes: Mapping[int, Size]) -> _Shape:
+    local = {item: index for index, item in enumerate(chunk.items)}
+    return _Shape(
+        tuple(sizes[item] for item in chunk.items),
+        tuple((local[source], local[target]) for source, target in chunk.inner),
+        tuple(local[target] for _, target in chunk.entering),
+        tuple(local[source] for source, _ in chunk.leaving),
+    )
+
+
+def _dot_source(shape: _Shape) -> str:
+    dot = graphviz.Digraph(
+        graph_attr={"ranksep": f"{_RANK_GAP / _POINTS:.3f}", "nodesep": f"{_NODE_GAP / _POINTS:.3f}", "nslimit": "8"},
+        node_attr={"shape": "box", "fixedsize": "true", "label": ""},
+        edge_attr={"dir": "none"},
+    )
+    # Names are plain numbers here, and the package's quoting would take longer than the layout.
+    dot.body += [f"{n} [width={w / _POINTS:.3f} height={h / _POINTS:.3f}]\n" for n, (w, h) in enumerate(shape.sizes)]
+    dot.body += [f"{source} -> {target}\n" for source, target in shape.inner]
+    for rank, prefix, items in (("source", "in", shape.entered), ("sink", "out", shape.left)):
+        with dot.subgraph(graph_attr={"rank": rank}, node_attr={"shape": "point", "width": "0.01"}) as border:
+            border.body += [f"{prefix}{number}\n" for number in range(len(items))]
+    dot.edges((f"in{number}", str(item)) for number, item in enumerate(shape.entered))
+    dot.edges((str(item), f"out{number}") for number, item in enumerate(shape.left))
+    return str(dot.source)
+
+
+def _run_dot(sources: list[str]) -> list[str]:
+    """The layouts that the worker finished in time, in order."""
+    if not sources:
+        return []
+    command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
+    request = "".join(json.dumps(source) + "\n" for source in sources).encode()
+    try:
+        limit = _SECONDS + _SECONDS_PER_CHUNK * len(sources)
+        reply = subprocess.run(command, input=request, capture_output=True, timeout=limit).stdout
+    except subprocess.TimeoutExpired as expired:
+        reply = expired.stdout or b""
+    return [json.loads(line) for line in reply.split(b"\n")[:-1]]
+
+
+def _parse(plain: str) -> Placement:
+    header, *lines = (line.split() for line in plain.replace("\\\n", "").splitlines())
+    width, height = float(header[2]) * _POINTS, float(header[3]) * _POINTS
+    placement = Placement(width, height, {}, {})
+    for kind, *fields in lines:
+        if kind == "node":
+            placement.centres[fields[0]] = float(fields[1]) * _POINTS, height - float(fields[2]) * _POINTS
+        elif kind == "edge":
+            route = [float(number) * _POINTS for number in fields[3 : 3 + 2 * int(fields[2])]]
+            route[1::2] = [height - y for y in route[1::2]]
+            placement.routes[fields[0], fields[1]] = route
+    return placement
+
+
+def _in_rows(chunk: Chunk, sizes: Mapping[int, Size]) -> Placement:
+    """A row for each rank, and no routes."""
+    row_height = max(sizes[item][1] for item in chunk.items) + _RANK_GAP
+    filled: Counter[int] = Counter()
+    centres: dict[str, tuple[float, float]] = {}
+    for index, item in enumerate(chunk.items):
+        rank, (width, height) = chunk.ranks[item], sizes[item]
+        centres[str(index)] = filled[rank] + width / 2, rank * row_height + height / 2
+        filled[rank] += width + _NODE_GAP
+    return Placement(max(filled.values()) - _NODE_GAP, (max(filled) + 1) * row_height - _RANK_GAP, centres, {})

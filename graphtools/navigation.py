@@ -1,0 +1,83 @@
+"""Finding one's way in a large graph: name scopes, neighbourhoods and search."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from graphtools.errors import GraphToolsError, did_you_mean
+from graphtools.model import Graph, ops, per_graph, topology
+
+
+def name_prefixes(name: str) -> list[str]:
+    """The name scopes that enclose a name, outermost first.
+
+    >>> name_prefixes("/encoder/layer.3/Add")
+    ['/encoder', '/encoder/layer.3']
+    """
+    prefixes, end = [], name.find("/", 1)
+    while end != -1:
+        prefixes.append(name[:end])
+        end = name.find("/", end + 1)
+    return prefixes
+
+
+@per_graph
+def name_scopes(graph: Graph) -> dict[str, list[int]]:
+    """The positions of the nodes in each name scope. A node that is named as the scope itself belongs to it."""
+    members: dict[str, list[int]] = {}
+    for position, node in enumerate(graph.nodes):
+        for prefix in name_prefixes(node.name):
+            members.setdefault(prefix, []).append(position)
+    for prefix, positions in members.items():
+        if prefix in graph.positions:
+            positions.append(graph.positions[prefix])
+    return {prefix: positions for prefix, positions in members.items() if len(positions) > 1}
+
+
+def scope_exits(graph: Graph, prefix: str) -> list[str]:
+    """The nodes to cut at so that a whole name scope lies in the sliced graph.
+
+    >>> from graphtools import load_sample
+    >>> scope_exits(load_sample("residual_network"), "block1")
+    ['block1/add']
+    """
+    known = name_scopes(graph)
+    if prefix not in known:
+        raise GraphToolsError(f"there is no name scope {prefix!r}.{did_you_mean(prefix, known)}")
+    edges, members = topology(graph), set(known[prefix])
+    covered: set[int] = set()
+    exits = []
+    # Last first, so that a node is named only if no later exit already depends on it.
+    for position in (each for each in reversed(edges.order) if each in members):
+        if position not in covered and graph.nodes[position].type != ops.NET_OUTPUT:
+            exits.append(graph.nodes[position].name)
+            queue = [position]
+            for reached in queue:
+                fresh = set(edges.producers[reached]) - covered
+                covered |= fresh
+                queue += fresh
+    return exits[::-1]
+
+
+def neighbourhood(graph: Graph, centres: Iterable[int], steps: int, most: int = 400) -> frozenset[int]:
+    """The positions within so many edges of the centres, nearest first up to `most`.
+
+    A shared constant is included but not passed through, since it would tie distant layers together.
+    """
+    edges = topology(graph)
+    found = dict.fromkeys(islice(centres, most))
+    frontier = list(found)
+    for step in range(steps):
+        passable = (p for p in frontier if step == 0 or graph.nodes[p].type not in ops.CONSTANTS)
+        near = dict.fromkeys(n for p in passable for n in (*edges.producers[p], *edges.consumers[p]) if n not in found)
+        frontier = list(islice(near, most - len(found)))
+        found.update(dict.fromkeys(frontier))
+    # The outermost nodes read better with their own weights.
+    weights = (n for p in frontier for n in edges.producers[p] if graph.nodes[n].type in ops.CONSTANTS)
+    return frozenset({*found, *islice(weights, most)})
+
+
+def search_nodes(graph: Graph, text: str, most: int) -> list[str]:
+    """The first names of nodes whose name or type holds the text, in any letter case."""
+    wanted = text.strip().casefold()
+    matches = (node.name for node in graph.nodes if wanted in node.name.casefold() or wanted in node.type.casefold())
+    return list(islice(matches, most))

@@ -1,0 +1,85 @@
+"""The product's tables, as pandas frames."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import pandas
+
+from graphtools.model import Finding, Graph, scopes
+from graphtools.slicing import Slice
+from graphtools.symbols import Endpoint, Symbols, format_symbol
+
+
+def node_table(graph: Graph) -> pandas.DataFrame:
+    """A row for each node of the graph and its subgraphs."""
+    rows = (
+        (
+            scope.label,
+            node.name,
+            node.type,
+            ", ".join(str(port or "") for port in node.inputs),
+            ", ".join(node.control_inputs),
+            ", ".join(map(str, node.outputs)),
+        )
+        for scope in scopes(graph)
+        for node in scope.graph.nodes
+    )
+    return pandas.DataFrame(rows, columns=["graph", "name", "type", "inputs", "control_inputs", "outputs"])
+
+
+def mapping_table(cut: Slice) -> pandas.DataFrame:
+    """A row for each link of the IO mapping.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> mapping_table(slice_graph(load_sample("residual_network"), "head/pool"))["bytes"].tolist()
+    [64]
+    """
+    rows = (
+        (
+            link.output_index,
+            link.input_index,
+            link.tensor,
+            link.descriptor.dtype,
+            link.descriptor.shape_text,
+            link.descriptor.nbytes if (link.descriptor.nbytes or 0) < 2**63 else None,
+            ", ".join(map(str, link.consumers)),
+            None if link.symbol is None else format_symbol(link.symbol),
+        )
+        for link in cut.links
+    )
+    columns = ["output_index", "input_index", "tensor", "dtype", "shape", "bytes", "consumers", "symbol"]
+    return pandas.DataFrame(rows, columns=columns).astype({"bytes": "Int64"})
+
+
+def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.DataFrame:
+    """A row for each class, or for those asked for: the output that names it, and how far it reaches."""
+    rows = []
+    for symbol in symbols.classes if only is None else only:
+        source = Endpoint.decode(symbol)
+        places, origin = list(map(symbols.place, symbols.members(source))), symbols.place(source)
+        graphs = {place.graph for place in places}
+        rows.append((format_symbol(symbol), f"{origin.node}:{origin.port}", len(places), len(graphs)))
+    return pandas.DataFrame(rows, columns=["symbol", "source", "ports", "graphs"])
+
+
+def endpoint_table(symbols: Symbols, members: Iterable[Endpoint] | None = None) -> pandas.DataFrame:
+    """A row for each of these ports, or for every port that has a symbol."""
+    endpoints = (end for each in symbols.classes.values() for end in each) if members is None else members
+    rows = ((format_symbol(symbols.symbol(end) or 0), *symbols.place(end)) for end in endpoints)
+    return pandas.DataFrame(rows, columns=["symbol", "graph", "node", "direction", "index"])
+
+
+def finding_table(findings: Iterable[Finding]) -> pandas.DataFrame:
+    columns = ["severity", "rule", "node", "port", "message", "graph"]
+    return pandas.DataFrame(map(asdict, findings), columns=columns).astype({"port": "Int64"})
+
+
+def to_csv(frame: pandas.DataFrame) -> str:
+    """CSV in which no name can pass for a spreadsheet formula."""
+    return frame.astype(object).map(_as_text).to_csv(index=False)
+
+
+def _as_text(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and (cell.startswith(("\t", "\r")) or cell.lstrip().startswith(tuple("=+-@")))
+    return f"'{cell}" if is_formula else cell

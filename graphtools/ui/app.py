@@ -1,0 +1,45 @@
+"""The frame around the pages."""
+
+import logging
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+import streamlit as st
+
+from graphtools.ui.process import prepare_process
+from graphtools.ui.widgets import errors_shown, plain
+
+_HERE = Path(__file__).parent
+_PAGES = {
+    "slicer": ("Slicer", "content_cut"),
+    "build": ("Build", "construction"),
+    "op_mapping": ("Operator mapping", "swap_horiz"),
+    "dataflow": ("Dataflow", "timeline"),
+}
+
+
+def main() -> None:
+    prepare_process()
+    logo = str(_HERE / "logo.svg")
+    st.set_page_config(page_title="graphtools", page_icon=logo, layout="wide", initial_sidebar_state=270)
+    st.logo(str(_HERE / "wordmark.svg"), icon_image=logo)
+    st.html(_HERE / "app.css")
+    pages = {
+        name: st.Page(_shower(name), title=title, icon=f":material/{icon}:", url_path=name, default=name == "slicer")
+        for name, (title, icon) in _PAGES.items()
+    }
+    st.session_state["slicer_page"] = pages["slicer"]
+    st.navigation(list(pages.values()), position="top").run()
+
+
+def _shower(name: str) -> Callable[[], None]:
+    def show() -> None:
+        try:
+            with errors_shown():
+                import_module(f"graphtools.ui.pages.{name}").show()
+        except Exception as error:
+            logging.getLogger(__name__).exception("page %s failed", name)
+            st.error(f"graphtools failed here: {plain(repr(error))}. Your cut is kept; the terminal has the details.")
+
+    return show

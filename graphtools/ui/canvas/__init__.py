@@ -1,0 +1,121 @@
+"""The graph canvas: a Streamlit component whose browser side is the plain JavaScript in `web/`."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from graphtools import Graph
+from graphtools.drawing import PALETTES, View
+from graphtools.ui.canvas.payload import catalogue, geometry, packed_flags
+
+__all__ = ["Event", "Overlay", "mount", "show_graph"]
+
+Event = dict[str, Any]
+
+_WEB = Path(__file__).with_name("web")
+# Each after those that it imports.
+_MODULES = ("store", "scene", "viewport", "nodes", "wires", "minimap", "dom", "search", "inspector", "input", "main")
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """What is painted over the geometry, and sent on every run. Nodes are given by position."""
+
+    sliced: bytes | None = None
+    cut: Sequence[int] = ()
+    lit: Sequence[int] = ()
+    lit_ports: Sequence[tuple[int, int]] = ()
+    dims_unlit: bool = False
+    selected: int | None = None
+    marks: Mapping[int, str] = field(default_factory=dict)
+    badges: Mapping[int, str] = field(default_factory=dict)
+    inspector: Mapping[str, object] | None = None
+    controls: Mapping[str, object] | None = None
+    """The state of the slicer's toolbar. A canvas without it only pans, zooms and selects."""
+
+
+@dataclass
+class _Link:
+    """What one canvas in the browser is known to have, and to have said."""
+
+    sent: tuple[str, ...] = ()
+    last_event: int = 0
+
+
+def show_graph(
+    graph: Graph, *, key: str, height: int = 420, badges: Mapping[str, str] | None = None, lit: Iterable[str] = ()
+) -> str | None:
+    """Draw a graph, and return the name of the node last clicked."""
+    positions, state_key = graph.positions, f"clicked_{key}"
+
+    def remember_click(event: Event) -> None:
+        position = event.get("position")
+        st.session_state[state_key] = None if position is None else graph.nodes[position].name
+
+    clicked: str | None = st.session_state.get(state_key)
+    tagged = {positions[name]: text for name, text in (badges or {}).items() if name in positions}
+    overlay = Overlay(
+        lit=[positions[name] for name in lit if name in positions],
+        selected=None if clicked is None else positions.get(clicked),
+        badges=tagged,
+    )
+    mount(graph, key, f"{height}px", View(unfolded=frozenset(tagged)), overlay, remember_click)
+    return clicked if clicked in positions else None
+
+
+def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, handle: Callable[[Event], None]) -> None:
+    """`height` is a CSS length. `handle` gets each gesture before the page runs again."""
+    link: _Link = st.session_state.setdefault(f"canvas_link_{key}", _Link())
+    pieces, widget_key = (catalogue(graph), geometry(graph, view)), f"canvas_{key}"
+
+    def receive() -> None:
+        # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
+        for event in st.session_state[widget_key].get("events") or ():
+            if event["serial"] > link.last_event:
+                link.last_event = event["serial"]
+                if event["type"] == "resend":
+                    link.sent = ()
+                elif event["catalogue"] == pieces[0].id:
+                    handle(event)
+
+    lit = bytearray(len(graph.nodes) if overlay.lit else 0)
+    for position in overlay.lit:
+        lit[position] = 1
+    data = {
+        "key": key,
+        "height": height,
+        "catalogue": pieces[0].id,
+        "geometry": pieces[1].id,
+        "pieces": {piece.id: piece.json for piece in pieces if piece.id not in link.sent},
+        "answered": link.last_event,
+        "sliced": None if overlay.sliced is None else packed_flags(overlay.sliced),
+        "cut": list(overlay.cut),
+        "lit": packed_flags(bytes(lit)),
+        "litPorts": list(overlay.lit_ports),
+        "dimsUnlit": overlay.dims_unlit,
+        "selected": overlay.selected,
+        "marks": dict(overlay.marks),
+        "badges": dict(overlay.badges),
+        "inspector": overlay.inspector,
+        "controls": overlay.controls,
+    }
+    component = st.components.v2.component("graph_canvas", **_sources())
+    component(key=widget_key, data=data, on_events_change=receive)
+    link.sent = tuple(piece.id for piece in pieces)
+
+
+@cache
+def _sources() -> dict[str, Any]:
+    """An inline component is one module, so ours are joined, without the lines that import each other."""
+    modules = "\n".join((_WEB / f"{name}.js").read_text("utf-8") for name in _MODULES)
+    return {
+        "html": (_WEB / "canvas.html").read_text("utf-8"),
+        "css": (_WEB / "canvas.css").read_text("utf-8"),
+        "js": f"const PALETTES = {json.dumps(PALETTES)};\n" + re.sub(r"(?m)^import .*$", "", modules),
+    }

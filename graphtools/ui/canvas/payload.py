@@ -1,0 +1,82 @@
+"""What the browser draws from, as compact JSON. Each piece is made once per graph and view, and sent once."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy
+
+from graphtools import Graph
+from graphtools.drawing import View, lay_out, make_diagram
+from graphtools.model import per_graph
+
+_MOST_VIEWS = 4
+
+
+class Piece(NamedTuple):
+    """Equal content has an equal id, so a graph that is rebuilt the same keeps its viewport."""
+
+    id: str
+    json: str
+
+
+def _piece(**content: object) -> Piece:
+    text = json.dumps(content, separators=(",", ":"))
+    return Piece(hashlib.blake2b(text.encode(), digest_size=10).hexdigest(), text)
+
+
+def _numbered(texts: Iterable[str]) -> tuple[list[str], list[int]]:
+    numbers: dict[str, int] = {}
+    coded = [numbers.setdefault(text, len(numbers)) for text in texts]
+    return list(numbers), coded
+
+
+@per_graph
+def catalogue(graph: Graph) -> Piece:
+    """Every node, whether the view shows it or not: search needs them all."""
+    types, type_of = _numbered(node.type for node in graph.nodes)
+    owners = {position: len(node.subgraphs) for position, node in enumerate(graph.nodes) if node.subgraphs}
+    return _piece(names=[node.name for node in graph.nodes], types=types, typeOf=type_of, subgraphs=owners)
+
+
+@per_graph
+def _geometries(graph: Graph) -> dict[View, Piece]:
+    return {}
+
+
+def geometry(graph: Graph, view: View) -> Piece:
+    known = _geometries(graph)
+    known[view] = piece = known.pop(view, None) or _geometry(graph, view)
+    # The plain view is the dearest to make again, so it is never the one to go.
+    for stale in [each for each in known if each != View()][:-_MOST_VIEWS]:
+        del known[stale]
+    return piece
+
+
+def _geometry(graph: Graph, view: View) -> Piece:
+    diagram = make_diagram(graph, view)
+    layout = lay_out(diagram)
+    titles, title_of = _numbered(item.title for item in diagram.items)
+    labels, label_of = _numbered(wire.label for wire in diagram.wires)
+    return _piece(
+        width=layout.width,
+        height=layout.height,
+        boxes=[number for box in layout.boxes for number in box],
+        positions=[item.position for item in diagram.items],
+        titles=titles,
+        titleOf=title_of,
+        groups={n: [item.scope, item.subtitle] for n, item in enumerate(diagram.items) if item.scope is not None},
+        members=[n for pair in diagram.item_of.items() if diagram.items[pair[1]].scope is not None for n in pair],
+        hosts=[number for pair in layout.hosts.items() for number in pair],
+        wires=[number for wire in diagram.wires for number in wire[:4]],
+        routes=[layout.routes.get(wire[:2], 0) for wire in diagram.wires],
+        labels=labels,
+        labelOf=label_of,
+    )
+
+
+def packed_flags(flags: bytes) -> str:
+    """A bit per node."""
+    return base64.b64encode(numpy.packbits(numpy.frombuffer(flags, numpy.uint8), bitorder="little").tobytes()).decode()

@@ -1,0 +1,71 @@
+// Pointer and keyboard gestures, turned into calls on a canvas.
+
+import { HIDDEN } from "./scene.js";
+
+const DRAG_FROM = 4;
+const ARROW_STEP = 120;
+
+export function attachPointer(picture, canvas) {
+  let press = null;
+  let clicked = HIDDEN;
+  picture.addEventListener("pointerdown", (event) => {
+    if (event.button > 1) return;
+    press = { x: event.clientX, y: event.clientY, isDrag: false };
+    picture.setPointerCapture(event.pointerId);
+  });
+  picture.addEventListener("pointermove", (event) => {
+    if (!press || !event.buttons) return canvas.hover(canvas.itemAt(event), event);
+    const [dx, dy] = [event.clientX - press.x, event.clientY - press.y];
+    if (!press.isDrag && Math.hypot(dx, dy) < DRAG_FROM) return;
+    press = { x: event.clientX, y: event.clientY, isDrag: true };
+    canvas.hover(HIDDEN);
+    canvas.pan(dx, dy);
+  });
+  picture.addEventListener("pointerleave", () => canvas.hover(HIDDEN));
+  picture.addEventListener("click", (event) => {
+    if (press?.isDrag || event.detail > 1) return;
+    clicked = canvas.itemAt(event);
+    canvas.click(clicked);
+    if (event.shiftKey) canvas.activate(clicked);
+  });
+  picture.addEventListener("dblclick", () => canvas.activate(clicked));
+  picture.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      const unit = event.deltaMode ? 30 : 1;
+      if (event.shiftKey) canvas.pan(0, -(event.deltaY || event.deltaX) * unit);
+      else canvas.zoom(Math.exp(-event.deltaY * unit * (event.ctrlKey ? 0.01 : 0.002)), event.offsetX, event.offsetY);
+    },
+    { passive: false },
+  );
+}
+
+export function attachKeys(canvas, signal) {
+  const { actions } = canvas;
+  const keys = {
+    "/": actions.search,
+    f: actions.fit,
+    x: actions.toggle,
+    z: actions.undo,
+    j: actions.jump,
+    "+": actions.zoomIn,
+    "=": actions.zoomIn,
+    "-": actions.zoomOut,
+    escape: actions.close,
+    arrowup: () => canvas.pan(0, ARROW_STEP),
+    arrowdown: () => canvas.pan(0, -ARROW_STEP),
+    arrowleft: () => canvas.pan(ARROW_STEP, 0),
+    arrowright: () => canvas.pan(-ARROW_STEP, 0),
+  };
+  const listen = (event) => {
+    const [key, target] = [event.key?.toLowerCase(), event.composedPath()[0]];
+    const isTyping = target.closest?.("input, textarea, select, [contenteditable], [data-testid=stDataFrame]");
+    const isOthers = key?.startsWith("arrow") && target !== document.body && target.closest?.("[role]");
+    const isBrowsers = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
+    if (!keys[key] || isTyping || isOthers || isBrowsers || !canvas.scene || !canvas.frame.isConnected) return;
+    if (key !== "escape") event.preventDefault();
+    keys[key]();
+  };
+  document.addEventListener("keydown", listen, { signal });
+}

@@ -1,0 +1,90 @@
+// A graph's geometry with the overlay of the latest run, in the form that painting and pointing need.
+
+export const HIDDEN = -1;
+export const CONTROL = -1;
+export const SLICED = 1;
+export const REMAINING = 2;
+export const MIXED = SLICED | REMAINING;
+
+function bits(text) {
+  const bytes = atob(text ?? "");
+  return (position) => (bytes.charCodeAt(position >> 3) >> (position & 7)) & 1;
+}
+
+export class Scene {
+  constructor(catalogue, geometry) {
+    Object.assign(this, catalogue, geometry);
+    this.count = this.positions.length;
+    this.itemOf = new Int32Array(this.names.length).fill(HIDDEN);
+    this.positions.forEach((position, item) => (this.itemOf[position] = item));
+    for (let i = 0; i < this.members.length; i += 2) this.itemOf[this.members[i]] = this.members[i + 1];
+    this.hostOf = new Int32Array(this.count).fill(HIDDEN);
+    this.chipHeight = new Int32Array(this.count);
+    for (let i = 0; i < this.hosts.length; i += 2) {
+      this.hostOf[this.hosts[i]] = this.hosts[i + 1];
+      this.chipHeight[this.hosts[i + 1]] += this.box(this.hosts[i]).height;
+    }
+    this.shapeOf = new Map();
+    this.routes.forEach((_, wire) => {
+      const source = this.wires[4 * wire];
+      if (this.hostOf[source] >= 0) this.shapeOf.set(source, this.labels[this.labelOf[wire]]);
+    });
+  }
+
+  setOverlay(data) {
+    this.overlay = data;
+    this.isSliced = bits(data.sliced);
+    this.side = this.flagsByItem((position) => (this.isSliced(position) ? SLICED : REMAINING));
+    this.lit = this.flagsByItem(bits(data.lit));
+    this.cut = new Set(data.cut.map((position) => this.itemOf[position]));
+    this.litPorts = new Set(data.litPorts.map(String));
+  }
+
+  flagsByItem(flagOf) {
+    const flags = new Uint8Array(this.count);
+    for (let position = 0; position < this.itemOf.length; position++) {
+      if (this.itemOf[position] !== HIDDEN) flags[this.itemOf[position]] |= flagOf(position);
+    }
+    return flags;
+  }
+
+  /** An item's own box; `outer` takes in the constants folded under it. */
+  box(item, outer = false) {
+    const [x, y, width, height] = this.boxes.slice(4 * item, 4 * item + 4);
+    return { x, y, width, height: height + (outer ? this.chipHeight[item] : 0) };
+  }
+
+  bounds(items) {
+    let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+    for (const item of items) {
+      if (item === HIDDEN) continue;
+      const { x, y, width, height } = this.box(item, true);
+      [left, top] = [Math.min(left, x), Math.min(top, y)];
+      [right, bottom] = [Math.max(right, x + width), Math.max(bottom, y + height)];
+    }
+    return left < right ? { x: left, y: top, width: right - left, height: bottom - top } : null;
+  }
+
+  /** The items that overlap an area. A plain scan takes about a millisecond for 100,000. */
+  itemsIn({ x, y, width, height }) {
+    const found = [];
+    const boxes = this.boxes;
+    for (let item = 0, i = 0; item < this.count; item++, i += 4) {
+      const isLevel = boxes[i + 1] <= y + height && boxes[i + 1] + boxes[i + 3] >= y;
+      if (isLevel && boxes[i] <= x + width && boxes[i] + boxes[i + 2] >= x) found.push(item);
+    }
+    return found;
+  }
+
+  name(item) {
+    return this.groups[item]?.[0] ?? this.names[this.positions[item]];
+  }
+
+  type(position) {
+    return this.types[this.typeOf[position]];
+  }
+
+  position(name) {
+    return this.names.indexOf(name);
+  }
+}

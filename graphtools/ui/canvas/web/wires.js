@@ -1,0 +1,132 @@
+// Paints the edges: along their routes, or as markers where they have none.
+
+import { DIMMED } from "./nodes.js";
+import { CONTROL, HIDDEN, REMAINING } from "./scene.js";
+
+const WIRES_FROM = 0.04;
+const LABELS_FROM = 0.6;
+const MOST_DRAWN_IN_FULL = 200;
+
+export function paintWires(pen, scene, area, look) {
+  if (look.scale < WIRES_FROM) return;
+  const { wires, boxes, routes, hostOf } = scene;
+  const [top, bottom] = [area.y, area.y + area.height];
+  const [labelled, markers] = [new Set(), new Map()];
+  let drawnInFull = 0;
+  for (let wire = 0, i = 0; wire < routes.length; wire++, i += 4) {
+    const [source, target] = [wires[i], wires[i + 1]];
+    const from = boxes[4 * (source === HIDDEN ? target : source) + 1];
+    const to = boxes[4 * (target === HIDDEN ? source : target) + 1];
+    if ((from < top && to < top) || (from > bottom && to > bottom)) continue;
+    if (target !== HIDDEN && hostOf[source] === target) continue;
+    const style = styleOf(scene, wire, look);
+    let route = routes[wire];
+    if (!route && style.isPicked && source !== HIDDEN && target !== HIDDEN && drawnInFull++ < MOST_DRAWN_IN_FULL) {
+      route = curveBetween(scene.box(source, true), scene.box(target));
+    }
+    if (route) {
+      paintRoute(pen, route, style);
+      const key = `${wires[i + 2]}:${wires[i + 3]}`;
+      if (look.scale >= LABELS_FROM && !labelled.has(key)) paintLabel(pen, scene.labels[scene.labelOf[wire]], route, style, look);
+      labelled.add(key);
+    } else {
+      if (source !== HIDDEN && from >= top && from <= bottom) note(markers, -source - 1, style);
+      if (target !== HIDDEN && to >= top && to <= bottom) note(markers, target, style);
+    }
+  }
+  for (const [key, marker] of markers) paintMarker(pen, scene, key < 0 ? -key - 1 : key, key < 0, marker, look);
+  pen.globalAlpha = 1;
+  pen.setLineDash([]);
+}
+
+function styleOf(scene, wire, { colours, selected, scale }) {
+  const [source, target, producer, port] = scene.wires.slice(4 * wire, 4 * wire + 4);
+  const { dimsUnlit } = scene.overlay;
+  const crosses = producer !== HIDDEN && scene.isSliced(producer) && scene.side[target] === REMAINING;
+  const isLit = scene.litPorts.size > 0 && scene.litPorts.has(`${producer},${port}`);
+  const isSelected = selected !== HIDDEN && (source === selected || target === selected);
+  return {
+    colour: crosses ? colours.crossing : isSelected ? colours.selected : colours.edge,
+    halo: isLit && colours.lit,
+    width: Math.max(crosses ? 3 : isSelected ? 1.8 : 1.2, (crosses ? 2 : 0.5) / scale),
+    dash: port === CONTROL ? [5, 4] : [],
+    alpha: dimsUnlit && !(scene.lit[source] && scene.lit[target]) ? DIMMED : 1,
+    crosses,
+    isPicked: isLit || isSelected,
+  };
+}
+
+function curveBetween(from, to) {
+  const [x0, y0, x1, y1] = [from.x + from.width / 2, from.y + from.height, to.x + to.width / 2, to.y];
+  const bend = Math.min(200, Math.max(40, Math.abs(y1 - y0) / 2));
+  // Sideways, or an edge down one column would hide behind the nodes between its ends.
+  const swing = Math.abs(x1 - x0) < from.width && Math.abs(y1 - y0) > 100 ? from.width * 1.2 : 0;
+  return [x0, y0, x0 + swing, y0 + bend, x1 + swing, y1 - bend, x1, y1];
+}
+
+function usePen(pen, { colour, width, dash, alpha }) {
+  pen.strokeStyle = pen.fillStyle = colour;
+  pen.lineWidth = width;
+  pen.globalAlpha = alpha;
+  pen.setLineDash(dash);
+}
+
+function paintRoute(pen, route, style) {
+  pen.beginPath();
+  pen.moveTo(route[0], route[1]);
+  for (let i = 2; i < route.length; i += 6) pen.bezierCurveTo(...route.slice(i, i + 6));
+  if (style.halo) {
+    usePen(pen, { colour: style.halo, width: style.width + 7, dash: [], alpha: 1 });
+    pen.stroke();
+  }
+  usePen(pen, style);
+  pen.stroke();
+  const [beforeX, beforeY, , , x, y] = route.slice(-6);
+  const [angle, size] = [Math.atan2(y - beforeY, x - beforeX), style.crosses ? 10 : 7];
+  pen.beginPath();
+  pen.moveTo(x + Math.cos(angle), y + Math.sin(angle));
+  for (const turn of [0.45, -0.45]) pen.lineTo(x - size * Math.cos(angle + turn), y - size * Math.sin(angle + turn));
+  pen.fill();
+}
+
+function paintLabel(pen, text, route, style, { colours, font }) {
+  pen.font = `10.5px ${font}`;
+  pen.textBaseline = "middle";
+  const leansLeft = route[4] < route[0] - 8;
+  pen.textAlign = leansLeft ? "right" : "left";
+  const [x, y] = [route[0] + (leansLeft ? -14 : 7), route[1] + 12];
+  usePen(pen, { colour: colours.paper, width: 3, dash: [], alpha: style.alpha });
+  pen.strokeText(text, x, y);
+  pen.fillStyle = style.crosses ? colours.crossing : colours.faint;
+  pen.fillText(text, x, y);
+}
+
+/** One marker stands for all the far edges on one side of an item; a crossing edge decides its look. */
+function note(markers, key, style) {
+  const known = markers.get(key);
+  markers.set(key, { style: known?.style.crosses ? known.style : style, count: (known?.count ?? 0) + 1 });
+}
+
+function paintMarker(pen, scene, item, isLeaving, { style, count }, look) {
+  const box = scene.box(item, true);
+  const isChip = scene.hostOf[item] !== HIDDEN;
+  const [x, y] = isChip ? [box.x + box.width, box.y + box.height / 2] : [box.x + 12, isLeaving ? box.y + box.height : box.y];
+  const [endX, endY] = isChip ? [x + 9, y] : [x, y + (isLeaving ? 11 : -11)];
+  usePen(pen, { ...style, width: Math.min(style.width, 2.5), dash: style.dash.length ? [2, 2] : [] });
+  pen.beginPath();
+  pen.moveTo(x, y);
+  pen.lineTo(endX, endY);
+  pen.stroke();
+  pen.setLineDash([]);
+  pen.beginPath();
+  pen.arc(endX, endY, 3, 0, 2 * Math.PI);
+  pen.fillStyle = look.colours.paper;
+  pen.fill();
+  pen.stroke();
+  if (count > 1 && look.scale >= LABELS_FROM) {
+    pen.font = `10px ${look.font}`;
+    pen.textAlign = "left";
+    pen.fillStyle = style.colour;
+    pen.fillText(count, endX + 6, endY);
+  }
+}

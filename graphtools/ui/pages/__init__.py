@@ -1,0 +1,1 @@
+"""The pages in the top bar. Each module has `show()`."""

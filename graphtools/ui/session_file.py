@@ -1,0 +1,5 @@
+from graphtools.ui.workspace import Workspace
+
+
+def show(workspace: Workspace) -> None:
+    pass

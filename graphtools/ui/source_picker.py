@@ -1,0 +1,114 @@
+"""The sidebar's choice of a sample, an upload or a path, and of one dump among many."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import streamlit as st
+
+from graphtools import GraphToolsError, list_samples
+from graphtools.ui.source import Progress, Source
+from graphtools.ui.uploads import Upload
+from graphtools.ui.widgets import plain
+from graphtools.ui.workspace import Workspace
+
+_KINDS = ("Sample", "Upload", "Path")
+
+
+def open_requested(workspace: Workspace, progress: Progress) -> None:
+    """Callbacks only note what to open: they run before there is a page to show progress in."""
+    request: Callable[[], Source] | None = st.session_state.get("source_request")
+    if request is None:
+        return
+    try:
+        if workspace.open(request(), progress):
+            waiting = st.session_state.pop("waiting_cut", ())
+            if waiting and not workspace.source.sample:
+                workspace.set_cut(name for name in waiting if name in workspace.graph.positions)
+    except GraphToolsError as error:
+        workspace.error = str(error)
+    # Not before: a click during a long read starts the page again, and the request must survive that.
+    del st.session_state["source_request"]
+
+
+def _request(source: Callable[[], Source]) -> None:
+    st.session_state["source_request"] = source
+
+
+def show(workspace: Workspace) -> None:
+    source = workspace.source
+    if st.session_state.get("picker_source") != source or "source_kind" not in st.session_state:
+        st.session_state["picker_source"] = source
+        st.session_state["source_kind"] = "Sample" if source.sample else "Upload" if source.upload else "Path"
+    kind = st.segmented_control("Source", _KINDS, required=True, key="source_kind", width="stretch")
+    with st.container():
+        {"Sample": _samples, "Upload": _uploads, "Path": _path}[kind or "Sample"](source)
+    with st.container():
+        if len(workspace.dumps) > 1:
+            _dumps(workspace)
+
+
+def _samples(source: Source) -> None:
+    def choose() -> None:
+        if name := st.session_state["sample"]:
+            _request(lambda: Source.of_sample(name))
+
+    samples = list_samples()
+    st.session_state["sample"] = source.sample
+    st.selectbox(
+        "Sample",
+        samples,
+        format_func=lambda name: samples[name].title,
+        key="sample",
+        on_change=choose,
+        placeholder="Choose a sample",
+        label_visibility="collapsed",
+    )
+    if source.sample:
+        st.caption(plain(samples[source.sample].shows))
+
+
+def _uploads(_: Source) -> None:
+    def receive() -> None:
+        if files := st.session_state["uploads"]:
+            _request(lambda: Source.of_upload(Upload.of(files)))
+
+    st.file_uploader(
+        "Graph files", accept_multiple_files=True, key="uploads", on_change=receive, label_visibility="collapsed"
+    )
+    st.caption("A GE dump, .om, .air, ONNX, TensorFlow or JSON graph, or an archive. Add weight files beside a model.")
+
+
+def _path(source: Source) -> None:
+    def receive() -> None:
+        if text := st.session_state["path"].strip():
+            _request(lambda: Source.of_path(text))
+
+    st.session_state.setdefault("path", "" if source.sample or source.upload else str(source.path))
+    st.text_input("Path", key="path", on_change=receive, placeholder="File or folder", label_visibility="collapsed")
+    st.caption("A file, an archive or a folder of dumps on this machine. Large files open fastest this way.")
+
+
+def _dumps(workspace: Workspace) -> None:
+    source, dumps = workspace.source, workspace.dumps
+    members = [dump.member for dump in dumps]
+    labels = {dump.member: dump.label for dump in dumps}
+
+    def go(member: str) -> None:
+        st.session_state["last_dump"] = member
+        _request(lambda: replace(source, member=member))
+
+    # Step on from a dump that did not open, rather than offering it for ever.
+    tried = st.session_state.get("last_dump")
+    place = members.index(tried if workspace.error and tried in members else source.member or members[0])
+    st.session_state["dump"] = members[place]
+    st.selectbox(
+        f"Dump {place + 1} of {len(dumps)}",
+        members,
+        format_func=labels.__getitem__,
+        key="dump",
+        on_change=lambda: go(st.session_state["dump"]),
+    )
+    with st.container(horizontal=True, gap="small"):
+        for label, other in (("Previous", place - 1), ("Next", place + 1)):
+            is_there = 0 <= other < len(members)
+            st.button(label, on_click=go, args=(members[other % len(members)],), disabled=not is_there, width="stretch")

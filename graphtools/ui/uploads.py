@@ -1,0 +1,61 @@
+"""Uploads on disk, where readers expect them. The latest few outlive their session, so that a reload finds them."""
+
+from __future__ import annotations
+
+import secrets
+import tempfile
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from graphtools import Graph, GraphToolsError, save
+
+
+class Upload:
+    """A folder that is deleted once nothing refers to this object. Only who knows the token can open it."""
+
+    def __init__(self) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="graphtools-upload-")
+        self.folder = Path(self._scratch.name)
+        self.token = secrets.token_urlsafe(12)
+        self.files: list[Path] = []
+
+    @classmethod
+    def of(cls, files: Sequence[UploadedFile]) -> Upload:
+        upload = cls()
+        for file in files:
+            path = upload._new_file(file.name)
+            try:
+                path.write_bytes(file.getbuffer())
+            except OSError as error:
+                raise GraphToolsError(f"{file.name}: cannot be stored: {error.strerror}.") from error
+        return upload
+
+    @classmethod
+    def of_graph(cls, graph: Graph, title: str) -> Upload:
+        upload = cls()
+        save(graph, upload._new_file(title.removesuffix(".json")[-200:] + ".json"))
+        return upload
+
+    def _new_file(self, name: str) -> Path:
+        # Windows paths split at both kinds of slash.
+        base = PureWindowsPath(name.replace("\0", "")).name
+        self.files.append(self.folder / (base if base.strip(".") else "upload"))
+        return self.files[-1]
+
+
+_LATEST: deque[Upload] = deque(maxlen=6)
+
+
+def remember(upload: Upload) -> None:
+    if upload not in _LATEST:
+        _LATEST.append(upload)
+
+
+def recall(token: str) -> Upload:
+    for upload in list(_LATEST):
+        if upload.token == token:
+            return upload
+    raise GraphToolsError("The server no longer has that upload. Upload the file again: the cut is kept.")

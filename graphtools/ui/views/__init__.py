@@ -1,0 +1,1 @@
+"""The tabs beside the slicer's canvas. Each module has `show(workspace)`."""

@@ -1,0 +1,25 @@
+"""What is wrong with the graph."""
+
+import streamlit as st
+
+from graphtools import check_graph
+from graphtools.tables import finding_table
+from graphtools.ui.widgets import csv_download, findings_table, plain
+from graphtools.ui.workspace import Workspace
+
+
+def show(workspace: Workspace) -> None:
+    findings = check_graph(workspace.graph)
+    finding = findings_table(findings, key="findings")
+    if not findings:
+        st.caption("Checked: dangling inputs, repeated names, cycles, missing subgraphs, and descriptors across edges.")
+        return
+    if finding is None:
+        st.caption("Select a row to read it in full and see its node.")
+    else:
+        st.markdown(plain(finding.message))
+        if finding.graph not in (None, workspace.scope.label):
+            st.button(f"Open {plain(finding.graph)}", on_click=workspace.enter, args=(finding.graph,))
+        elif finding.node is not None:
+            workspace.highlight([finding.node])
+    csv_download(finding_table(findings), "findings.csv")

@@ -1,0 +1,49 @@
+"""The sliced and remaining graphs side by side."""
+
+import streamlit as st
+
+from graphtools import Graph, Slice
+from graphtools.drawing import View
+from graphtools.navigation import neighbourhood
+from graphtools.ui import graph_panel
+from graphtools.ui.canvas import Event, Overlay, mount
+from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
+from graphtools.ui.workspace import Workspace
+
+MOST_NODES_SHOWN_WHOLE = 400
+_STEPS_FROM_CUT = 12
+
+
+def show(workspace: Workspace) -> None:
+    cut = require_cut(workspace)
+    if cut is None:
+        return
+    is_large = len(cut.graph.nodes) > MOST_NODES_SHOWN_WHOLE
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(crossing_text(cut), width="stretch")
+        is_whole = st.toggle("Draw whole halves", key="whole_halves") if is_large else True
+    height = f"calc(100vh - {318 if cut.warnings else 272}px)"
+    left, right = st.columns(2, gap="small")
+    with left:
+        marks = {} if cut.is_whole else {len(cut.sliced.nodes) - 1: "inserted"}
+        _half(workspace, "sliced", cut.sliced, marks, is_whole, height)
+    with right:
+        if cut.remaining:
+            _half(workspace, "remaining", cut.remaining, _remaining_marks(cut), is_whole, height)
+    show_warnings(cut)
+
+
+def _remaining_marks(cut: Slice) -> dict[int, str]:
+    return dict(enumerate(["inserted"] * len(cut.links) + ["copied"] * len(cut.boundary.copied)))
+
+
+def _half(workspace: Workspace, side: str, half: Graph, marks: dict[int, str], is_whole: bool, height: str) -> None:
+    def inspect(event: Event) -> None:
+        position = event.get("position")
+        if position is not None and marks.get(position) != "inserted":
+            graph_panel.select(workspace, workspace.target.positions.get(half.nodes[position].name))
+
+    st.markdown(f"**{side.capitalize()}** :gray[· {len(half.nodes):,} nodes]")
+    only = None if is_whole else neighbourhood(half, marks or [0], _STEPS_FROM_CUT, most=120)
+    overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks)
+    mount(half, side, height, View(only=only, unfolded=frozenset(marks)), overlay, inspect)

@@ -1,0 +1,62 @@
+"""The links between the halves, and what else passes between them."""
+
+from itertools import compress
+
+import pandas
+import streamlit as st
+
+from graphtools import Slice
+from graphtools.inspection import size_text
+from graphtools.runtime import probe_boundary
+from graphtools.tables import mapping_table
+from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
+from graphtools.ui.widgets import csv_download, plain, selected_row
+from graphtools.ui.workspace import Workspace
+from graphtools.weights import weight_bytes
+
+
+def show(workspace: Workspace) -> None:
+    cut = require_cut(workspace)
+    if cut is None:
+        return
+    if workspace.notes.get("probed", (None,))[0] is cut:
+        cut = workspace.notes["probed"][1]
+    _figures(cut)
+    st.caption(crossing_text(cut) + (". Select a row to see it in the graph." if cut.links else ""))
+    if cut.links:
+        frame = mapping_table(cut)
+        if (row := selected_row(frame, "links", output_index="out", input_index="in")) is not None:
+            link = cut.links[row]
+            workspace.highlight([link.source, *(port.node for port in link.consumers)])
+        with st.container(horizontal=True):
+            csv_download(frame, "io_mapping.csv")
+            if cut.graph.format == "onnx" and cut is workspace.cut:
+                st.button("Recover shapes", on_click=_probe, args=(workspace, cut), help="Runs the model once.")
+    _others(workspace, cut)
+    show_warnings(cut)
+
+
+def _probe(workspace: Workspace, cut: Slice) -> None:
+    workspace.notes["probed"] = cut, probe_boundary(cut)
+
+
+def _figures(cut: Slice) -> None:
+    weights, count = weight_bytes(cut.graph), cut.chosen.count(1)
+    sliced = sum(compress(weights, cut.chosen))
+    remaining = sum(weights) - sliced + sum(weights[cut.graph.positions[name]] for name in cut.boundary.copied)
+    halves = (("Sliced", count, sliced), ("Remaining", len(cut.chosen) - count, remaining))
+    for column, (side, nodes, size) in zip(st.columns(2), halves, strict=True):
+        text = f"**{side}**  \n{nodes:,} of the nodes · {size_text(size)} of weights"
+        column.container(border=True).markdown(text)
+
+
+def _others(workspace: Workspace, cut: Slice) -> None:
+    rows = [
+        *(("copied source", name, "") for name in cut.boundary.copied),
+        *(("control edge", source, target) for source, target in cut.boundary.control),
+    ]
+    if rows:
+        st.caption(plain("Also shared: sources copied into the remaining graph, and orderings that cross the cut."))
+        row = selected_row(pandas.DataFrame(rows, columns=["kind", "node", "runs before"]), "others", 5)
+        if row is not None:
+            workspace.highlight(filter(None, rows[row][1:]))

@@ -1,0 +1,73 @@
+"""The classes of equal ports, and why two of them are equal."""
+
+import streamlit as st
+
+from graphtools import Endpoint, Port, Symbols, find_symbols
+from graphtools.symbols import RULE_SETS, format_symbol, parse_symbol
+from graphtools.tables import endpoint_table, symbol_table
+from graphtools.ui.widgets import csv_download, plain, selected_row
+from graphtools.ui.workspace import Workspace
+
+_MOST_CLASSES, _MOST_MEMBERS = 2000, 500
+_RULE_NAMES = {"edges": "Same value", "memory": "Same buffer"}
+
+
+def show(workspace: Workspace) -> None:
+    state = st.session_state
+    state["rules"] = workspace.rules
+    with st.container(horizontal=True, gap="small"):
+        st.segmented_control(
+            "Rule set",
+            RULE_SETS,
+            format_func=lambda rules: f"{_RULE_NAMES[rules]} ({rules})",
+            required=True,
+            key="rules",
+            on_change=lambda: setattr(workspace, "rules", state["rules"]),
+        )
+        choices = ["At the cut", "All"] if workspace.cut else ["All"]
+        which = st.segmented_control("Classes", choices, default=choices[0], required=True)
+    pasted = st.text_input("Symbol", placeholder="Paste a symbol from a GE log", label_visibility="collapsed")
+    symbols = find_symbols(workspace.graph, workspace.rules, strict=False)
+    for problem in symbols.problems[:3]:
+        st.warning(plain(problem.message))
+    if pasted.strip():
+        endpoint = parse_symbol(pasted)
+        st.caption(f"Node id {endpoint.node_id}: {plain(symbols.place(endpoint))}")
+        _class(workspace, symbols, endpoint)
+        return
+    parted = workspace.cut.parted_symbols(workspace.rules) if workspace.cut else set()
+    listed = sorted(parted, key=Endpoint.decode) if which == "At the cut" else list(symbols.classes)
+    frame = symbol_table(symbols, listed[:_MOST_CLASSES])
+    if which == "All" and parted:
+        frame["at the cut"] = [symbol in parted for symbol in listed[:_MOST_CLASSES]]
+    row = selected_row(frame, f"classes_{which}", 6)
+    shown = f"The first {_MOST_CLASSES:,} of {len(listed):,} classes; More downloads has them all. "
+    if row is None:
+        st.caption(shown * (len(listed) > _MOST_CLASSES) + "Select a class to see its ports, and why they are equal.")
+        csv_download(frame, "symbol_classes.csv")
+    else:
+        _class(workspace, symbols, Endpoint.decode(listed[row]))
+
+
+def _class(workspace: Workspace, symbols: Symbols, endpoint: Endpoint) -> None:
+    members = symbols.members(endpoint)
+    here = (place for place in map(symbols.place, members) if place.graph == workspace.scope.label)
+    workspace.highlight(Port(place.node, place.port) if place.direction == "out" else place.node for place in here)
+    st.markdown(f"**{format_symbol(symbols.symbol(endpoint) or 0)}** :gray[· {len(members):,} ports]")
+    members = members[:_MOST_MEMBERS]
+    st.dataframe(endpoint_table(symbols, members).drop(columns="symbol"), hide_index=True, row_height=28)
+    if len(members) < 2:
+        return
+
+    def label(member: Endpoint) -> str:
+        place = symbols.place(member)
+        return str(place) if place.graph == workspace.scope.label else f"{place} (in {place.graph})"
+
+    left, right = st.columns(2)
+    start = left.selectbox("Why is", members, format_func=label)
+    end = right.selectbox("equal to", members, index=len(members) - 1, format_func=label)
+    steps = symbols.explain(start, end)
+    lines = (f"1. {plain(label(a))} = {plain(label(b))}  \n   :gray[{plain(reason)}]" for a, b, reason in steps[:50])
+    st.markdown("\n".join(lines))
+    if len(steps) > 50:
+        st.caption(f"And {len(steps) - 50:,} more steps.")

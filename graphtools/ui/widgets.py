@@ -1,0 +1,88 @@
+"""Small pieces that several pages use."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from graphtools import Finding, GraphToolsError
+from graphtools.tables import finding_table, to_csv
+from graphtools.ui.uploads import Upload
+
+_SEVERITY_MARKS = {"error": "⛔ error", "warning": "⚠ warning", "note": "· note"}
+
+
+def plain(text: object) -> str:
+    """Text that Streamlit's Markdown shows as it is."""
+    # Links and :emoji: are found after unescaping, so an invisible joiner has to break them up.
+    unlinked = re.sub(r"(?i)(:(?=[\w/+-]+:|//)|\bwww(?=\.)|@|-(?=[->])|<(?=[-=]))", "\\1\u2060", str(text))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(unlinked.splitlines()))
+
+
+def show_error(error: GraphToolsError | str) -> None:
+    st.error(plain(error), icon=":material/error:")
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Bad input ends the block with a plain message, and the rest of the page goes on."""
+    try:
+        yield
+    except GraphToolsError as error:
+        show_error(error)
+
+
+def findings_table(findings: Sequence[Finding], key: str | None = None) -> Finding | None:
+    """With a key, a row can be selected, and its finding is returned."""
+    if not findings:
+        st.success("No findings.", icon=":material/check_circle:")
+        return None
+    frame = finding_table(findings).dropna(axis="columns", how="all")
+    frame["severity"] = frame["severity"].map(_SEVERITY_MARKS)
+    if key is None:
+        st.dataframe(frame, hide_index=True, placeholder="")
+        return None
+    row = selected_row(frame, key)
+    return None if row is None else findings[row]
+
+
+def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, **labels: str) -> int | None:
+    """A table in which a click anywhere on a row selects it. `labels` renames columns for display."""
+    selection = st.dataframe(
+        frame.rename(columns=labels),
+        hide_index=True,
+        placeholder="",
+        height=30 * (min(len(frame), most_rows) + 1) + 18,
+        row_height=30,
+        key=key,
+        on_select="rerun",
+        selection_mode=["single-row", "single-cell"],
+    )["selection"]
+    rows = [*(cell[0] for cell in selection.get("cells", ())), *selection.get("rows", ())]
+    return rows[0] if rows and rows[0] < len(frame) else None
+
+
+def csv_download(frame: pandas.DataFrame, file_name: str) -> None:
+    st.download_button(
+        "CSV",
+        lambda: to_csv(frame),
+        file_name,
+        "text/csv",
+        key=file_name,
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def uploaded_path(file: UploadedFile) -> Path:
+    """An uploaded file on disk under its own name, for as long as it is among the session's latest."""
+    kept: dict[str, Upload] = st.session_state.setdefault("uploaded_paths", {})
+    upload = kept.pop(file.file_id, None) or Upload.of([file])
+    kept[file.file_id] = upload
+    for stale in list(kept)[:-8]:
+        del kept[stale]
+    return upload.files[0]
