@@ -17,3 +17,8 @@ BITS = {name: bits for bits, names in _NAMES_BY_BITS.items() for name in names.s
 """Bits per element. Types of no fixed size, such as strings, are absent."""
 
 UNSIZED = frozenset({"string", "string_ref", "resource", "variant", "dual"})
+
+
+def is_known(name: str) -> bool:
+    """Whether this is a type above, GE's `undefined`, or a container such as ONNX's `sequence(float32)`."""
+    return name in BITS or name in UNSIZED or name == "undefined" or "(" in name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.model import ops
@@ -36,6 +37,11 @@ class Scope:
     def lineage(self) -> list[Scope]:
         """From the outermost graph to this one."""
         return [*self.parent.lineage, self] if self.parent else [self]
+
+    @cached_property
+    def borrowed(self) -> list[tuple[Scope, int, int]]:
+        """The scope, position and port number of each output of an enclosing graph that this one reads."""
+        return [(*found, port.number) for port in outside_reads(self.graph) if (found := self.resolve(port.node))]
 
     def resolve(self, name: str) -> tuple[Scope, int] | None:
         """The scope and position of the node that a name means here: the nearest, looking outwards."""
@@ -100,20 +106,20 @@ def find_scope(graph: Graph, label: str | None) -> Scope:
 def standalone(root: Graph, scope: Scope) -> Graph:
     """A subgraph as a graph of its own: ordinary borders, and a Data for each value read from outside.
 
-    Its nodes keep their positions; the new Data nodes follow them.
+    Its nodes keep their positions; the new Data nodes follow them, in the order of `scope.borrowed`.
     """
     graph = scope.graph
-    names = NameAllocator(node.name for inner in scopes(graph) for node in inner.graph.nodes)
+    dangling = [port.node for port in outside_reads(graph) if not scope.resolve(port.node)]
+    names = NameAllocator([*dangling, *(name for inner in scopes(graph) for name in inner.graph.positions)])
     nodes = [replace(n, type=_ORDINARY[n.type]) if n.type in _ORDINARY else n for n in graph.nodes]
     indexes = [int_attr(node.attrs, "index") or 0 for node in nodes if node.type in ops.GRAPH_INPUTS]
     first_free = max([len(indexes), *(index + 1 for index in indexes)])
     moved: dict[Port, Port] = {}
-    for port in outside_reads(graph):
-        if found := scope.resolve(port.node):
-            descriptor = found[0].graph.nodes[found[1]].output_desc(port.number)
-            name = names.take(port.node)
-            nodes.append(Node(name, ops.DATA, attrs={"index": first_free + len(moved)}, outputs=(descriptor,)))
-            moved[port] = Port(name)
+    for outer, position, number in scope.borrowed:
+        producer = outer.graph.nodes[position]
+        name, index = names.take(producer.name), first_free + len(moved)
+        nodes.append(Node(name, ops.DATA, attrs={"index": index}, outputs=(producer.output_desc(number),)))
+        moved[Port(producer.name, number)] = Port(name)
     # Redirect before the new nodes join, while their names still count as outside.
     own = redirect(replace(graph, nodes=tuple(nodes[: len(graph.nodes)])), moved).nodes
     return replace(
@@ -121,6 +127,7 @@ def standalone(root: Graph, scope: Scope) -> Graph:
         nodes=(*own, *nodes[len(own) :]),
         # File-wide facts, such as ONNX's operator sets, are kept on the root.
         extras={**root.extras, **graph.extras},
+        rewired=graph.rewired or bool(moved),
         format=root.format,
         source=root.source,
     )

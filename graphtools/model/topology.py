@@ -56,23 +56,33 @@ class Topology:
     def __init__(self, graph: Graph) -> None:
         self._nodes = graph.nodes
         self._positions = positions = graph.positions
-        self.producers: list[list[int]] = [
-            [positions[port[0]] for port in reads(node) if port and port[0] in positions] for node in graph.nodes
-        ]
-        for node, producers in zip(graph.nodes, self.producers, strict=True):
-            if node.control_inputs:
-                producers.extend(positions[name] for name in node.control_inputs if name in positions)
+        self.producers: list[list[int]] = []
+        self.by_type: dict[str, list[int]] = {}
+        self.dangling: set[str] = set()
+        """The names that edges come from but the graph does not hold."""
+        self._is_sorted = True
+        # One plain loop: every cut of a large graph starts by waiting for it.
+        for position, node in enumerate(graph.nodes):
+            producers = []
+            sources = reads(node) if node.subgraphs else node.inputs
+            for source in (*sources, *map(Port, node.control_inputs)) if node.control_inputs else sources:
+                if not source:
+                    continue
+                if (producer := positions.get(source[0])) is None:
+                    self.dangling.add(source[0])
+                else:
+                    producers.append(producer)
+                    if producer >= position:
+                        self._is_sorted = False
+            self.producers.append(producers)
+            if node.type in self.by_type:
+                self.by_type[node.type].append(position)
+            else:
+                self.by_type[node.type] = [position]
 
     @cached_property
     def consumers(self) -> list[list[int]]:
         return _reversed(self.producers)
-
-    @cached_property
-    def by_type(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for position, node in enumerate(self._nodes):
-            found.setdefault(node.type, []).append(position)
-        return found
 
     def of_type(self, types: Iterable[str]) -> list[int]:
         return sorted(position for op_type in types for position in self.by_type.get(op_type, ()))
@@ -83,8 +93,8 @@ class Topology:
         counts = [len(node.outputs) for node in self._nodes]
         for node in self._nodes:
             for port in reads(node):
-                if port and (producer := self._positions.get(port.node)) is not None:
-                    counts[producer] = max(counts[producer], port.number + 1)
+                if port and (producer := self._positions.get(port[0])) is not None and counts[producer] <= port[1]:
+                    counts[producer] = port[1] + 1
         return counts
 
     def ancestors(self, starts: Iterable[int]) -> bytearray:
@@ -98,7 +108,7 @@ class Topology:
     @cached_property
     def order(self) -> list[int]:
         """Producers before consumers, and file order otherwise. A cycle is opened at its back edge."""
-        if all(producer < own for own, producers in enumerate(self.producers) for producer in producers):
+        if self._is_sorted:
             return list(range(len(self._nodes)))
         order = _sorted(self.producers)
         return order if len(order) == len(self._nodes) else _sorted(self._without_back_edges())

@@ -1,11 +1,12 @@
 """Build the two graphs from a boundary. Nodes that the cut does not touch are shared with the original."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
 
-from graphtools.model import Graph, Node, Port, ops, reads, scopes
+from graphtools.model import Graph, Node, Port, ops, reads, scopes, topology
 from graphtools.model.names import NameAllocator
-from graphtools.model.topology import outside_reads, rebind
+from graphtools.model.topology import rebind
 from graphtools.model.values import BLANK
 from graphtools.slicing.stages import Boundary
 
@@ -14,7 +15,7 @@ def sliced_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
     nodes = tuple(compress(graph.nodes, chosen))
     outputs = boundary.outputs
     net_output = Node(
-        NameAllocator([*(node.name for node in nodes), *_dangling_names(graph)]).take("Node_Output"),
+        _free_names(graph, [node.name for node in nodes]).take("Node_Output"),
         ops.NET_OUTPUT,
         inputs=outputs,
         control_inputs=tuple(sorted({*boundary.copied, *(source for source, _ in boundary.control)})),
@@ -25,7 +26,7 @@ def sliced_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
 
 def remaining_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
     nodes = {node.name: node for node, is_sliced in zip(graph.nodes, chosen, strict=True) if not is_sliced}
-    names = NameAllocator([*nodes, *boundary.copied, *_dangling_names(graph), *_shadowing_names(nodes, boundary)])
+    names = _free_names(graph, [*nodes, *boundary.copied, *_shadowing_names(nodes, boundary)])
     inputs = []
     sources: dict[str, dict[int, Port]] = {}
     for index, feed in enumerate(boundary.feeds):
@@ -46,10 +47,9 @@ def remaining_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
     return replace(graph, nodes=(*inputs, *copies, *nodes.values()), rewired=True, warnings=())
 
 
-def _dangling_names(graph: Graph) -> list[str]:
-    """An inserted node must not take a name that a broken edge points to."""
-    control = (name for node in graph.nodes for name in node.control_inputs if name not in graph.positions)
-    return [*(port.node for port in outside_reads(graph)), *control]
+def _free_names(graph: Graph, taken: Iterable[str]) -> NameAllocator:
+    """Nor may an inserted node take a name that a broken edge points to."""
+    return NameAllocator([*taken, *topology(graph).dangling])
 
 
 def _shadowing_names(nodes: dict[str, Node], boundary: Boundary) -> list[str]:

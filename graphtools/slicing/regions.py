@@ -2,66 +2,83 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from graphtools.model import Finding, Graph, ops, per_graph, topology
 from graphtools.slicing.stages import Boundary
 
-_KINDS = (
-    ("frame-parted", ops.ENTER, ops.EXIT, "inside the loop frame from {!r} to {!r}"),
-    ("branch-parted", ops.SWITCH, ops.MERGE, "in a branch between {!r} and {!r}"),
-)
-
 
 class _Region(NamedTuple):
     depth: int
-    opener: int
+    border: int
     outer: _Region | None
 
 
+class _Regions(NamedTuple):
+    """The innermost region of one kind: at each node's outputs by its start, at each node's inputs by its end."""
+
+    rule: str
+    what: str
+    starts: dict[int, _Region]
+    ends: dict[int, _Region]
+
+
 def region_warnings(graph: Graph, boundary: Boundary) -> Iterator[Finding]:
-    crossings = [(feed.source.node, port.node) for feed in boundary.feeds for port in feed.consumers]
-    for (rule, _, _, place), (open_after, closer_from) in zip(_KINDS, _regions(graph), strict=True):
-        parted = {}
+    nodes, positions = graph.nodes, graph.positions
+    for rule, what, starts, ends in _regions(graph):
+        crossings = [(feed.source.node, port.node) for feed in boundary.feeds for port in feed.consumers]
+        # A constant belongs to its region by a control edge, which its copy lacks.
+        crossings += [(name, name) for name in boundary.copied]
+        parted: dict[int, int] = {}
         for producer, consumer in (*crossings, *boundary.control):
-            region, closer = (
-                open_after.get(graph.positions[producer]),
-                closer_from.get(graph.positions[consumer]),
+            if (start := starts.get(positions[producer])) and (end := ends.get(positions[consumer])):
+                parted.setdefault(start.border, end.border)
+        for first, last in parted.items():
+            message = (
+                f"The cut lies inside {what}, between {nodes[first].name!r} and {nodes[last].name!r}."
+                " Neither half can run its part of that alone."
             )
-            if region and closer is not None:
-                parted[graph.nodes[region.opener].name] = graph.nodes[closer].name
-        for opener_name, closer_name in parted.items():
-            message = f"The cut lies {place.format(opener_name, closer_name)}; neither half can run that alone."
-            yield Finding(rule, "warning", opener_name, message)
+            yield Finding(rule, "warning", nodes[first].name, message)
 
 
 @per_graph
-def _regions(graph: Graph) -> list[tuple[dict[int, _Region], dict[int, int]]]:
-    return [_trace(graph, openers, closers) for _, openers, closers, _ in _KINDS]
-
-
-def _trace(graph: Graph, openers: frozenset[str], closers: frozenset[str]) -> tuple[dict[int, _Region], dict[int, int]]:
-    """For each node, the innermost region open at its outputs, and the nearest closer at or after it."""
+def _regions(graph: Graph) -> list[_Regions]:
     edges = topology(graph)
+    enters, exits, switches, merges = (set(edges.of_type(k)) for k in (ops.ENTER, ops.EXIT, ops.SWITCH, ops.MERGE))
+    # A loop is itself built of Merge and Switch nodes, which open and close no branch.
+    loop_merges = {merge for merge in merges if not enters.isdisjoint(edges.producers[merge])}
+    conditions = set(edges.of_type(["LoopCond"]))
+    loop_switches = {switch for switch in switches if not conditions.isdisjoint(edges.producers[switch])}
+    kinds = (
+        ("frame-parted", "a loop frame", enters, exits),
+        ("branch-parted", "a conditional branch", switches - loop_switches, merges - loop_merges),
+    )
+    return [
+        _Regions(
+            rule,
+            what,
+            _trace(edges.order, edges.producers, openers, closers),
+            # Twice, because a loop's body reaches its Exit only by the back edge.
+            _trace(edges.order[::-1] * 2, edges.consumers, closers, openers),
+        )
+        for rule, what, openers, closers in kinds
+        if openers and closers
+    ]
+
+
+def _trace(
+    order: Iterable[int], before: Sequence[Sequence[int]], openers: set[int], closers: set[int]
+) -> dict[int, _Region]:
+    """Walking in `order`, the innermost region that is open after each node."""
     open_after: dict[int, _Region] = {}
-    closer_from = {position: position for position in edges.of_type(closers)}
-    if not closer_from:
-        return {}, {}
-    for position in edges.order:
-        around = (open_after[producer] for producer in edges.producers[position] if producer in open_after)
-        region = max(around, key=lambda each: each.depth, default=None)
-        op_type = graph.nodes[position].type
-        if op_type in openers:
+    for position in order:
+        around = [open_after[other] for other in before[position] if other in open_after]
+        region = max(around, key=lambda each: each.depth) if around else None
+        if position in openers:
             region = _Region(region.depth + 1 if region else 1, position, region)
-        elif region and (op_type in closers or op_type in ops.EXIT):  # Exit also ends its loop's Switch
+        elif region and position in closers:
             region = region.outer
         if region:
             open_after[position] = region
-    queue = list(closer_from)
-    for position in queue:
-        for producer in edges.producers[position]:
-            if producer not in closer_from:
-                closer_from[producer] = closer_from[position]
-                queue.append(producer)
-    return open_after, closer_from
+    return open_after

@@ -106,23 +106,26 @@ class Slice:
         produced = self.boundary.produced.get(source) or self.graph.node(source.node).output_desc(source.number)
         consumed = self.boundary.consumed.get(source, produced)
         shape = consumed.shape if produced.shape is None else produced.shape
-        return replace(produced, dtype=produced.dtype or consumed.dtype, shape=shape)
+        dtype = produced.dtype or consumed.dtype
+        is_complete = (dtype, shape) == (produced.dtype, produced.shape)
+        return produced if is_complete else replace(produced, dtype=dtype, shape=shape)
 
     def symbol(self, source: Port, rules: RuleSet = "edges") -> int | None:
         """The symbol that an output of the cut graph has in the original file."""
         symbols = find_symbols(self.root, rules, strict=False)
-        ids, position = symbols.ids.ids[self.scope], self.graph.positions[source.node]
-        # A Data that stands for a value of an enclosing graph has no id of its own.
-        return symbols.symbol(Endpoint(ids[position], source.number, "out")) if position < len(ids) else None
+        scope, position, number = self.scope, self.graph.positions[source.node], source.number
+        if position >= len(scope.graph.nodes):  # a Data that stands for a value of an enclosing graph
+            scope, position, number = scope.borrowed[position - len(scope.graph.nodes)]
+        return symbols.symbol(Endpoint(symbols.ids.ids[scope][position], number, "out"))
 
     def parted_symbols(self, rules: RuleSet = "edges") -> set[int]:
-        """The classes that the cut runs through: those of crossing tensors, copied or not."""
+        """The classes that the cut runs through: those of crossing tensors, and those with outputs on both sides."""
         sources = run_stages(self.graph, self.chosen, "map").outputs
         parted = {self.symbol(source, rules) for source in sources}
         symbols = find_symbols(self.root, rules, strict=False)
         for outputs in symbols.joined_outputs:
-            own = (output.node_id for output in outputs if symbols.ids.scope_of[output.node_id] is self.scope)
-            if len({self.chosen[symbols.ids.position_of[node_id]] for node_id in own}) == 2:
+            owners = (symbols.ids.position_in(self.scope, output.node_id) for output in outputs)
+            if len({self.chosen[owner] for owner in owners if owner is not None}) == 2:
                 parted.add(symbols.symbol(outputs[0]))
         return {symbol for symbol in parted if symbol is not None}
 
@@ -189,9 +192,11 @@ def slice_graph(
 
 def slice_flagged(graph: Graph, chosen: bytes) -> Slice:
     """An exact cut of the root graph, given as a flag per node. For callers that search over many cuts."""
+    if len(chosen) != len(graph.nodes):
+        raise SliceError(f"{len(chosen)} flags were given for {len(graph.nodes)} nodes.")
     require_unique_names(graph)
     require_closed(graph, chosen)
-    return _slice(graph, find_scope(graph, None), bytes(chosen), "describe")
+    return _slice(graph, find_scope(graph, None), bytes(map(bool, chosen)), "describe")
 
 
 def _slice(root: Graph, scope: Scope, chosen: bytes, stage: Stage) -> Slice:

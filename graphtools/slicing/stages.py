@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
+from graphtools.model.values import BLANK
 
 Stage: TypeAlias = Literal["map", "replace", "merge", "describe"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -75,11 +76,17 @@ def merge_inputs(graph: Graph, boundary: Boundary) -> Boundary:
 def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 4: outputs take the producer's descriptor; inputs the first consumer's, else the producer's."""
     produced, consumed = {}, {}
-    for source, (first, *_) in boundary.feeds:
+    for source, consumers in boundary.feeds:
         produced[source] = graph.node(source.node).output_desc(source.number)
-        expected = graph.node(first.node).input_desc(first.number)
+        expected = expected_by(graph, consumers[0])
         consumed[source] = produced[source] if expected.is_blank else expected
     return replace(boundary, produced=produced, consumed=consumed)
+
+
+def expected_by(graph: Graph, consumer: Port) -> Descriptor:
+    """The descriptor of an input. What a subgraph reads from outside is numbered after the inputs, and has none."""
+    node = graph.node(consumer.node)
+    return node.input_desc(consumer.number) if consumer.number < len(node.inputs) else BLANK
 
 
 def run_stages(graph: Graph, chosen: bytes, last: Stage) -> Boundary:

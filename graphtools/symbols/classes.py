@@ -28,7 +28,7 @@ class Symbols:
     def __init__(self, graph: Graph, rules: RuleSet) -> None:
         self.graph, self.rules = graph, rules
         self.ids = ids = numbering(graph)
-        values = list(edge_joins(ids))
+        values = edge_joins(graph)
         buffers = list(memory_joins(ids)) if rules == "memory" else []
         self.problems = tuple(dict.fromkeys(item for item in values + buffers if isinstance(item, Finding)))
         # An unconnected input carries no value, though it may still be given a buffer.
@@ -38,12 +38,13 @@ class Symbols:
         ]
         self._leaders: dict[Endpoint, Endpoint] = {}
         for join in self.joins:
-            leaders = (self._leader(self._source(end)) for end in (join.first, join.second))
-            winner, loser = sorted(leaders, key=lambda end: (end.direction == "in", end))
+            winner, loser = self._leader(self._source(join.first)), self._leader(self._source(join.second))
+            if (loser.direction == "in", loser) < (winner.direction == "in", winner):
+                winner, loser = loser, winner
             self._leaders[loser] = self._leaders[winner] = winner
 
     def _is_connected(self, join: Join) -> bool:
-        return all(self._source(end).direction == "out" for end in (join.first, join.second))
+        return self._source(join.first).direction == self._source(join.second).direction == "out"
 
     def _source(self, endpoint: Endpoint) -> Endpoint:
         return (self.ids.producer(endpoint) if endpoint.direction == "in" else None) or endpoint
@@ -68,7 +69,7 @@ class Symbols:
 
     def place(self, endpoint: Endpoint) -> Place:
         node_id = endpoint.node_id
-        if node_id >= len(self.ids.scope_of):
+        if not 0 <= node_id < len(self.ids.scope_of):
             raise SymbolError(f"no node has id {node_id}; this graph has {len(self.ids.scope_of)} nodes.")
         return Place(self.ids.scope_of[node_id].label, self.ids.node(node_id).name, endpoint.direction, endpoint.port)
 

@@ -5,18 +5,18 @@ That an output joins the inputs it feeds needs no rule here: `Symbols` follows e
 
 from collections.abc import Iterator
 
-from graphtools.model import Finding, Node, Scope, ops, topology
+from graphtools.model import Finding, Graph, Node, Scope, ops, per_graph, topology
 from graphtools.model.values import int_attr
 from graphtools.symbols.endpoint import Endpoint
-from graphtools.symbols.numbering import Join, Numbering
+from graphtools.symbols.numbering import Join, Numbering, numbering
 
 
-def edge_joins(ids: Numbering) -> Iterator[Join | Finding]:
-    for scope in ids.scopes:
-        yield from _border_joins(ids, scope)
+@per_graph
+def edge_joins(graph: Graph) -> list[Join | Finding]:
+    ids = numbering(graph)
+    borders = [join for scope in ids.scopes for join in _border_joins(ids, scope)]
     # ONNX descriptors have no attributes, and not decoding them all keeps large models quick.
-    if ids.scopes[0].graph.format != "onnx":
-        yield from _reference_joins(ids)
+    return borders if graph.format == "onnx" else [*borders, *_reference_joins(ids)]
 
 
 def _border_joins(ids: Numbering, scope: Scope) -> Iterator[Join | Finding]:

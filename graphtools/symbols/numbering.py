@@ -43,13 +43,15 @@ class Numbering:
                 self._number(scope)
 
     def _number(self, scope: Scope) -> None:
-        ids = self.ids[scope]
+        ids, children = self.ids[scope], scope.children
+        scope_of, position_of = self.scope_of, self.position_of
         for position in topology(scope.graph).order:
-            ids[position] = len(self.scope_of)
-            self.scope_of.append(scope)
-            self.position_of.append(position)
-            for child in scope.children.get(position, ()):
-                self._number(child)
+            ids[position] = len(scope_of)
+            scope_of.append(scope)
+            position_of.append(position)
+            if position in children:
+                for child in children[position]:
+                    self._number(child)
 
     def node(self, node_id: int) -> Node:
         return self.scope_of[node_id].graph.nodes[self.position_of[node_id]]
@@ -61,8 +63,21 @@ class Numbering:
     def parent_id(self, scope: Scope) -> int | None:
         return self.ids[scope.parent][scope.owner_position] if scope.parent else None
 
+    def position_in(self, scope: Scope, node_id: int) -> int | None:
+        """The position of the node of `scope` that is this one or holds it at any depth."""
+        inner, position = self.scope_of[node_id], self.position_of[node_id]
+        while inner is not scope:
+            if not inner.parent:
+                return None
+            inner, position = inner.parent, inner.owner_position
+        return position
+
     def output_count(self, node_id: int) -> int:
-        return topology(self.scope_of[node_id].graph).output_counts[self.position_of[node_id]]
+        return self._output_counts[self.scope_of[node_id]][self.position_of[node_id]]
+
+    @cached_property
+    def _output_counts(self) -> dict[Scope, list[int]]:
+        return {scope: topology(scope.graph).output_counts for scope in self.scopes}
 
     def producer(self, endpoint: Endpoint) -> Endpoint | None:
         """The output that feeds an input, in its own graph or an enclosing one."""
