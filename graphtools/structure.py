@@ -3,6 +3,7 @@
 It shares nothing with the slicer but the model's classes, so that one bug cannot hide in both.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
@@ -42,14 +43,9 @@ def _stitching_problems(original: Graph, sliced: Graph, remaining: Graph, mappin
     if len({*first, exits[0].name}) < len(sliced.nodes) or len(entries) + len(second) < len(remaining.nodes):
         yield "names repeat within a half"
 
-    sent: dict[object, Port | None] = {}
+    yield from _link_problems(exits[0], entries, second, mapping["links"])
     outputs = dict(enumerate(exits[0].inputs))
-    for link in mapping["links"]:
-        sent[link["input_index"]] = outputs.get(link["output_index"])
-        if sent[link["input_index"]] != (link["producer"], link["port"]):
-            yield f"output {link['output_index']} of the sliced graph is not what its link says"
-    if sorted(str(node.attrs.get("index")) for node in entries.values()) != sorted(map(str, sent)):
-        yield "the remaining graph's inputs are not those of the links"
+    sent = {link["input_index"]: outputs.get(link["output_index"]) for link in mapping["links"]}
     names = {node.name for node in original.nodes}
 
     def from_first(port: Port) -> Port | None:
@@ -63,7 +59,10 @@ def _stitching_problems(original: Graph, sliced: Graph, remaining: Graph, mappin
         return port if port.node in second or port.node not in names else None
 
     finished_first = {*exits[0].control_inputs, *(port.node for port in exits[0].inputs if port)}
-    listed = {(source, target) for source, target in mapping["control"]}
+    if unknown := finished_first.difference(first):
+        yield f"the sliced graph's NetOutput waits for {min(unknown)!r}, which is not in it"
+    copied, listed = set(mapping["copied"]), {(source, target) for source, target in mapping["control"]}
+    crossing_edges = set()
     for node in original.nodes:
         if node.name in first:
             yield from _node_differences(node, first[node.name], from_first)
@@ -71,18 +70,54 @@ def _stitching_problems(original: Graph, sliced: Graph, remaining: Graph, mappin
             if unmet := names.intersection(node.control_inputs).difference(first):
                 yield f"{node.name!r} runs before its control input {min(unmet)!r}"
             if node.name in second:
-                yield from _copy_problems(node, second[node.name], mapping["copied"])
+                yield from _copy_problems(node, second[node.name], copied)
+                if node.name not in finished_first:
+                    yield f"nothing keeps the original of the copy {node.name!r} in the sliced graph"
         elif node.name in second:
             yield from _node_differences(node, second[node.name], from_second)
             crossing = {name for name in node.control_inputs if name in first}
             yield from _control_differences(node, second[node.name], crossing)
-            for name in sorted(crossing):
-                if name not in finished_first or (name, node.name) not in listed:
-                    yield f"nothing keeps {name!r} before {node.name!r}"
+            crossing_edges |= {(name, node.name) for name in crossing}
         else:
             yield f"{node.name!r} is in neither half"
     for name in sorted({*first, *second} - names):
         yield f"{name!r} is not in the original graph"
+    for source, target in sorted(crossing_edges):
+        if source not in finished_first or (source, target) not in listed:
+            yield f"nothing keeps {source!r} before {target!r}"
+    for source, target in sorted(listed - crossing_edges):
+        yield f"the mapping lists a control edge from {source!r} to {target!r} that does not cross the cut"
+    for name in sorted(copied - (first.keys() & second.keys())):
+        yield f"the mapping lists {name!r} as copied, but it is not in both halves"
+
+
+def _link_problems(exit_node: Node, entries: dict[str, Node], second: dict[str, Node], links: Any) -> Iterator[str]:
+    """Whether the links say what the two borders really are."""
+    outputs = dict(enumerate(exit_node.inputs))
+    if {link["output_index"] for link in links} != set(outputs):
+        yield "the sliced graph's outputs are not those of the links"
+    indexes = Counter(repr(node.attrs.get("index")) for node in entries.values())
+    if not indexes == Counter(repr(link["input_index"]) for link in links) == Counter(map(repr, range(len(links)))):
+        yield "the remaining graph's inputs are not those of the links"
+    for node in entries.values():
+        if any(node.inputs) or node.control_inputs:
+            yield f"input {node.name!r} of the remaining graph has incoming edges"
+    fed: dict[object, set[tuple[str, int]]] = {}
+    for node in second.values():
+        for number, port in enumerate(node.inputs):
+            if port and port.node in entries:
+                fed.setdefault(entries[port.node].attrs.get("index"), set()).add((node.name, number))
+    for link in links:
+        if outputs.get(link["output_index"]) != (link["producer"], link["port"]):
+            yield f"output {link['output_index']} of the sliced graph is not what its link says"
+        # A consumer numbered past a node's inputs is a read by its subgraphs, which stitching compares.
+        direct = {
+            (name, number)
+            for name, number in link["consumers"]
+            if name not in second or not second[name].subgraphs or number < len(second[name].inputs)
+        }
+        if direct != fed.get(link["input_index"], set()):
+            yield f"input {link['input_index']} of the remaining graph does not feed what its link says"
 
 
 def _control_differences(before: Node, after: Node, crossing: set[str]) -> Iterator[str]:
@@ -90,7 +125,7 @@ def _control_differences(before: Node, after: Node, crossing: set[str]) -> Itera
         yield f"the control inputs of {before.name!r} differ"
 
 
-def _copy_problems(source: Node, copy: Node, copied: list[str]) -> Iterator[str]:
+def _copy_problems(source: Node, copy: Node, copied: set[str]) -> Iterator[str]:
     if source.type not in _COPYABLE or source.name not in copied:
         yield f"{source.name!r} is in both halves, but is not a copied source"
     if any(copy.inputs) or copy.control_inputs:
@@ -119,7 +154,10 @@ def _graph_differences(before: Graph, after: Graph, outer: _Translate) -> Iterat
     own = set(names)
 
     def translate(port: Port) -> Port | None:
-        return port if port.node in own else outer(port)
+        if port.node in own:
+            return port
+        source = outer(port)
+        return None if source and source.node in own else source  # here that name means another node
 
     for node_before, node_after in zip(before.nodes, after.nodes, strict=True):
         yield from _node_differences(node_before, node_after, translate)
@@ -127,6 +165,8 @@ def _graph_differences(before: Graph, after: Graph, outer: _Translate) -> Iterat
 
 
 def _content_differences(before: Node, after: Node) -> Iterator[str]:
+    if before is after:
+        return
     if before.type != after.type:
         yield f"{before.name!r} is a {after.type} instead of a {before.type}"
     if not _same(before.attrs, after.attrs):
