@@ -1,0 +1,131 @@
+"""A GraphDef as a graph that slices: Placeholders become Data, and what nothing reads feeds a NetOutput."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count, zip_longest
+from pathlib import Path
+
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from graphtools import limits
+from graphtools.errors import FormatError
+from graphtools.formats.protobuf import Message, parse_binary, parse_text
+from graphtools.formats.tensorflow.schema import GraphDef
+from graphtools.formats.tensorflow.signatures import signature
+from graphtools.formats.tensorflow.values import decode_attrs, decode_shape, is_shape
+from graphtools.model import Attrs, AttrValue, Descriptor, Dim, Graph, Node, Port, ops
+from graphtools.model.names import NameAllocator
+
+STORED_OP = "tf.op"
+"""On a Data: the op that the file has."""
+FUNCTIONS = "tf.library"
+UNKNOWN_FIELDS = "tf.unknown"
+
+TENSORFLOW_OPS = "tf.ops"
+_PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2"})
+_LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS = 21
+
+
+def read(path: Path) -> Graph:
+    return _decode(parse_binary(GraphDef, path.read_bytes()), path.stem)
+
+
+def read_text(path: Path) -> Graph:
+    return _decode(parse_text(GraphDef, path), path.stem)
+
+
+def is_tensorflow(graph: Graph) -> bool:
+    """Whether the operators are TensorFlow's: true of a GraphDef, and of its halves saved as native files."""
+    return bool(graph.extras.get(TENSORFLOW_OPS))
+
+
+def _decode(message: Message, name: str) -> Graph:
+    if not message.node:
+        raise FormatError("not a GraphDef, or one with no nodes.")
+    limits.check_node_count(len(message.node))
+    has_scalars = message.versions.producer > _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
+    indexes = count()
+    nodes = [_node(stored, position, has_scalars) for position, stored in enumerate(message.node)]
+    nodes = [_as_data(node, next(indexes)) if node.type in _PLACEHOLDERS else node for node in nodes]
+    extras = {TENSORFLOW_OPS: True, **_extras(message, ("node",))}
+    return Graph(name, (*nodes, *_net_output(nodes)), extras=extras, format="tf_graphdef")
+
+
+def _node(stored: Message, position: int, has_scalars: bool) -> Node:
+    name, op = stored.name, stored.op
+    if not name or not op:
+        raise FormatError(f"not a whole GraphDef: node {position} ({name!r:.80}) has no {'op' if name else 'name'}.")
+    attrs = decode_attrs(stored)
+    shapes = _output_shapes(stored, attrs, has_scalars)
+    ports = (known.outputs(attrs) if (known := signature(op)) else None) or ()
+    outputs = tuple(
+        Descriptor(port.name, port.dtype, shape) if port else Descriptor(shape=shape)
+        for port, shape in zip_longest(ports, shapes)
+    )
+    extras = _extras(stored, ("name", "op", "input", "attr"))
+    return Node(name, op, *_edges(stored.input, name), attrs=attrs, outputs=outputs, extras=extras)
+
+
+def _edges(entries: Iterable[str], consumer: str) -> tuple[tuple[Port | None, ...], tuple[str, ...]]:
+    inputs: list[Port | None] = []
+    control = []
+    for entry in entries:
+        name, colon, number = entry.rpartition(":")
+        if entry.startswith("^"):
+            control.append(entry[1:])
+        elif colon and number.isdecimal() and len(number) < 20:
+            limits.check_port_number(int(number), consumer)
+            inputs.append(Port(name, int(number)))
+        else:
+            inputs.append(Port(entry) if entry else None)
+    return tuple(inputs), tuple(control)
+
+
+def _output_shapes(stored: Message, attrs: Attrs, has_scalars: bool) -> list[tuple[Dim, ...] | None]:
+    if stored.op in ops.CONSTANTS and "value" in attrs and stored.attr["value"].HasField("tensor"):
+        return [decode_shape(stored.attr["value"].tensor.tensor_shape)]
+    if isinstance(recorded := attrs.get("_output_shapes"), list):
+        return [each.shape if is_shape(each) else None for each in recorded]
+    if stored.op in _PLACEHOLDERS | ops.VARIABLES and is_shape(declared := attrs.get("shape")):
+        return [declared.shape if declared.shape or has_scalars or stored.op != "Placeholder" else None]
+    return []
+
+
+def _as_data(node: Node, index: int) -> Node:
+    return replace(
+        node, type=ops.DATA, attrs={**node.attrs, "index": index}, extras={**node.extras, STORED_OP: node.type}
+    )
+
+
+def _net_output(nodes: list[Node]) -> list[Node]:
+    """A GraphDef does not name its outputs. Without a NetOutput, a cut could strand one in the sliced half."""
+    used = {port.node for node in nodes for port in node.inputs if port}
+    used.update(name for node in nodes for name in node.control_inputs)
+    sources = ops.COPYABLE | ops.GRAPH_INPUTS | {ops.NET_OUTPUT}
+    ends = [node for node in nodes if node.name not in used and node.type not in sources]
+    if not ends or any(node.type == ops.NET_OUTPUT for node in nodes):
+        return []
+    counts = [len(node.outputs) if node.outputs or signature(node.type) else 1 for node in ends]
+    return [
+        Node(
+            NameAllocator([*(node.name for node in nodes), *used]).take("graph_output"),
+            ops.NET_OUTPUT,
+            tuple(Port(node.name, number) for node, ports in zip(ends, counts, strict=True) for number in range(ports)),
+            tuple(node.name for node, ports in zip(ends, counts, strict=True) if not ports),
+        )
+    ]
+
+
+def _extras(message: Message, interpreted: tuple[str, ...]) -> dict[str, AttrValue]:
+    extras: dict[str, AttrValue] = {
+        f"tf.{field.name}": value.SerializeToString(deterministic=True) if field.message_type else value
+        for field, value in message.ListFields()
+        if field.name not in interpreted
+    }
+    if len(UnknownFieldSet(message)):
+        unknown = type(message)()
+        unknown.CopyFrom(message)
+        for field, _ in unknown.ListFields():
+            unknown.ClearField(field.name)
+        extras[UNKNOWN_FIELDS] = unknown.SerializeToString()
+    return extras

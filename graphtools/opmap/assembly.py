@@ -1,0 +1,183 @@
+"""Put together the nodes that one source node becomes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Any
+
+from graphtools.formats.tensorflow import signature, string_tensor
+from graphtools.model import Attrs, AttrValue, Descriptor, DType, Node, Port, Tensor
+from graphtools.model.names import NameAllocator
+from graphtools.model.values import BLANK
+from graphtools.opmap.bookkeeping import reason_to_drop
+from graphtools.opmap.entries import Direction, Entry, MappingError
+from graphtools.opmap.fit import fit_to_tensorflow
+from graphtools.opmap.report import AttrFate, Fate, NodeReport, value_text
+from graphtools.opmap.steps import Steps
+from graphtools.opmap.values import translated
+
+
+@dataclass
+class Target:
+    """The graph being made: its names, and what is known of each node's outputs."""
+
+    to: Direction
+    names: NameAllocator
+    has_frames: bool
+    outputs: dict[str, Sequence[Descriptor]] = field(default_factory=dict)
+
+    def describe(self, port: Port | None) -> Descriptor:
+        outputs = self.outputs.get(port.node, ()) if port else ()
+        return outputs[port.number] if port and port.number < len(outputs) else BLANK
+
+
+def filled(own: Descriptor, other: Descriptor, name: str = "") -> Descriptor:
+    """`own` with its gaps filled from `other`, and without either side's private notes."""
+    shape = other.shape if own.shape is None else own.shape
+    return Descriptor(name, own.dtype or other.dtype, shape, own.layout or other.layout)
+
+
+class Assembly:
+    """`node` is the source node, wired to the target graph. The last node added takes its name and consumers."""
+
+    def __init__(self, node: Node, target: Target, report: NodeReport) -> None:
+        self.node, self.target, self.report = node, target, report
+        self.entry = report.entry or Entry(node.type, node.type)
+        self._rule = f"rewrite {self.entry.rewrite}" if self.entry.rewrite else "built in"
+        self._taken: set[str] = set()
+
+    def take(self, name: str, default: Any) -> Any:
+        """A source attribute that the steps will not see. It must be of the type of `default`."""
+        self._taken.add(name)
+        value = self.node.attrs.get(name)
+        if value is None:
+            return default
+        kinds = {float: (int, float), bool: (int,)}.get(type(default), (type(default),))
+        if not isinstance(value, kinds) or (isinstance(value, list) and not all(type(n) is int for n in value)):
+            raise MappingError(f"attribute {name!r} is {value_text(value)}, not of the type of {default!r}")
+        self.report.attrs.append(AttrFate("used", self._rule, name, value))
+        return value
+
+    def input(self, number: int) -> Port:
+        if not (port := self.optional_input(number)):
+            raise MappingError(f"input {number} is not connected")
+        return port
+
+    def optional_input(self, number: int) -> Port | None:
+        return self.node.inputs[number] if number < len(self.node.inputs) else None
+
+    def dtype(self, port: Port) -> str:
+        if not (dtype := self._describe(port).dtype):
+            raise MappingError(f"the dtype of {str(port)!r} is unknown")
+        return dtype
+
+    def const(self, value: AttrValue, label: str, dtype: str | None = None) -> Port:
+        """Whole numbers are int32 where they fit, and others float32, unless `dtype` says otherwise."""
+        held, described = _constant(value, dtype)
+        # Inside a TensorFlow 1 loop, a node with no input would run outside the loop's frame.
+        anchor = tuple(port.node for port in self.node.inputs[:1] if port and self.target.has_frames)
+        attrs = {"value": held} | ({"dtype": DType(described.dtype or "")} if self.target.to == "tf" else {})
+        return self.place(Node(self._name(label), "Const", (), anchor, attrs, (described,)))
+
+    def add(self, op_type: str, *inputs: Port, **attrs: AttrValue) -> Port:
+        """A TensorFlow node. Its dtype attributes follow from its inputs."""
+        known = signature(op_type)
+        assert known
+        held = known.dtype_attrs(attrs, [self.dtype(port) for port in inputs])
+        return self.place(Node(self._name(op_type), op_type, inputs, self.node.control_inputs, held | attrs))
+
+    def convert(self, *inputs: Port, **attrs: AttrValue) -> Port:
+        """Apply the entry's steps to the node, with these inputs if any are given, and these further attributes."""
+        node, report = self.node, self.report
+        if inputs:
+            node = replace(node, inputs=inputs, input_descs=tuple(map(self._describe, inputs)))
+        if attrs or self._taken:
+            node = replace(node, attrs={k: v for k, v in node.attrs.items() if k not in self._taken} | attrs)
+        self._taken.update(self.node.attrs)
+        first = len(report.attrs)
+        converted = Steps(node, self.entry, self.target.to, report).run(self._const_input)
+        for position, told in enumerate(report.attrs[first:], first) if attrs else ():
+            if told.source in attrs and told.target:
+                report.attrs[position] = AttrFate("derived", self._rule, None, None, told.target, told.value)
+        if self.target.to == "tf":
+            converted = fit_to_tensorflow(converted, report)
+        report.target = replace(converted, name=self._name(converted.type)) if self.entry.rewrite else converted
+        return self.place(report.target)
+
+    def become(self, op_type: str, attrs: Attrs, **changes: Any) -> None:
+        """The node itself under another type and attributes, with no entry's say."""
+        own = self.node.attrs
+        for name, value in attrs.items():
+            source, was = name if name in own else None, own.get(name)
+            fate: Fate = "copied" if isinstance(value, Tensor) or was == value else "derived"
+            self.report.attrs.append(AttrFate(fate, self._rule, source, was, name, value))
+        self._taken.update(attrs)
+        self.report.target = replace(self.node, type=op_type, attrs=attrs, **changes)
+        self.place(self.report.target)
+
+    def place(self, node: Node) -> Port:
+        outputs = node.outputs
+        if self.target.to == "tf" and (known := signature(node.type)):
+            typed = [Descriptor(dtype=port.dtype) for port in known.outputs(node.attrs) or ()]
+            outputs = [filled(*pair) for pair in zip_longest(outputs, typed, fillvalue=BLANK)]
+        self.target.outputs[node.name] = outputs
+        self.report.nodes.append(node)
+        return Port(node.name)
+
+    def finish(self) -> None:
+        report, node = self.report, self.node
+        for name, value in node.attrs.items():
+            if name not in self._taken:
+                rule = reason_to_drop(name, report.source, self.entry) or self._rule
+                report.attrs.append(AttrFate("dropped", rule, name, value))
+                if self.entry.rewrite and rule == self._rule:
+                    report.warn("unknown-attribute", f"{rule} does not know {name!r}, and computes without.")
+        read = {port for each in report.nodes for port in each.inputs}
+        for number, port in enumerate(node.inputs if self.entry.rewrite else ()):
+            if port and port not in read:
+                report.warn("unused-input", f"{self._rule} has no use for input {number}, and computes without.")
+        last = report.nodes[-1]
+        if all(each.name != node.name for each in report.nodes):
+            typed = (Descriptor(dtype=made.dtype) for made in self.target.outputs[last.name])
+            self.target.outputs[node.name] = [filled(node.output_desc(n), made) for n, made in enumerate(typed)]
+            report.nodes[-1] = replace(last, name=node.name)
+        if report.target in (None, last):
+            report.target = report.nodes[-1]
+
+    def _describe(self, port: Port) -> Descriptor:
+        own = self.node.inputs
+        return self.node.input_desc(own.index(port)) if port in own else self.target.describe(port)
+
+    def _const_input(self, value: AttrValue, label: str) -> tuple[Port, Descriptor]:
+        port = self.const(value, label)
+        return port, self.target.describe(port)
+
+    def _name(self, label: str) -> str:
+        return self.target.names.take(f"{self.node.name}/{legal_name(label)}")
+
+
+def legal_name(name: str) -> str:
+    """The name with whatever TensorFlow refuses replaced."""
+    name = re.sub(r"[^A-Za-z0-9_./>-]", "_", name)
+    return name if re.match("[A-Za-z0-9.]", name) else f"n{name}"
+
+
+def _constant(value: Any, dtype: str | None) -> tuple[AttrValue, Descriptor]:
+    if isinstance(value, Tensor):
+        return value, value.descriptor
+    if isinstance(value, str) or (isinstance(value, list) and value and all(isinstance(text, str) for text in value)):
+        return string_tensor(value), Descriptor(dtype="string", shape=() if isinstance(value, str) else (len(value),))
+    import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
+    import numpy
+
+    try:
+        array = numpy.array(translated(value, "ir"))
+        is_small = array.dtype.kind == "i" and bool((abs(array) < 2**31).all())
+        usual = "int32" if is_small or not array.size else {"i": "int64", "f": "float32", "b": "bool"}[array.dtype.kind]
+        tensor = Tensor.from_numpy(array.astype(dtype or usual))
+    except (KeyError, TypeError, ValueError) as error:
+        raise MappingError(f"{value_text(value)} cannot be made a tensor") from error
+    return tensor, tensor.descriptor

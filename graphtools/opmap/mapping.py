@@ -1,0 +1,104 @@
+"""Convert a whole graph, and save the result."""
+
+import os
+from pathlib import Path
+
+from graphtools.formats import save
+from graphtools.formats.tensorflow import ENDINGS, FUNCTIONS, TENSORFLOW_OPS, is_tensorflow, save_graphdef
+from graphtools.model import Graph, NamedAttrs, Node, ops
+from graphtools.model.values import int_attr
+from graphtools.opmap.converter import Converter, Job
+from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError
+from graphtools.opmap.library import load_library
+from graphtools.opmap.report import NodeReport, OpMapping
+
+_OTHER_OPERATORS = {"onnx": "ONNX", "atb": "ATB"}
+
+
+def map_ops(
+    graph: Graph, library: Library | None = None, *, to: Direction | None = None, strict: bool = True
+) -> OpMapping:
+    """Convert GE's operators to TensorFlow's (`to="tf"`) or back (`to="ir"`); by default, to whichever they are not.
+
+    Raises `MappingError` if a node cannot be converted. With `strict=False` that is a finding instead, and the
+    result can be read but not saved.
+
+    >>> from graphtools import load_sample
+    >>> mapping = map_ops(load_sample("small_convnet"))
+    >>> mapping.inputs, mapping.outputs, mapping.unmapped
+    (('image:0',), ('probabilities:0',), {})
+    """
+    has_tensorflow_ops = is_tensorflow(graph)
+    to = to or ("ir" if has_tensorflow_ops else "tf")
+    if to not in SECTIONS:
+        raise MappingError(f"there is no direction {to!r}. Choose 'tf' or 'ir'.")
+    if graph.format in _OTHER_OPERATORS:
+        raise MappingError(
+            f"this graph has {_OTHER_OPERATORS[graph.format]} operators. Only GE's and TensorFlow's map."
+        )
+    if to == "ir" and not has_tensorflow_ops:
+        raise MappingError("this is not a TensorFlow GraphDef, so it cannot go to GE. To make one, write a .pb file.")
+    job = Job(library or load_library(), to, has_tensorflow_ops and to == "tf")
+    reports = Converter(graph, job).reports()
+    if to == "ir" and graph.extras.get(FUNCTIONS):
+        _note_functions(reports)
+    fed = sorted((each for each in reports if each.source.type in ops.GRAPH_INPUTS and each.nodes), key=_input_rank)
+    # A GraphDef keeps the order of its inputs only as the order of its Placeholders.
+    nodes = [node for report in dict.fromkeys([*fed, *reports]) for node in report.nodes]
+    kept = {key: value for key, value in graph.extras.items() if key.startswith("tf.") and key != TENSORFLOW_OPS}
+    mapping = OpMapping(
+        source=graph,
+        graph=Graph(graph.name, tuple(nodes), extras=kept),
+        to=to,
+        library=job.library,
+        nodes=tuple(job.reports),
+        inputs=tuple(f"{node.name}:0" for node in nodes if node.type in (ops.DATA, "Placeholder", "PlaceholderV2")),
+        outputs=tuple(name for each in reports if each.source.type == ops.NET_OUTPUT for name in _fetched(each.nodes)),
+    )
+    if strict:
+        _require_no_errors(mapping)
+    return mapping
+
+
+def direction_for(path: str | os.PathLike[str]) -> Direction:
+    """The direction that a result's file name implies.
+
+    >>> direction_for("model.pb"), direction_for("model.json")
+    ('tf', 'ir')
+    """
+    return "tf" if Path(path).suffix.lower() in ENDINGS else "ir"
+
+
+def save_mapped(mapping: OpMapping, path: str | os.PathLike[str]) -> None:
+    """Write the result: a GraphDef as .pb or .pbtxt, a GE graph under any ending that `save` takes."""
+    _require_no_errors(mapping)
+    if mapping.source.source and Path(path).resolve() == mapping.source.source.resolve():
+        raise MappingError(f"{path} is the graph being mapped, and would be lost. Choose another name.")
+    (save_graphdef if mapping.to == "tf" else save)(mapping.graph, path)
+
+
+def _require_no_errors(mapping: OpMapping) -> None:
+    if errors := mapping.errors:
+        hidden = f" There are {len(errors) - 3} more errors." if len(errors) > 3 else ""
+        raise MappingError(" ".join(error.message for error in errors[:3]) + hidden)
+
+
+def _input_rank(report: NodeReport) -> float:
+    index = int_attr(report.source.attrs, "index")
+    return float("inf") if index is None else index
+
+
+def _fetched(nodes: list[Node]) -> list[str]:
+    identities = [f"{node.name}:0" for node in nodes if node.type == "Identity"]
+    return identities + [str(port) for node in nodes if node.type == ops.NET_OUTPUT for port in node.inputs if port]
+
+
+def _note_functions(reports: list[NodeReport]) -> None:
+    for report in reports:
+        values = (
+            item for told in report.attrs for item in (told.value if isinstance(told.value, list) else [told.value])
+        )
+        if any(isinstance(value, NamedAttrs) for value in values):
+            report.warn(
+                "function", "the functions that it calls stay TensorFlow's, and only a .json result keeps them."
+            )

@@ -1,0 +1,179 @@
+"""What a mapping did: per node, each attribute's fate and the rule that decided it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from graphtools.errors import listing
+from graphtools.formats.tensorflow import is_shape
+from graphtools.model import AttrValue, Finding, Graph, NamedAttrs, Node, Opaque, Severity
+from graphtools.opmap.entries import Direction, Entry, Library, Side
+
+REPORT_VERSION = 1
+
+Fate: TypeAlias = Literal["copied", "renamed", "converted", "derived", "added", "moved", "used", "dropped"]
+
+
+class AttrFate(NamedTuple):
+    """`source` is None for an attribute that only the result has, and `target` for one that it lacks."""
+
+    fate: Fate
+    rule: str
+    source: str | None = None
+    source_value: AttrValue = None
+    target: str | None = None
+    value: AttrValue = None
+    note: str = ""
+
+
+class NamedPorts(NamedTuple):
+    """The ports from `start` up to `stop` that the target operator knows by one name."""
+
+    side: Side
+    source: str
+    name: str
+    start: int
+    stop: int
+    is_ref: bool
+
+
+class Problem(NamedTuple):
+    """`cause` does not name the node, so that one message can serve for all nodes that share it."""
+
+    severity: Severity
+    rule: str
+    cause: str
+
+
+@dataclass(eq=False)
+class NodeReport:
+    """`nodes` is what `source` became; `target` is the one of them whose attributes `attrs` explains.
+
+    `how` is "entry", "no entry", or "built in" for graph inputs, outputs, constants and calls.
+    """
+
+    source: Node
+    how: Literal["entry", "no entry", "built in"]
+    entry: Entry | None = None
+    subgraph: str | None = None
+    target: Node | None = None
+    nodes: list[Node] = field(default_factory=list)
+    attrs: list[AttrFate] = field(default_factory=list)
+    ports: list[NamedPorts] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def decided_by(self) -> str:
+        return self.entry.label if self.entry else self.how
+
+    @property
+    def result_types(self) -> str:
+        """The op types that the node became, leaving out the constants that only feed the others."""
+        types = [node.type for node in self.nodes if node.type != "Const" or node is self.target]
+        return ", ".join(dict.fromkeys(types))
+
+    def warn(self, rule: str, cause: str) -> None:
+        self.problems.append(Problem("warning", rule, cause))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.source.name,
+            "graph": self.subgraph,
+            "source_type": self.source.type,
+            "target_type": self.target and self.target.type,
+            "how": self.how,
+            "entry": self.entry and self.entry.label,
+            "nodes": [{"name": node.name, "type": node.type} for node in self.nodes],
+            "attrs": [
+                {**each._asdict(), "source_value": _json_value(each.source_value), "value": _json_value(each.value)}
+                for each in self.attrs
+            ],
+            "ports": [each._asdict() for each in self.ports],
+            "problems": [each._asdict() for each in self.problems],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class OpMapping:
+    """`graph` is the result; `inputs` and `outputs` name the tensors to feed and to fetch, in order."""
+
+    source: Graph
+    graph: Graph
+    to: Direction
+    library: Library
+    nodes: tuple[NodeReport, ...] = field(repr=False)
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+    @cached_property
+    def unmapped(self) -> dict[str, int]:
+        """The op types that the library lacks, with their node counts, commonest first."""
+        return dict(Counter(each.source.type for each in self.nodes if each.how == "no entry").most_common())
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """Errors first. Nodes of one type with the same problem share a finding, which names the first as `node`."""
+        groups: dict[tuple[Problem, str], list[NodeReport]] = {}
+        for report in self.nodes:
+            for problem in report.problems:
+                groups.setdefault((problem, report.source.type), []).append(report)
+        findings = (
+            Finding(
+                problem.rule,
+                problem.severity,
+                reports[0].source.name,
+                f"{op_type} {listing((report.source.name for report in reports), 3)}: {problem.cause}",
+                reports[0].subgraph,
+            )
+            for (problem, op_type), reports in groups.items()
+        )
+        return tuple(sorted(findings, key=lambda finding: finding.severity != "error"))
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    def to_json(self) -> dict[str, Any]:
+        """What `map-ops --json` prints."""
+        return {
+            "version": REPORT_VERSION,
+            "to": self.to,
+            "library": self.library.name,
+            "inputs": list(self.inputs),
+            "outputs": list(self.outputs),
+            "unmapped": self.unmapped,
+            "warnings": [*self.library.warnings, *(finding.message for finding in self.findings)],
+            "nodes": [report.to_json() for report in self.nodes],
+        }
+
+
+def value_text(value: AttrValue) -> str:
+    """An attribute's value in one short line.
+
+    >>> value_text([1, "a", True])
+    "[1, 'a', True]"
+    """
+    match value:
+        case list():
+            return "[" + ", ".join([*map(value_text, value[:12]), *["…"] * (len(value) > 12)]) + "]"
+        case str():
+            return repr(value if len(value) <= 80 else value[:80] + "…")
+        case float():
+            return f"{value:.7g}" if not value.is_integer() else repr(value)
+        case bytes():
+            return f"{len(value):,} bytes"
+        case Opaque():
+            return f"{value.kind}, {len(value.data):,} bytes"
+        case NamedAttrs():
+            return f"function {value.name}"
+    return f"shape {value.shape_text}" if is_shape(value) else f"{value!s:.200}"
+
+
+def _json_value(value: AttrValue) -> Any:
+    if isinstance(value, list):
+        return list(map(_json_value, value))
+    if value is None or isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return value_text(value)
