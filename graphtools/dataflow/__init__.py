@@ -1,5 +1,61 @@
 """Dataflow graphs: pipelines of FlowNodes joined by queues. Read, check, expand and simulate them."""
 
-from graphtools.dataflow.explain import explain_attribute
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["explain_attribute"]
+__all__ = [
+    "ATTRIBUTES",
+    "Alignment",
+    "CountBatch",
+    "Delivery",
+    "Incident",
+    "InputSummary",
+    "Message",
+    "Simulation",
+    "TimeBatch",
+    "Trace",
+    "alignment_of",
+    "batched_inputs",
+    "expand_batches",
+    "explain_attribute",
+    "generate_trace",
+    "is_dataflow",
+    "node_badges",
+    "read_process_points",
+    "read_trace",
+    "row_ranges",
+    "simulate",
+    "with_alignment",
+    "with_batching",
+]
+
+if TYPE_CHECKING:
+    from graphtools.dataflow.attributes import ATTRIBUTES
+    from graphtools.dataflow.batching import batched_inputs, expand_batches, with_batching
+    from graphtools.dataflow.explain import explain_attribute, node_badges
+    from graphtools.dataflow.pipeline import is_dataflow
+    from graphtools.dataflow.settings import Alignment, CountBatch, TimeBatch, alignment_of, with_alignment
+    from graphtools.dataflow.simulation.result import Delivery, Incident, InputSummary, Simulation, row_ranges
+    from graphtools.dataflow.simulation.run import simulate
+    from graphtools.dataflow.traffic import generate_trace
+    from graphtools.formats.process_points import read_process_points
+    from graphtools.formats.trace import Message, Trace, read_trace
+else:
+    # Every command imports this package for `check_graph`, and few need more of it than that.
+    _MODULES = (
+        ".pipeline",
+        ".attributes",
+        ".settings",
+        ".batching",
+        ".explain",
+        ".traffic",
+        "..formats.trace",
+        ".simulation.result",
+        ".simulation.run",
+    )
+
+    def __getattr__(name: str) -> object:
+        for module in (import_module(each, __name__) for each in _MODULES if name in __all__):
+            if hasattr(module, name):
+                return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

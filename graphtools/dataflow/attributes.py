@@ -65,7 +65,7 @@ class Attribute(Generic[T]):
     def read(self, attrs: Attrs) -> T:
         """The value, or the default if it is absent or of another type."""
         value: Any = attrs.get(self.name)
-        return value if value is not None and self.fits(value) else self.default  # type: ignore[no-any-return]
+        return value if value is not None and self.fits(value) else self.default
 
     def allows(self, value: AttrValue) -> bool:
         """Whether a value of the right type is in range."""

@@ -1,9 +1,11 @@
 """Dataflow attributes in words."""
 
-from graphtools.dataflow.attributes import KNOWN, PROCESS_POINTS
+from graphtools.dataflow.attributes import GATHER, KNOWN, PROCESS_POINTS, SCATTER
+from graphtools.dataflow.batching import absorbed_nodes, batched_inputs
+from graphtools.dataflow.pipeline import flow_nodes
 from graphtools.errors import FormatError
 from graphtools.formats.process_points import ProcessPoint, read_process_points
-from graphtools.model import AttrValue, NamedAttrs
+from graphtools.model import AttrValue, Graph, NamedAttrs
 
 
 def explain_attribute(name: str, value: AttrValue) -> str | None:
@@ -50,9 +52,28 @@ def _point(point: ProcessPoint) -> str:
         "runs": [function.name for function in point.funcs] + [f"graph {name}" for name in point.graphs],
         "reads": point.in_edges,
         "writes": point.out_edges,
-        "with": [f"{name} = {value}" for name, value in (*point.attrs.items(), *point.pp_extend_attrs.items())],
+        "with": [f"{name} = {value!s}" for name, value in (*point.attrs.items(), *point.pp_extend_attrs.items())],
         "configured by": [point.compile_cfg_file] if point.compile_cfg_file else [],
         "invokes": [f"{key} ({_point(invoked)})" for key, invoked in point.invoke_pps.items()],
     }
     details = "; ".join(f"{verb} {', '.join(map(str, items))}" for verb, items in facts.items() if items)
     return f"{kind.capitalize()} {point.name!r}" + (f": {details}" if details else "")
+
+
+def node_badges(graph: Graph) -> dict[str, str]:
+    """A few words for each node that batches an input or has a balance mark.
+
+    >>> from graphtools import load_sample
+    >>> node_badges(load_sample("dataflow_pipeline"))["clip"]
+    'window 120 ms, drops rest · gather'
+    """
+    words: dict[str, list[str]] = {}
+    batch_nodes = {port: name for name, port in absorbed_nodes(graph).items()}
+    for port, batching in batched_inputs(graph).items():
+        name = batch_nodes.get(port, port.node)
+        words.setdefault(name, []).append(f"in {port.number}: " * (len(graph.node(name).inputs) > 1) + str(batching))
+    for node in flow_nodes(graph):
+        for mark, word in ((SCATTER, "scatter"), (GATHER, "gather")):
+            if mark.name in node.attrs:
+                words.setdefault(node.name, []).append(word if mark.read(node.attrs) else f"{word} = false")
+    return {name: " · ".join(own) for name, own in words.items()}

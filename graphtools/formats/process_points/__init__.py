@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import cache
 
 from graphtools.errors import FormatError
-from graphtools.formats.process_points.point import FLOW_NODE, PROCESS_POINTS, Function, ProcessPoint, from_spelt
+from graphtools.formats.process_points.point import PROCESS_POINTS, Function, ProcessPoint, from_spelt
 from graphtools.model import AttrValue, Graph, Node, RawString
 
 __all__ = [
-    "FLOW_NODE",
     "PROCESS_POINTS",
     "Function",
     "ProcessPoint",
@@ -53,7 +52,7 @@ def with_binary_process_points(root: Graph) -> Graph:
 
     @cache  # a subgraph with several owners stays one graph
     def converted(graph: Graph) -> Graph:
-        nodes = tuple(converted_node(n) if n.subgraphs or n.type == FLOW_NODE else n for n in graph.nodes)
+        nodes = tuple(converted_node(n) if n.subgraphs or PROCESS_POINTS in n.attrs else n for n in graph.nodes)
         detached = tuple(map(converted, graph.detached))
         is_same = (nodes, detached) == (graph.nodes, graph.detached)
         return graph if is_same else replace(graph, nodes=nodes, detached=detached)

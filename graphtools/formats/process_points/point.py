@@ -9,7 +9,6 @@ from graphtools.errors import FormatError
 from graphtools.formats.native.values import expect, expect_object
 from graphtools.model import Attrs, Port
 
-FLOW_NODE = "FlowNode"
 PROCESS_POINTS = "_dflow_process_points"
 TYPES = ("FUNCTION", "GRAPH", "INNER", "FLOW_GRAPH", "INVALID")
 

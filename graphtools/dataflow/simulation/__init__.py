@@ -1,0 +1,1 @@
+"""Run a trace through a pipeline on a virtual clock."""

@@ -1,0 +1,140 @@
+"""What became of each message of a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from graphtools.dataflow.settings import Shape
+from graphtools.formats.trace import Trace
+from graphtools.model import Port
+
+
+class Delivery(NamedTuple):
+    """A message handed to a node as it fires. `items` are rows of the trace, counted from 0.
+
+    It holds `size` real messages and `padding` zero-filled ones, and joined the input's queue at `ready_ms`.
+    """
+
+    node: str
+    port: int
+    time_ms: float
+    items: tuple[int, ...]
+    padding: int
+    size: int
+    shape: Shape
+    ready_ms: float
+    flags: frozenset[str]
+
+
+class Incident(NamedTuple):
+    """Messages that were dropped or met an error at `time_ms`, or that have been waiting since then."""
+
+    node: str
+    port: int
+    time_ms: float
+    items: tuple[int, ...]
+    reason: str
+
+
+class InputSummary(NamedTuple):
+    """One input of one node. A wait runs from a row's time in the trace to its first delivery there.
+
+    `delivered`, `dropped`, `in_error` and `waiting` count rows; `errors` counts errors.
+    """
+
+    node: str
+    port: int
+    deliveries: int
+    delivered: int
+    mean_wait_ms: float | None
+    p95_wait_ms: float | None
+    max_wait_ms: float | None
+    padding_share: float
+    dropped: int
+    errors: int
+    in_error: int
+    waiting: int
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Each list is in time order. `inputs` are the node inputs that took part, from upstream to downstream."""
+
+    trace: Trace = field(repr=False, compare=False)
+    inputs: tuple[Port, ...]
+    batched: frozenset[Port]
+    """Those of the inputs that batch."""
+    deliveries: tuple[Delivery, ...] = field(repr=False)
+    dropped: tuple[Incident, ...] = field(repr=False)
+    errors: tuple[Incident, ...] = field(repr=False)
+    waiting: tuple[Incident, ...] = field(repr=False)
+    warnings: tuple[str, ...] = field(compare=False)
+
+    @cached_property
+    def _by_input(self) -> dict[tuple[str, int], tuple[list[Any], ...]]:
+        grouped: dict[tuple[str, int], tuple[list[Any], ...]] = {port: ([], [], [], []) for port in self.inputs}
+        kinds: tuple[Sequence[Delivery | Incident], ...] = (self.deliveries, self.dropped, self.errors, self.waiting)
+        for kind, events in enumerate(kinds):
+            for event in events:
+                grouped[event.node, event.port][kind].append(event)
+        return grouped
+
+    def waits(self, port: Port) -> dict[int, float]:
+        """For each row delivered to an input, the milliseconds from its arrival to its first delivery there."""
+        messages = self.trace.messages
+        deliveries = reversed(self._by_input[port][0])
+        return {row: each.time_ms - messages[row].time_ms for each in deliveries for row in each.items}
+
+    @cached_property
+    def summary(self) -> tuple[InputSummary, ...]:
+        return tuple(map(self._summarise, self.inputs))
+
+    def _summarise(self, port: Port) -> InputSummary:
+        deliveries, dropped, errors, waiting = self._by_input[port]
+        waits = sorted(self.waits(port).values())
+        padding = sum(each.padding for each in deliveries)
+        return InputSummary(
+            port.node,
+            port.number,
+            deliveries=len(deliveries),
+            delivered=len(waits),
+            mean_wait_ms=round(sum(waits) / len(waits), 3) if waits else None,
+            p95_wait_ms=round(waits[(len(waits) * 95 - 1) // 100], 3) if waits else None,
+            max_wait_ms=round(waits[-1], 3) if waits else None,
+            padding_share=padding and padding / (padding + sum(each.size for each in deliveries)),
+            dropped=_count_rows(dropped),
+            errors=len(errors),
+            in_error=_count_rows(errors),
+            waiting=_count_rows(waiting),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """What `simulate --json` prints."""
+        return {
+            "version": 1,
+            "deliveries": [{**each._asdict(), "flags": sorted(each.flags)} for each in self.deliveries],
+            "dropped": [each._asdict() for each in self.dropped],
+            "errors": [each._asdict() for each in self.errors],
+            "waiting": [each._asdict() for each in self.waiting],
+            "summary": [each._asdict() for each in self.summary],
+            "warnings": list(self.warnings),
+        }
+
+
+def _count_rows(incidents: Sequence[Incident]) -> int:
+    return len({row for incident in incidents for row in incident.items})
+
+
+def row_ranges(items: Sequence[int], most: int = 6) -> str:
+    """Trace rows in short.
+
+    >>> row_ranges([7, 0, 1, 2, 9, 11], most=3)
+    '0–2, 7, 9, …'
+    """
+    runs = [[row for _, row in run] for _, run in groupby(enumerate(sorted(items)), lambda pair: pair[1] - pair[0])]
+    texts = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:most]]
+    return ", ".join(texts + ["…"] * (len(runs) > most)) or "none"
