@@ -26,9 +26,14 @@ def add_cut_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--graph", metavar="NAME", help="cut this subgraph as a graph of its own")
 
 
-def open_graph(arguments: Namespace) -> Graph:
+def read_graph(arguments: Namespace) -> Graph:
+    """The graph, with its warnings left to the caller."""
     with _progress_line() as progress:
-        graph = load(arguments.file, member=arguments.dump, progress=progress)
+        return load(arguments.file, member=arguments.dump, progress=progress)
+
+
+def open_graph(arguments: Namespace) -> Graph:
+    graph = read_graph(arguments)
     for warning in graph.warnings:
         complain("warning", f"{arguments.file}: {warning}")
     return graph

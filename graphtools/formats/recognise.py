@@ -92,9 +92,9 @@ def _binary_format(data: Buffer) -> str | None:
     """Almost any bytes parse as some message, so each format must show the fields that only it has."""
     model = _outline(data, Span(0, len(data)))
     if graph := model.get((7, SIZED)):
-        if (1, VARINT) in model or (8, SIZED) in model:
-            return "onnx"
         contents = _outline(data, graph)
+        if (1, VARINT) in model or (8, SIZED) in model:
+            return "onnx" if _is_onnx_graph(data, contents) else None
         if op := contents.get((6, SIZED)):
             return "air" if _is_node(data, op) else None
         # No op as far as the file goes: a graph that is empty, or cut short.
@@ -110,6 +110,13 @@ def _outline(data: Buffer, message: Span) -> dict[tuple[int, int], Span]:
     """The first field of each number and wire type."""
     found = list(islice(fields(data, message), 20_000))
     return {(number, wire_type): span for number, wire_type, span in reversed(found)}
+
+
+def _is_onnx_graph(data: Buffer, graph: dict[tuple[int, int], Span]) -> bool:
+    """Its first node, or else the graph itself or its first input or output, has some name."""
+    items = (_outline(data, graph[number, SIZED]) for number in (1, 11, 12) if (number, SIZED) in graph)
+    names = (item.get((number, SIZED)) for item in items for number in (1, 2, 3, 4))
+    return _is_name(data, graph.get((2, SIZED))) or any(_is_name(data, name) for name in names)
 
 
 def _is_node(data: Buffer, message: Span) -> bool:

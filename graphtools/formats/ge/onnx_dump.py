@@ -48,6 +48,7 @@ def _convert(dump: Message, unknown: set[str]) -> Message:
                 sources += [attribute.g for attribute in node.attribute if attribute.HasField("g")]
                 continue
             op = graph.op.add(name=node.name, type=node.op_type.removeprefix("ge:"), input=node.input, id=len(graph.op))
+            op.has_out_attr = True
             filler.fill(op, node.attribute)
         ports.complete(graph)
     return model
