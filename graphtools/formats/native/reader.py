@@ -1,73 +1,67 @@
 """Read a native file, refusing what is misspelt or of the wrong type by its place."""
 
-from collections import ChainMap
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.json_file import read_json
-from graphtools.formats.native.values import expect, expect_object, read_attrs, read_descriptor
+from graphtools.formats.native.values import expect, expect_object, read_attrs, read_descriptor, shown
 from graphtools.model import Descriptor, Graph, Node, Port
 
 VERSION = 1
 
 _GRAPH_KEYS = ("name", "nodes", "attrs", "extras", "missing", "rewired")
 _ROOT_KEYS = ("format", "version", "detached", *_GRAPH_KEYS)
-_NODE_KEYS = (
-    "name",
-    "type",
-    "inputs",
-    "control_inputs",
-    "attrs",
-    "outputs",
-    "input_descs",
-    "subgraphs",
-    "extras",
-)
+_NODE_KEYS = ("name", "type", "inputs", "control_inputs", "attrs", "outputs", "input_descs", "subgraphs", "extras")
+
+
+_Names: TypeAlias = tuple[set[str], ...]
+"""The node names of a graph, then of each graph around it."""
 
 
 def read(path: Path) -> Graph:
     document = expect(read_json(path), dict, "the top level")
     if document.get("format", "graphtools") != "graphtools":
-        raise FormatError(f"'format' is {document['format']!r:.60}, but a native graph file has 'graphtools'.")
+        raise FormatError(f"'format' is {shown(document['format'])}, but a native graph file has \"graphtools\".")
     # Before the keys are checked: a later version may well have new ones.
-    version = expect(document.get("version", VERSION), int, "'version'")
-    if version != VERSION:
-        remedy = " Upgrade graph-slicer to open it." if version > VERSION else ""
-        raise FormatError(f"the file has version {version}, and this release reads version {VERSION}.{remedy}")
-    return _Reader().graph(document, "the top level", ChainMap(), 0)
+    version = document.get("version", VERSION)
+    if version not in (VERSION, str(VERSION)):
+        remedy = " Upgrade graph-slicer to open it." if isinstance(version, int) and version > VERSION else ""
+        raise FormatError(f"the file has version {shown(version)}, and this release reads version {VERSION}.{remedy}")
+    return _Reader().graph(document, "the top level", (), 0, _ROOT_KEYS)
 
 
 class _Reader:
     def __init__(self) -> None:
         self._node_count = 0
 
-    def graph(self, value: Any, place: str, outer_names: ChainMap[str, None], depth: int) -> Graph:
+    def graph(self, value: Any, place: str, outer: _Names, depth: int, keys: Collection[str] = _GRAPH_KEYS) -> Graph:
         limits.check_nesting(depth, place)
-        body = expect_object(value, _GRAPH_KEYS if outer_names.maps[1:] else _ROOT_KEYS, place)
+        body = expect_object(value, keys, place)
         if "nodes" not in body:
             raise FormatError(f"{place} has no 'nodes'.")
         entries = expect(body["nodes"], list, f"'nodes' of {place}")
         self._node_count += len(entries)
         limits.check_node_count(self._node_count)
         own = (entry.get("name") for entry in entries if isinstance(entry, dict))
-        names = outer_names.new_child(dict.fromkeys(name for name in own if isinstance(name, str)))
-        within = f" in {place}" if depth else ""
+        names = ({name for name in own if isinstance(name, str)}, *outer)
+        within = f" in {place}" if keys is _GRAPH_KEYS else ""
         return Graph(
             name=expect(body.get("name", ""), str, f"'name' of {place}"),
             nodes=tuple(self._node(entry, f"nodes[{n}]", within, names, depth) for n, entry in enumerate(entries)),
             attrs=read_attrs(body.get("attrs"), f"{place}: attrs"),
             extras=read_attrs(body.get("extras"), f"{place}: extras"),
             detached=tuple(
-                self.graph(child, f"detached[{n}]", ChainMap({}, {}), 0)
+                self.graph(child, f"detached[{n}]", (), 0)
                 for n, child in enumerate(expect(body.get("detached", []), list, "'detached'"))
             ),
             missing=expect(body.get("missing", False), bool, f"'missing' of {place}"),
             rewired=expect(body.get("rewired", False), bool, f"'rewired' of {place}"),
         )
 
-    def _node(self, value: Any, entry: str, within: str, names: ChainMap[str, None], depth: int) -> Node:
+    def _node(self, value: Any, entry: str, within: str, names: _Names, depth: int) -> Node:
         known_as = value.get("name") if isinstance(value, dict) else None
         place = f"{entry} ({known_as!r:.200}){within}" if known_as else entry + within
         body = expect_object(value, _NODE_KEYS, place)
@@ -98,16 +92,20 @@ class _Reader:
         )
 
 
-def _port(value: Any, consumer: str, place: str, names: ChainMap[str, None]) -> Port | None:
+def _is_visible(name: str, names: _Names) -> bool:
+    return any(name in own for own in names)
+
+
+def _port(value: Any, consumer: str, place: str, names: _Names) -> Port | None:
     if value is None or not expect(value, str, f"{place}: an input"):
         return None
     name, colon, number = value.rpartition(":")
     # A name may itself end in a colon and digits.
-    if not colon or (name not in names and value in names):
+    if not colon or (_is_visible(value, names) and not _is_visible(name, names)):
         return Port(value)
     if number == "-1":
         raise FormatError(f"{place}: input {value!r} is a control edge. List {name!r} in 'control_inputs'.")
-    if not number.isdecimal() or len(number) >= 20:
+    if not (number.isascii() and number.isdecimal()) or len(number) >= 20:
         return Port(value)
     limits.check_port_number(int(number), consumer)
     return Port(name, int(number))

@@ -2,8 +2,10 @@
 
 import base64
 import binascii
+import json
 import math
 from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from graphtools import limits
@@ -29,9 +31,14 @@ _DTYPE_ALIASES = {"float": "float32", "double": "float64", "half": "float16"} | 
 }
 
 
+def shown(value: Any) -> str:
+    """A value that is out of place, briefly and as the file spells it."""
+    return _JSON_NAMES[type(value)] if isinstance(value, dict | list) else json.dumps(value, ensure_ascii=False)[:60]
+
+
 def expect(value: Any, kind: type[T], place: str) -> T:
     if type(value) is not kind:
-        raise FormatError(f"{place} must be {_JSON_NAMES[kind]}, not {value!r:.60}.")
+        raise FormatError(f"{place} must be {_JSON_NAMES[kind]}, not {shown(value)}.")
     if isinstance(value, str) and not value.isascii() and value != value.encode(errors="replace").decode():
         raise FormatError(f"{place} holds half of a surrogate pair, which is not text.")
     return value
@@ -41,7 +48,7 @@ def expect_object(value: Any, keys: Collection[str], place: str) -> dict[str, An
     """The object without its null members, which mean the same as absent ones."""
     for key in expect(value, dict, place):
         if key not in keys:
-            hint = did_you_mean(key, keys) or f" The keys are {', '.join(keys)}."
+            hint = f"{did_you_mean(key, keys)} The keys are {', '.join(keys)}."
             raise FormatError(f"{place} has an unknown key {key!r}.{hint}")
     return {key: member for key, member in value.items() if member is not None}
 
@@ -58,11 +65,18 @@ def _read_value(value: Any, place: str, depth: int) -> AttrValue:
     if isinstance(value, list):
         return [_read_value(item, place, depth + 1) for item in value]
     if isinstance(value, dict):
-        if len(value) == 1 and (tag := next(iter(value))) in _TAGS:
+        if (tag := _tag(value)) in _TAGS:
             return _read_tagged(tag, value[tag], place, depth)
+        if tag and (near := get_close_matches(tag.lower(), _TAGS, n=1, cutoff=0.8)):
+            raise FormatError(f"{place} has an unknown key {tag!r}. Did you mean {near[0]!r}?")
         return dict(read_attrs(value, place, depth))
     plain: AttrValue = expect(value, str, place) if isinstance(value, str) else value
     return plain
+
+
+def _tag(value: Mapping[str, Any]) -> str:
+    """The only key, if it starts with `$`."""
+    return next((key for key in value if key.startswith("$")), "") if len(value) == 1 else ""
 
 
 def _read_tagged(tag: str, body: Any, place: str, depth: int) -> AttrValue:
@@ -98,6 +112,8 @@ def _read_bytes(text: Any, place: str) -> bytes:
 
 
 def _read_tensor(body: dict[str, Any], place: str, depth: int) -> Tensor:
+    if "data" in body and "values" in body:
+        raise FormatError(f"{place} has both 'data' and 'values'. Keep one.")
     data, values = body.pop("data", ""), body.pop("values", None)
     if values is None:
         return Tensor.from_bytes(read_descriptor(body, place, depth), _read_bytes(data, f"{place}.data"))
@@ -108,7 +124,11 @@ def _read_tensor(body: dict[str, Any], place: str, depth: int) -> Tensor:
     try:
         if described.dtype not in BITS:
             raise TypeError("give a numeric dtype, or base64 in 'data'")
-        array = numpy.array(values, dtype=described.dtype)
+        array, given = numpy.array(values, dtype=described.dtype), numpy.array(values, dtype=object)
+        if not all(isinstance(item, int | float) for item in given.flat):
+            raise TypeError("they must all be numbers")
+        if array.dtype.kind in "biu" and array.tolist() != values:
+            raise ValueError("not all of them are values of that type")
         array = array if described.shape is None else array.reshape([int(dim) for dim in described.shape])
     except (TypeError, ValueError, OverflowError) as error:
         raise FormatError(f"{place}.values do not make a {described} tensor: {error}.") from error
@@ -128,9 +148,10 @@ def read_descriptor(value: Any, place: str, depth: int = 0) -> Descriptor:
     shape = None
     if "shape" in body:
         shape = tuple(_read_dim(dim, place) for dim in expect(body["shape"], list, f"{place}.shape"))
+    dtype = _read_dtype(body["dtype"], f"{place}.dtype") if "dtype" in body else None
     return Descriptor(
-        name=expect(body.get("name", ""), str, f"{place}.name"),
-        dtype=_read_dtype(body["dtype"], f"{place}.dtype") if "dtype" in body else None,
+        name=expect(body["name"], str, f"{place}.name") if "name" in body else "",
+        dtype=None if dtype == "undefined" else dtype,
         shape=None if shape == (-2,) else shape,
         layout=expect(body["layout"], str, f"{place}.layout") if "layout" in body else None,
         attrs=read_attrs(body.get("attrs"), f"{place}.attrs", depth),
@@ -145,24 +166,26 @@ def _read_dim(dim: Any, place: str) -> Dim:
         return expect(dim, str, f"{place}.shape")
     if type(dim) in (int, float) and abs(dim) < 2**63 and dim == int(dim):
         return int(dim)
-    raise FormatError(f"{place}.shape holds {dim!r:.60}. A dimension is a whole number, null or a name.")
+    raise FormatError(f"{place}.shape holds {shown(dim)}. A dimension is a whole number, null or a name.")
 
 
 def write_attrs(attrs: Mapping[str, AttrValue]) -> dict[str, Any]:
-    return {name: _write_value(value) for name, value in attrs.items()}
+    return {str(name): _write_value(value) for name, value in attrs.items()}
 
 
 def _write_value(value: AttrValue) -> Any:
     match value:
+        case str() | int() | None:
+            return value
         case float() if not math.isfinite(value):
             return {"$float": str(value)}
         case bytes():
             return {"$string" if isinstance(value, RawString) else "$bytes": _write_bytes(value)}
         case list() | tuple():
             return list(map(_write_value, value))
-        case dict():
-            looks_tagged = len(value) == 1 and next(iter(value)) in _TAGS
-            return {"$object": write_attrs(value)} if looks_tagged else write_attrs(value)
+        case Mapping():
+            members = write_attrs(value)
+            return {"$object": members} if _tag(members) else members
         case DType():
             return {"$dtype": value.name}
         case Descriptor():

@@ -4,22 +4,30 @@ import json
 from pathlib import Path
 from typing import Any
 
+from graphtools.errors import FormatError
 from graphtools.formats.native.reader import VERSION
 from graphtools.formats.native.values import write_attrs, write_descriptor
 from graphtools.model import Graph, Node
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
 def write(graph: Graph, path: Path) -> None:
     header = {"format": "graphtools", "version": VERSION, **_graph_members(graph)}
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(_dump(header).removesuffix("}") + ', "nodes": [')
+        file.write(_dump(header, "the graph").removesuffix("}") + ', "nodes": [')
         for position, node in enumerate(graph.nodes):
-            file.write((",\n  " if position else "\n  ") + _dump(_node(node)))
+            file.write((",\n  " if position else "\n  ") + _dump(_node(node), f"node {node.name!r}"))
         file.write("\n]}\n")
 
 
-def _dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+def _dump(value: Any, place: str) -> str:
+    try:
+        text = _ENCODER.encode(value)
+        text.encode()
+    except (TypeError, ValueError) as error:
+        raise FormatError(f"{place} holds something that a native file cannot: {error}.") from error
+    return text
 
 
 def _present(**members: Any) -> dict[str, Any]:
