@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graphtools.errors import listing
-from graphtools.model import Finding, Graph, Node, Port, Scope, ops, topology
+from graphtools.errors import did_you_mean, listing
+from graphtools.model import Descriptor, DType, Finding, Graph, Node, Port, Scope, Tensor, ops, topology
+from graphtools.model.dtypes import BITS, UNSIZED, is_known
 from graphtools.model.ports import disagreements
 
 _SCOPED_FORMATS = ("native", "onnx")
@@ -14,6 +15,8 @@ _SCOPED_FORMATS = ("native", "onnx")
 def wiring_findings(root: Graph, scope: Scope) -> Iterator[Finding]:
     graph = scope.graph
     findings = [*_repeated_names(graph), *_cycles(graph), *_outputs(graph)]
+    if root.format == "native":  # every other format numbers its types
+        findings += _unknown_dtypes(graph)
     for node in graph.nodes:
         for number, port in enumerate(node.inputs):
             if port:
@@ -58,6 +61,21 @@ def _repeated_names(graph: Graph) -> Iterator[Finding]:
             yield Finding("repeated-name", "error", name, f"{count} nodes are named {name!r}.")
 
 
+def _unknown_dtypes(graph: Graph) -> Iterator[Finding]:
+    """One finding for each name, at the first node that uses it."""
+    users: dict[str | None, str] = {}
+    for node in graph.nodes:
+        for value in (*node.outputs, *node.input_descs, *node.attrs.values()):
+            if isinstance(value, Descriptor | Tensor):
+                users.setdefault((value.descriptor if isinstance(value, Tensor) else value).dtype, node.name)
+            elif isinstance(value, DType):
+                users.setdefault(value.name, node.name)
+    for dtype, name in users.items():
+        if dtype and not is_known(dtype):
+            message = f"{name!r} uses the unknown dtype {dtype!r}.{did_you_mean(dtype, [*BITS, *UNSIZED])}"
+            yield Finding("unknown-dtype", "warning", name, message)
+
+
 def _outputs(graph: Graph) -> Iterator[Finding]:
     names = [graph.nodes[position].name for position in topology(graph).of_type([ops.NET_OUTPUT])]
     if len(names) > 1:
@@ -72,14 +90,19 @@ def _cycles(graph: Graph) -> Iterator[Finding]:
         return
     import networkx
 
-    whole = networkx.DiGraph(pairs)
-    loop_ends = edges.of_type(ops.NEXT_ITERATION)
-    for members in sorted(map(sorted, networkx.strongly_connected_components(whole))):
-        if len(members) == 1 and not whole.has_edge(members[0], members[0]):
-            continue
+    def cycles(links: list[tuple[int, int]]) -> list[list[int]]:
+        linked = networkx.DiGraph(links)
+        groups = sorted(map(sorted, networkx.strongly_connected_components(linked)))
+        return [group for group in groups if len(group) > 1 or linked.has_edge(group[0], group[0])]
+
+    loop_ends = set(edges.of_type(ops.NEXT_ITERATION))
+    faulty = cycles([pair for pair in pairs if pair[0] not in loop_ends])
+    for members in faulty:
         names = [graph.nodes[position].name for position in members]
-        if networkx.is_directed_acyclic_graph(whole.subgraph(set(members).difference(loop_ends)).copy()):
+        yield Finding("cycle", "error", names[0], f"A cycle runs through {listing(names)}.")
+    reported = {position for members in faulty for position in members}
+    for members in cycles(pairs) if loop_ends else ():
+        if reported.isdisjoint(members):
+            names = [graph.nodes[position].name for position in members]
             message = f"{listing(names)} form a TensorFlow 1 loop. A cut takes it whole or not at all."
             yield Finding("cycle", "note", names[0], message)
-        else:
-            yield Finding("cycle", "error", names[0], f"A cycle runs through {listing(names)}.")
