@@ -7,7 +7,8 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from graphtools.errors import GraphToolsError, listing
-from graphtools.model import Graph, Node, Port
+from graphtools.limits import MAX_PORTS
+from graphtools.model import Graph, Node, Port, reads
 
 if TYPE_CHECKING:
     import networkx
@@ -17,8 +18,9 @@ _GRAPH_DATA = tuple(field.name for field in fields(Graph) if field.init and fiel
 
 
 def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
-    """The top level, keyed by node name. An edge has `output` and `input` port numbers, or `control=True`.
+    """The top level, keyed by node name. A data edge has `output` and `input` port numbers.
 
+    A control edge has `control=True`; a value that a node's subgraphs read is an edge with `captured=True`.
     A name that is read but not defined becomes a node marked `dangling`.
 
     >>> from graphtools import load_sample
@@ -38,8 +40,10 @@ def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
         for number, port in enumerate(node.inputs):
             if port:
                 result.add_edge(port.node, node.name, output=port.number, input=number, control=False)
-        for name in node.control_inputs:
-            result.add_edge(name, node.name, control=True)
+        for port in filter(None, reads(node)[len(node.inputs) :]):
+            result.add_edge(port.node, node.name, output=port.number, control=False, captured=True)
+        for rank, name in enumerate(node.control_inputs):
+            result.add_edge(name, node.name, control=True, rank=rank)
     for name in set(result) - graph.positions.keys():
         result.nodes[name]["dangling"] = True
     return result
@@ -47,6 +51,8 @@ def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
 
 def from_networkx(source: networkx.DiGraph[Any]) -> Graph:
     """The inverse of `to_networkx`. Only each node's `type` is required; edges fill free inputs in order."""
+    if not source.is_directed():
+        raise GraphToolsError("the networkx graph is undirected. Give a DiGraph or a MultiDiGraph.")
     nodes = (_node(source, key) for key, data in source.nodes(data=True) if not data.get("dangling"))
     return Graph(nodes=tuple(nodes), **{key: source.graph[key] for key in _GRAPH_DATA if key in source.graph})
 
@@ -59,17 +65,20 @@ def _node(source: networkx.DiGraph[Any], key: Any) -> Node:
     inputs: dict[int, Port] = {}
     free = 0
     for producer, edge in sorted(edges, key=lambda pair: "input" not in pair[1]):
-        if edge.get("control"):
+        if edge.get("control") or edge.get("captured"):
             continue
         while free in inputs:
             free += 1
         if (number := edge.get("input", free)) in inputs:
             raise GraphToolsError(f"two edges feed input {number} of networkx node {key!r}.")
+        if not all(isinstance(n, int) and 0 <= n < MAX_PORTS for n in (number, edge.get("output", 0))):
+            raise GraphToolsError(f"the edge from {producer!r} to networkx node {key!r} has a bad port number.")
         inputs[number] = Port(producer, edge.get("output", 0))
     count = max(data.get("input_count", 0), max(inputs, default=-1) + 1)
+    control = sorted((pair for pair in edges if pair[1].get("control")), key=lambda pair: pair[1].get("rank", 0))
     return Node(
         name=str(key),
         inputs=tuple(map(inputs.get, range(count))),
-        control_inputs=tuple(producer for producer, edge in edges if edge.get("control")),
+        control_inputs=tuple(producer for producer, _ in control),
         **{name: data[name] for name in _NODE_DATA if name in data},
     )
