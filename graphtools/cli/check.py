@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from graphtools import check_graph
-from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools import check_graph, load
+from graphtools.cli.source import add_file_arguments
 from graphtools.cli.terminal import print_json, print_table
 
 
@@ -11,11 +11,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    findings = check_graph(open_graph(arguments))
+    findings = check_graph(load(arguments.file))  # the reader's warnings are among the findings
     if arguments.json:
         print_json({"findings": list(map(asdict, findings))})
     elif findings:
-        print_table(((each.severity, each.rule, each.message) for each in findings), ("severity", "rule", "message"))
+        rows = ((each.severity, each.rule, each.graph or None, each.message) for each in findings)
+        print_table(rows, ("severity", "rule", "graph", "message"))
     else:
         print("No findings.")
     return int(any(finding.severity == "error" for finding in findings))

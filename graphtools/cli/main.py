@@ -32,7 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser(words[0]).parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if argv is None and arguments.command != "ui":
+    owns_process = argv is None and arguments.command != "ui"
+    if owns_process:
         # A graph is many small objects and no garbage; frequent collections would only walk it again.
         gc.set_threshold(1_000_000)
     try:
@@ -40,19 +41,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except GraphToolsError as error:
         file = getattr(arguments, "file", None)
-        is_placed = not file or isinstance(error, FormatError) or str(file) in str(error)
+        is_placed = not file or isinstance(error, FormatError) or f"{file}:" in str(error)
         complain("error", str(error) if is_placed else f"{file}: {error}")
+        return 2
+    except MemoryError:
+        complain("error", f"{getattr(arguments, 'file', arguments.command)}: there is not enough memory for this.")
         return 2
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:
         return 130
+    if owns_process:
+        gc.freeze()  # or Python takes the graph apart, object by object, before it exits
     return code
 
 
 def _parser(wanted: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="graphtools", description="Cut compute graphs, and see what crosses.")
+    if wanted == "--version":  # looking it up is slow
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"graphtools {version('graph-slicer')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     symbols = find_symbols(open_graph(arguments), arguments.rules)
     wanted = symbols.classes
-    if arguments.find:
+    if arguments.find is not None:
         members = symbols.members(parse_symbol(arguments.find))
         wanted = {symbols.symbol(members[0]) or 0: members}
     if arguments.json:
