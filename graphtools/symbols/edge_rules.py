@@ -51,7 +51,9 @@ def _argument_join(ids: Numbering, node_id: int, parent_id: int, scope: Scope) -
     if port is not None:
         yield ids.join_input(Endpoint(node_id, 0, "out"), parent_id, port, reason)
     elif index is None:
-        yield ids.problem(node_id, "has no 'index' attribute to say which input of its parent it takes")
+        yield ids.problem(
+            node_id, "has no 'index' attribute, a whole number, to say which input of its parent it takes"
+        )
 
 
 _MAPPED_PARENTS = ops.IF | ops.CASE | ops.WHILE | ops.CALLS | {"For", "Loop", "Scan"}
