@@ -1,7 +1,10 @@
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from typing import Any
 
 from graphtools import Graph
 from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.suggest import add_probe_arguments, feeds_from
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
 from graphtools.search import Chain, Cost, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
@@ -11,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
     add_chain_arguments(parser, "put a boundary after this node; repeatable")
     parser.add_argument("--out", metavar="DIR", help="write piece_0.EXT and on, and chain.json, here")
-    parser.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to recover shapes")
+    add_probe_arguments(parser)
 
 
 def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:
@@ -22,16 +25,18 @@ def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:
     where.add_argument("--parts", type=int, metavar="N", help="make a chain of N pieces of balanced weight")
 
 
-def chain_from(graph: Graph, arguments: Namespace, *, probe: bool = True) -> Chain:
+def chain_from(
+    graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] | None = None, probe: bool = True
+) -> Chain:
     """The chain that the arguments of `add_chain_arguments` ask for."""
-    sizes = tensor_sizes(graph, probe=probe)
+    sizes = tensor_sizes(graph, feeds=feeds, probe=probe)
     if arguments.cut:
         return chain_at(graph, arguments.cut, sizes=sizes)
     return chain_by_shape(graph, sizes=sizes) if arguments.by else chain_in_parts(graph, arguments.parts, sizes=sizes)
 
 
 def run(arguments: Namespace) -> int:
-    chain = chain_from(open_graph(arguments), arguments, probe=not arguments.no_probe)
+    chain = chain_from(open_graph(arguments), arguments, feeds=feeds_from(arguments), probe=not arguments.no_probe)
     written = save_chain(chain, arguments.out) if arguments.out else []
     for warning in chain.warnings:
         complain("warning", warning.message)

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
 
-from graphtools import Graph, GraphToolsError
+from graphtools import Graph, GraphToolsError, runtime
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.errors import listing
@@ -14,19 +15,31 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(
             flag, action="append", default=[], metavar="NAME", help=f"keep this node in the {half} graph; repeatable"
         )
-    parser.add_argument("--top", type=positive, default=5, metavar="N", help="list at most this many cuts (default: 5)")
+    parser.add_argument(
+        "--top", type=_positive, default=5, metavar="N", help="list at most this many cuts (default: 5)"
+    )
     parser.add_argument(
         "--dim",
         type=_dimension,
         action="append",
         default=[],
         metavar="NAME=N",
-        help="the size of a symbolic dimension (default: 1 for a batch, else 128); repeatable",
+        help="the size of a symbolic dimension (default: 1 for a batch, else 64); repeatable",
     )
-    parser.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to find its tensors' sizes")
+    add_probe_arguments(parser)
 
 
-def positive(text: str) -> int:
+def add_probe_arguments(parser: ArgumentParser) -> None:
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--inputs", metavar="X.npz", help="run an ONNX model on these inputs instead of seeded ones")
+    how.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to find its shapes")
+
+
+def feeds_from(arguments: Namespace) -> dict[str, Any] | None:
+    return runtime.read_feeds(arguments.inputs) if arguments.inputs else None
+
+
+def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
@@ -36,22 +49,23 @@ def _dimension(text: str) -> tuple[str, int]:
     name, _, size = text.rpartition("=")
     if not name:
         raise ArgumentTypeError(f"{text!r} is not of the form NAME=N")
-    return name, positive(size)
+    return name, _positive(size)
 
 
 def run(arguments: Namespace) -> int:
     if arguments.by == "shape" and (arguments.after or arguments.before):
         raise GraphToolsError("--after and --before go with --by bytes: the shapes alone decide where a graph breaks.")
     graph = open_graph(arguments)
-    sizes = tensor_sizes(graph, dict(arguments.dim), probe=not arguments.no_probe)
+    sizes = tensor_sizes(graph, dict(arguments.dim), feeds=feeds_from(arguments), probe=not arguments.no_probe)
     if arguments.by == "shape":
         cuts = suggest_by_shape(graph, count=arguments.top, sizes=sizes)
     else:
         cuts = suggest_by_bytes(graph, arguments.after, arguments.before, count=arguments.top, sizes=sizes)
-    for warning in sizes.warnings:
+    warnings = [warning.message for warning in sizes.warnings]
+    for warning in warnings:
         complain("warning", warning)
     if arguments.json:
-        print_json({"cuts": [cut.to_json() for cut in cuts], "dims": dict(sizes.dims), "warnings": sizes.warnings})
+        print_json({"cuts": [cut.to_json() for cut in cuts], "dims": dict(sizes.dims), "warnings": warnings})
     elif cuts:
         _print_cuts(graph, cuts, sizes)
     else:

@@ -4,13 +4,12 @@ from graphtools.search.breaks import suggest_by_shape
 from graphtools.search.chain import Chain, Joint, verify_chain_structure
 from graphtools.search.cheapest import suggest_by_bytes
 from graphtools.search.export import save_chain, zip_chain
-from graphtools.search.plans import MAX_PIECES, chain_at, chain_by_shape, chain_in_parts
+from graphtools.search.plans import chain_at, chain_by_shape, chain_in_parts, most_parts
 from graphtools.search.profile import Profile, crossing_profile
+from graphtools.search.sizes import Cost, Sizes, tensor_sizes
 from graphtools.search.suggestion import Suggestion
-from graphtools.search.tensors import Cost, Sizes, tensor_sizes
 
 __all__ = [
-    "MAX_PIECES",
     "Chain",
     "Cost",
     "Joint",
@@ -21,6 +20,7 @@ __all__ = [
     "chain_by_shape",
     "chain_in_parts",
     "crossing_profile",
+    "most_parts",
     "save_chain",
     "suggest_by_bytes",
     "suggest_by_shape",

@@ -1,19 +1,19 @@
 """Where to cut so that the pieces hold equal weights."""
 
 from bisect import bisect_left, bisect_right
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from graphtools.search.profile import crossing_profile
-from graphtools.search.tensors import Sizes
+from graphtools.search.sizes import Sizes
 from graphtools.search.walk import walk
 from graphtools.weights import weight_bytes
 
-_SLACK = 0.1
-"""How far a piece may stray from an even share, as a part of that share, to reach a cheaper boundary."""
+_SLACK = 0.05
+"""The share by which a piece may be off, to reach a cheaper boundary or to leave the others more even."""
 
 
 def balanced_pieces(sizes: Sizes, parts: int) -> list[int]:
-    """A piece number per node. Along the walk, no other choice makes the heaviest piece lighter."""
+    """A piece number per node. The heaviest piece is within `_SLACK` of the lightest that the walk allows."""
     line, profile = walk(sizes.graph), crossing_profile(sizes.graph, sizes)
     weights = weight_bytes(sizes.graph)
     weights = weights if any(weights) else [1] * len(weights)
@@ -21,21 +21,28 @@ def balanced_pieces(sizes: Sizes, parts: int) -> list[int]:
     # Place 0 is the start, then come the stops, then the end.
     totals = [0, *(before[stop] for stop in line.stops), before[-1]]
     end = len(totals) - 1
-    heaviest = bisect_left(range(totals[end] + 1), True, key=lambda most: _earliest(totals, most, parts)[-1] == 0)
+    least = bisect_left(range(totals[end] + 1), True, key=lambda most: _earliest(totals, most, parts)[-1] == 0)
+    heaviest = least + int(least * _SLACK)
     earliest = _earliest(totals, heaviest, parts)
+    steps = [after - start for start, after in pairwise(totals)]
+    largest_after = list(accumulate(reversed(steps), max))[::-1]
 
     places = [0]
     for left in range(parts - 1, 0, -1):
         start = places[-1]
         reach = bisect_right(totals, totals[start] + heaviest)
-        allowed = range(max(start + 1, earliest[left]), min(reach, end - left + 1))
-        share, even_place = (totals[end] - totals[start]) / (left + 1), start + (end - start) / (left + 1)
-        errors = {place: abs(totals[place] - totals[start] - share) for place in allowed}
-        tolerated = min(errors.values()) + _SLACK * share
+        squares = {
+            place: (totals[place] - totals[start]) ** 2
+            + _least_squares(totals[end] - totals[place], largest_after[place], left)
+            for place in range(max(start + 1, earliest[left]), min(reach, end - left + 1))
+        }
+        best = min(squares, key=squares.__getitem__)
+        share = min(totals[best] - totals[start], (totals[end] - totals[best]) / left)
+        tolerated, even_place = squares[best] + 2 * (_SLACK * share) ** 2, start + (end - start) / (left + 1)
         choices = (
-            (profile.unknown[place - 1], profile.bytes[place - 1], error, abs(place - even_place), place)
-            for place, error in errors.items()
-            if error <= tolerated
+            (profile.unknown[place - 1], profile.bytes[place - 1], square, abs(place - even_place), place)
+            for place, square in squares.items()
+            if square <= tolerated
         )
         places.append(min(choices)[-1])
     boundaries = [line.stops[place - 1] for place in places[1:]]
@@ -48,3 +55,10 @@ def _earliest(totals: list[int], most: int, parts: int) -> list[int]:
     for _ in range(parts):
         places.append(bisect_left(totals, totals[places[-1]] - most))
     return places
+
+
+def _least_squares(total: int, largest: int, parts: int) -> float:
+    """The least that the squared weights of pieces can sum to, when one weight cannot be divided."""
+    if parts > 1 and largest * parts > total:
+        return largest**2 + (total - largest) ** 2 / (parts - 1)
+    return total**2 / parts

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from graphtools.model import Graph, Node, ops, per_graph, reads, topology
 from graphtools.search.shape_rules import unknown_shapes
-from graphtools.search.suggestion import Suggestion, suggestion_for
-from graphtools.search.tensors import Sizes, default_sizes
+from graphtools.search.sizes import Sizes, default_sizes
+from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
 
 _CAUSES_IN_A_REASON = 3
@@ -33,13 +33,10 @@ def suggest_by_shape(graph: Graph, *, count: int = 5, sizes: Sizes | None = None
     (('indices',), "'indices' (Where) has a shape that depends on the data.")
     """
     found = shape_breaks(graph)
+    sets = [bytes(piece <= number for piece in found.pieces) for number in range(min(count, len(found.causes)))]
     return [
-        replace(
-            suggestion_for(sizes or default_sizes(graph), bytes(piece <= number for piece in found.pieces)),
-            reason=found.reason(number),
-            causes=tuple(causes),
-        )
-        for number, causes in enumerate(found.causes[:count])
+        replace(suggestion, reason=found.reason(number), causes=tuple(found.causes[number]))
+        for number, suggestion in enumerate(suggestions_for(sizes or default_sizes(graph), sets) if sets else ())
     ]
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from graphtools.model import Descriptor, Finding, Graph, Port, ops, topology
 from graphtools.model.ports import tensor_name
-from graphtools.search.tensors import Cost, Sizes
+from graphtools.search.sizes import Cost, Sizes
 from graphtools.search.walk import boundary_names
+from graphtools.search.wires import wires
 from graphtools.slicing import Slice, slice_flagged
 from graphtools.structure import verify_structure
 from graphtools.weights import weight_bytes
@@ -92,6 +93,7 @@ def build_chain(sizes: Sizes, numbers: Sequence[int], reasons: Sequence[str], no
     """Cut by a piece number per node. Halving again and again costs n log k, where peeling would cost n k."""
     graph, last = sizes.graph, len(reasons)
     names = boundary_names(graph, numbers, last)
+    better, failures = sizes.recovered(_first_sent(graph, numbers, last))
     pieces: list[Graph] = []
     joints: dict[int, Joint] = {}
 
@@ -104,7 +106,7 @@ def build_chain(sizes: Sizes, numbers: Sequence[int], reasons: Sequence[str], no
         wanted = [position for position, number in enumerate(own) if number <= middle]
         step = slice_flagged(part, bytes(edges.ancestors(wanted + edges.of_type(ops.GRAPH_INPUTS))))
         sources = {port: origins.get(port, port) for port in step.boundary.outputs}
-        step = step.with_descriptors({port: sizes.probed[at] for port, at in sources.items() if at in sizes.probed})
+        step = step.with_descriptors({port: better[at] for port, at in sources.items() if at in better})
         descriptors = tuple(link.descriptor for link in step.links)
         cost = sizes.total(zip(sources.values(), descriptors, strict=True))
         joints[middle] = Joint(names[middle], reasons[middle], tuple(sources.values()), descriptors, cost, step)
@@ -119,7 +121,18 @@ def build_chain(sizes: Sizes, numbers: Sequence[int], reasons: Sequence[str], no
         divide(step.remaining, [*inserted, *rest], entries, middle + 1, high)
 
     divide(graph, numbers, {}, 0, last)
-    return Chain(graph, tuple(pieces), tuple(joints[number] for number in range(last)), tuple(notes))
+    return Chain(
+        graph, tuple(pieces), tuple(joints[number] for number in range(last)), (*notes, *sizes.warnings, *failures)
+    )
+
+
+def _first_sent(graph: Graph, numbers: Sequence[int], count: int) -> list[list[Port]]:
+    """For each boundary, the tensors that cross it and no earlier one."""
+    sent: list[list[Port]] = [[] for _ in range(count)]
+    for port, wire in wires(graph).items():
+        if any(numbers[reader] > numbers[wire.producer] for reader in wire.consumers):
+            sent[numbers[wire.producer]].append(port)
+    return sent
 
 
 def verify_chain_structure(chain: Chain) -> list[str]:

@@ -7,8 +7,8 @@ from itertools import pairwise
 from graphtools.errors import SliceError, listing
 from graphtools.model import Graph, ops, topology
 from graphtools.search.min_cut import cheapest_set
-from graphtools.search.suggestion import Suggestion, suggestion_for
-from graphtools.search.tensors import Sizes, default_sizes
+from graphtools.search.sizes import Sizes, default_sizes
+from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
 
@@ -30,14 +30,13 @@ def suggest_by_bytes(
     >>> best.cut, best.bytes
     (('probability',), 2000)
     """
-    walk(graph)
     first, last = ([names] if isinstance(names, str) else list(names) for names in (after, before))
     if not first and not last:
         return _along(sizes or default_sizes(graph), count)
     sliced, remaining = _bounds(graph, first, last)
     sizes = sizes or default_sizes(graph)
     limits = [f"{word} {listing(names)}" for word, names in (("after", first), ("before", last)) if names]
-    return [_explained(sizes, cheapest_set(sizes, sliced, remaining), " and ".join(limits))]
+    return _explained(sizes, {cheapest_set(sizes, sliced, remaining): " and ".join(limits)})
 
 
 def _bounds(graph: Graph, after: list[str], before: list[str]) -> tuple[bytearray, bytearray]:
@@ -81,11 +80,10 @@ def _loose_ends(graph: Graph, neighbours: list[list[int]], taken: bytearray) -> 
 
 
 def _along(sizes: Sizes, count: int) -> list[Suggestion]:
-    found: dict[bytes, Suggestion] = {}
+    places: dict[bytes, str] = {}
     for sliced, remaining, place in _stretches(sizes.graph, count):
-        if (chosen := cheapest_set(sizes, sliced, remaining)) not in found:
-            found[chosen] = _explained(sizes, chosen, place)
-    return sorted(found.values(), key=lambda found: (found.cost, found.sliced_nodes))[:count]
+        places.setdefault(cheapest_set(sizes, sliced, remaining), place)
+    return sorted(_explained(sizes, places), key=lambda found: (found.cost, found.sliced_nodes))[:count]
 
 
 def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
@@ -107,9 +105,10 @@ def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
         yield *bounds(first, end - 1), f"in stretch {part + 1} of {parts} along the graph"
 
 
-def _explained(sizes: Sizes, chosen: bytes, place: str) -> Suggestion:
-    found = suggestion_for(sizes, chosen)
-    reason = f"The cheapest cut {place}."
-    if found.unknown:
-        reason += f" Size not known until run time: {listing(found.unknown, 3)}."
-    return replace(found, reason=reason)
+def _explained(sizes: Sizes, places: dict[bytes, str]) -> list[Suggestion]:
+    """`places` says of each sliced set where it is the cheapest."""
+    explained = []
+    for found, place in zip(suggestions_for(sizes, list(places)), places.values(), strict=True):
+        flag = f" Size not known until run time: {listing(found.unknown, 3)}." if found.unknown else ""
+        explained.append(replace(found, reason=f"The cheapest cut {place}.{flag}"))
+    return explained

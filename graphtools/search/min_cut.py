@@ -2,7 +2,8 @@
 
 from graphtools.errors import LimitError
 from graphtools.model import topology
-from graphtools.search.tensors import Cost, Sizes, wires
+from graphtools.search.sizes import Cost, Sizes
+from graphtools.search.wires import wires
 
 _SLICED, _REMAINING, _SUPPLY = 0, 1, 2
 _EXACT_IN_FLOATS = 2**53

@@ -7,7 +7,7 @@ from graphtools.model import Finding, Graph, topology
 from graphtools.search.balance import balanced_pieces
 from graphtools.search.breaks import shape_breaks
 from graphtools.search.chain import Chain, build_chain
-from graphtools.search.tensors import Sizes, default_sizes
+from graphtools.search.sizes import Sizes, default_sizes
 from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
 
@@ -63,13 +63,22 @@ def chain_in_parts(graph: Graph, parts: int, *, sizes: Sizes | None = None) -> C
     >>> len(chain_in_parts(load_sample("residual_network"), 3).pieces)
     3
     """
-    most = len(walk(graph).stops) + 1
-    if not 1 <= parts <= most:
-        raise SliceError(f"this graph has work for 1 to {most:,} parts, not {parts:,}.")
     _check_count(parts)
+    if not 1 <= parts <= most_parts(graph):
+        raise SliceError(f"this graph can be cut into 1 to {most_parts(graph):,} parts, not {parts:,}.")
     sizes = sizes or default_sizes(graph)
     reasons = [f"Ends part {part} of {parts}." for part in range(1, parts)]
     return build_chain(sizes, balanced_pieces(sizes, parts), reasons)
+
+
+def most_parts(graph: Graph) -> int:
+    """The most parts that `chain_in_parts` can make: each holds an operation of its own.
+
+    >>> from graphtools import load_sample
+    >>> most_parts(load_sample("data_dependent_shape"))
+    6
+    """
+    return min(len(walk(graph).stops) + 1, MAX_PIECES)
 
 
 def _check_count(pieces: int) -> None:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from graphtools.model import Graph
-from graphtools.search.tensors import Sizes, default_sizes, wires
+from graphtools.search.sizes import Sizes, default_sizes
 from graphtools.search.walk import cut_names, walk
+from graphtools.search.wires import wires
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Profile:
     """Estimated as `Suggestion.estimated_bytes` is."""
     unknown: list[int]
     """How many of the crossing tensors have no size."""
+
+    def lowest(self, most: int) -> list[int]:
+        """At most this many places, for a plot: the cheapest of each run of neighbours."""
+        count, run = len(self.nodes), -(-len(self.nodes) // most) or 1
+        runs = (range(start, min(start + run, count)) for start in range(0, count, run))
+        return [min(places, key=lambda place: (self.unknown[place], self.bytes[place])) for places in runs]
 
     def cut(self, place: int) -> tuple[str, ...]:
         """The names that cut at this place."""

@@ -1,8 +1,8 @@
 """Which outputs have a shape that a compiler cannot tell from the shapes of the node's inputs."""
 
-from graphtools.model import Descriptor, Graph, Node, Port, ops, reads, scopes
-from graphtools.search.tensors import wires
+from graphtools.model import Descriptor, Dim, Graph, Node, Port, ops, per_graph, reads, scopes, topology
 from graphtools.search.walk import walk
+from graphtools.search.wires import wires
 
 _FROM_DATA = "has a shape that depends on the data"
 
@@ -26,6 +26,7 @@ _OPS_BY_SHAPE_INPUTS = {
 }
 _SHAPE_INPUTS = {op: numbers for numbers, names in _OPS_BY_SHAPE_INPUTS.items() for op in names.split()}
 """For ONNX ops, the inputs whose values, and not only shapes, decide the output's shape."""
+_REGULAR_DOMAINS = ("", "ai.onnx", "ai.onnx.ml", "com.microsoft")
 _RANDOM = ("Random", "Bernoulli", "Multinomial")
 
 
@@ -34,12 +35,21 @@ def _is_known(descriptor: Descriptor) -> bool:
     return descriptor.shape is not None and not any(isinstance(dim, int) and dim < 0 for dim in descriptor.shape)
 
 
+@per_graph
 def unknown_shapes(graph: Graph) -> dict[Port, str]:
     """The outputs at which an unknown shape starts, each with the rest of a sentence that says why.
 
     A shape that is unknown only because an input's is does not count: it is known once that input has been computed.
     """
     return _inferred(graph) if graph.format == "onnx" else _recorded(graph)
+
+
+def data_dependent(graph: Graph) -> set[Port]:
+    """The ONNX outputs whose unknown shape is one of `unknown_shapes`, or may follow from one."""
+    starts, every = unknown_shapes(graph), wires(graph)
+    following = topology(graph).descendants(reader for port in starts for reader in every[port].consumers)
+    later = (port for port, wire in every.items() if following[wire.producer])
+    return {*starts, *(port for port in later if not _is_settled(graph, every[port].descriptor))}
 
 
 def _recorded(graph: Graph) -> dict[Port, str]:
@@ -61,8 +71,6 @@ def _recorded(graph: Graph) -> dict[Port, str]:
 
 def _inferred(graph: Graph) -> dict[Port, str]:
     """ONNX files record few inner shapes, but each op's definition says what its shape follows from."""
-    inputs = (node for node in graph.nodes if node.type in ops.GRAPH_INPUTS)
-    symbols = {dim for node in inputs for dim in node.output_desc(0).shape or ()}
     foldable: set[str] = set()
     causes: dict[int, str] = {}
     for block in walk(graph).blocks:
@@ -72,16 +80,26 @@ def _inferred(graph: Graph) -> dict[Port, str]:
                 foldable.add(node.name)
             elif cause := _cause(node, foldable):
                 causes[position] = cause
-
-    def is_recorded(descriptor: Descriptor) -> bool:
-        # ONNX's own inference makes up a name for each dimension that it cannot tell.
-        return _is_known(descriptor) and all(isinstance(dim, int) or dim in symbols for dim in descriptor.shape or ())
+            elif _hides_shape(graph, node):
+                causes[position] = "is no standard op, and its shape cannot be inferred"
 
     return {
         port: cause
         for port, wire in wires(graph).items()
-        if (cause := causes.get(wire.producer)) and (cause == _FROM_DATA or not is_recorded(wire.descriptor))
+        if (cause := causes.get(wire.producer)) and (cause == _FROM_DATA or not _is_settled(graph, wire.descriptor))
     }
+
+
+def _is_settled(graph: Graph, descriptor: Descriptor) -> bool:
+    """Whether an ONNX shape follows from the inputs'. Exporters make up a name for any size that they cannot tell."""
+    symbols = _input_dims(graph)
+    return _is_known(descriptor) and all(isinstance(dim, int) or dim in symbols for dim in descriptor.shape or ())
+
+
+@per_graph
+def _input_dims(graph: Graph) -> set[Dim]:
+    inputs = (graph.nodes[position] for position in topology(graph).of_type(ops.GRAPH_INPUTS))
+    return {dim for node in inputs for dim in node.output_desc(0).shape or ()}
 
 
 def _is_foldable(node: Node, foldable: set[str]) -> bool:
@@ -104,6 +122,13 @@ def _cause(node: Node, foldable: set[str]) -> str | None:
         if node.type == "Loop" and _computes_condition(child):
             return "repeats for as long as the data says"
     return None
+
+
+def _hides_shape(graph: Graph, node: Node) -> bool:
+    """Whether a custom op or a function is where inference loses track."""
+    given = (wires(graph)[port].descriptor for port in node.inputs if port in wires(graph))
+    loses_track = not all(map(_is_known, node.outputs)) and all(map(_is_known, given))
+    return loses_track and node.extras.get("onnx.domain", "") not in _REGULAR_DOMAINS
 
 
 def _computes_condition(body: Graph) -> bool:

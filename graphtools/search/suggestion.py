@@ -1,11 +1,12 @@
 """A cut that a search proposes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphtools.search.tensors import Cost, Sizes
+from graphtools.search.sizes import Cost, Sizes
 from graphtools.search.walk import cut_names
-from graphtools.slicing import slice_flagged
+from graphtools.slicing import Slice, slice_flagged
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Suggestion:
     unknown: tuple[str, ...]
     """The crossing tensors of no fixed size, which `bytes` leaves out."""
     unsized: int
-    """How many of those cannot even be estimated, so that `estimated_bytes` is a lower bound."""
+    """How many of those do not follow from the dimensions either, so that `estimated_bytes` is only a guess."""
     sliced_nodes: int
     reason: str = ""
     causes: tuple[str, ...] = ()
@@ -34,16 +35,21 @@ class Suggestion:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
 
 
-def suggestion_for(sizes: Sizes, chosen: bytes) -> Suggestion:
+def suggestions_for(sizes: Sizes, sets: Sequence[bytes]) -> list[Suggestion]:
     """The figures come from the slicer itself, so that they are those of the cut that the user then makes."""
-    cut = slice_flagged(sizes.graph, chosen).with_descriptors(sizes.probed)
+    cuts = [slice_flagged(sizes.graph, chosen) for chosen in sets]
+    better, _ = sizes.recovered([cut.boundary.outputs for cut in sorted(cuts, key=lambda cut: sum(cut.chosen))])
+    return [_described(sizes, cut.with_descriptors(better)) for cut in cuts]
+
+
+def _described(sizes: Sizes, cut: Slice) -> Suggestion:
     cost = sizes.total((link.source, link.descriptor) for link in cut.links)
     return Suggestion(
-        cut=cut_names(sizes.graph, chosen),
+        cut=cut_names(sizes.graph, cut.chosen),
         bytes=cut.crossing_bytes,
         estimated_bytes=cost.bytes,
         tensors=tuple(link.tensor for link in cut.links),
         unknown=tuple(link.tensor for link in cut.links if link.descriptor.nbytes is None),
         unsized=cost.unknown,
-        sliced_nodes=sum(chosen),
+        sliced_nodes=sum(cut.chosen),
     )

@@ -1,0 +1,115 @@
+"""How large each tensor is: as recorded, at assumed dimensions, or as seen in a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from graphtools.errors import GraphToolsError, did_you_mean, listing
+from graphtools.inspection import size_text
+from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
+from graphtools.search.wires import wires
+
+LENGTHS = (64, 224, 32, 7, 1)
+"""The size assumed for a symbolic dimension that is no batch, then those tried if a model does not run at it."""
+
+
+class Cost(NamedTuple):
+    """What a tensor or a cut sends. Nothing bounds an unknown size, so fewer of those beats fewer bytes."""
+
+    unknown: int
+    bytes: int
+
+    def text(self, is_estimate: bool = False) -> str:
+        """For a person.
+
+        >>> Cost(0, 512).text(), Cost(0, 1_500_000).text(is_estimate=True), Cost(1, 2000).text()
+        ('512 B', 'about 1.5 MB', 'unknown, perhaps 2.0 kB')
+        """
+        if self.unknown:
+            return f"unknown, perhaps {size_text(self.bytes)}" if self.bytes else "unknown"
+        return f"about {size_text(self.bytes)}" if is_estimate else size_text(self.bytes)
+
+
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    """What `tensor_sizes` found. `dims` holds the size taken for each symbolic dimension."""
+
+    graph: Graph = field(repr=False)
+    dims: Mapping[str, int]
+    costs: Mapping[Port, Cost] = field(repr=False)
+    may_run: bool = False
+    feeds: Mapping[str, Any] | None = field(default=None, repr=False)
+    warnings: tuple[Finding, ...] = ()
+
+    def total(self, crossing: Iterable[tuple[Port, Descriptor]]) -> Cost:
+        """The cost of some outputs, as a boundary describes them."""
+        costs = [self.costs[port] if seen.nbytes is None else Cost(0, seen.nbytes) for port, seen in crossing]
+        return Cost(sum(cost.unknown for cost in costs), sum(cost.bytes for cost in costs))
+
+    def recovered(self, boundaries: Sequence[Sequence[Port]]) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
+        """What probing adds to the descriptors at these boundaries, which come in running order, and its warnings."""
+        if not self.may_run:
+            return {}, ()
+        from graphtools.search.probing import probe_boundaries
+
+        return probe_boundaries(self.graph, boundaries, self.feeds)
+
+
+def tensor_sizes(
+    graph: Graph, dims: Mapping[str, int] | None = None, *, feeds: Mapping[str, Any] | None = None, probe: bool = True
+) -> Sizes:
+    """Size every tensor, taking symbolic dimensions from `dims`: by default 1 for a batch, else 64.
+
+    With `probe`, an ONNX model whose sizes cannot all be inferred is run, on `feeds` or on seeded inputs.
+
+    >>> from graphtools import Descriptor, Graph, Node, Port
+    >>> x = Node("x", "Data", outputs=(Descriptor(dtype="int8", shape=("batch", "length")),))
+    >>> tensor_sizes(Graph("g", (x, Node("y", "Relu", (Port("x"),)))), {"length": 7}).dims
+    {'batch': 1, 'length': 7}
+    """
+    given, may_run = dict(dims or {}), probe and graph.format == "onnx"
+    if feeds is not None and not may_run:
+        raise GraphToolsError("inputs serve only to run an ONNX model, and none is run here. Leave them out.")
+    if feeds is not None and given:
+        raise GraphToolsError("the inputs given have their own sizes. Give inputs or set dimensions, not both.")
+    assumed = _assumed_dims(graph)
+    for name, size in given.items():
+        if name not in assumed:
+            hint = did_you_mean(name, assumed) or f" The graph has {listing(assumed) or 'none'}."
+            raise GraphToolsError(f"no symbolic dimension is named {name!r}.{hint}")
+        if size < 1:
+            raise GraphToolsError(f"dimension {name!r} must be at least 1, not {size}.")
+    taken = assumed | given
+    costs = {port: _cost(wire.descriptor, taken) for port, wire in wires(graph).items()}
+    if not may_run:
+        return Sizes(graph, taken, costs)
+    from graphtools.search.probing import measured
+
+    return measured(Sizes(graph, taken, costs, may_run, feeds), given)
+
+
+def _assumed_dims(graph: Graph) -> dict[str, int]:
+    """A dimension that only ever comes first is taken for a batch."""
+    if graph.format == "onnx":
+        from graphtools.runtime import input_sizes
+
+        # Any other name in an ONNX file stands for a size that follows from these.
+        return input_sizes(graph, 1, LENGTHS[0])
+    shapes = dict.fromkeys(wire.descriptor.shape or () for wire in wires(graph).values())
+    inner = {dim for shape in shapes for dim in shape[1:]}
+    return {dim: LENGTHS[0] if dim in inner else 1 for shape in shapes for dim in shape if isinstance(dim, str)}
+
+
+def _cost(descriptor: Descriptor, dims: Mapping[str, int]) -> Cost:
+    if (exact := descriptor.nbytes) is not None:
+        return Cost(0, exact)
+    if descriptor.shape is None:
+        return Cost(1, 0)
+    shape = [dims.get(dim, -1) if isinstance(dim, str) else dim for dim in descriptor.shape]
+    least = replace(descriptor, shape=tuple(1 if dim < 0 else dim for dim in shape)).nbytes
+    return Cost(int(least is None or min(shape, default=0) < 0), least or 0)
+
+
+default_sizes = per_graph(tensor_sizes)

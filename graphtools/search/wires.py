@@ -1,0 +1,37 @@
+"""Every tensor that a cut could have to send."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from graphtools.model import Descriptor, Graph, Port, ops, per_graph, reads
+from graphtools.slicing.stages import expected_by
+
+
+class Wire(NamedTuple):
+    """An output that some node reads. `descriptor` is the producer's, its gaps filled from the consumers'."""
+
+    producer: int
+    consumers: list[int]
+    descriptor: Descriptor
+
+
+@per_graph
+def wires(graph: Graph) -> dict[Port, Wire]:
+    """All but the outputs of copyable sources, which never cross a cut."""
+    found: dict[Port, Wire] = {}
+    for consumer, node in enumerate(graph.nodes):
+        for number, port in enumerate(reads(node)):
+            producer = graph.positions.get(port.node) if port else None
+            if port is None or producer is None or graph.nodes[producer].type in ops.COPYABLE:
+                continue
+            wire = found.get(port) or Wire(producer, [], graph.nodes[producer].output_desc(port.number))
+            known = wire.descriptor
+            if known.dtype is None or known.shape is None:
+                read = expected_by(graph, Port(node.name, number))
+                shape = read.shape if known.shape is None else known.shape
+                if not read.is_blank:
+                    wire = wire._replace(descriptor=replace(known, dtype=known.dtype or read.dtype, shape=shape))
+            if wire.consumers[-1:] != [consumer]:
+                wire.consumers.append(consumer)
+            found[port] = wire
+    return found
