@@ -36,6 +36,7 @@ def read(path: Path) -> Graph:
 class _Reader:
     def __init__(self) -> None:
         self._node_count = 0
+        self._descriptors: dict[str, Descriptor] = {}
 
     def graph(self, value: Any, place: str, outer: _Names, depth: int, keys: Collection[str] = _GRAPH_KEYS) -> Graph:
         limits.check_nesting(depth, place)
@@ -70,30 +71,36 @@ class _Reader:
                 raise FormatError(f"{place} has no {key!r}.")
         name = expect(body["name"], str, f"{place}: name")
 
-        def items(key: str) -> list[Any]:
-            return expect(body[key], list, f"{place}: {key}") if key in body else []
+        fields: dict[str, Any] = {}
+        for key, member in body.items():
+            if key in ("attrs", "extras"):
+                fields[key] = read_attrs(member, f"{place}: {key}")
+            elif key not in ("name", "type"):
+                items = expect(member, list, f"{place}: {key}")
+                if key == "inputs":
+                    fields[key] = tuple([_port(item, name, place, names) for item in items])
+                elif key == "control_inputs":
+                    fields[key] = tuple([expect(item, str, f"{place}: a control input") for item in items])
+                elif key == "subgraphs":
+                    fields[key] = tuple(
+                        self.graph(child, f"subgraphs[{n}] of {name!r}", names, depth + 1)
+                        for n, child in enumerate(items)
+                    )
+                else:
+                    fields[key] = tuple(
+                        [self._descriptor(item, f"{place}: {key}[{n}]") for n, item in enumerate(items)]
+                    )
+        return Node(name, expect(body["type"], str, f"{place}: type"), **fields)
 
-        def descriptors(key: str) -> tuple[Descriptor, ...]:
-            return tuple(read_descriptor(item, f"{place}: {key}[{n}]") for n, item in enumerate(items(key)))
-
-        return Node(
-            name=name,
-            type=expect(body["type"], str, f"{place}: type"),
-            inputs=tuple(_port(item, name, place, names) for item in items("inputs")),
-            control_inputs=tuple(expect(item, str, f"{place}: a control input") for item in items("control_inputs")),
-            attrs=read_attrs(body.get("attrs"), f"{place}: attrs"),
-            outputs=descriptors("outputs"),
-            input_descs=descriptors("input_descs"),
-            subgraphs=tuple(
-                self.graph(child, f"subgraphs[{n}] of {name!r}", names, depth + 1)
-                for n, child in enumerate(items("subgraphs"))
-            ),
-            extras=read_attrs(body.get("extras"), f"{place}: extras"),
-        )
+    def _descriptor(self, value: Any, place: str) -> Descriptor:
+        """Most descriptors of a large graph are alike, so each spelling is read and kept once."""
+        if (spelling := repr(value)) not in self._descriptors:
+            self._descriptors[spelling] = read_descriptor(value, place)
+        return self._descriptors[spelling]
 
 
 def _is_visible(name: str, names: _Names) -> bool:
-    return any(name in own for own in names)
+    return name in names[0] or any(name in outer for outer in names[1:])
 
 
 def _port(value: Any, consumer: str, place: str, names: _Names) -> Port | None:
@@ -101,7 +108,7 @@ def _port(value: Any, consumer: str, place: str, names: _Names) -> Port | None:
         return None
     name, colon, number = value.rpartition(":")
     # A name may itself end in a colon and digits.
-    if not colon or (_is_visible(value, names) and not _is_visible(name, names)):
+    if not colon or (not _is_visible(name, names) and _is_visible(value, names)):
         return Port(value)
     if number == "-1":
         raise FormatError(f"{place}: input {value!r} is a control edge. List {name!r} in 'control_inputs'.")

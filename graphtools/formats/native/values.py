@@ -124,13 +124,14 @@ def _read_tensor(body: dict[str, Any], place: str, depth: int) -> Tensor:
     try:
         if described.dtype not in BITS:
             raise TypeError("give a numeric dtype, or base64 in 'data'")
-        array, given = numpy.array(values, dtype=described.dtype), numpy.array(values, dtype=object)
-        if not all(isinstance(item, int | float) for item in given.flat):
-            raise TypeError("they must all be numbers")
+        if not all(isinstance(item, int | float) for item in numpy.array(values, dtype=object).ravel()):
+            raise TypeError("they must all be numbers, in rows of equal length")
+        with numpy.errstate(over="raise"):
+            array = numpy.array(values, dtype=described.dtype)
         if array.dtype.kind in "biu" and array.tolist() != values:
             raise ValueError("not all of them are values of that type")
         array = array if described.shape is None else array.reshape([int(dim) for dim in described.shape])
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, ArithmeticError) as error:
         raise FormatError(f"{place}.values do not make a {described} tensor: {error}.") from error
     body = {**body, "dtype": described.dtype, "shape": list(array.shape)}
     return Tensor.from_bytes(read_descriptor(body, place, depth), array.tobytes())

@@ -111,6 +111,7 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
         (tensor(values=[1, 2], shape=[3]), "do not make"),
         (tensor(values=[1.5], dtype="int32"), "do not make"),
         (tensor(values=[300], dtype="int8"), "do not make"),
+        (tensor(values=[1e300]), "overflow"),
         (tensor(values=[None, "1"]), "must all be numbers"),
         (tensor(values=["a"], dtype="string"), "numeric dtype"),
     ],
