@@ -1,0 +1,92 @@
+"""When two values count as the same."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy
+
+from graphtools.errors import GraphToolsError
+from graphtools.model import Graph, ops, topology
+
+_HALF_TYPES = {"float16", "bfloat16"}
+# An attention mask uses a huge negative number for minus infinity. Converters clip it to -10000, -65504 or -inf.
+_MASK_VALUE, _CLIPPED_MASK_VALUE = -1e9, -5e3
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """Floats agree within `atol + rtol * size`; all else must be equal. The two dtypes need not be the same.
+
+    The size is the expected value's magnitude, but at least the tensor's median magnitude: rounding errors
+    follow the terms of a sum, and do not vanish where the sum happens to be near 0.
+
+    >>> Tolerance(0.01, 0).mismatch(numpy.array([1.0, 2.0]), numpy.array([1.001, 2.5], "float16"))
+    'differs by up to 0.5 in 1 of 2 values'
+    """
+
+    rtol: float
+    atol: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.rtol < math.inf and 0 <= self.atol < math.inf):
+            raise GraphToolsError(f"tolerances are numbers from 0 up, not rtol {self.rtol:g} and atol {self.atol:g}.")
+
+    def mismatch(self, expected: Any, actual: Any) -> str | None:
+        """How the values differ, or None if they agree. NaN agrees with NaN."""
+        wanted, got = _items(expected), _items(actual)
+        if wanted is None and got is None:
+            return self._mismatch(numpy.asarray(expected), numpy.asarray(actual))
+        if wanted is None or got is None or len(wanted) != len(got):
+            return "has another number of items"
+        return next(filter(None, map(self.mismatch, wanted, got)), None)
+
+    def _mismatch(self, wanted: Any, got: Any) -> str | None:
+        if wanted.shape != got.shape:
+            return f"has shape {list(got.shape)}, not {list(wanted.shape)}"
+        if {wanted.dtype.kind, got.dtype.kind} & set("USO"):
+            return None if wanted.tolist() == got.tolist() else "holds other strings"
+        if wanted.dtype == got.dtype and numpy.array_equal(wanted, got):
+            return None
+        wide = "complex128" if "c" in (wanted.dtype.kind, got.dtype.kind) else "float64"
+        a, b = wanted.astype(wide).ravel(), got.astype(wide).ravel()
+        with numpy.errstate(all="ignore"):
+            b = numpy.where((a.real <= _MASK_VALUE) & (b.real <= _CLIPPED_MASK_VALUE), a, b)
+            gaps, is_finite = numpy.abs(a - b), numpy.isfinite(a) & numpy.isfinite(b)
+            if (strange := ~is_finite & (a != b) & ~(numpy.isnan(a) & numpy.isnan(b))).any():
+                first = strange.argmax()
+                return f"holds {b[first]:.3g} instead of {a[first]:.3g}"
+            if wanted.dtype.kind in "iub" and got.dtype.kind in "iub":
+                beyond = (wanted != got).ravel()
+            else:
+                typical = numpy.median(numpy.abs(a[is_finite])) if is_finite.any() else 0
+                beyond = is_finite & (gaps > self.atol + self.rtol * numpy.maximum(numpy.abs(a), typical))
+        if not beyond.any():
+            return None
+        return f"differs by up to {gaps[beyond].max():.3g} in {beyond.sum():,} of {a.size:,} values"
+
+
+def default_tolerance(*graphs: Graph) -> Tolerance:
+    """Tight for 32-bit models, and wide enough for rounding if any of them has 16-bit weights, inputs or casts."""
+    dtypes = {
+        graph.nodes[position].output_desc(0).dtype
+        for graph in graphs
+        for position in topology(graph).of_type([*ops.COPYABLE, ops.DATA, "Cast"])
+    }
+    return Tolerance(2e-2, 1e-2) if dtypes & _HALF_TYPES else Tolerance(1e-4, 1e-5)
+
+
+def non_finite(value: Any) -> Literal["NaN", "Inf"] | None:
+    if (items := _items(value)) is not None:
+        return max(filter(None, map(non_finite, items)), default=None)  # NaN sorts last
+    array = numpy.asarray(value)
+    if array.dtype.kind in "iubUSO" or numpy.isfinite(array).all():
+        return None
+    return "NaN" if numpy.isnan(array).any() else "Inf"
+
+
+def _items(value: Any) -> list[Any] | None:
+    """What a sequence, a map or an empty optional holds; None for a tensor."""
+    if isinstance(value, dict):
+        return [list(value), list(value.values())]
+    return [] if value is None else value if isinstance(value, list) else None

@@ -1,0 +1,100 @@
+"""A command as the judge, with the exit codes of `git bisect run`."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from graphtools.bisection.probes import Probe
+from graphtools.bisection.search import Judge, Judgement, Verdict
+from graphtools.errors import GraphToolsError
+
+DEFAULT_TIMEOUT = 600.0
+_CANNOT_TELL = 125
+_TAIL_BYTES = 300
+
+
+def command_judge(
+    command: str,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    on_timeout: Verdict = "skip",
+    feeds: Mapping[str, Any] | None = None,
+    run: bool = True,
+) -> Judge:
+    """Run the command on each probe, whose path takes the place of `{}`. Exit 0 is good, 125 skip, all else bad.
+
+    The command is split as a shell would split it, but no shell runs. `feeds` and `run` go to `Probe.save`.
+
+    >>> from graphtools import load_sample
+    >>> from graphtools.bisection import bisect
+    >>> rejects_add = "import sys; sys.exit('block1/add' in open(sys.argv[1]).read())"
+    >>> judge = command_judge(shlex.join([sys.executable, "-c", rejects_add, "{}"]))
+    >>> bisect(load_sample("residual_network"), judge).culprit
+    'block1/add'
+    """
+    words = _split(command)
+    if not 0 < timeout < float("inf"):
+        raise GraphToolsError(f"the time limit must be a positive number of seconds, not {timeout:g}.")
+
+    def judge(probe: Probe) -> Judgement:
+        with tempfile.TemporaryDirectory(prefix="graphtools-") as folder, tempfile.TemporaryFile() as output:
+            path = probe.save(Path(folder), feeds, run=run)
+            code = _run([word.replace("{}", str(path)) for word in words], output, timeout)
+            if code is None:
+                return Judgement(on_timeout, f"stopped after {timeout:g} s")
+            if code == 0:
+                return Judgement("good", "exit 0")
+            ending = f"exit {code}" if code > 0 else f"killed by signal {-code}"
+            said = _last_line(output).replace(folder + os.sep, "")
+            return Judgement("skip" if code == _CANNOT_TELL else "bad", f"{ending}: {said}" if said else ending)
+
+    return judge
+
+
+def _split(command: str) -> list[str]:
+    try:
+        words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+    except ValueError as error:
+        raise GraphToolsError(f"the command cannot be split into words: {str(error).lower()}.") from error
+    if not any("{}" in word for word in words):
+        raise GraphToolsError("the command has no {}. Put one where the probe's path belongs.")
+    # Passed on as arguments, these would make every probe fail, or pass, for the wrong reason.
+    if operator := next((word for word in words if word in ("|", "||", "&&", ">", ">>", "2>&1")), None):
+        raise GraphToolsError(f"the command runs without a shell, so {operator} has no meaning. Put it in a script.")
+    if not shutil.which(words[0]):
+        raise GraphToolsError(f"the command {words[0]!r} is not found, or is not executable.")
+    return words
+
+
+def _run(words: list[str], output: IO[bytes], timeout: float) -> int | None:
+    """The exit code, or None if time ran out. Nothing that the command started outlives it."""
+    try:
+        process = subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT, start_new_session=True
+        )
+    except OSError as error:
+        raise GraphToolsError(f"the command {words[0]!r} cannot be started: {error.strerror}.") from error
+    try:
+        return process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        return None
+    finally:
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _last_line(output: IO[bytes]) -> str:
+    output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    return output.read().decode(errors="replace").strip().rpartition("\n")[2].strip()

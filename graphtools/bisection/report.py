@@ -1,0 +1,101 @@
+"""Write a bisection's report and its reproducers."""
+
+import io
+import json
+import os
+import re
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from graphtools.bisection.probes import Probe
+from graphtools.bisection.reproducer import Reproducer
+from graphtools.errors import FormatError
+from graphtools.formats.writing import own_ending, staged, write
+
+REPORT_FILE = "bisection.json"
+_OURS = re.compile(r"reproducer(_\d+)?(_twin)?(_inputs\.npz|_outputs\.npz|\.onnx|\.onnx\.data|\.json|\.txt|\.air)")
+
+
+def check_report_folder(folder: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse, before a long search, a folder that is a file or where the report would replace one of its inputs."""
+    target = Path(folder)
+    if target.exists() and not target.is_dir():
+        raise FormatError(f"{target}: this is a file, not a folder. Choose another place.")
+    for file in map(Path, inputs):
+        if (file.name == REPORT_FILE or _OURS.fullmatch(file.name)) and file.parent.resolve() == target.resolve():
+            raise FormatError(f"{target}: {file.name} is being read, and would be lost. Choose another folder.")
+
+
+def save_report(
+    report: Mapping[str, Any], reproducers: Sequence[Reproducer], folder: str | os.PathLike[str]
+) -> list[Path]:
+    """Write `bisection.json` and each reproducer with its values, all or none, and return their paths.
+
+    >>> from graphtools import load_sample
+    >>> from graphtools.bisection import bisect, reproduce
+    >>> search = bisect(load_sample("residual_network"), lambda probe: "bad" if probe.step > 1 else "good")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in save_report(search.to_json(), [reproduce(search)], folder)]
+    ['bisection.json', 'reproducer.json']
+    """
+    target = Path(folder)
+    graphs = (graph for each in reproducers for graph in (each.graph, each.twin) if graph)
+    check_report_folder(target, (graph.source for graph in graphs if graph.source))
+    earlier = [f for f in target.iterdir() if _OURS.fullmatch(f.name)] if (target / REPORT_FILE).is_file() else []
+    with staged(target) as scratch:
+        for number, reproducer in enumerate(reproducers, 1):
+            _write(reproducer, scratch, "reproducer" if number == 1 else f"reproducer_{number}")
+        document = {"version": 1, **report, "reproducers": [each.to_json() for each in reproducers]}
+        (scratch / REPORT_FILE).write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+        written = [target / file.name for file in sorted(scratch.iterdir())]
+    for file in earlier:
+        if file not in written and file.is_file():  # it would pass for this search's
+            file.unlink()
+    return written
+
+
+def _write(reproducer: Reproducer, folder: Path, stem: str) -> None:
+    write(reproducer.graph, folder / f"{stem}{own_ending(reproducer.graph)}")
+    if reproducer.twin:
+        write(reproducer.twin, folder / f"{stem}_twin.onnx")
+    values = {"inputs": reproducer.inputs, "outputs": reproducer.outputs, "twin_inputs": reproducer.twin_inputs}
+    for role, arrays in values.items():
+        if arrays is not None:
+            from graphtools.runtime import npz_bytes
+
+            (folder / f"{stem}_{role}.npz").write_bytes(npz_bytes(arrays))
+
+
+def zip_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer]) -> bytes:
+    """What `save_report` writes, as one zip file."""
+    return _zipped(lambda folder: save_report(report, reproducers, folder))
+
+
+def probe_ending(probe: Probe) -> str:
+    """The ending for `probe_bytes`: the format's own, or .zip where a weight file comes with the model."""
+    if probe.source.format == "onnx":
+        from graphtools.formats.onnx.encode import source_of
+
+        if (source := source_of(probe.source)) and source.weight_files:
+            return ".zip"
+    return own_ending(probe.source)
+
+
+def probe_bytes(probe: Probe) -> bytes:
+    """The probe as one file."""
+    if probe_ending(probe) == ".zip":
+        return _zipped(probe.save)
+    with tempfile.TemporaryDirectory() as folder:
+        return probe.save(Path(folder)).read_bytes()
+
+
+def _zipped(fill: Callable[[Path], object]) -> bytes:
+    archive = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, True, 1) as out:
+        fill(Path(folder))
+        for file in sorted(Path(folder).iterdir()):
+            out.write(file, file.name)
+    return archive.getvalue()

@@ -1,0 +1,151 @@
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from graphtools import Graph, GraphToolsError, load, runtime
+from graphtools.bisection import (
+    DEFAULT_TIMEOUT,
+    Bisection,
+    Reproducer,
+    check_report_folder,
+    command_judge,
+    reproduce,
+    save_report,
+)
+from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.terminal import complain, print_json, print_table, printable
+from graphtools.model import find_scope
+from graphtools.session import Session, load_session, save_session, source_hash
+from graphtools.slicing.result import cut_target
+
+_OPTIMISED = ("optimized", "optimised")
+_ONLY_WITH = {
+    "check": ("timeout", "on_timeout", "session", "graph", "no_probe"),
+    "against": ("rtol", "atol", "samples", "seed", "dim", "faults", "masked"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_file_arguments(parser)
+    judges = parser.add_mutually_exclusive_group(required=True)
+    judges.add_argument("--check", metavar="'CMD {}'", help="judge each probe: exit 0 good, 125 cannot tell, else bad")
+    judges.add_argument("--against", metavar="OTHER", help="an ONNX twin, or 'optimized' for onnxruntime's optimiser")
+    parser.add_argument("--inputs", action="append", metavar="X.npz", help="a sample of ONNX inputs; repeatable")
+    parser.add_argument("--out", metavar="DIR", help="write the reproducer and bisection.json here")
+
+    check = parser.add_argument_group("with --check")
+    check.add_argument("--timeout", type=float, metavar="S", help=f"seconds a probe (default: {DEFAULT_TIMEOUT:g})")
+    check.add_argument("--on-timeout", choices=("skip", "bad"), help="what running out of time means (default: skip)")
+    check.add_argument("--session", metavar="FILE", help="keep the answers here, and go on from those that it has")
+    check.add_argument("--graph", metavar="NAME", help="bisect this subgraph as a graph of its own")
+    check.add_argument("--no-probe", action="store_true", default=None, help="never run an ONNX model in this process")
+
+    against = parser.add_argument_group("with --against")
+    against.add_argument("--rtol", type=float, metavar="X", help="relative tolerance (default: 1e-4; 16-bit: 2e-2)")
+    against.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: 1e-5; 16-bit: 1e-2)")
+    against.add_argument("--samples", type=int, metavar="N", help="how many seeded inputs to try (default: 3)")
+    against.add_argument("--seed", type=int, metavar="N", help="the seed of those inputs (default: 0)")
+    against.add_argument("--dim", type=_dimension, action="append", metavar="NAME=N", help="fix a symbolic dimension")
+    against.add_argument("--faults", type=int, metavar="N", help="go on past the first fault, to at most N")
+    against.add_argument("--masked", action="store_true", default=None, help="count faults that reach no output too")
+
+
+def _dimension(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name or not size.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not of the form NAME=N")
+    return name, int(size)
+
+
+def run(arguments: Namespace) -> int:
+    unused = "against" if arguments.against is None else "check"
+    if stray := list(_given(arguments, *_ONLY_WITH[unused])):
+        raise GraphToolsError(f"--{stray[0].replace('_', '-')} only works with --{unused}.")
+    if arguments.out:
+        read = [arguments.file, arguments.against, arguments.session, *(arguments.inputs or ())]
+        check_report_folder(arguments.out, filter(None, read))
+    graph = open_graph(arguments)
+    if arguments.inputs and graph.format != "onnx":
+        raise GraphToolsError("--inputs is for ONNX models; no other format can be run here.")
+    inputs = [runtime.fit_feeds(graph, runtime.read_feeds(path)) for path in arguments.inputs or ()]
+    report, reproducers = (_check if unused == "against" else _against)(arguments, graph, inputs)
+    written = save_report(report, reproducers, arguments.out) if arguments.out else []
+    if arguments.json:
+        print_json({**report, "reproducers": [each.to_json() for each in reproducers]})
+    else:
+        _print_report(report, reproducers, written)
+    return int(report["culprit"] is None)
+
+
+def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
+
+
+def _check(arguments: Namespace, graph: Graph, inputs: list[Any]) -> tuple[dict[str, Any], list[Reproducer]]:
+    if len(inputs) > 1:
+        raise GraphToolsError("--check takes one --inputs: the values for the reproducer.")
+    feeds, may_run = inputs[0] if inputs else None, not arguments.no_probe
+    judge = command_judge(arguments.check, feeds=feeds, run=may_run, **_given(arguments, "timeout", "on_timeout"))
+    target = cut_target(graph, find_scope(graph, arguments.graph))
+    session = _session(arguments, graph) if arguments.session else None
+
+    def on_trial(search: Bisection) -> None:
+        _print_trial(search)
+        if session:
+            save_session(replace(session, answers=search.trials), arguments.session)
+
+    search = Bisection(target, session.answers if session else ()).run(judge, on_trial)
+    wanted = arguments.out and search.has_fault
+    return search.to_json(), [reproduce(search, judge, feeds, run=may_run)] if wanted else []
+
+
+def _session(arguments: Namespace, graph: Graph) -> Session:
+    """The saved session or a new one. It is written at once, so that a bad path is refused before the search."""
+    session = Session(subgraph=arguments.graph)
+    if Path(arguments.session).exists():
+        saved = load_session(arguments.session)
+        if saved.subgraph != arguments.graph:
+            remedy = "Leave out --graph" if saved.subgraph is None else f"Add --graph {saved.subgraph!r}"
+            raise GraphToolsError(f"the session is about another graph of this file. {remedy}, or start a new one.")
+        session, warnings = saved.fit(graph)
+        for warning in warnings:
+            complain("warning", warning)
+        complain("note", f"going on from {len(session.answers)} saved answers in {arguments.session}")
+    # Old answers keep the old hash, so that the warning stays for as long as they do.
+    sha256 = session.sha256 if session.answers else source_hash(graph)
+    session = replace(session, path=Path(arguments.file), member=arguments.dump, sample=None, sha256=sha256)
+    save_session(session, arguments.session)
+    return session
+
+
+def _against(arguments: Namespace, graph: Graph, inputs: list[Any]) -> tuple[dict[str, Any], list[Reproducer]]:
+    from graphtools.bisection.against import bisect_against
+
+    twin = None if arguments.against in _OPTIMISED else load(arguments.against)
+    options = _given(arguments, "rtol", "atol", "samples", "seed", "faults", "masked")
+    found = bisect_against(
+        graph, twin, inputs=inputs, sizes=dict(arguments.dim or ()), on_trial=_print_trial, **options
+    )
+    return found.to_json(), [fault.reproducer() for fault in found.faults] if arguments.out else []
+
+
+def _print_trial(search: Bisection) -> None:
+    after, verdict, detail = search.trials[-1]
+    place = "the inputs alone" if after is None else f"up to {after!r}"
+    print(printable(f"probe {len(search.trials)}: {verdict:<4} {place}: {detail}"), file=sys.stderr, flush=True)
+
+
+def _print_report(report: dict[str, Any], reproducers: list[Reproducer], written: list[Path]) -> None:
+    print(printable(report["summary"]), end="\n\n")
+    rows = [("culprit", report["culprit"]), ("probes", len(report["trials"]))]
+    for number, fault in enumerate(report.get("faults", ()), 1):
+        rows.append((f"fault {number}", f"{' or '.join(fault['suspects'])}: {fault['detail']}"))
+    if strange := report.get("first_non_finite"):
+        rows.append(("NaN or Inf", f"first at {strange['node']}: {strange['detail']}"))
+    if "rtol" in report:
+        rows.append(("compared", f"samples {report['samples']}, rtol {report['rtol']:g}, atol {report['atol']:g}"))
+    rows += [("note", note) for note in report.get("notes", ())]
+    rows += [("reproducer", each.summary) for each in reproducers]
+    print_table([*rows, *(("wrote", path) for path in written)])

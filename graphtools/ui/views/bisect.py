@@ -1,0 +1,102 @@
+"""Find the first faulty node, with the user as the judge. An ONNX model can be compared instead."""
+
+import streamlit as st
+
+from graphtools.bisection import Bisection, Probe, Verdict, probe_bytes, probe_ending, reproduce, zip_report
+from graphtools.ui.views import bisect_against
+from graphtools.ui.views.bisect_parts import adopt_button, download, show_outcome, trials_table
+from graphtools.ui.widgets import plain
+from graphtools.ui.workspace import Workspace
+
+_NOTE = "bisection"
+_ANSWERS: dict[Verdict, tuple[str, str]] = {
+    "good": (":material/check:", "The probe works."),
+    "bad": (":material/close:", "The probe shows the fault."),
+    "skip": (":material/skip_next:", "You cannot tell, for instance because it fails for another reason."),
+}
+
+
+def by_hand(workspace: Workspace) -> Bisection:
+    """The search that the user is answering."""
+    search: Bisection = workspace.notes.setdefault(_NOTE, Bisection(workspace.target))
+    return search
+
+
+def keep(workspace: Workspace, search: Bisection) -> None:
+    workspace.notes[_NOTE] = search
+
+
+def show(workspace: Workspace) -> None:
+    judge = "By hand"
+    if workspace.target.format == "onnx":
+        judges = (judge, "Against a twin", "Against the optimiser")
+        judge = st.segmented_control(
+            "Judge", judges, default=judge, required=True, key="bisect_judge", label_visibility="collapsed"
+        )
+    if judge == "By hand":
+        _by_hand(workspace, by_hand(workspace))
+    else:
+        bisect_against.show(workspace, has_twin=judge == "Against a twin")
+
+
+def _by_hand(workspace: Workspace, search: Bisection) -> None:
+    if search.trials:
+        workspace.highlight(search.suspects)
+    if search.probe:
+        _question(workspace, search, search.probe)
+    else:
+        show_outcome(search)
+    with st.container(horizontal=True, gap="small"):
+        if search.has_fault:
+            adopt_button(workspace, search, key="bisect_adopt")
+            download(
+                "Reproducer", lambda: zip_report(search.to_json(), [reproduce(search)]), "reproducer.zip", workspace
+            )
+        for label, icon, other in (
+            ("Undo answer", "undo", search.undo()),
+            ("Start over", "replay", Bisection(search.graph)),
+        ):
+            st.button(
+                label,
+                icon=f":material/{icon}:",
+                type="tertiary" if search.probe else "secondary",
+                on_click=keep,
+                args=(workspace, other),
+                disabled=not search.trials,
+            )
+    if search.trials:
+        trials_table(search.to_json()["trials"])
+    else:
+        st.caption(
+            "Each answer halves the suspects, which light up in the graph. To let a script or a compiler answer,"
+            " run `graphtools bisect FILE --check 'CMD {}'`."
+        )
+
+
+def _question(workspace: Workspace, search: Bisection, probe: Probe) -> None:
+    number, left, count = len(search.trials) + 1, search.probes_left, len(search.suspects)
+    standing = f"{count:,} suspect{'s' * (count != 1)} · at most {left} more probe{'s' * (left != 1)}"
+    st.progress((number - 1) / (number - 1 + left), standing)
+    with st.container(border=True):
+        if probe.is_whole:
+            holds = "the whole graph, to confirm that there is a fault."
+        elif probe.after is None:
+            holds = "the graph's inputs alone, to confirm that your test can pass."
+        else:
+            holds = f"{probe.size:,} of {len(search.graph.nodes):,} nodes, up to **{plain(probe.after)}**."
+        st.markdown(f"**Probe {number}** holds {holds}")
+        name = f"probe_{number}{probe_ending(probe)}"
+        download(f"Download probe {number}", lambda: probe_bytes(probe), name, workspace, is_primary=True)
+        st.caption("Compile it or run it as you would the whole graph. How does it do?")
+        with st.container(horizontal=True, gap="small"):
+            for verdict, (icon, meaning) in _ANSWERS.items():
+                st.button(
+                    verdict.capitalize(),
+                    icon=icon,
+                    help=meaning,
+                    # A second click on an old button must not answer for the next probe.
+                    key=f"bisect_{verdict}_{number}",
+                    on_click=keep,
+                    args=(workspace, search.answer(verdict)),
+                    width="stretch",
+                )

@@ -1,0 +1,178 @@
+"""`graphtools bisect`, with real commands as judges."""
+
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+
+import numpy
+import onnx
+import psutil
+import pytest
+
+from graphtools import load, save
+from graphtools.samples import SAMPLE_FOLDER
+from tests.bisection.models import model_of, network, planted, run, saved
+from tests.corpus import CORPUS, needs_corpus
+from tests.sketch import chain
+
+NETWORK = SAMPLE_FOLDER / "residual_network.json"
+
+
+def shell(script, *words):
+    """A command whose script has the probe as $0."""
+    return shlex.join(["sh", "-c", script, "{}", *map(str, words)])
+
+
+def rejecting(text):
+    return shell('! grep -q -F -e "$1" "$0"', text)
+
+
+@pytest.mark.parametrize("ending", [".json", ".txt", ".air"])
+def test_a_command_judges_any_format(cli, tmp_path, ending):
+    save(load(NETWORK), file := tmp_path / f"network{ending}")
+    done = cli("bisect", file, "--check", rejecting("ReduceMeanD"), "--out", tmp_path / "out", "--json")
+    assert (done.code, done.json["culprit"]) == (0, "head/pool")
+    assert len(done.json["trials"]) == len(done.err.splitlines()) <= 5
+    part = load(tmp_path / f"out/reproducer{ending}")
+    assert [node.type for node in part.nodes] == ["Data", "ReduceMeanD", "NetOutput"]
+    assert part.nodes[0].outputs[0].shape == (1, 16, 32, 32)
+    assert json.loads((tmp_path / "out/bisection.json").read_text()) == {"version": 1, **done.json}
+
+
+@needs_corpus
+def test_a_real_dump(cli, tmp_path):
+    (file,) = CORPUS.rglob("oam_ge_proto_00000062_Build.txt")
+    node = [node for node in load(file).nodes if len(node.inputs) > 1][-2]
+    done = cli("bisect", file, "--check", rejecting(f'name: "{node.name}"'), "--out", tmp_path, "--json")
+    assert done.json["culprit"] == node.name
+    assert load(tmp_path / "reproducer.txt").node(node.name).type == node.type
+
+
+def test_onnx_probes_are_valid_and_the_reproducer_has_real_inputs(cli, tmp_path):
+    file, feeds = saved(network(), tmp_path / "m.onnx"), {"x": numpy.ones((2, 4), "float32")}
+    numpy.savez(tmp_path / "x.npz", **feeds)
+    (probes := tmp_path / "probes").mkdir()
+    check = shell('cp "$0" "$1/$$.onnx"; ! grep -q Reshape "$0"', probes)
+    done = cli("bisect", file, "--check", check, "--inputs", tmp_path / "x.npz", "--out", tmp_path / "out")
+    assert "first faulty node is 'E' (Reshape)" in done.out
+    for probe in probes.iterdir():
+        onnx.checker.check_model(probe, full_check=True)
+    inputs = numpy.load(tmp_path / "out/reproducer_inputs.npz")
+    assert inputs["size"].tolist() == [2, 4]
+    gate = 1 / (1 + numpy.exp(-1))
+    assert numpy.allclose(run(tmp_path / "out/reproducer.onnx", inputs)["e"] * gate, run(file, feeds)["y"])
+
+
+@pytest.mark.parametrize(("culprit", "has_inputs"), [("NoSuchOp", True), ("Tanh", False)])
+def test_inputs_are_written_where_they_can_be_computed(cli, tmp_path, culprit, has_inputs):
+    file = saved(model_of("a = Neg(x)  b = NoSuchOp(a)  c = Tanh(b)  y = Abs(c)"), tmp_path / "m.onnx")
+    done = cli("bisect", file, "--check", rejecting(culprit), "--out", tmp_path / "out")
+    assert [node.op_type for node in onnx.load(tmp_path / "out/reproducer.onnx").graph.node] == [culprit]
+    assert (tmp_path / "out/reproducer_inputs.npz").exists() == has_inputs
+    assert ("could not be computed" in done.out) != has_inputs
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome", "detail"),
+    [
+        ("echo noise", "passes", "exit 0"),
+        ("exit 125", "unknown", "exit 125"),
+        ("echo no >&2; echo 'bad op' >&2; exit 3", "always-bad", "exit 3: bad op"),
+        ("kill -TERM $$", "always-bad", "killed by signal 15"),
+    ],
+)
+def test_no_single_culprit_exits_with_1(cli, script, outcome, detail):
+    done = cli("bisect", NETWORK, "--check", shell(script), "--json")
+    assert (done.code, done.json["culprit"], done.json["outcome"]) == (1, None, outcome)
+    assert done.json["trials"][0]["detail"] == detail
+
+
+def test_the_path_is_one_argument_and_no_shell_reads_it(cli, tmp_path, monkeypatch):
+    (awkward := tmp_path / "two words; $(echo) 'x").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(awkward))
+    assert cli("bisect", NETWORK, "--check", "test -f {}", "--json").json["outcome"] == "passes"
+    assert not list(awkward.iterdir())
+
+
+@pytest.mark.parametrize(("flags", "suspects"), [((), ["n1", "out"]), (("--on-timeout", "bad"), ["n1"])])
+def test_a_probe_that_runs_out_of_time_is_killed_with_its_children(cli, tmp_path, flags, suspects):
+    save(chain(2), file := tmp_path / "chain.json")
+    check = shell('if grep -q n1 "$0"; then sleep 60 & echo $! >> "$1"; wait; fi', tmp_path / "pids")
+    done = cli("bisect", file, "--check", check, "--timeout", 1, *flags, "--json")
+    assert done.json["suspects"][-len(suspects) :] == suspects
+    assert done.json["trials"][0]["detail"] == "stopped after 1 s"
+    started = {int(pid) for pid in (tmp_path / "pids").read_text().split()}
+    assert all(p.info["status"] == "zombie" for p in psutil.process_iter(["status"]) if p.pid in started)
+
+
+def test_a_subgraph(cli):
+    graph = load(file := SAMPLE_FOLDER / "control_flow.json")
+    body = next(child for node in graph.nodes for child in node.subgraphs if len(child.nodes) > 2)
+    node = body.nodes[-2]
+    done = cli("bisect", file, "--graph", body.name, "--check", rejecting(f'"type": "{node.type}"'), "--json")
+    assert done.json["culprit"] == node.name
+
+
+def test_a_session_goes_on_where_it_stopped(cli, tmp_path):
+    save(chain(60), file := tmp_path / "chain.json")
+    session, log = tmp_path / "session.json", tmp_path / "log"
+    words = ("bisect", file, "--check", shell('echo >> "$1"; ! grep -q n41 "$0"', log), "--session", session, "--json")
+    first = cli(*words).json
+    kept = json.loads(session.read_text())
+    session.write_text(json.dumps({**kept, "answers": kept["answers"][:-2]}))
+    log.write_text("")
+    again = cli(*words)
+    assert (again.json, log.read_text()) == (first, "\n\n")
+    assert "changed" not in again.err
+    save(chain(61), file)
+    assert "The source has changed" in cli(*words).err
+
+
+def test_against_a_twin_and_the_optimiser(cli, tmp_path):
+    file, twin = saved(network(), tmp_path / "m.onnx"), saved(planted(network(), "b", "e"), tmp_path / "twin.onnx")
+    out = tmp_path / "out"
+    done = cli("bisect", file, "--against", twin, "--faults", 5, "--dim", "n=5", "--out", out, "--json")
+    assert (done.code, [fault["culprit"] for fault in done.json["faults"]]) == (0, ["B", "E"])
+    assert len(done.json["trials"]) == len(done.err.splitlines())
+    assert numpy.load(out / "reproducer_2_inputs.npz")["size"].tolist() == [5, 4]
+
+    again = ("bisect", out / "reproducer.onnx", "--against", out / "reproducer_twin.onnx")
+    assert "'B' (Tanh)" in cli(*again, "--inputs", out / "reproducer_inputs.npz").out
+    assert "would be lost" in cli(*again, "--out", out).err
+
+    done = cli("bisect", file, "--against", "optimized", "--out", out)
+    assert (done.code, [path.name for path in out.iterdir()]) == (1, ["bisection.json"])
+    assert "whole graph passes" in done.out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("--check", "true"), "has no {}"),
+        (("--check", "no-such-command {}"), "is not found"),
+        (("--check", "cat '{}"), "no closing quotation"),
+        (("--check", "cat {} | wc"), "without a shell"),
+        (("--check", "cat {}", "--timeout", "0"), "positive number"),
+        (("--check", "cat {}", "--rtol", "1"), "--rtol only works with --against"),
+        (("--check", "cat {}", "--inputs", "x.npz"), "is for ONNX"),
+        (("--check", "cat {}", "--session", NETWORK), "not a session file"),
+        (("--check", "cat {}", "--out", NETWORK), "not a folder"),
+        (("--against", "optimized"), "only ONNX"),
+        ((), "--check --against is required"),
+    ],
+)
+def test_bad_usage(cli, words, message):
+    done = cli("bisect", NETWORK, *words)
+    assert (done.code, done.out) == (2, "")
+    assert message in done.err
+
+
+def test_checking_a_native_graph_loads_no_heavy_library():
+    code = (
+        "import sys; from graphtools.cli.main import main; main(sys.argv[1:]);"
+        "sys.exit(bool({'numpy', 'onnx', 'pandas', 'streamlit', 'networkx'} & set(sys.modules)))"
+    )
+    words = ["bisect", NETWORK, "--check", rejecting("Relu")]
+    assert subprocess.run([sys.executable, "-c", code, *words], capture_output=True).returncode == 0
