@@ -1,6 +1,7 @@
 """Build a graph from four tables of text, as typed on the Build page. No cell is ever evaluated."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from graphtools.model.dtypes import BITS
 TABLE_COLUMNS = {
     "inputs": ("name", "dtype", "shape"),
     "outputs": ("name",),
-    "operations": ("type", "inputs", "outputs", "shapes", "name", "attrs"),
+    "operations": ("step", "type", "inputs", "outputs", "shapes", "name", "attrs"),
     "reshapes": ("view", "source", "shape"),
 }
 
@@ -36,6 +37,7 @@ class _Row(NamedTuple):
 def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> Graph:
     """`tables` has rows under the names and with the columns of `TABLE_COLUMNS`. Empty rows are skipped.
 
+    Operations run by their `step`, any number; one without it runs after all the rows above it.
     A cell that cannot be read raises `BuildError`. A graph that breaks ATB's rules is left to `check_graph`.
 
     >>> graph = build_from_tables("g", {
@@ -55,7 +57,7 @@ def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]
     inputs, outputs = ([row.cells["name"] for row in rows[table]] for table in ("inputs", "outputs"))
     builder = GraphBuilder(name.strip()).set_input_output(inputs, outputs, descriptors)
     waiting = _views(rows["reshapes"])
-    for row in rows["operations"]:
+    for row in _by_step(rows["operations"]):
         read, written = (re.findall(r"[^\s,;]+", row.cells[column]) for column in ("inputs", "outputs"))
         for tensor in (*read, *written):
             _add_view(builder, tensor, waiting)
@@ -70,7 +72,7 @@ def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]
 
 def _rows(table: str, rows: Sequence[Mapping[str, Any]]) -> Iterator[_Row]:
     for number, row in enumerate(rows, 1):
-        cells = {column: str(row.get(column) or "").strip() for column in TABLE_COLUMNS[table]}
+        cells = {column: "" if row.get(column) is None else str(row[column]).strip() for column in TABLE_COLUMNS[table]}
         if any(cells.values()):
             yield _Row(f"{table.capitalize()}, row {number}", cells)
 
@@ -81,6 +83,19 @@ def _errors_at(row: _Row) -> Iterator[None]:
         yield
     except GraphToolsError as error:
         raise BuildError(f"{row.place}: {error}") from error
+
+
+def _by_step(rows: list[_Row]) -> list[_Row]:
+    """A table can only grow at its end, so the steps are the way to put an operation between two others."""
+    steps: dict[str, float] = {}
+    last = -math.inf
+    for row in rows:
+        text = row.cells["step"].replace(",", ".")
+        if text and not re.fullmatch(r"-?[0-9]*\.?[0-9]+", text):
+            raise BuildError(f"{row.place}: step {text!r:.60} is not a number.")
+        steps[row.place] = float(text) if text else last
+        last = max(last, steps[row.place])
+    return sorted(rows, key=lambda row: steps[row.place])
 
 
 def _views(rows: list[_Row]) -> dict[str, _Row]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from graphtools.builder.draft import Declaration, declaration_of, id_of, operations_of
 from graphtools.model import Descriptor, Graph
+from graphtools.model.ports import VIEW_OF
 from graphtools.model.values import BLANK
 
 
@@ -15,7 +16,8 @@ class TensorUse:
     name: str
     kind: str
     descriptor: Descriptor
-    views: list[str] = field(default_factory=list)
+    views: dict[str, Descriptor] = field(default_factory=dict)
+    """Each as its last reader sees it; blank if nothing reads it."""
     writers: list[str] = field(default_factory=list)
     readers: list[str] = field(default_factory=list)
 
@@ -45,8 +47,9 @@ def list_tensors(graph: Graph) -> list[TensorUse]:
             uses[tensor].readers.append(node.name)
         for tensor in uses.keys() & map(id_of, node.outputs):
             uses[tensor].writers.append(node.name)
+    seen = {each.name: each for node in graph.nodes for each in node.input_descs if VIEW_OF in each.attrs}
     by_name = {use.name: use for use in uses.values()}
     for view, source in (declared.views or {}).items():
         if use := by_name.get(str(source)):
-            use.views.append(view)
+            use.views[view] = seen.get(view, BLANK)
     return list(uses.values())

@@ -131,7 +131,7 @@ class _Level:
         attrs = {**descriptor.attrs, VERSION: number}
         if buffer in read_at:  # as GE says it, so that the memory symbols show one buffer
             attrs |= {"reuse_input": True, "reuse_input_index": read_at[buffer]}
-        self.latest[buffer] = _Version(port, replace(descriptor, attrs=attrs), number)
+        self.latest[buffer] = _Version(port, _with_attrs(descriptor, attrs), number)
         self.first.setdefault(_id(descriptor), self.latest[buffer])
         return self.latest[buffer].descriptor
 
@@ -161,7 +161,12 @@ def _id(descriptor: Descriptor) -> int:
 def _marked(descriptor: Descriptor, marks: Attrs) -> Descriptor:
     """Marks of an earlier `connect` go: a built graph is connected anew wherever it is nested."""
     kept = {name: value for name, value in descriptor.attrs.items() if name not in _DERIVED}
-    return replace(descriptor, attrs={**kept, **marks})
+    return _with_attrs(descriptor, {**kept, **marks})
+
+
+def _with_attrs(old: Descriptor, attrs: Attrs) -> Descriptor:
+    # Several times a port, and `replace` takes three times as long.
+    return Descriptor(old.name, old.dtype, old.shape, old.layout, attrs, old.extras)
 
 
 def _runs_by_ids(graph: Graph) -> bool:
@@ -198,5 +203,5 @@ def _with_parent_indexes(graph: Graph, call: _Call) -> Graph:
         indexes = [index if index < len(call.outputs) else None for index in range(count)]
         indexes += range(len(call.outputs), len(call.outputs) + len(descriptors) - count)
         pairs = zip(descriptors, indexes, strict=True)
-        changed[results] = replace(results, input_descs=tuple(replace(d, attrs=tied(d.attrs, n)) for d, n in pairs))
+        changed[results] = replace(results, input_descs=tuple(_with_attrs(d, tied(d.attrs, n)) for d, n in pairs))
     return replace(graph, nodes=tuple(changed.get(node, node) for node in graph.nodes))

@@ -23,7 +23,7 @@ def test_ids_are_inputs_then_outputs_then_internals_by_first_mention():
     builder.add_operation("B", ["view", "late"], ["y"]).set_input_output(["w", "x"], ["y"])
     assert [builder.tensor_id(name) for name in ("w", "x", "y", "late", "early", "view")] == [0, 1, 2, 3, 4, 4]
     last = list_tensors(builder.build())[4]
-    assert (last.name, last.kind, last.views, last.writers, last.readers) == (
+    assert (last.name, last.kind, list(last.views), last.writers, last.readers) == (
         ("early", "internal", ["view"], ["A_0"], ["B_1"])
     )
     with pytest.raises(BuildError, match=r"no tensor is named 'erly'. Did you mean 'early'"):

@@ -19,13 +19,13 @@ TABLES = {
 
 def test_tables_become_a_graph():
     graph = build_from_tables("g", TABLES)
-    assert [(each.name, str(each.descriptor), each.views) for each in list_tensors(graph)] == [
+    assert [(each.name, str(each.descriptor), list(each.views)) for each in list_tensors(graph)] == [
         ("x", "float16[2, 3, 4]", []),
         ("y", "?[batch, 7]", []),
         ("a", "?[2, ?]", []),
         ("b", "int8[2, 6]", ["rows", "all"]),
     ]
-    assert str(graph.node("join").input_desc(1)) == "int8[12]"
+    assert str(list_tensors(graph)[3].views["all"]) == str(graph.node("join").input_desc(1)) == "int8[12]"
     assert graph.node("Split_0").attrs == {"axis": 1}
     assert check_graph(graph) == ()
 
@@ -41,6 +41,7 @@ def test_tables_become_a_graph():
         ("reshapes", {"view": "v", "source": "x"}, "Reshapes, row 3: the shape is missing"),
         ("reshapes", {"view": "v", "source": "v", "shape": "-1"}, "made from itself"),
         ("reshapes", {"view": "all", "source": "x", "shape": "-1"}, "already makes view 'all'"),
+        ("operations", {"type": "A", "step": "nan"}, "step 'nan' is not a number"),
         ("operations", {"type": "A", "attrs": "axis=1"}, "Operations, row 3: attributes are JSON"),
         ("operations", {"type": "A", "outputs": "p q", "shapes": "[1]"}, "number of shapes is 1"),
         ("operations", {"type": "A", "outputs": "p", "shapes": "[1"}, "not a list of shapes"),
@@ -49,6 +50,11 @@ def test_tables_become_a_graph():
 def test_a_bad_cell_is_named_by_its_row(table, row, message):
     with pytest.raises(BuildError, match=message):
         build_from_tables("g", {**TABLES, table: [*TABLES[table], row]})
+
+
+def test_steps_put_an_operation_between_others():
+    rows = [{"type": name, "step": step} for name, step in zip("ABCDE", [1, "10", "2,5", None, 0], strict=True)]
+    assert [node.type for node in build_from_tables("g", {"operations": rows}).nodes[:-1]] == list("EACBD")
 
 
 def test_a_half_typed_operation_is_a_finding():

@@ -1,0 +1,93 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from graphtools import Port, load
+from tests.browser.driver import Canvas, download, settle, table_rows
+
+HEADER_HEIGHT, ROW_HEIGHT, MARKER_WIDTH = 31, 28, 32
+
+
+@pytest.fixture
+def build_page(page, server):
+    page.goto(server)
+    Canvas(page).wait()
+    open_build(page)
+    return page
+
+
+def open_build(page):
+    page.get_by_role("link", name=re.compile("Build$")).click()
+    Canvas(page, "build").wait("x")
+    settle(page)
+
+
+def type_cell(page, table, row, column, text):
+    """The row after the last is the one that adds a row."""
+    grid = page.locator(f".st-key-table_{table} canvas").first
+    grid.scroll_into_view_if_needed()
+    box = grid.bounding_box()
+    page.mouse.click(box["x"] + MARKER_WIDTH + 20, box["y"] + HEADER_HEIGHT + ROW_HEIGHT * (row + 0.5))
+    settle(page)
+    for _ in range(column):
+        page.keyboard.press("ArrowRight", delay=100)
+    editor = page.locator("#portal textarea")
+    if not editor.count():
+        page.keyboard.press("Enter")
+    editor.fill(text)
+    editor.press("Enter")
+    settle(page)
+
+
+def findings(page):
+    return page.locator(".st-key-build_findings")
+
+
+def id_rows(page):
+    return table_rows(page.locator(".st-key-table_ids"))
+
+
+def test_the_page_starts_on_an_example_and_follows_edits(build_page):
+    page = build_page
+    assert id_rows(page)[2] == ["2", "cache", "input", "float16[2, 32, 64]", "", "store", "old_peak, store, attend"]
+    assert id_rows(page)[0][4] == "rows[16, 64]"
+    expect(findings(page)).to_contain_text("'store' writes 'cache' in place")
+
+    type_cell(page, "operations", 3, 2, "haeds, cache")
+    expect(findings(page)).to_contain_text("Did you mean 'heads'?")
+    assert "haeds" in [row[1] for row in id_rows(page)]
+
+    type_cell(page, "reshapes", 0, 2, "**__import__('os')**")
+    expect(findings(page)).to_contain_text("Reshapes, row 1: \"**__import__('os')**\" is not a dimension")
+    expect(page.get_by_role("button", name="Send to slicer")).to_be_disabled()
+
+    page.get_by_label("Start from").click()
+    page.get_by_role("option", name="Two operations").click()
+    Canvas(page, "build").wait("Softmax_1")
+    expect(findings(page)).to_contain_text("No findings")
+
+    page.get_by_label("Start from").click()
+    page.get_by_role("option", name="Empty tables").click()
+    Canvas(page, "build").wait(condition="it.nodes === 1")
+    settle(page)
+    type_cell(page, "outputs", 0, 0, "y")
+    expect(findings(page)).to_contain_text("Output 'y' is never written")
+
+
+def test_an_edited_graph_is_downloaded_sent_and_still_there_afterwards(build_page):
+    page = build_page
+    type_cell(page, "reshapes", 1, 2, "0, 8, -1")
+    type_cell(page, "inputs", 3, 0, "extra")
+    expect(findings(page)).to_contain_text("never read: 'extra'")
+    attend = load(download(page, "Download")).node("attend")
+    assert (attend.inputs, attend.input_desc(0).shape) == ((Port("project"), Port("store")), (16, 8, 8))
+
+    page.get_by_role("button", name="Send to slicer").click()
+    slicer = Canvas(page)
+    slicer.toggle("store")
+    slicer.wait("old_peak", "it.side === 'sliced'")
+
+    open_build(page)
+    assert [row[0] for row in table_rows(page.locator(".st-key-table_inputs"))][:4] == ["x", "w", "cache", "extra"]
+    expect(findings(page)).to_contain_text("never read: 'extra'")
