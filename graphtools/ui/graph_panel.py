@@ -110,5 +110,5 @@ def _handle(workspace: Workspace, event: Event) -> None:
             focus.collapsed = frozenset()
         case {"type": "cutAfter", "scope": prefix} if prefix in name_scopes(graph):
             workspace.set_cut(scope_exits(graph, prefix))
-        case {"type": "cutAfter"} if focus.selected is not None:  # the node is alone in that scope
+        case {"type": "cutOnly" | "cutAfter"} if focus.selected is not None:  # or the node is alone in its scope
             workspace.set_cut([graph.nodes[focus.selected].name])

@@ -56,7 +56,7 @@ def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, **labels
         frame.rename(columns=labels),
         hide_index=True,
         placeholder="",
-        height=30 * (min(len(frame), most_rows) + 1) + 18,
+        height="content" if len(frame) <= most_rows else 30 * most_rows + 45,
         row_height=30,
         key=key,
         on_select="rerun",

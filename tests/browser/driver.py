@@ -6,7 +6,13 @@ import sys
 import time
 from contextlib import contextmanager
 
-CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 PATIENCE_MS = 60_000
 
 
@@ -41,6 +47,8 @@ class Canvas:
 
     def __init__(self, page, key="graph"):
         self.page, self.key = page, key
+        self.element = page.locator(f".st-key-canvas_{key}")
+        self.inspector = self.element.get_by_label("Inspector", exact=True)
 
     def wait(self, name=None, condition="true"):
         """A node's state (or without a name the canvas's), once a JavaScript condition on `it` holds."""
@@ -62,11 +70,11 @@ class Canvas:
 
     def find(self, name):
         """Bring a node on screen and select it, through the search box."""
-        box = self.page.get_by_label("Search nodes", exact=True)
+        box = self.element.get_by_label("Search nodes", exact=True)
         box.fill(name)
         box.press("Enter")
         self.wait(name, "it.isSelected && it.isOnScreen")
-        self.page.get_by_label("Inspector", exact=True).locator("header").get_by_text(name, exact=True).wait_for()
+        self.inspector.locator("header").get_by_text(name, exact=True).wait_for()
         settle(self.page)
 
 

@@ -8,7 +8,6 @@ from graphtools import summarise
 from graphtools.model import scopes
 from graphtools.ui import cut_picker, downloads, graph_panel, session_file, source_picker
 from graphtools.ui.address import read_address, write_address
-from graphtools.ui.views.halves import MOST_NODES_SHOWN_WHOLE
 from graphtools.ui.widgets import errors_shown, plain, show_error
 from graphtools.ui.workspace import Workspace, current
 
@@ -22,6 +21,7 @@ _VIEWS = {
     "Chain": "chain",
     "Bisect": "bisect",
 }
+_MOST_NODES_FOR_HALVES_FIRST = 5000
 _LAYOUTS = {"beside": ":material/vertical_split:", "below": ":material/horizontal_split:"}
 
 
@@ -49,6 +49,8 @@ def show() -> None:
     if problem := workspace.error or workspace.refusal:
         with messages:
             show_error(problem)
+    elif workspace.graph.warnings:
+        messages.caption(f":orange[:material/warning:] {plain(' '.join(workspace.graph.warnings)[:400])}")
     _panels(workspace, is_beside)
     write_address(workspace)
     if _shown_state(workspace) != before:
@@ -111,7 +113,7 @@ def _subgraph_picker(workspace: Workspace) -> None:
 def _panels(workspace: Workspace, is_beside: bool) -> None:
     picture, views = st.columns([1.08, 1], gap="small") if is_beside else (st.container(), st.container())
     # The halves of a large graph take a while to build, so they are not what a click leads to unasked.
-    is_large = len(workspace.target.nodes) > MOST_NODES_SHOWN_WHOLE
+    is_large = len(workspace.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
     with views.container(key="views_beside" if is_beside else "views_below"):
         default = "IO mapping" if is_large else "Halves"
         tabs = st.tabs(list(_VIEWS), default=default, key=f"view_{is_large}", on_change="rerun")
@@ -126,5 +128,5 @@ def _panels(workspace: Workspace, is_beside: bool) -> None:
             import_module(f"graphtools.ui.views.{name}").show(workspace)
 
     # A view may light nodes up, so it goes first. The halves never do, and must not delay the recolouring.
-    for step in (show_picture, show_view) if name == "halves" else (show_view, show_picture):
+    for step in (show_picture, show_view) if name == "halves" and workspace.cut else (show_view, show_picture):
         step()

@@ -10,7 +10,7 @@ from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.workspace import Workspace
 
-MOST_NODES_SHOWN_WHOLE = 400
+_MOST_NODES_SHOWN_WHOLE = 400
 _STEPS_FROM_CUT = 12
 
 
@@ -18,7 +18,7 @@ def show(workspace: Workspace) -> None:
     cut = require_cut(workspace)
     if cut is None:
         return
-    is_large = len(cut.graph.nodes) > MOST_NODES_SHOWN_WHOLE
+    is_large = len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(crossing_text(cut), width="stretch")
         is_whole = st.toggle("Draw whole halves", key="whole_halves") if is_large else True

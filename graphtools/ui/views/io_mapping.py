@@ -46,7 +46,7 @@ def _figures(cut: Slice) -> None:
     remaining = sum(weights) - sliced + sum(weights[cut.graph.positions[name]] for name in cut.boundary.copied)
     halves = (("Sliced", count, sliced), ("Remaining", len(cut.chosen) - count, remaining))
     for column, (side, nodes, size) in zip(st.columns(2), halves, strict=True):
-        text = f"**{side}**  \n{nodes:,} of the nodes · {size_text(size)} of weights"
+        text = f"**{side}**  \n{nodes:,} of {len(cut.chosen):,} nodes  \n{size_text(size)} of weights"
         column.container(border=True).markdown(text)
 
 

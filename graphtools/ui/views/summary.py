@@ -1,10 +1,11 @@
 """What the views of a cut all start with: how to make one, or what it comes to."""
 
+import pandas
 import streamlit as st
 
-from graphtools import Slice
+from graphtools import Slice, summarise
 from graphtools.inspection import size_text
-from graphtools.ui.widgets import plain
+from graphtools.ui.widgets import plain, selected_row
 from graphtools.ui.workspace import Workspace
 
 _MOST_WARNINGS = 20
@@ -19,7 +20,21 @@ def require_cut(workspace: Workspace) -> Slice | None:
             " Not sure where? Try **Find cut**.",
             icon=":material/content_cut:",
         )
+        _overview(workspace)
     return workspace.cut
+
+
+def _overview(workspace: Workspace) -> None:
+    summary = summarise(workspace.graph)
+    graphs = f" in {summary.graphs:,} graphs" * (summary.graphs > 1)
+    st.caption(
+        f"{summary.nodes:,} nodes{graphs}, {summary.data_edges:,} data edges and"
+        f" {summary.control_edges:,} control edges. Select an op type to see its nodes."
+    )
+    frame = pandas.DataFrame(summary.op_types.items(), columns=["op type", "nodes"])
+    if (row := selected_row(frame, "op_types", 12)) is not None:
+        wanted = list(summary.op_types)[row]
+        workspace.highlight(node.name for node in workspace.target.nodes if node.type == wanted)
 
 
 def crossing_text(cut: Slice) -> str:

@@ -5,7 +5,7 @@ import { button, element, faint } from "./dom.js";
 const MOST_CONTROL_PEERS = 30;
 
 /** `act` has `send(event)`, `toggle()`, `close()` and `visit(name)`. */
-export function inspectorContent(report, { isCut, trace }, act) {
+export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
   const peer = (name, label = name) => button(label, () => act.visit(name), { className: "link" });
   const traceButton = (label, direction) =>
     button(label, () => act.send({ type: "trace", direction }), { ariaPressed: String(trace === direction) });
@@ -18,7 +18,8 @@ export function inspectorContent(report, { isCut, trace }, act) {
       {},
       row(
         element("h3", {}, report.type),
-        button(isCut ? "Remove from cut" : "Cut after this", act.toggle, { className: isCut ? "" : "primary", title: "X" }),
+        hasOtherCuts && button("Cut only here", () => act.send({ type: "cutOnly" }), { title: "Replace the cut with this node" }),
+        button(isCut ? "Remove from cut" : "Add to cut", act.toggle, { className: isCut ? "" : "primary", title: "X" }),
         button("×", act.close, { ariaLabel: "Close the inspector", title: "Esc" }),
       ),
       element("div", { className: "code" }, report.name),
@@ -79,7 +80,7 @@ function ports(reports, count, direction, peer) {
       "div",
       { className: "port" },
       row(
-        element("b", {}, port.number, port.name && ` ${port.name}`),
+        element("b", {}, port.number, port.name && !/^__(in|out)put\d+$/.test(port.name) && ` ${port.name}`),
         element("span", { className: "grow" }, port.descriptor),
         port.symbol && element("span", { className: "code faint", title: "Equivalence symbol" }, port.symbol),
       ),

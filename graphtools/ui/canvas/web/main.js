@@ -3,7 +3,7 @@
 import { attachKeys, attachPointer } from "./input.js";
 import { inspectorContent, scopeContent } from "./inspector.js";
 import { Minimap } from "./minimap.js";
-import { paintNodes } from "./nodes.js";
+import { TEXT_FROM, paintNodes } from "./nodes.js";
 import { HIDDEN, SLICED, Scene } from "./scene.js";
 import { attachSearch } from "./search.js";
 import { keepLatest, piece, store } from "./store.js";
@@ -12,6 +12,7 @@ import { paintWires } from "./wires.js";
 
 const DOUBLE_CLICK_MS = 320;
 const SMALLEST_FIRST_FIT = 0.55;
+const FEW_ITEMS = 15;
 const CULLING_MARGIN = 150;
 
 class GraphCanvas {
@@ -142,7 +143,8 @@ class GraphCanvas {
     const [focus] = wanted.filter((item) => item !== HIDDEN);
     this.anchor = undefined;
     if (saved && focus === undefined) return viewport.centre(saved, saved.scale);
-    if (fitting >= SMALLEST_FIRST_FIT) return viewport.centre(this.whole, fitting);
+    const smallest = scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
+    if (fitting >= smallest) return viewport.centre(this.whole, fitting);
     viewport.scale = Math.min(READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));
     const marked = Object.keys(data.marks).map((position) => scene.itemOf[position]);
     const [first] = [focus, ...scene.cut, ...marked].filter((item) => item !== undefined && item !== HIDDEN);
@@ -158,10 +160,14 @@ class GraphCanvas {
     if (width !== viewport.width || height !== viewport.height || picture.width !== Math.round(width * devicePixelRatio)) {
       const selected = this.isPlaced && this.selectedItem !== HIDDEN && this.scene.box(this.selectedItem, true);
       const wasShown = selected && viewport.shows(selected);
+      const wasWhole = this.isPlaced && viewport.shows(this.whole);
       viewport.pan((width - viewport.width) / 2, 0);
       Object.assign(viewport, { width, height });
       [picture.width, picture.height] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
-      if (wasShown) viewport.reveal(selected);
+      const fitting = viewport.scaleToFit(this.whole);
+      const stillFits = fitting >= Math.min(viewport.scale, SMALLEST_FIRST_FIT);
+      if (wasWhole && stillFits) viewport.centre(this.whole, fitting);
+      else if (wasShown) viewport.reveal(selected);
       this.minimap.invalidate();
     }
     if (!this.isPlaced) this.place();
@@ -203,7 +209,8 @@ class GraphCanvas {
     if (inspector.hidden && wait > 0) return void (this.inspectorTimer = setTimeout(() => this.showInspector(), wait));
     if (!scene || !data.controls) return;
     const report = this.selected !== null && data.inspector;
-    const state = { isCut: data.cut.includes(data.selected), trace: data.controls.trace };
+    const hasOtherCuts = data.cut.some((position) => position !== data.selected);
+    const state = { isCut: data.cut.includes(data.selected), hasOtherCuts, trace: data.controls.trace };
     const shown = JSON.stringify([this.selectedScope, report, state]);
     inspector.hidden = this.selectedScope === null && !report;
     if (inspector.hidden || shown === this.inspected) return;
@@ -238,6 +245,7 @@ class GraphCanvas {
   click(item) {
     if (!this.scene) return;
     this.clickedAt = performance.now();
+    this.hover(HIDDEN);
     const scope = this.scene.groups[item]?.[0] ?? null;
     this.select(item === HIDDEN || scope !== null ? null : this.scene.positions[item], scope);
   }

@@ -49,7 +49,7 @@ function paintBox(pen, scene, item, { scale, colours, font }) {
   const [top, bottom] = [isFilled ? RADIUS : 1, isFilled && !scene.chipHeight[item] ? RADIUS : 1];
   pen.fillStyle = isFilled ? colours.sliced : colours.node;
   pen.strokeStyle = mark ? colours[mark] : isFilled ? colours.sliced : colours.outline;
-  pen.lineWidth = mark ? 2 : 1;
+  pen.lineWidth = Math.max(mark ? 2 : 1, 0.8 / scale);
   // A collapsed scope looks like a stack of cards.
   for (const offset of group ? [6, 3, 0] : [0]) {
     pen.beginPath();

@@ -52,7 +52,7 @@ export class Viewport {
   /** Move as little as needed to bring a box on screen. */
   reveal({ x, y, width, height }) {
     const [from, to] = [this.toScreen(x, y), this.toScreen(x + width, y + height)];
-    const shift = (start, end, size) => Math.max(MARGIN - start, Math.min(0, size - MARGIN - end));
+    const shift = (start, end, size) => Math.max(2 * MARGIN - start, Math.min(0, size - 2 * MARGIN - end));
     this.pan(shift(from.x, to.x, this.width), shift(from.y, to.y, this.height));
   }
 

@@ -11,7 +11,7 @@ export function paintWires(pen, scene, area, look) {
   if (look.scale < WIRES_FROM) return;
   const { wires, boxes, routes, hostOf } = scene;
   const [top, bottom] = [area.y, area.y + area.height];
-  const [labelled, markers] = [new Set(), new Map()];
+  const [labels, markers] = [new Map(), new Map()];
   let drawnInFull = 0;
   for (let wire = 0, i = 0; wire < routes.length; wire++, i += 4) {
     const [source, target] = [wires[i], wires[i + 1]];
@@ -27,12 +27,17 @@ export function paintWires(pen, scene, area, look) {
     if (route) {
       paintRoute(pen, route, style);
       const key = `${wires[i + 2]}:${wires[i + 3]}`;
-      if (look.scale >= LABELS_FROM && !labelled.has(key)) paintLabel(pen, scene.labels[scene.labelOf[wire]], route, style, look);
-      labelled.add(key);
+      if (look.scale >= LABELS_FROM && (!labels.has(key) || style.crosses)) {
+        labels.set(key, { text: scene.labels[scene.labelOf[wire]], route, style });
+      }
     } else {
       if (source !== HIDDEN && from >= top && from <= bottom) note(markers, -source - 1, style);
       if (target !== HIDDEN && to >= top && to <= bottom) note(markers, target, style);
     }
+  }
+  const taken = [];
+  for (const label of [...labels.values()].sort((a, b) => b.style.crosses - a.style.crosses)) {
+    paintLabel(pen, label, taken, area, look);
   }
   for (const [key, marker] of markers) paintMarker(pen, scene, key < 0 ? -key - 1 : key, key < 0, marker, look);
   pen.globalAlpha = 1;
@@ -89,12 +94,20 @@ function paintRoute(pen, route, style) {
   pen.fill();
 }
 
-function paintLabel(pen, text, route, style, { colours, font }) {
+/** Beside the start of its edge, on whichever side no other label has `taken`. */
+function paintLabel(pen, { text, route, style }, taken, area, { colours, font }) {
+  const y = route[1] + 12;
+  if (!text || y < area.y || route[0] < area.x || route[0] > area.x + area.width) return;
   pen.font = `10.5px ${font}`;
   pen.textBaseline = "middle";
-  const leansLeft = route[4] < route[0] - 8;
-  pen.textAlign = leansLeft ? "right" : "left";
-  const [x, y] = [route[0] + (leansLeft ? -14 : 7), route[1] + 12];
+  pen.textAlign = "left";
+  const { width } = pen.measureText(text);
+  const lean = Math.max(-24, Math.min(24, (12 * (route[4] - route[0])) / Math.max(1, route[5] - route[1])));
+  const sides = [route[0] + lean + 7, route[0] + lean - 7 - width];
+  const isFree = (left) => !taken.some(([l, r, top]) => Math.abs(top - y) < 11 && left < r + 4 && left + width > l - 4);
+  const x = (lean < -4 ? sides.reverse() : sides).find(isFree);
+  if (x === undefined) return;
+  taken.push([x, x + width, y]);
   usePen(pen, { colour: colours.paper, width: 3, dash: [], alpha: style.alpha });
   pen.strokeText(text, x, y);
   pen.fillStyle = style.crosses ? colours.crossing : colours.faint;

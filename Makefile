@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
+
+.PHONY: run test lint bench test-tensorflow
+
+run: .venv/runs
+	$(BIN)/graphtools ui $(ARGS)
+
+test: .venv/dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/dev .venv/bench
+	for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name || exit 1; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/runs: requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/dev .venv/bench: requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$(@F)]'
+	touch $@ .venv/runs
