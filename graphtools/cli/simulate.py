@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from itertools import islice
 
-from graphtools import Descriptor, GraphToolsError, save
+from graphtools import GraphToolsError, save
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.dataflow import Simulation, expand_batches, generate_trace, read_trace, row_ranges, simulate
@@ -73,7 +73,7 @@ def _print_result(result: Simulation) -> None:
             f"{each.node}:{each.port}",
             row_ranges(each.items),
             each.padding,
-            Descriptor(shape=each.shape).shape_text,
+            each.shape_text,
         )
         for each in batches
     )

@@ -18,9 +18,11 @@ __all__ = [
     "batched_inputs",
     "expand_batches",
     "explain_attribute",
+    "explain_setting",
     "generate_trace",
     "is_dataflow",
     "node_badges",
+    "node_inputs",
     "read_process_points",
     "read_trace",
     "row_ranges",
@@ -31,8 +33,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from graphtools.dataflow.attributes import ATTRIBUTES
-    from graphtools.dataflow.batching import batched_inputs, expand_batches, with_batching
-    from graphtools.dataflow.explain import explain_attribute, node_badges
+    from graphtools.dataflow.batching import batched_inputs, expand_batches, node_inputs, with_batching
+    from graphtools.dataflow.explain import explain_attribute, explain_setting, node_badges
     from graphtools.dataflow.pipeline import is_dataflow
     from graphtools.dataflow.settings import Alignment, CountBatch, TimeBatch, alignment_of, with_alignment
     from graphtools.dataflow.simulation.result import Delivery, Incident, InputSummary, Simulation, row_ranges

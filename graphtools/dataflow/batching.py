@@ -81,8 +81,8 @@ def batched_inputs(graph: Graph) -> dict[Port, Batching]:
     A batch node that a cut has parted from its consumer is listed under its own name.
 
     >>> from graphtools import load_sample
-    >>> print(batched_inputs(load_sample("dataflow_pipeline"))[Port("detect", 0)])
-    batch 4, 400 ms, padded
+    >>> batched_inputs(load_sample("dataflow_pipeline"))[Port("detect", 0)]
+    CountBatch(batch_size=4, slide_stride=0, timeout=400, padding=True)
     """
     found: dict[Port, Batching | None] = {}
     for node in flow_nodes(graph):
@@ -94,6 +94,23 @@ def batched_inputs(graph: Graph) -> dict[Port, Batching]:
     for name, port in absorbed_nodes(graph).items():
         found[port] = read_batching(built_in_attrs(graph.node(name)) or graph.node(port.node).input_desc(port[1]).attrs)
     return {port: batching for port, batching in found.items() if batching}
+
+
+def node_inputs(graph: Graph) -> list[Port]:
+    """The connected inputs that a simulation reports on, from upstream to downstream.
+
+    >>> from graphtools import load_sample
+    >>> [str(port) for port in node_inputs(expand_batches(load_sample("dataflow_pipeline")))]
+    ['fuse:0', 'fuse:1', 'clip:0', 'detect:0', 'result:0']
+    """
+    alive, absorbed = survivors(graph), absorbed_nodes(graph)
+    return [
+        Port(node.name, number)
+        for node in (graph.nodes[position] for position in topology(graph).order if alive[position])
+        if node.name not in absorbed and node.type not in ops.GRAPH_INPUTS
+        for number, source in enumerate(node.inputs)
+        if source
+    ]
 
 
 def with_batching(graph: Graph, port: Port, batching: Batching) -> Graph:

@@ -3,6 +3,7 @@
 from graphtools.dataflow.attributes import GATHER, KNOWN, PROCESS_POINTS, SCATTER
 from graphtools.dataflow.batching import absorbed_nodes, batched_inputs
 from graphtools.dataflow.pipeline import flow_nodes
+from graphtools.dataflow.settings import FIELDS, Alignment, Batching
 from graphtools.errors import FormatError
 from graphtools.formats.process_points import ProcessPoint, read_process_points
 from graphtools.model import AttrValue, Graph, NamedAttrs
@@ -65,7 +66,7 @@ def node_badges(graph: Graph) -> dict[str, str]:
 
     >>> from graphtools import load_sample
     >>> node_badges(load_sample("dataflow_pipeline"))["clip"]
-    'window 120 ms, drops rest · gather'
+    'window 120 · gather'
     """
     words: dict[str, list[str]] = {}
     batch_nodes = {port: name for name, port in absorbed_nodes(graph).items()}
@@ -77,3 +78,14 @@ def node_badges(graph: Graph) -> dict[str, str]:
             if mark.name in node.attrs:
                 words.setdefault(node.name, []).append(word if mark.read(node.attrs) else f"{word} = false")
     return {name: " · ".join(own) for name, own in words.items()}
+
+
+def explain_setting(settings: Batching | Alignment, field: str) -> str:
+    """What a field of `CountBatch`, `TimeBatch` or `Alignment` means, and the values that it takes.
+
+    >>> from graphtools.dataflow import CountBatch
+    >>> explain_setting(CountBatch(4), "timeout")
+    'The period of the timer that sends a short batch. Allowed: 1 to 4294967294, or 0 (no timer).'
+    """
+    attribute = FIELDS[type(settings)][settings._fields.index(field)]
+    return attribute.meaning + (attribute.allowed and f" Allowed: {attribute.allowed}.")

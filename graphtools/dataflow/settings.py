@@ -11,11 +11,7 @@ from graphtools.model import Attrs, Dim, Graph
 
 
 class CountBatch(NamedTuple):
-    """Fields are named as GE's built-in function names them.
-
-    >>> print(CountBatch(8, timeout=40, padding=True))
-    batch 8, 40 ms, padded
-    """
+    """Fields are named as GE's built-in function names them."""
 
     batch_size: int
     slide_stride: int = 0
@@ -23,25 +19,16 @@ class CountBatch(NamedTuple):
     padding: bool = False
 
     def __str__(self) -> str:
-        extras = {f"stride {self.slide_stride}": self.slide_stride, f"{self.timeout} ms": self.timeout}
-        padded = ["padded"] if self.padding and self.timeout else []
-        return ", ".join([f"batch {self.batch_size}", *(text for text, value in extras.items() if value), *padded])
+        return f"batch {self.batch_size}"
 
 
 class TimeBatch(NamedTuple):
-    """
-    >>> print(TimeBatch(200, drop_remainder=True))
-    window 200 ms, drops rest
-    """
-
     window: int
     batch_dim: int = -1
     drop_remainder: bool = False
 
     def __str__(self) -> str:
-        if self.window == -1:
-            return "window to SEG or EOS"
-        return f"window {self.window} ms" + (", drops rest" if self.drop_remainder else "")
+        return "until flag" if self.window == -1 else f"window {self.window}"
 
 
 class Alignment(NamedTuple):

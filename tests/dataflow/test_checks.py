@@ -276,7 +276,19 @@ def test_batch_node_name_is_taken():
     assert rules(graph) == [("error", "batch-node-name")]
 
 
-@pytest.mark.parametrize("value", [3, "text", [3], [None], [{"funcs": [{"in_index": [-1]}]}], [{"type": "LOOP"}]])
+@pytest.mark.parametrize(
+    "value",
+    [
+        3,
+        "text",
+        [3],
+        [None],
+        [NamedAttrs("f")],
+        [{"name": b"f"}],
+        [{"funcs": [{"in_index": [-1]}]}],
+        [{"type": "LOOP"}],
+    ],
+)
 def test_malformed_process_points_are_findings(value):
     assert rules(marked({POINTS: value})) == [("error", "process-point-unreadable")]
 

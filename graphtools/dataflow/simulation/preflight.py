@@ -20,7 +20,7 @@ def preflight(graph: Graph, trace: Trace) -> list[str]:
     findings = [each for each in dataflow_findings(graph) if each.graph == scopes(graph)[0].label]
     for finding in findings:
         if _is_fatal(graph, finding):
-            raise GraphToolsError(f"the graph cannot be simulated. {finding.message}")
+            raise GraphToolsError(f"{finding.message} Nothing can be simulated until that is mended.")
     _require_inputs(graph, trace)
     # A simulation needs no process points, and a sketch has none.
     faults = [each for each in findings if each.severity != "note" and each.rule != "process-point-missing"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from graphtools.dataflow.settings import Shape
 from graphtools.formats.trace import Trace
-from graphtools.model import Port
+from graphtools.model import Descriptor, Port
 
 
 class Delivery(NamedTuple):
@@ -28,6 +28,10 @@ class Delivery(NamedTuple):
     shape: Shape
     ready_ms: float
     flags: frozenset[str]
+
+    @property
+    def shape_text(self) -> str:
+        return Descriptor(shape=self.shape).shape_text
 
 
 class Incident(NamedTuple):
@@ -62,7 +66,7 @@ class InputSummary(NamedTuple):
 
 @dataclass(frozen=True)
 class Simulation:
-    """Each list is in time order. `inputs` are the node inputs that took part, from upstream to downstream."""
+    """Each list is in time order. `inputs` are any Data nodes that gave a message up, then `node_inputs`."""
 
     trace: Trace = field(repr=False, compare=False)
     inputs: tuple[Port, ...]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from graphtools.dataflow.batching import absorbed_nodes, batched_inputs
-from graphtools.dataflow.pipeline import survivors
+from graphtools.dataflow.batching import absorbed_nodes, batched_inputs, node_inputs
+from graphtools.dataflow.pipeline import input_names, survivors
 from graphtools.dataflow.settings import alignment_of
 from graphtools.dataflow.simulation.clock import Clock
 from graphtools.dataflow.simulation.packet import Packet, exact, rows_of
@@ -36,12 +36,8 @@ def simulate(graph: Graph, trace: Trace) -> Simulation:
     clock.advance()
     waiting = sorted(_waiting(list(stages.values()), record), key=lambda incident: incident.time_ms)
     _cut_tail(record, before_tail)
-    gave_up = {Port(incident.node, incident.port) for incident in chain(record.dropped, record.errors)}
-    inputs = tuple(
-        Port(name, port)
-        for name, stage in stages.items()
-        for port in stage.ports or [0] * (Port(name) in gave_up)  # a Data takes part only if it gave a message up
-    )
+    gave_up = {incident.node for incident in chain(record.dropped, record.errors)}
+    inputs = (*(Port(name) for name in input_names(graph) if name in gave_up), *node_inputs(graph))
     events = tuple(record.deliveries), tuple(record.dropped), tuple(record.errors), tuple(waiting)
     return Simulation(trace, inputs, frozenset(inputs).intersection(batched_inputs(graph)), *events, tuple(warnings))
 

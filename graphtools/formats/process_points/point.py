@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import FormatError
-from graphtools.formats.native.values import expect, expect_object
+from graphtools.formats.native import values
 from graphtools.model import Attrs, Port
+
+T = TypeVar("T")
 
 PROCESS_POINTS = "_dflow_process_points"
 TYPES = ("FUNCTION", "GRAPH", "INNER", "FLOW_GRAPH", "INVALID")
@@ -38,10 +40,10 @@ class ProcessPoint(NamedTuple):
 
 
 def from_spelt(value: Any, place: str) -> ProcessPoint:
-    body = expect_object(value, ProcessPoint._fields, place)
+    body = _object(value, ProcessPoint._fields, place)
 
     def member(key: str, kind: type[Any]) -> Any:
-        return expect(body.get(key, kind()), kind, f"{place}.{key}")
+        return _typed(body.get(key, kind()), kind, f"{place}.{key}")
 
     kind = member("type", str).upper() or TYPES[0]
     if kind not in TYPES:
@@ -51,7 +53,7 @@ def from_spelt(value: Any, place: str) -> ProcessPoint:
         type=kind,
         compile_cfg_file=member("compile_cfg_file", str),
         funcs=tuple(_function(each, f"{place}.funcs") for each in member("funcs", list)),
-        graphs=tuple(expect(each, str, f"{place}.graphs") for each in member("graphs", list)),
+        graphs=tuple(_typed(each, str, f"{place}.graphs") for each in member("graphs", list)),
         invoke_pps={
             key: from_spelt(each, f"{place}.invoke_pps.{key}") for key, each in member("invoke_pps", dict).items()
         },
@@ -60,19 +62,19 @@ def from_spelt(value: Any, place: str) -> ProcessPoint:
         attrs=member("attrs", dict),
         is_built_in=member("is_built_in", bool),
         pp_extend_attrs={
-            key: expect(each, str, f"{place}.pp_extend_attrs.{key}")
+            key: _typed(each, str, f"{place}.pp_extend_attrs.{key}")
             for key, each in member("pp_extend_attrs", dict).items()
         },
     )
 
 
 def _function(value: Any, place: str) -> Function:
-    body = expect_object(value, Function._fields, place)
+    body = _object(value, Function._fields, place)
     inputs, outputs = (
-        tuple(_index(each, f"{place}.{key}") for each in expect(body.get(key, []), list, f"{place}.{key}"))
+        tuple(_index(each, f"{place}.{key}") for each in _typed(body.get(key, []), list, f"{place}.{key}"))
         for key in ("in_index", "out_index")
     )
-    return Function(expect(body.get("name", ""), str, f"{place}.name"), inputs, outputs)
+    return Function(_typed(body.get("name", ""), str, f"{place}.name"), inputs, outputs)
 
 
 def _edge(value: Any, place: str) -> Port:
@@ -80,12 +82,23 @@ def _edge(value: Any, place: str) -> Port:
         name, colon, number = value.rpartition(":")
         is_numbered = colon and number.isdecimal() and len(number) < 20
         return Port(name, _index(int(number), place)) if is_numbered else Port(value)
-    body = expect_object(value, ("node_name", "index"), place)
-    return Port(expect(body.get("node_name", ""), str, f"{place}.node_name"), _index(body.get("index", 0), place))
+    body = _object(value, ("node_name", "index"), place)
+    return Port(_typed(body.get("node_name", ""), str, f"{place}.node_name"), _index(body.get("index", 0), place))
 
 
 def _index(value: Any, place: str) -> int:
-    number = expect(value, int, place)
+    number = _typed(value, int, place)
     if not 0 <= number < 2**32:
         raise FormatError(f"{place} holds {number}, which is not a port number.")
     return number
+
+
+def _typed(value: Any, kind: type[T], place: str) -> T:
+    """An attribute can hold kinds of value that JSON, and so `expect`, does not know."""
+    if not isinstance(value, dict | list | str | int | float | None):
+        raise FormatError(f"{place} cannot be a {type(value).__name__}.")
+    return values.expect(value, kind, place)
+
+
+def _object(value: Any, keys: Collection[str], place: str) -> dict[str, Any]:
+    return values.expect_object(_typed(value, dict, place), keys, place)

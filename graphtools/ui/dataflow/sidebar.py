@@ -1,0 +1,102 @@
+"""Where the graph and the trace come from."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from graphtools import Graph, GraphToolsError, list_samples, load, load_sample
+from graphtools.dataflow import Trace, generate_trace, is_dataflow, read_trace
+from graphtools.samples import SAMPLE_FOLDER
+from graphtools.ui.dataflow.bench import kept
+from graphtools.ui.widgets import errors_shown, uploaded_path
+from graphtools.ui.workspace import current
+
+T = TypeVar("T")
+
+_SAMPLES = ("dataflow_pipeline", "dataflow_broken")
+_MOST_GENERATED = 100_000
+
+
+def choose_graph() -> tuple[Graph, str, bool]:
+    """The graph, its title, and whether it is a sample. A sample stands in while the choice has no pipeline."""
+    workspace = current()
+    is_open = is_dataflow(workspace.target)
+    default = "Slicer" if is_open and not workspace.source.sample else "Sample"
+    kinds = ("Sample", "Upload", "Slicer")
+    kind = st.segmented_control("Graph", kinds, default=default, required=True, key="flow_source", width="stretch")
+    name = workspace.source.sample if workspace.source.sample in _SAMPLES else _SAMPLES[0]
+    with st.container():
+        if kind == "Sample":
+            name = st.selectbox(
+                "Sample pipeline",
+                _SAMPLES,
+                _SAMPLES.index(name),
+                lambda each: list_samples()[each].title,
+                key="flow_sample",
+                label_visibility="collapsed",
+            )
+        elif kind == "Slicer" and is_open:
+            return workspace.target, workspace.title, workspace.source.sample in _SAMPLES
+        elif kind == "Slicer":
+            st.caption("The graph that is open in the slicer has no FlowNode, so a sample is shown.")
+        elif file := st.file_uploader("Graph file", key="flow_graph", label_visibility="collapsed"):
+            with errors_shown():
+                return _read("graph", _load_pipeline, file), file.name, False
+    return kept("sample", load_sample, name), list_samples()[name].title, True
+
+
+def _load_pipeline(path: Path) -> Graph:
+    graph = load(path)
+    if not is_dataflow(graph):
+        raise GraphToolsError(f"{path}: has no FlowNode, so it is not a dataflow graph. A sample is shown instead.")
+    return graph
+
+
+def choose_trace(graph: Graph, is_sample: bool) -> Callable[[], Trace]:
+    """The trace is made when asked for, so that an error in it appears in place of the timeline."""
+    kinds = ("Sample", "Generate", "Upload") if is_sample else ("Generate", "Upload")
+    key = f"flow_trace_source_{is_sample}"
+    kind = st.segmented_control("Trace", kinds, default=kinds[0], required=True, key=key, width="stretch")
+    with st.container():
+        if kind == "Sample":
+            st.caption("25 frames a second from each sensor. One depth frame is lost, and both pause once.")
+            return lambda: kept("trace", read_trace, SAMPLE_FOLDER / "dataflow_trace.csv")
+        if kind == "Generate":
+            return _generated(graph)
+        file = st.file_uploader("Trace file", key="flow_trace", label_visibility="collapsed")
+        st.caption(
+            "A CSV with a row for each message: `input` and `time_ms`, and if you like `start_ms`, `end_ms`,"
+            " `flags`, `transaction` and `label`. Until there is one, a steady trace is shown."
+        )
+    if file:
+        return lambda: _read("trace", _named_trace, file)
+    return lambda: kept("trace", generate_trace, graph, 25, count=60)
+
+
+def _named_trace(path: Path) -> Trace:
+    trace = read_trace(path)
+    return trace._replace(source=path.name, warnings=tuple(_without_folder(each, path) for each in trace.warnings))
+
+
+def _generated(graph: Graph) -> Callable[[], Trace]:
+    left, right = st.columns(2)
+    rate = left.number_input("Rate, a second", 0.001, 1e6, 25.0, 5.0, "%g", key="flow_rate")
+    jitter = right.number_input("Jitter, ms", 0.0, 1e9, 15.0, 5.0, "%g", key="flow_jitter")
+    count = left.number_input("Messages", 1, _MOST_GENERATED, 60, 10, key="flow_count", help="For each input.")
+    loss = right.number_input("Lost, %", 0.0, 100.0, 0.0, 1.0, "%g", key="flow_loss")
+    return lambda: kept("trace", generate_trace, graph, rate, jitter_ms=jitter, count=count, loss=loss / 100)
+
+
+def _read(slot: str, reader: Callable[[Path], T], file: UploadedFile) -> T:
+    path = uploaded_path(file)
+    try:
+        return kept(slot, reader, path)
+    except GraphToolsError as error:
+        raise GraphToolsError(_without_folder(str(error), path)) from error
+
+
+def _without_folder(message: str, path: Path) -> str:
+    return message.replace(str(path), path.name)
