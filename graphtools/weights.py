@@ -1,16 +1,43 @@
-"""How many bytes of weights each node holds, from descriptors alone."""
+"""How many bytes of weights each node, and each half of a cut, holds. No weight is read for this."""
 
-from graphtools.model import Graph, Node, Tensor, ops, per_graph
+from itertools import compress
+
+from graphtools.model import Graph, Node, Tensor, ops, per_graph, topology
+from graphtools.slicing import Slice
 
 
 @per_graph
 def weight_bytes(graph: Graph) -> list[int]:
-    """Bytes per node, in the order of `graph.nodes`, subgraphs included. An unknown size counts as 0."""
+    """Bytes per node, in the order of `graph.nodes`, subgraphs included. An unknown size counts as 0.
+
+    >>> from graphtools import load_sample
+    >>> weight_bytes(load_sample("text_classifier"))[:3]
+    [0, 160, 128]
+    """
     return [_own_bytes(node) + sum(sum(weight_bytes(child)) for child in node.subgraphs) for node in graph.nodes]
 
 
 def _own_bytes(node: Node) -> int:
-    if node.type not in ops.COPYABLE:
+    # An ONNX input may have a default value.
+    if node.type not in ops.COPYABLE and not (node.type == ops.DATA and "value" in node.attrs):
         return 0
     value = node.attrs.get("value")
     return (value.descriptor.nbytes if isinstance(value, Tensor) else None) or node.output_desc(0).nbytes or 0
+
+
+def half_weights(cut: Slice) -> tuple[int, int]:
+    """The bytes of weights in the sliced and in the remaining half. An ONNX half holds only those that it reads.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> half_weights(slice_graph(load_sample("text_classifier"), "activate"))
+    (288, 192)
+    """
+    graph, edges, sizes = cut.graph, topology(cut.graph), weight_bytes(cut.graph)
+    sliced = sum(compress(sizes, cut.chosen))
+    copies = sum(sizes[graph.positions[name]] for name in cut.boundary.copied)
+    totals = {1: sliced, 0: sum(sizes) - sliced + copies}
+    for position in edges.of_type(ops.CONSTANTS) if graph.format == "onnx" and not cut.is_whole else ():
+        side = cut.chosen[position]
+        if all(cut.chosen[consumer] != side for consumer in edges.consumers[position]):
+            totals[side] -= sizes[position]
+    return totals[1], totals[0]

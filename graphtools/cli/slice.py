@@ -3,7 +3,12 @@ from argparse import ArgumentParser, Namespace
 from graphtools import Slice, save_slice, slice_graph
 from graphtools.cli.source import add_cut_arguments, add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
+from graphtools.formats.export import with_export_warnings
+from graphtools.runtime import probe_boundary
 from graphtools.slicing import STAGES
+from graphtools.weights import half_weights
+
+_MOST_WEIGHTS_TO_SHOW_A_CUT = 400_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +27,9 @@ def run(arguments: Namespace) -> int:
         stop_after=arguments.stop_after,
         subgraph=arguments.graph,
     )
+    if not arguments.no_probe:
+        cut = probe_boundary(cut, max_weight_bytes=None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT)
+    cut = with_export_warnings(cut)
     written = save_slice(cut, arguments.out) if arguments.out else []
     for warning in cut.warnings:
         complain("warning", warning.message)
@@ -34,10 +42,16 @@ def run(arguments: Namespace) -> int:
 
 
 def _print_mapping(cut: Slice) -> None:
+    sliced, remaining = (f", {size:,} bytes of weights" if size else "" for size in half_weights(cut))
+    unsized = len({link.output_index for link in cut.links if link.descriptor.nbytes is None})
     print_table(
         [
-            ("sliced", f"{len(cut.sliced.nodes)} nodes"),
-            ("remaining", f"{len(cut.remaining.nodes)} nodes" if cut.remaining else "nothing"),
+            ("sliced", f"{len(cut.sliced.nodes)} nodes{sliced}"),
+            ("remaining", f"{len(cut.remaining.nodes)} nodes{remaining}" if cut.remaining else "nothing"),
+            (
+                "crossing",
+                f"{cut.crossing_bytes:,} bytes" + f", not counting {unsized} of no fixed size" * bool(unsized),
+            ),
             ("copied", ", ".join(cut.boundary.copied) or None),
             (
                 "control",

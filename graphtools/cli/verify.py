@@ -1,20 +1,94 @@
-from argparse import ArgumentParser, Namespace
+from __future__ import annotations
 
-from graphtools import slice_graph, verify_structure
-from graphtools.cli.source import add_cut_arguments, add_file_arguments, open_graph
-from graphtools.cli.terminal import print_json, print_table
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+
+from graphtools import Graph, GraphToolsError, runtime, slice_graph, verify_structure
+from graphtools.cli.chain import add_chain_arguments, chain_from
+from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.terminal import complain, print_json, print_table
+from graphtools.search import verify_chain_structure
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
-    add_cut_arguments(parser)
+    add_chain_arguments(parser, "cut after this node; repeatable")
+    parser.add_argument("--exact", action="store_true", help="take the named nodes and not their ancestors")
+    parser.add_argument("--graph", metavar="NAME", help="cut this subgraph as a graph of its own")
+    parser.add_argument("--chain", action="store_true", help="make a chain with a boundary after each --cut")
+    numeric = parser.add_argument_group("running an ONNX model")
+    numeric.add_argument("--inputs", metavar="X.npz", help="run on these inputs instead of seeded ones")
+    numeric.add_argument(
+        "--dim", action="append", type=_dim, default=[], metavar="NAME=SIZE", help="fix a symbolic dimension"
+    )
+    numeric.add_argument("--seed", type=int, default=0, help="the seed of the inputs (default 0)")
+    numeric.add_argument("--tolerance", type=float, metavar="SHARE", help="of an output's largest value (default 0)")
+    numeric.add_argument("--save-boundary", metavar="OUT.npz", help="save the inputs of the last piece")
+    numeric.add_argument("--no-run", action="store_true", help="check the structure only")
+
+
+def _dim(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name or not size.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not NAME=SIZE, such as batch=4")
+    return name, int(size)
 
 
 def run(arguments: Namespace) -> int:
-    cut = slice_graph(open_graph(arguments), arguments.cut, exact=arguments.exact, subgraph=arguments.graph)
-    problems = verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
-    if arguments.json:
-        print_json({"structural": not problems, "problems": problems, "numeric": None})
+    graph = open_graph(arguments)
+    is_run = graph.format == "onnx" and not arguments.no_run
+    if not is_run and (arguments.inputs or arguments.dim or arguments.save_boundary):
+        raise GraphToolsError("--inputs, --dim and --save-boundary need an ONNX model that is run. Leave them out.")
+    feeds = runtime.read_feeds(arguments.inputs) if arguments.inputs else None
+    pieces: Sequence[Graph | None]
+    if arguments.chain or not arguments.cut:
+        if arguments.exact or arguments.graph:
+            raise GraphToolsError("--exact and --graph apply to one cut, not to a chain.")
+        chain = chain_from(graph, arguments, feeds=feeds, probe=is_run)
+        pieces, problems, warnings = chain.pieces, verify_chain_structure(chain), chain.warnings
     else:
-        print_table([("structural", "failed" if problems else "passed"), *(("", problem) for problem in problems)])
-    return int(bool(problems))
+        cut = slice_graph(graph, arguments.cut, exact=arguments.exact, subgraph=arguments.graph)
+        cut = runtime.probe_boundary(cut, feeds) if is_run else cut
+        graph, pieces, warnings = cut.graph, (cut.sliced, cut.remaining), cut.warnings
+        problems = verify_structure(graph, cut.sliced, cut.remaining, cut.to_json())
+    for warning in warnings:
+        complain("warning", warning.message)
+    report = None
+    if is_run:
+        report = runtime.verify_numeric(
+            graph, pieces, feeds=feeds, sizes=dict(arguments.dim), seed=arguments.seed, tolerance=arguments.tolerance
+        )
+        _save_boundary(report, arguments.save_boundary)
+    if arguments.json:
+        print_json({"structural": not problems, "problems": problems, "numeric": report and report.to_json()})
+    else:
+        _print_verdicts(problems, report)
+    return int(bool(problems) or (report is not None and not report.passed))
+
+
+def _save_boundary(report: runtime.NumericReport, path: str | None) -> None:
+    if path and report.runs and report.runs[0].crossing:
+        runtime.save_feeds(report.runs[0].crossing[-1], path)
+    elif path:
+        complain("warning", f"no tensor crossed a cut, so {path} was not written.")
+
+
+def _print_verdicts(problems: list[str], report: runtime.NumericReport | None) -> None:
+    rows = [("structural", "failed" if problems else "passed"), *(("", problem) for problem in problems)]
+    if report:
+        rows += [("numeric", report.verdict), *(("", text) for text in (report.reason, *report.notes) if text)]
+    print_table(rows)
+    for run in report.runs if report else ():
+        print()
+        print_table([("inputs", ", ".join(f"{name}{list(shape)}" for name, shape in run.inputs.items()))])
+        differences = ((each.name, f"{each.max_abs_diff:.3g}") for each in run.outputs)
+        print_table(differences, ("output", "largest difference"))
+        tensors = (
+            (t.name, f"{t.dtype}{list(t.shape)}", t.nbytes, _number(t.minimum), _number(t.maximum), t.nan_count)
+            for t in run.boundary
+        )
+        print_table(tensors, ("boundary tensor", "type", "bytes", "min", "max", "NaNs") if run.boundary else ())
+
+
+def _number(value: float | None) -> str | None:
+    return None if value is None else f"{value:.6g}"

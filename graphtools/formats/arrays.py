@@ -40,7 +40,7 @@ def read_feeds(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def gathered(feeds: Mapping[str, Any], sequences: set[str]) -> dict[str, Any]:
     """The feeds with the stored items of these sequences joined into lists."""
-    joined = {name: [] for name in sequences} | dict(feeds)
+    joined: dict[str, Any] = {name: [] for name in sequences} | dict(feeds)
     items = (found for name in feeds if (found := re.fullmatch(r"(.*)\[(\d{1,9})\]", name)) and found[1] in sequences)
     for item in sorted(items, key=lambda found: int(found[2])):
         joined[item[1]] = [*joined[item[1]], joined.pop(item[0])]

@@ -5,42 +5,92 @@ import json
 import os
 import tempfile
 import zipfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from graphtools.errors import FormatError
 from graphtools.formats.writing import own_ending, staged, write
+from graphtools.model import Graph
 from graphtools.slicing import Slice
 
 MAPPING_FILE = "io_mapping.json"
 
 
 def save_slice(cut: Slice, folder: str | os.PathLike[str]) -> list[Path]:
-    """Write `sliced.EXT`, `remaining.EXT` and `io_mapping.json`, all or none, and return their paths."""
+    """Write `sliced.EXT`, `remaining.EXT` and `io_mapping.json`, all or none, and return the paths written.
+
+    An ONNX half with external weights gets them in `NAME.onnx.data`.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [path.name for path in save_slice(slice_graph(load_sample("text_classifier"), "activate"), folder)]
+    ['sliced.onnx', 'remaining.onnx', 'io_mapping.json']
+    """
     target, ending = Path(folder), own_ending(cut.graph)
     halves = {target / f"sliced{ending}": cut.sliced, target / f"remaining{ending}": cut.remaining}
     mapping = target / MAPPING_FILE
     holds_earlier_cut = mapping.is_file()
     with staged(target) as scratch:
+        files = replaceable_files(cut.graph, [*halves, mapping])
         for path, half in halves.items():
-            if cut.graph.source and path.resolve() == cut.graph.source.resolve():
-                raise FormatError(f"{path.name} is the graph being cut, and would be lost. Choose another folder.")
             if half:
                 write(half, scratch / path.name)
-        (scratch / MAPPING_FILE).write_text(json.dumps(cut.to_json(), indent=1) + "\n", encoding="utf-8")
-    if cut.remaining is None and holds_earlier_cut:
-        # It would pass for this cut's remaining graph.
-        (target / f"remaining{ending}").unlink(missing_ok=True)
-    return [*(path for path, half in halves.items() if half), mapping]
+        document = with_export_warnings(cut).to_json()
+        (scratch / MAPPING_FILE).write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+        written = [path for path in files if (scratch / path.name).exists()]
+    for path in files:
+        if holds_earlier_cut and path not in written and path.is_file():
+            path.unlink()  # it would pass for a part of this cut
+    return written
+
+
+def replaceable_files(graph: Graph, paths: Iterable[Path]) -> list[Path]:
+    """The paths, each model followed by its weight file. Refused if the graph itself was read from one of them."""
+    files, sources = list(paths), [graph.source] if graph.source else []
+    if graph.format == "onnx":
+        from graphtools.formats import onnx
+
+        sources += onnx.weight_files(graph)
+        files = [each for path in files for each in (path, onnx.weight_file(path))[: 1 + (path.suffix == ".onnx")]]
+    needed = {source.resolve() for source in sources}
+    for path in files:
+        if path.resolve() in needed:
+            raise FormatError(f"{path.name} is the graph being cut, and would be lost. Choose another folder.")
+    return files
+
+
+def with_export_warnings(cut: Slice) -> Slice:
+    """The cut with a warning for whatever its files cannot carry, as `io_mapping.json` lists them.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> early = slice_graph(load_sample("text_classifier"), "activate", stop_after="map")
+    >>> [warning.rule for warning in with_export_warnings(early).warnings]
+    ['unknown-type']
+    """
+    if cut.graph.format != "onnx":
+        return cut
+    from graphtools.formats import onnx
+
+    new = [finding for finding in onnx.omissions(cut) if finding not in cut.notes]
+    return cut.with_descriptors({}, new) if new else cut
 
 
 def zip_slice(cut: Slice) -> bytes:
-    """What `save_slice` writes, as one zip file."""
+    """What `save_slice` writes, as one zip file.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> zipfile.ZipFile(io.BytesIO(zip_slice(slice_graph(load_sample("text_classifier"), "activate")))).namelist()
+    ['io_mapping.json', 'remaining.onnx', 'sliced.onnx']
+    """
+    return zipped(lambda folder: save_slice(cut, folder))
+
+
+def zipped(save: Callable[[str], object]) -> bytes:
+    """A zip file of what `save` writes into a folder."""
     archive = io.BytesIO()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, True, 1) as out,
-    ):
-        save_slice(cut, folder)
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w") as out:
+        save(folder)
         for file in sorted(Path(folder).rglob("*")):
-            out.write(file, file.relative_to(folder))
+            is_text = file.suffix in (".json", ".txt")  # weights shrink little, and slowly
+            out.write(file, file.relative_to(folder), zipfile.ZIP_DEFLATED if is_text else zipfile.ZIP_STORED, 1)
     return archive.getvalue()

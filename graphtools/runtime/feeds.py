@@ -133,10 +133,10 @@ def _table_rows(graph: Graph, node: Node) -> int | None:
                 axis = int_attr(reader.attrs, "axis") or 0
                 size = shape[axis] if -len(shape) <= axis < len(shape) else -1
                 rows.append(size if isinstance(size, int) and size > 0 else 1)
-            elif reader.type in _KEEPS_VALUES and reader.name not in seen:
-                if reader.inputs[0] == port or reader.type == "Concat":
-                    seen.add(reader.name)
-                    queue += [Port(reader.name, number) for number in range(len(reader.outputs))]
+            is_data = reader.inputs[:1] == (port,) or reader.type == "Concat"
+            if is_data and reader.type in _KEEPS_VALUES and reader.name not in seen:
+                seen.add(reader.name)
+                queue += [Port(reader.name, number) for number in range(len(reader.outputs))]
     return min(rows, default=None)
 
 

@@ -48,13 +48,11 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
 
 
 def _runs(runner: Runner, graph: Graph, given: list[Values]) -> list[tuple[Values, Values]]:
-    runs = first_runs(runner, given or feeds_to_try(graph), 2)
+    """One ordinary run, and if it can be had, one with other sizes and flags. A Squeeze acts only at size 1."""
+    runs = first_runs(runner, given or feeds_to_try(graph), 1)
+    pairs = ((1, 1), (1, 2), (3, 12), (1, 12))
     with suppress(CannotRun):
-        runs += first_runs(runner, feeds_to_try(graph), 2) if given else []
-    # A Squeeze drops a dimension only at size 1.
-    for batch, length in ((1, 1), (1, 7)) if input_sizes(graph) else ():
-        with suppress(CannotRun):
-            return runs + first_runs(runner, [make_feeds(graph, sizes=input_sizes(graph, batch, length))], 1)
+        runs += first_runs(runner, (make_feeds(graph, seed=1, sizes=input_sizes(graph, *pair)) for pair in pairs), 1)
     return runs
 
 
@@ -63,9 +61,9 @@ def _varied_shape_inputs(graph: Graph, runs: Sequence[tuple[Values, Values]]) ->
     for position in topology(graph).of_type([ops.DATA]):
         described = graph.nodes[position].output_desc(0)
         may_be_shape = described.dtype == "int64" and described.elements is None and len(described.shape or "?") == 1
-        if may_be_shape and _reaches_shape_operand(graph, position):
-            if len({numpy.size(inputs.get(described.name, ())) for inputs, _ in runs}) < 2:
-                return False
+        lengths = {numpy.size(inputs.get(described.name, ())) for inputs, _ in runs} if may_be_shape else set()
+        if len(lengths) == 1 and _reaches_shape_operand(graph, position):
+            return False
     return True
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 from graphtools.model import Descriptor, Finding
 from graphtools.slicing import Slice
-from graphtools.weights import weight_bytes
+from graphtools.weights import half_weights
 
 
 def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:
@@ -31,7 +30,7 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
     doubtful = {port: known for port, known in cut.boundary.produced.items() if is_open(known)}
     if not doubtful:
         return cut
-    weights = sum(compress(weight_bytes(cut.graph), cut.chosen))
+    weights, _ = half_weights(cut)
     if max_weight_bytes is not None and weights > max_weight_bytes:
         return cut.with_descriptors({}, [_unprobed(f"its {weights:,} bytes of weights are loaded only to export it.")])
     from graphtools.runtime.observe import observe

@@ -49,6 +49,7 @@ class Runner:
     def __init__(self, graph: Graph, *, optimised: bool = False, keep_shapes: bool = True) -> None:
         self._options = onnxruntime.SessionOptions()
         self._options.log_severity_level = 4
+        self._options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         if not optimised:
             self._options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._folder = tempfile.TemporaryDirectory(prefix="graphtools-", ignore_cleanup_errors=True)

@@ -14,6 +14,7 @@ from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.values import without, write_attribute, write_tensor
 from graphtools.formats.protobuf import Message
 from graphtools.model import Attrs, Graph, Node, Port, ops, topology
+from graphtools.model.values import int_attr
 
 _TensorNames: TypeAlias = ChainMap[str, Sequence[str]]
 
@@ -75,7 +76,7 @@ class _Encoder:
         left_out = unread_constants(graph) if graph.rewired else set()
         edges = topology(graph)
         inputs = [graph.nodes[position] for position in edges.of_type([ops.DATA])]
-        for node in sorted(inputs, key=lambda each: each.attrs.get("index") or 0):  # type: ignore[arg-type,return-value]
+        for node in sorted(inputs, key=lambda each: int_attr(each.attrs, "index") or 0):
             self._input(node, own[node.name][0], proto, is_root)
         operations = []
         for position in edges.order:
@@ -89,7 +90,7 @@ class _Encoder:
         proto.node.extend(operations)
         for position in edges.of_type([ops.NET_OUTPUT]):
             self._outputs(graph, graph.nodes[position], proto, names, is_root)
-        if is_root and (proto.value_info or proto.quantization_annotation):
+        if graph.rewired and (proto.value_info or proto.quantization_annotation):
             self._keep_own_records(graph, proto, {tensor for tensors in own.values() for tensor in tensors})
 
     def _input(self, node: Node, name: str, proto: Message, is_root: bool) -> None:
@@ -120,7 +121,8 @@ class _Encoder:
         extras = node.extras
         inputs = [_tensor(port, node, own, names) if port else "" for port in node.inputs]
         if type(extras) is views.NodeExtras and extras.node is node and extras.source is self._source:
-            if not node.subgraphs and extras.proto.input == inputs:
+            is_as_read = not node.subgraphs and extras.proto.input[:] == inputs
+            if is_as_read:
                 return extras.proto
         proto = unpacked(NodeProto, extras.get(views.NODE))
         domain = str(extras.get(views.DOMAIN, ""))
@@ -165,8 +167,6 @@ class _Encoder:
 
     def _keep_own_records(self, graph: Graph, proto: Message, tensors: set[str]) -> None:
         """Of what the whole model records about tensors, keep what concerns this graph's."""
-        if not graph.rewired:
-            return
         inner = tensors.difference(value.name for value in (*proto.input, *proto.output))
         values = [value for value in proto.value_info if value.name in inner]
         annotations = [each for each in proto.quantization_annotation if each.tensor_name in tensors]

@@ -23,7 +23,7 @@ class WeightFiles:
         location = str(entries.get("location", ""))
         if location not in self.paths:
             self.paths[location] = self._find(location, tensor.name)
-        offset, length = entries.get("offset", "0"), entries.get("length", str(tensor_descriptor(tensor).nbytes))
+        offset, length = str(entries.get("offset", 0)), str(entries.get("length", 0))
         if not all(text.isdecimal() and len(text) < 19 for text in (offset, length)):
             raise FormatError(f"weight {tensor.name!r} has offset {offset!r} and length {length!r}; both are counts.")
         size = int(length) or tensor_descriptor(tensor).nbytes or 0

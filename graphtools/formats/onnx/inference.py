@@ -93,12 +93,15 @@ def forget_shapes(graph: Message) -> None:
     for value in graph.output:
         if value.name in inputs:
             value.CopyFrom(inputs[value.name])
-            continue
-        kind = value.type
-        while (held := kind.WhichOneof("value")) in ("sequence_type", "optional_type"):
-            kind = getattr(kind, held).elem_type
-        if held == "tensor_type":
-            kind.tensor_type.ClearField("shape")
+        else:
+            _forget_shape(value.type)
+
+
+def _forget_shape(kind: Message) -> None:
+    while (held := kind.WhichOneof("value")) in ("sequence_type", "optional_type"):
+        kind = getattr(kind, held).elem_type
+    if held == "tensor_type":
+        kind.tensor_type.ClearField("shape")
 
 
 class Types:
@@ -142,8 +145,14 @@ class Types:
             return inferred
         recorded = value_descriptor(self._recorded[name])
         shape = self._filled(inferred.shape, recorded.shape)
-        is_container = "(" in (inferred.dtype or "")
-        extras = {**(inferred if is_container else recorded).extras}
+        extras = {**recorded.extras}
+        if (recorded.dtype or "").startswith(("sequence(", "optional(")):
+            # Its items' shapes lie in the extras, and may be as stale as any.
+            value = without(self._recorded[name], ())
+            _forget_shape(value.type)
+            if inferred.dtype == recorded.dtype:
+                value.type.MergeFrom(self._inferred[name].type)
+            extras = {**value_descriptor(value).extras}
         if shape != inferred.shape:
             extras[UNCONFIRMED] = True
         return Descriptor(name, inferred.dtype or recorded.dtype, shape, extras=extras)

@@ -1,10 +1,11 @@
 """Open a model: binary, protobuf text, or ONNX's own textual syntax."""
 
-import mmap
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 from onnx import ModelProto, parser
 
@@ -12,15 +13,16 @@ from graphtools.errors import FormatError, listing
 from graphtools.formats.onnx.decode import Decoder
 from graphtools.formats.onnx.external import WeightFiles
 from graphtools.formats.onnx.inference import Source
-from graphtools.formats.onnx.storage import Blobs, Buffer, without_weights
-from graphtools.formats.protobuf import parse_text
+from graphtools.formats.onnx.storage import Blobs, without_weights
+from graphtools.formats.protobuf import Message, parse_text
+from graphtools.formats.wire import Buffer, mapped
 from graphtools.model import Graph
 
 _OWN_SYNTAX = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*)*+<")
 
 
 def read(path: Path) -> Graph:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with mapped(path) as data:
         return _graph(data, path, is_on_disk=True)
 
 
@@ -37,12 +39,25 @@ def read_text(path: Path) -> Graph:
     return _graph(model.SerializeToString(), path, is_on_disk=False)
 
 
+@cache
+def _strict_model_class() -> Message:
+    """ONNX's schema is proto2, which hands over a name that is not UTF-8 as bytes. As proto3 it refuses one."""
+    schema = descriptor_pb2.FileDescriptorProto.FromString(ModelProto.DESCRIPTOR.file.serialized_pb)
+    schema.syntax = "proto3"
+    for field in (field for message in schema.message_type for field in message.field):
+        if field.type == field.TYPE_STRING and field.name in ("doc_string", "value"):  # only ever copied
+            field.type = field.TYPE_BYTES
+    return message_factory.GetMessages([schema])[ModelProto.DESCRIPTOR.full_name]
+
+
 def _graph(data: Buffer, path: Path, *, is_on_disk: bool) -> Graph:
     blobs, files = Blobs(), WeightFiles(path)
     try:
-        model = ModelProto.FromString(without_weights(data, path if is_on_disk else None, blobs, files.locate))
+        light = without_weights(data, path if is_on_disk else None, blobs, files.locate)
+        _strict_model_class().FromString(light)
+        model = ModelProto.FromString(light)
     except DecodeError as error:
-        raise FormatError(f"not a whole ONNX model, or one nested too deeply for protobuf: {error}.") from error
+        raise FormatError(f"not a readable ONNX model: {error}.") from error
     if not model.HasField("graph"):
         raise FormatError("the ONNX model holds no graph. Is the file cut short?")
     source = Source(model, blobs, list(files.paths.values()))

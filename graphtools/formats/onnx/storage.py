@@ -4,7 +4,6 @@ A model is parsed without its large or external tensor data: each such tensor ho
 Writing splices the blobs back in, so a weight is never in memory whole.
 """
 
-import mmap
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,13 +14,14 @@ from onnx import ModelProto, TensorProto
 
 from graphtools.errors import FormatError
 from graphtools.formats.protobuf import Message
+from graphtools.formats.wire import SIZED, Buffer, Span, fields
 
 LARGE = 4096
 """Smaller tensors stay in memory, where shape inference can read them."""
 
 _CHUNK = 4 << 20
 _MAX_DEPTH = 100  # protobuf's own
-_RAW_DATA_TAG = TensorProto.RAW_DATA_FIELD_NUMBER << 3 | 2
+_RAW_DATA_TAG = TensorProto.RAW_DATA_FIELD_NUMBER << 3 | SIZED
 _LOCATION = b"\x0a\x08location"
 # Random, so that no file can name a blob.
 _MARK = secrets.token_hex(8)
@@ -42,7 +42,6 @@ class Blob:
         return self.size
 
 
-Buffer: TypeAlias = bytes | mmap.mmap
 Parts: TypeAlias = list[bytes | Blob]
 
 
@@ -144,7 +143,7 @@ def _rewrite(
         return change(start, end)
     if depth > _MAX_DEPTH:
         raise FormatError(f"its messages nest deeper than the {_MAX_DEPTH} levels that protobuf reads.")
-    inner_kinds = {field.number << 3 | 2: field.message_type for field in kind.fields if field.message_type}
+    inner_kinds = {field.number << 3 | SIZED: field.message_type for field in kind.fields if field.message_type}
     parts: Parts = []
     for tag, first, body, last in _fields(data, start, end):
         if tag in inner_kinds and (last - body >= large or data.find(needle, body, last) >= 0):
@@ -156,34 +155,14 @@ def _rewrite(
 
 def _fields(data: Buffer, at: int, end: int) -> Iterator[tuple[int, int, int, int]]:
     """Each length-delimited field's tag, its start, its content's start, and its end."""
-    while at < end:
-        first = at
-        tag, at = _varint(data, at, end)
-        if (wire_type := tag & 7) in (0, 2):
-            number, at = _varint(data, at, end)
-            size = number if wire_type else 0
-        else:
-            size = {1: 8, 5: 4}.get(wire_type, end)
-        if at + size > end:
-            raise _broken(first)
-        if wire_type == 2:
-            yield tag, first, at, at + size
-        at += size
-
-
-def _varint(data: Buffer, at: int, end: int) -> tuple[int, int]:
-    if at < end and (byte := data[at]) < 0x80:
-        return byte, at + 1
-    number = 0
-    for count, byte in enumerate(data[at : min(at + 10, end)]):
-        number |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return number, at + count + 1
-    raise _broken(at)
-
-
-def _broken(at: int) -> FormatError:
-    return FormatError(f"not a whole ONNX model: the field at byte {at:,} has no end. Is the file cut short?")
+    for number, wire_type, (body, last) in fields(data, Span(at, end)):
+        if last > end:
+            break
+        if wire_type == SIZED:
+            yield number << 3 | SIZED, at, body, last
+        at = last
+    if at != end:
+        raise FormatError(f"not a whole ONNX model: the field at byte {at:,} has no end. Is the file cut short?")
 
 
 def _header(tag: int, size: int) -> bytes:

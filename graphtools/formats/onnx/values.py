@@ -1,6 +1,6 @@
 """Tensors and attributes as the model's values, and back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from onnx import AttributeProto, TensorProto, numpy_helper
@@ -27,6 +27,10 @@ def without(message: Message, fields: Iterable[str]) -> Message:
     return rest
 
 
+def only(message: Message, fields: Container[str]) -> Message:
+    return without(message, [field.name for field, _ in message.ListFields() if field.name not in fields])
+
+
 def packed(message: Message, blobs: Blobs) -> Opaque:
     """A message that stands alone: its weights are inside it."""
     return Opaque(message.DESCRIPTOR.full_name, joined(with_weights(message, blobs, lambda _: None)))
@@ -39,8 +43,7 @@ def read_tensor(tensor: Message, blobs: Blobs) -> Tensor | Opaque:
     blob = blobs.of(tensor)
     extras: dict[str, AttrValue] = {_EXTERNAL: True} if blob is not None and blob.is_external else {}
     if tensor.doc_string or tensor.metadata_props:
-        notes = TensorProto(doc_string=tensor.doc_string or None, metadata_props=tensor.metadata_props)
-        extras[_TENSOR] = packed(notes, blobs)
+        extras[_TENSOR] = packed(only(tensor, ("doc_string", "metadata_props")), blobs)
     return Tensor(tensor_descriptor(tensor, extras), (lambda: _raw_data(tensor)) if blob is None else blob)
 
 
@@ -105,7 +108,7 @@ def attribute_shell(attribute: Message) -> Message | None:
     field = _VALUE_FIELDS.get(attribute.type, "")
     is_empty_list = len(field) > 1 and not getattr(attribute, field)
     if attribute.doc_string or is_empty_list or attribute.type == AttributeProto.GRAPHS:
-        return AttributeProto(name=attribute.name, type=attribute.type, doc_string=attribute.doc_string or None)
+        return only(attribute, ("name", "type", "doc_string"))
     return None
 
 
@@ -114,7 +117,7 @@ def write_attribute(attribute: Message, value: AttrValue, blobs: Blobs, place: s
     if isinstance(value, Opaque) and value.kind == AttributeProto.DESCRIPTOR.full_name:
         attribute.MergeFrom(without(unpacked(AttributeProto, value), ["name"]))
         return
-    items = value if isinstance(value, list) else [value]
+    items: list[Any] = value if isinstance(value, list) else [value]
     kind = next((kind for types, kind in _KINDS if all(isinstance(item, types) for item in items)), "TENSOR")
     if kind == "TENSOR":
         items = [write_tensor(item, blobs, place) for item in items]
@@ -122,7 +125,9 @@ def write_attribute(attribute: Message, value: AttrValue, blobs: Blobs, place: s
     if items or not attribute.type:
         attribute.type = getattr(AttributeProto, f"{kind}S" if isinstance(value, list) else kind)
     try:
-        content = {_VALUE_FIELDS.get(attribute.type, "ints"): items if isinstance(value, list) else items[0]}
+        content: dict[str, Any] = {
+            _VALUE_FIELDS.get(attribute.type, "ints"): items if isinstance(value, list) else items[0]
+        }
         attribute.MergeFrom(AttributeProto(**content))
     except ValueError as error:
         raise FormatError(f"{place} does not fit an ONNX attribute: {error}.") from error

@@ -23,6 +23,9 @@ def weight_files(graph: Graph) -> list[Path]:
 
 def omissions(cut: Slice) -> Iterator[Finding]:
     graph = cut.graph
+    if cut.links and cut.stage != "describe":
+        message = "Before the describe stage the remaining half's inputs have no types, so no runtime will load it."
+        yield Finding("unknown-type", "warning", None, message)
     for link in cut.links:
         if link.descriptor.dtype is None:
             message = f"The type of {link.tensor!r} is unknown, so no runtime will load the remaining half."

@@ -1,0 +1,132 @@
+"""Proof that the halves add up to the graph: by structure for every format, and by running for ONNX."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import pandas
+import streamlit as st
+
+from graphtools import Slice, runtime, verify_structure
+from graphtools.ui.views.summary import require_cut
+from graphtools.ui.widgets import plain, selected_row, uploaded_path
+from graphtools.ui.workspace import Workspace
+
+_MOST_PROBLEMS = 20
+_DIMS_IN_A_ROW = 3
+
+
+class _Result(NamedTuple):
+    cut: Slice
+    settings: object
+    report: runtime.NumericReport
+
+
+def show(workspace: Workspace) -> None:
+    cut = require_cut(workspace)
+    if cut is None:
+        return
+    _structure(workspace, cut)
+    if cut.graph.format != "onnx":
+        st.caption("Only ONNX models can be run here, so the structure is all that is checked.")
+    elif cut.stage != "describe":
+        st.caption("The halves can be run once the last stage has described their inputs.")
+    else:
+        _numeric(workspace, cut)
+
+
+def _structure(workspace: Workspace, cut: Slice) -> None:
+    if workspace.notes.get("verify_structure", (None,))[0] is not cut:
+        workspace.notes["verify_structure"] = cut, verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
+    if problems := workspace.notes["verify_structure"][1]:
+        listed = "".join(f"\n- {plain(problem)}" for problem in problems[:_MOST_PROBLEMS])
+        st.error(f"**The stitched halves differ from the graph.**\n{listed}", icon=":material/error:")
+    else:
+        st.success("**Structure holds.** Stitched together, the halves are the graph.", icon=":material/check_circle:")
+
+
+def _numeric(workspace: Workspace, cut: Slice) -> None:
+    with st.expander("Inputs"):
+        upload = st.file_uploader("Your own inputs (.npz), instead of seeded ones", key="verify_inputs")
+        sizes = {} if upload else _sizes(cut)
+    settings = (upload and upload.file_id, sizes)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_pressed = st.button("Verify", type="primary", icon=":material/play_arrow:")
+        source = plain(upload.name) if upload else "seeded inputs"
+        st.caption(f"Runs the model and both halves in onnxruntime, on {source}.", width="stretch")
+    if is_pressed:
+        workspace.notes.pop("verify_numeric", None)
+        with st.spinner("Running"):
+            feeds = runtime.read_feeds(uploaded_path(upload)) if upload else None
+            probed = runtime.probe_boundary(cut, feeds)
+            report = runtime.verify_numeric(cut.graph, [probed.sliced, probed.remaining], feeds=feeds, sizes=sizes)
+        workspace.notes["verify_numeric"] = _Result(cut, settings, report)
+    result: _Result | None = workspace.notes.get("verify_numeric")
+    if result and result.cut is cut and result.settings == settings:
+        _verdict(result.report)
+        if result.report.runs:
+            _run(workspace, cut, result.report.runs)
+
+
+def _sizes(cut: Slice) -> dict[str, int]:
+    names, sizes = list(runtime.input_sizes(cut.graph)), {}
+    for start in range(0, len(names), _DIMS_IN_A_ROW):
+        for column, name in zip(st.columns(_DIMS_IN_A_ROW), names[start:], strict=False):
+            size = column.number_input(plain(name), 0, value=None, placeholder="two sizes", key=f"verify_dim_{name}")
+            if size is not None:
+                sizes[name] = size
+    return sizes
+
+
+def _verdict(report: runtime.NumericReport) -> None:
+    reason, runs = plain(report.reason), f"{len(report.runs)} run{'s' * (len(report.runs) != 1)}"
+    if report.verdict == "equal":
+        st.success(f"**Outputs are equal**, bit for bit, in {runs}.", icon=":material/check_circle:")
+    elif report.verdict == "close":
+        text = f"**Outputs are close.** The largest difference is {report.max_abs_diff:.3g}."
+        st.info(text, icon=":material/info:")
+    elif report.verdict == "mismatch":
+        st.error(f"**Mismatch:** {reason}", icon=":material/error:")
+    else:
+        st.warning(f"**Cannot run**, so nothing was compared. {reason}", icon=":material/warning:")
+    for note in report.notes:
+        st.caption(plain(note))
+
+
+def _run(workspace: Workspace, cut: Slice, runs: tuple[runtime.Run, ...]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        labels = [f"Run {number + 1}" for number in range(len(runs))]
+        label = labels[0]
+        if len(runs) > 1:
+            label = st.segmented_control("Run", labels, default=label, required=True, label_visibility="collapsed")
+        run = runs[labels.index(label)]
+        shapes = ", ".join(f"{name} {list(shape)}" for name, shape in run.inputs.items())
+        st.caption(plain(f"{shapes:.300}"), width="stretch")
+    outputs = pandas.DataFrame(
+        [(each.name, f"{each.max_abs_diff:.3g}", each.is_bit_equal) for each in run.outputs],
+        columns=["output", "largest difference", "bit-equal"],
+    )
+    selected_row(outputs, "verify_outputs", 4)
+    if not run.boundary:
+        return
+    row = selected_row(pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary")
+    if row is not None:
+        workspace.highlight(link.source for link in cut.links if link.tensor == run.boundary[row].name)
+    st.download_button(
+        "Boundary tensors (.npz)",
+        lambda: runtime.npz_bytes(run.crossing[0]),
+        "boundary.npz",
+        icon=":material/download:",
+        on_click="ignore",
+        help="The inputs of the remaining half, to run it alone.",
+    )
+
+
+def _boundary_row(tensor: runtime.TensorSummary) -> dict[str, Any]:
+    return {
+        "boundary tensor": tensor.name,
+        "type": f"{tensor.dtype}{list(tensor.shape)}",
+        "range": "" if tensor.minimum is None else f"{tensor.minimum:.4g} to {tensor.maximum:.4g}",
+        "NaNs": tensor.nan_count,
+        "bytes": tensor.nbytes,
+    }

@@ -1,0 +1,72 @@
+import json
+
+import numpy
+import onnx
+import pytest
+
+from tests.onnx_models import SAMPLE, run, saved
+
+RUNTIME_OP = "g (float[n] x) => (float[n] y) { a = com.microsoft.Gelu(x)  y = Neg(a) }"
+
+
+def test_slice_takes_a_tensor_name_and_prints_the_mapping_that_it_writes(cli, tmp_path):
+    outcome = cli("slice", SAMPLE, "--cut", "hidden", "--out", tmp_path, "--json")
+    assert outcome.json == json.loads((tmp_path / "io_mapping.json").read_text())
+    outputs = onnx.load(tmp_path / "sliced.onnx").graph.output
+    assert [link["tensor"] for link in outcome.json["links"]] == [output.name for output in outputs]
+
+
+def test_slice_shows_the_bytes_that_cross_and_the_weights(cli):
+    shown = cli("slice", SAMPLE, "--cut", "activate").out
+    assert "288 bytes of weights" in shown
+    assert "not counting 3 of no fixed size" in shown
+
+
+def test_no_probe_leaves_out_what_is_unknown_and_says_so(cli, tmp_path):
+    words = ("slice", saved(RUNTIME_OP, tmp_path), "--cut", "a", "--json")
+    probed, unprobed = cli(*words), cli(*words, "--no-probe")
+    assert (probed.json["links"][0]["dtype"], probed.err) == ("float32", "")
+    assert unprobed.json["links"][0]["dtype"] is None
+    assert "The type of 'a' is unknown" in unprobed.err
+
+
+def test_the_saved_boundary_runs_the_remaining_half_alone(cli, tmp_path):
+    feeds = {"ids": numpy.array([[1, 2, 3]])}
+    numpy.savez(tmp_path / "in.npz", **feeds)
+    cli("convert", SAMPLE, tmp_path / "whole.onnx")
+    cli("slice", SAMPLE, "--cut", "activate", "--out", tmp_path)
+    cli("verify", SAMPLE, "--cut", "activate", "--inputs", tmp_path / "in.npz", "--save-boundary", tmp_path / "b.npz")
+    alone = run(tmp_path / "remaining.onnx", numpy.load(tmp_path / "b.npz"))
+    numpy.testing.assert_equal(alone, run(tmp_path / "whole.onnx", feeds))
+
+
+def test_verify_takes_dimensions(cli):
+    numeric = cli("verify", SAMPLE, "--cut", "activate", "--dim", "tokens=5", "--json").json["numeric"]
+    assert [each["inputs"] for each in numeric["runs"]] == [{"ids": [2, 5]}, {"ids": [3, 5]}]
+
+
+@pytest.mark.parametrize("words", [("--chain", "--cut", "widen", "--cut", "pool"), ("--parts", 3)])
+def test_verify_runs_a_chain(words, cli):
+    outcome = cli("verify", SAMPLE, *words, "--json")
+    assert (outcome.code, outcome.json["structural"], outcome.json["numeric"]["verdict"]) == (0, True, "equal")
+
+
+def test_cannot_run_is_not_exit_0(cli, tmp_path):
+    words = ("verify", saved(RUNTIME_OP.replace("Gelu", "Missing"), tmp_path), "--cut", "a")
+    outcome = cli(*words)
+    assert (outcome.code, "cannot run" in outcome.out) == (1, True)
+    assert cli(*words, "--no-run", "--json")[:2] == (0, '{"structural": true, "problems": [], "numeric": null}\n')
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        (SAMPLE, "--cut", "pool", "--dim", "nothing=1"),
+        (SAMPLE, "--cut", "pool", "--dim", "batch"),
+        (SAMPLE, "--cut", "pool", "--tolerance", "nan"),
+        (SAMPLE, "--parts", 2, "--exact"),
+        (SAMPLE.with_name("control_flow.json"), "--cut", "choose", "--dim", "n=1"),
+    ],
+)
+def test_verify_refuses_bad_usage(words, cli):
+    assert cli("verify", *words).code == 2

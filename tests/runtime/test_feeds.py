@@ -1,0 +1,73 @@
+import ml_dtypes
+import numpy
+import pytest
+
+from graphtools import GraphToolsError, load, load_sample
+from graphtools.runtime import CannotRun, fit_feeds, input_sizes, make_feeds, read_feeds, save_feeds
+from tests.onnx_models import floats, saved
+
+
+def taking(tmp_path, inputs):
+    return load(saved(f"g ({inputs}) => (float y) {{ y = Constant<value_float = 1.0>() }}", tmp_path))
+
+
+def test_indices_cover_the_smallest_table_that_they_reach(tmp_path):
+    text = """g (int32[n] i) => (float[?] y, float[?] z) <float[5] big = {1, 2, 3, 4, 5}, float[3] small = {1, 2, 3}> {
+      y = Gather(big, i)  j = Cast<to = 7>(i)  z = Gather(small, j) }"""
+    assert set(make_feeds(load(saved(text, tmp_path)), sizes={"n": 200})["i"].tolist()) == {0, 1, 2}
+
+
+def test_the_seed_alone_decides_the_values():
+    graph = load_sample("text_classifier")
+    first, again, other = (make_feeds(graph, seed=seed)["ids"].tolist() for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_each_kind_of_input_gets_values_that_suit_it(tmp_path):
+    inputs = "float[?, t] x, int64[?] lengths, int64[1, t] mask, float[1] speed, seq(int8[2]) s, float[1] d = {1}"
+    graph = taking(tmp_path, inputs)
+    assert input_sizes(graph) == {"x[0]": 2, "t": 7, "lengths[0]": 2}
+    feeds = make_feeds(graph, sizes={"x[0]": 5})
+    assert (feeds["x"].shape, feeds["lengths"].tolist(), feeds["mask"].min()) == ((5, 7), [7, 7], 1)
+    assert (feeds["speed"] > 0, feeds["s"][0].dtype, "d" in feeds) == (True, "int8", False)
+
+
+def test_wrong_dimensions_are_refused():
+    graph = load_sample("text_classifier")
+    with pytest.raises(GraphToolsError, match="Did you mean 'tokens'"):
+        make_feeds(graph, sizes={"token": 3})
+    with pytest.raises(CannotRun, match="limit"):
+        make_feeds(graph, sizes={"tokens": 10**12})
+
+
+@pytest.mark.parametrize(
+    ("feeds", "message"),
+    [
+        ({}, "lack 'ids'"),
+        ({"idz": numpy.ones((1, 2))}, "Did you mean 'ids'"),
+        ({"ids": numpy.ones(2, "int64")}, r"must be int64\[batch, tokens\], but the one given is int64\[2\]"),
+        ({"ids": numpy.full((1, 2), 0.5)}, "must be int64"),
+        ({"ids": numpy.full((1, 2), "1")}, "must be int64"),
+    ],
+)
+def test_feeds_that_do_not_fit_are_refused(feeds, message):
+    with pytest.raises(GraphToolsError, match=message):
+        fit_feeds(load_sample("text_classifier"), feeds)
+
+
+def test_every_kind_of_value_survives_a_file(tmp_path):
+    graph = taking(
+        tmp_path, 'bfloat16[2] file, string[1] "/a/b:0", seq(float[?]) s, seq(float[?]) none, optional(float[1]) o'
+    )
+    sequence = [floats(size) for size in range(1, 12)]
+    values = {"file": floats(2).astype(ml_dtypes.bfloat16), "/a/b:0": numpy.array(["é"], object), "s": sequence}
+    save_feeds({**values, "none": [], "o": None}, tmp_path / "x.npz")
+    numpy.testing.assert_equal(fit_feeds(graph, read_feeds(tmp_path / "x.npz")), {**values, "none": []})
+
+
+def test_a_pickle_or_another_file_is_refused(tmp_path):
+    numpy.savez(tmp_path / "pickled.npz", x=numpy.array([{}], object))
+    numpy.save(tmp_path / "one.npy", floats(2))
+    for name in ("pickled.npz", "one.npy", "absent.npz"):
+        with pytest.raises(GraphToolsError, match=name):
+            read_feeds(tmp_path / name)

@@ -1,0 +1,75 @@
+import numpy
+
+from graphtools import load, load_sample, slice_graph
+from graphtools.runtime import probe_boundary
+from tests.onnx_models import assert_same_outputs, assert_valid, export, floats, saved, two_layers
+
+HIDDEN_RANK = "s = Shape(x)  keep = Greater(s, zero)  t = Compress(s, keep)  r = Reshape(x, t)"
+
+
+def cut_at_a(tmp_path, nodes, inputs="float[n, m] x", records=""):
+    text = f"g ({inputs}) => (float y) <int64 zero = {{0}}{records}> {{ {nodes}  y = ReduceSum<keepdims = 0>(a) }}"
+    return slice_graph(load(saved(text, tmp_path)), "a")
+
+
+def probed(cut, **options):
+    cut = probe_boundary(cut, **options)
+    return str(cut.links[0].descriptor), [warning.rule for warning in cut.warnings]
+
+
+def test_other_formats_are_left_alone():
+    cut = slice_graph(load_sample("residual_network"), "block1/conv1")
+    assert probe_boundary(cut) is cut
+
+
+def test_a_runtime_operator_gets_its_type_and_keeps_its_symbols(tmp_path):
+    assert probed(cut_at_a(tmp_path, "a = com.microsoft.Gelu(x)")) == ("float32[n, m]", [])
+
+
+def test_a_rank_is_recovered_and_lets_inference_find_the_fixed_sizes(tmp_path):
+    weight = ", float[2, 3] w = {1, 2, 3, 4, 5, 6}"
+    cut = cut_at_a(tmp_path, f"{HIDDEN_RANK}  a = MatMul(r, w)", "float[n, 2] x", weight)
+    assert cut.links[0].descriptor.shape is None
+    assert probed(cut) == ("float32[?, 3]", [])
+
+
+def test_a_size_that_only_looks_fixed_stays_dynamic(tmp_path):
+    bounds = ", int64[1] start = {500}, int64[1] stop = {600}"
+
+    cut_at_a(tmp_path, f"{HIDDEN_RANK}  a = Slice(r, start, stop)", records=bounds)
+    halves = export(tmp_path / "model.onnx", "a", tmp_path)
+    assert_valid(*halves)
+    assert_same_outputs(tmp_path / "model.onnx", halves, {"x": floats(550, 2)})
+
+
+def test_a_recorded_size_that_depends_on_data_is_dropped(tmp_path):
+    cut = cut_at_a(tmp_path, "i = NonZero(x)  a = Cast<to = 1>(i)", "float[4] x", ", float[1, 4] a")
+    assert probed(cut) == ("float32[1, ?]", [])
+
+
+def test_a_rank_that_depends_on_sizes_stays_unknown(tmp_path):
+    assert probed(cut_at_a(tmp_path, "a = Squeeze(x)")) == ("float32[*]", ["unknown-rank"])
+
+
+def test_a_rank_that_depends_on_an_input_stays_unknown(tmp_path):
+    cut = cut_at_a(tmp_path, "a = Reshape(x, s)", "float[6] x, int64[k] s")
+    assert probed(cut, feeds={"x": floats(6), "s": numpy.array([2, 3])}) == ("float32[*]", ["unknown-rank"])
+
+
+def test_a_rank_that_a_rare_branch_changes_stays_unknown(tmp_path):
+    nodes = """top = ReduceMax<keepdims = 0>(x)  c = Greater(top, limit)  a = If(c) <
+      then_branch = t () => (float p) { p = Identity(top) }, else_branch = e () => (float[n, m] q) { q = Neg(x) }>"""
+    assert probed(cut_at_a(tmp_path, nodes, records=", float limit = {1000}")) == ("float32[*]", ["unknown-rank"])
+
+
+def test_a_model_that_cannot_run_keeps_its_records_and_is_warned_of(tmp_path):
+    cut = cut_at_a(tmp_path, "a = local.Missing(x)", records=", float[n, m] a")
+    assert probed(cut) == ("float32[n, m]", ["not-probed"])
+
+
+def test_heavy_weights_are_not_loaded_only_to_show_a_cut(tmp_path):
+    model = two_layers()
+    model.graph.node[0].op_type, model.graph.node[0].domain = "FusedMatMul", "com.microsoft"
+    cut = slice_graph(load(saved(model, tmp_path)), "first")
+    assert probed(cut, max_weight_bytes=1000) == ("?[*]", ["unknown-rank", "not-probed"])
+    assert probed(cut) == ("float32[n, 64]", [])

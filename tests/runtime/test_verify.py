@@ -1,0 +1,112 @@
+import math
+from dataclasses import replace
+
+import numpy
+import pytest
+
+from graphtools import load, load_sample, slice_graph
+from graphtools.runtime import Runner, compare_values, probe_boundary, verify_numeric
+from tests.onnx_models import floats, parse, saved
+
+
+def verified(tmp_path, nodes, output="float[n, 4] y", **options):
+    path = saved(parse(f"g (float[n, 4] x) => ({output}) {{ {nodes} }}"), tmp_path)
+    cut = probe_boundary(slice_graph(load(path), "a"))
+    return verify_numeric(cut.graph, [cut.sliced, cut.remaining], **options)
+
+
+def changed(graph, name, **changes):
+    return replace(graph, nodes=tuple(replace(node, **changes) if node.name == name else node for node in graph.nodes))
+
+
+@pytest.fixture
+def cut():
+    return slice_graph(load_sample("text_classifier"), "activate")
+
+
+def test_seeded_inputs_run_at_two_sizes(cut):
+    report = verify_numeric(cut.graph, [cut.sliced, cut.remaining])
+    assert (report.verdict, report.max_abs_diff) == ("equal", 0)
+    assert [run.boundary[0].shape for run in report.runs] == [(2, 7, 8), (3, 12, 8)]
+
+
+def test_a_wrong_half_is_a_mismatch_unless_it_is_within_the_tolerance(cut):
+    pieces = [cut.sliced, changed(cut.remaining, "residual", type="Sub")]
+    report = verify_numeric(cut.graph, pieces)
+    assert (report.verdict, report.passed, report.max_abs_diff > 0) == ("mismatch", False, True)
+    assert verify_numeric(cut.graph, pieces, tolerance=10).verdict == "close"
+
+
+def test_a_half_that_takes_only_one_size_is_a_mismatch(cut):
+    link = cut.links[0]
+    stale = cut.with_descriptors({link.source: replace(link.descriptor, shape=(2, 7, 8))})
+    report = verify_numeric(cut.graph, [stale.sliced, stale.remaining])
+    assert (report.verdict, "piece 1" in report.reason) == ("mismatch", True)
+
+
+def test_a_missing_piece_is_a_mismatch(cut):
+    assert verify_numeric(cut.graph, [cut.sliced]).verdict == "mismatch"
+
+
+def test_an_operator_that_the_runtime_lacks_is_never_a_pass(tmp_path):
+    report = verified(tmp_path, "a = Neg(x)  y = local.Missing(a)")
+    assert (report.verdict, report.passed, report.max_abs_diff) == ("cannot run", False, None)
+    assert "Missing" in report.reason
+
+
+def test_random_operators_are_pinned_in_both_halves_and_in_branches(tmp_path):
+    nodes = """r = RandomNormalLike(x)  a = Add(x, r)  c = Constant<value = bool {1}>()  u = If(c) <
+      then_branch = t () => (float[n, 4] p) { p = RandomUniformLike(a) },
+      else_branch = e () => (float[n, 4] q) { q = Neg(a) }>
+      ratio = Constant<value_float = 0.5>()  d = Dropout(a, ratio, c)  y = Add(d, u)"""
+    assert verified(tmp_path, nodes).verdict == "equal"
+    with Runner(load(tmp_path / "model.onnx")) as runner:
+        first, second = (runner.run({"x": floats(2, 4)})["y"].tolist() for _ in range(2))
+    assert first == second
+
+
+def test_the_boundary_shows_range_and_nans(tmp_path):
+    report = verified(tmp_path, "a = Sqrt(x)  y = Neg(a)", feeds={"x": numpy.array([[4, -1, 9, -2]])})
+    (tensor,) = report.runs[0].boundary
+    assert (report.verdict, tensor.minimum, tensor.maximum, tensor.nan_count, tensor.nbytes) == ("equal", 2, 3, 2, 16)
+
+
+@pytest.mark.parametrize(("code", "dtype"), [(16, "bfloat16"), (17, "float8_e4m3fn"), (22, "int4"), (8, "string")])
+def test_types_that_numpy_lacks_cross(code, dtype, tmp_path):
+    report = verified(tmp_path, f"a = Cast<to = {code}>(x)  y = Cast<to = 1>(a)")
+    assert (report.verdict, report.runs[0].boundary[0].dtype) == ("equal", dtype)
+
+
+def test_a_classifier_that_gives_maps_is_compared(tmp_path):
+    nodes = "a = Softmax(x)  y = ai.onnx.ml.ZipMap<classlabels_int64s = [1, 2, 3, 4]>(a)"
+    assert verified(tmp_path, nodes, "seq(map(int64, float)) y").verdict == "equal"
+
+
+def test_rounding_at_a_float16_cut_passes(tmp_path):
+    report = verified(tmp_path, "h = Cast<to = 10>(x)  a = Sin(h)  e = Exp(a)  y = Cast<to = 1>(e)")
+    assert report.passed
+    assert report.verdict == "equal" or "float16" in report.notes[0]
+
+
+def test_sizes_are_sought_for_a_model_that_takes_few(tmp_path):
+    nodes = "a = Neg(x)  s = Constant<value_ints = [1, 4]>()  y = Reshape(a, s)"
+    report = verified(tmp_path, nodes)
+    assert (report.verdict, [run.inputs for run in report.runs]) == ("equal", [{"x": (1, 4)}])
+    assert "only one" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "difference"),
+    [
+        ([1.0], [numpy.nan], math.inf),
+        ([1.0], [1.0, 1.0], math.inf),
+        ([1.0], [1], math.inf),
+        ([numpy.inf, 1.0], [numpy.inf, 3.0], 2),
+        ([0.0], [-0.0], 0),
+        ([2**60], [2**60 + 1], 1),
+        (["a"], ["b"], math.inf),
+    ],
+)
+def test_no_difference_is_missed(expected, actual, difference):
+    found = compare_values("y", numpy.array(expected), numpy.array(actual))
+    assert (found.is_bit_equal, found.max_abs_diff) == (False, difference)
