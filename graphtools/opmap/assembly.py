@@ -99,9 +99,8 @@ class Assembly:
         self._taken.update(self.node.attrs)
         first = len(report.attrs)
         converted = Steps(node, self.entry, self.target.to, report).run(self._const_input)
-        for position, told in enumerate(report.attrs[first:], first) if attrs else ():
-            if told.source in attrs and told.target:
-                report.attrs[position] = AttrFate("derived", self._rule, None, None, told.target, told.value)
+        if attrs:
+            self._credit_rewrite(first, attrs)
         if self.target.to == "tf":
             converted = fit_to_tensorflow(converted, report)
         report.target = replace(converted, name=self._name(converted.type)) if self.entry.rewrite else converted
@@ -120,8 +119,10 @@ class Assembly:
 
     def place(self, node: Node) -> Port:
         outputs = node.outputs
-        if self.target.to == "tf" and (known := signature(node.type)):
-            typed = [Descriptor(dtype=port.dtype) for port in known.outputs(node.attrs) or ()]
+        is_typed = outputs and all(desc.dtype for desc in outputs)
+        if self.target.to == "tf" and not is_typed and (known := signature(node.type)):
+            implied = known.dtype_attrs(node.attrs, [desc.dtype for desc in node.input_descs])
+            typed = [Descriptor(dtype=port.dtype) for port in known.outputs({**implied, **node.attrs}) or ()]
             outputs = [filled(*pair) for pair in zip_longest(outputs, typed, fillvalue=BLANK)]
         self.target.outputs[node.name] = outputs
         self.report.nodes.append(node)
@@ -146,6 +147,21 @@ class Assembly:
             report.nodes[-1] = replace(last, name=node.name)
         if report.target in (None, last):
             report.target = report.nodes[-1]
+
+    def _credit_rewrite(self, first: int, supplied: Attrs) -> None:
+        """The steps, from fate `first` on, took the supplied attributes for the source's own."""
+        fates = self.report.attrs
+        used = {told.source: told for told in fates[:first]}
+        later = []
+        for told in fates[first:]:
+            if told.source not in supplied:
+                later.append(told)
+            elif told.source in used:
+                fate: Fate = "copied" if used[told.source].source_value == told.value else "converted"
+                used[told.source] = used[told.source]._replace(fate=fate, target=told.target, value=told.value)
+            elif told.target:
+                later.append(AttrFate("derived", self._rule, target=told.target, value=told.value))
+        fates[:] = [*used.values(), *later]
 
     def _describe(self, port: Port) -> Descriptor:
         own = self.node.inputs

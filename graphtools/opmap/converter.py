@@ -40,6 +40,7 @@ class Converter:
             )
         self._graph, self._job, self._label = graph, job, label
         self._edges = topology(graph)
+        self._ranks = {graph.nodes[position].name: rank for rank, position in enumerate(self._edges.order)}
         self._target = Target(job.to, NameAllocator(graph.positions), bool(self._edges.of_type(ops.ENTER)))
         illegal = [name for name in graph.positions if legal_name(name) != name] if job.to == "tf" else []
         self._renamed = {name: self._target.names.take(legal_name(name)) for name in illegal}
@@ -61,6 +62,8 @@ class Converter:
         entry = None if is_built_in else job.library.entries[job.to].get(source.type)
         report = NodeReport(source, "built in" if is_built_in else "entry" if entry else "no entry", entry, self._label)
         job.reports.append(report)
+        if report.how == "no entry":
+            report.warn("no-entry", f"{SECTIONS[job.to]} has no entry, so the type is kept and attributes are copied.")
         try:
             at = Assembly(self._wired(source), self._target, report)
             self._assemble(at)
@@ -68,8 +71,7 @@ class Converter:
             check_layouts(at.node, report)
         except MappingError as error:
             report.problems.append(Problem("error", "cannot-convert", f"{error}."))
-        if report.how == "no entry":
-            report.warn("no-entry", f"{SECTIONS[job.to]} has no entry, so the type is kept and attributes are copied.")
+            self._target.outputs[self._renamed.get(source.name, source.name)] = source.outputs
         if source.name in self._renamed:
             cause = "TensorFlow refuses some characters of the name, so they are replaced."
             report.problems.append(Problem("note", "renamed", cause))
@@ -102,6 +104,8 @@ class Converter:
         for name in (*(port.node for port in inputs if port), *node.control_inputs):
             if name not in self._graph.positions:
                 raise MappingError(f"it reads {name!r}, which is not in its graph")
+            if self._ranks[name] >= self._ranks[node.name] and self._graph.node(name).type not in ops.NEXT_ITERATION:
+                raise MappingError(f"it is on a cycle through {name!r}, and only a TensorFlow 1 loop may be one")
         renamed = self._renamed
         inputs = [port and Port(renamed.get(port.node, port.node), port.number) for port in inputs]
         in_names, out_names = input_names(node), output_names(node)

@@ -21,7 +21,7 @@ def fit_to_tensorflow(node: Node, report: NodeReport) -> Node:
         report.warn("unknown-op", f"TensorFlow has no operator {node.type!r} built in.")
         return node
     node = replace(node, attrs=_fitted_attrs(node, known, report))
-    if not any(problem.severity == "error" for problem in report.problems):
+    if report.severity != "error":
         _check(node, known, report)
     return node
 
@@ -52,7 +52,7 @@ def _check(node: Node, known: Signature, report: NodeReport) -> None:
     if ports is None:
         return
     if len(ports) != len(node.inputs):
-        report.warn("input-count", f"{op} takes {len(ports)} inputs, not {len(node.inputs)}.")
+        report.warn("input-count", f"the count of inputs is {len(node.inputs)}, but {op} takes {len(ports)}.")
         return
     for number, (port, given) in enumerate(zip(ports, node.input_descs, strict=False)):
         if port.dtype and given.dtype and port.dtype != given.dtype:

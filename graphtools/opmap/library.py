@@ -207,7 +207,11 @@ class _Checker:
         with suppress(KeyError, ValueError):
             value = _DEFAULT_TYPES[kind](text)
         if value is None:
-            cause = f"{text!r:.80} is not a {kind}" if kind in _DEFAULT_TYPES else f"there is no dataType {kind!r:.80}"
+            cause = (
+                f"{text!r:.80} is not of type {kind}"
+                if kind in _DEFAULT_TYPES
+                else f"there is no dataType {kind!r:.80}"
+            )
             self._warnings.append(f"{body.place}: {cause}, so a node that needs this default cannot be mapped.")
         return Default(body.label, body.text("fieldName"), value)
 

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.errors import listing
-from graphtools.formats.tensorflow import is_shape
+from graphtools.formats.tensorflow import is_shape, is_tensorflow
 from graphtools.model import AttrValue, Finding, Graph, NamedAttrs, Node, Opaque, Severity
 from graphtools.opmap.entries import Direction, Entry, Library, Side
 
@@ -74,6 +74,11 @@ class NodeReport:
         types = [node.type for node in self.nodes if node.type != "Const" or node is self.target]
         return ", ".join(dict.fromkeys(types))
 
+    @property
+    def severity(self) -> Severity | None:
+        """That of its worst problem."""
+        return min((problem.severity for problem in self.problems), key=get_args(Severity).index, default=None)
+
     def warn(self, rule: str, cause: str) -> None:
         self.problems.append(Problem("warning", rule, cause))
 
@@ -106,6 +111,19 @@ class OpMapping:
     nodes: tuple[NodeReport, ...] = field(repr=False)
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+
+    @property
+    def is_from_tensorflow(self) -> bool:
+        return is_tensorflow(self.source)
+
+    def matching(self, text: str) -> list[NodeReport]:
+        """The nodes with this text in their name, or in their op type on either side."""
+        wanted = text.strip().casefold()
+        return [
+            each
+            for each in self.nodes
+            if not wanted or wanted in f"{each.source.name}\n{each.source.type}\n{each.result_types}".casefold()
+        ]
 
     @cached_property
     def unmapped(self) -> dict[str, int]:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from graphtools.model import DType, Port, ge_dtypes
+from graphtools.model import Descriptor, DType, Port, ge_dtypes
 from graphtools.opmap.assembly import Assembly
 from graphtools.opmap.entries import MappingError
 
@@ -144,6 +144,12 @@ def _flatten(at: Assembly) -> None:
     at.convert(x, at.add("ConcatV2", rows, at.const([-1], "rest"), first_axis, N=2))
 
 
+def _variable(at: Assembly) -> None:
+    """Not every Variable has a `shape` attribute, but its output has the shape."""
+    stated, shape = at.take("shape", [-2]), at.node.output_desc(0).shape
+    at.convert(shape=stated if shape is None else Descriptor(shape=shape))
+
+
 def _conv2d_to_ge(at: Assembly) -> None:
     """GE reads layouts from the descriptors, and works out the pads of SAME when they are -1."""
     layout, padding = at.take("data_format", "NHWC"), at.take("padding", "VALID")
@@ -190,6 +196,7 @@ REWRITES: dict[str, dict[str, Callable[[Assembly], None]]] = {
         "scalar": _scalar,
         "softmax": _softmax,
         "split": _split,
+        "variable": _variable,
     },
     "TF2IR": {"conv2d": _conv2d_to_ge, "dtype_number": _dtype_number},
 }

@@ -9,7 +9,9 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from graphtools import limits
 from graphtools.errors import FormatError
-from graphtools.formats.protobuf import Message, parse_binary, parse_text
+from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
+from graphtools.formats.progress import phase, tracked
+from graphtools.formats.protobuf import Message, parse_binary
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import decode_attrs, decode_shape, is_shape
@@ -31,7 +33,11 @@ def read(path: Path) -> Graph:
 
 
 def read_text(path: Path) -> Graph:
-    return _decode(parse_text(GraphDef, path), path.stem)
+    unknown: set[str] = set()
+    with phase(0, 0.4):
+        message = parse_newer_text(GraphDef, path, unknown)
+    with phase(0.4, 1):
+        return replace(_decode(message, path.stem), warnings=tuple(unknown_warnings(unknown)))
 
 
 def is_tensorflow(graph: Graph) -> bool:
@@ -45,7 +51,9 @@ def _decode(message: Message, name: str) -> Graph:
     limits.check_node_count(len(message.node))
     has_scalars = message.versions.producer > _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
     indexes = count()
-    nodes = [_node(stored, position, has_scalars) for position, stored in enumerate(message.node)]
+    nodes = [
+        _node(stored, position, has_scalars) for position, stored in enumerate(tracked(message.node, "Converting"))
+    ]
     nodes = [_as_data(node, next(indexes)) if node.type in _PLACEHOLDERS else node for node in nodes]
     extras = {TENSORFLOW_OPS: True, **_extras(message, ("node",))}
     return Graph(name, (*nodes, *_net_output(nodes)), extras=extras, format="tf_graphdef")

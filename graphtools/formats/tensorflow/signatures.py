@@ -49,13 +49,13 @@ class Signature:
     def outputs(self, attrs: Attrs) -> list[TypedPort] | None:
         return self._ports(self._outputs, attrs)
 
-    def dtype_attrs(self, attrs: Attrs, dtypes: Sequence[str]) -> dict[str, AttrValue]:
+    def dtype_attrs(self, attrs: Attrs, dtypes: Sequence[str | None]) -> dict[str, AttrValue]:
         """The attributes that inputs of these dtypes imply, given those that count ports."""
         ports = self.inputs(attrs) or ()
         return {
             port.holder: DType(dtype)
             for port, dtype in zip(ports, dtypes, strict=False)
-            if self.kinds.get(port.holder) == "type"
+            if dtype and self.kinds.get(port.holder) == "type"
         }
 
     def _ports(self, arguments: list[str], attrs: Attrs) -> list[TypedPort] | None:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from google.protobuf.message import DecodeError, EncodeError
+from google.protobuf.message import DecodeError
 
 from graphtools.errors import FormatError
-from graphtools.formats.protobuf import Message, write_text
+from graphtools.formats.protobuf import Message, serialise, write_text
 from graphtools.formats.tensorflow.reader import UNKNOWN_FIELDS
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
@@ -30,13 +30,10 @@ def save_graphdef(graph: Graph, path: str | os.PathLike[str]) -> None:
         raise FormatError(f"{file}: the name of a GraphDef must end in .pb or .pbtxt.")
     with staged(file.parent, file) as folder:
         message = _encode(graph)
-        try:
-            if file.suffix.lower() == ".pb":
-                (folder / file.name).write_bytes(message.SerializeToString(deterministic=True))
-            else:
-                write_text(message, folder / file.name)
-        except EncodeError as error:
-            raise FormatError("a GraphDef holds at most 2 GiB. Slice the graph, and map each part.") from error
+        if file.suffix.lower() == ".pb":
+            (folder / file.name).write_bytes(serialise(message))
+        else:
+            write_text(message, folder / file.name)
 
 
 def _encode(graph: Graph) -> Message:

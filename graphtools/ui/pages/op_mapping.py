@@ -1,0 +1,116 @@
+"""Operator mapping: what each node becomes on the other side, and by which rule."""
+
+import pandas
+import streamlit as st
+
+from graphtools.opmap import OpMapping
+from graphtools.ui.pages import op_mapping_files, op_mapping_node
+from graphtools.ui.widgets import csv_download, plain, selected_row, show_error
+
+_MOST_MESSAGES = 100
+_COLOURS = {"error": "red", "warning": "orange", "note": "blue"}
+_MARKS = {"error": "⛔ ", "warning": "⚠ "}
+
+
+def show() -> None:
+    with st.sidebar:
+        job = op_mapping_files.choose()
+    if isinstance(job, str):
+        show_error(job)
+        return
+    mapping = job.mapping
+    with st.sidebar:
+        op_mapping_files.offer_result(job)
+    _headline(mapping, job.title)
+    nodes, lacking, findings, library = st.tabs(
+        ["Nodes", f"Not in the library ({len(mapping.unmapped)})", f"Findings ({len(mapping.findings)})", "Library"]
+    )
+    with nodes:
+        _nodes(mapping, f"opmap_nodes_{job.number}")
+    with lacking:
+        _lacking(mapping)
+    with findings:
+        _findings(mapping)
+    with library:
+        _library(mapping)
+
+
+def _headline(mapping: OpMapping, title: str) -> None:
+    source, target = op_mapping_node.side_names(mapping)
+    counts = f"{len(mapping.source.nodes):,} {source} nodes become {len(mapping.graph.nodes):,} {target} nodes"
+    warnings = sum(finding.severity == "warning" for finding in mapping.findings)
+    if mapping.errors:
+        verdict = ":red-badge[:material/error: Not every node converts]"
+    elif warnings:
+        verdict = f":orange-badge[:material/warning: {warnings} {'warning' if warnings == 1 else 'warnings'}]"
+    else:
+        verdict = ":green-badge[:material/check: Every node converts]"
+    st.markdown(f"**{plain(title)}** &nbsp; :gray[{counts}] &nbsp; {verdict}")
+    for warning in mapping.source.warnings[:2]:
+        st.caption(plain(warning))
+    if mapping.library.warnings:
+        st.caption("Parts of the library are ignored or doubtful. The Library tab lists them.")
+    for error in mapping.errors[:2]:
+        show_error(error.message)
+
+
+def _nodes(mapping: OpMapping, key: str) -> None:
+    left, right = st.columns([1, 1.75], gap="medium")
+    with left:
+        wanted = st.text_input(
+            "Filter nodes",
+            placeholder="Filter by name or operator",
+            icon=":material/search:",
+            label_visibility="collapsed",
+        )
+        reports = mapping.matching(wanted)
+        if not reports:
+            st.caption("No node has that in its name or operator.")
+            return
+        rows = [(_MARKS.get(each.severity or "", "") + each.source.name, each.source.type) for each in reports]
+        with st.container(key="opmap_nodes"):
+            row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), f"{key}_{wanted}", most_rows=17)
+    # Until a row is chosen, the first that fails, or else the first that the library decides.
+    first = max(reports, key=lambda each: (each.severity == "error", each.how != "built in"))
+    with right, st.container(key="opmap_node"):
+        op_mapping_node.show(mapping, first if row is None else reports[row])
+
+
+def _lacking(mapping: OpMapping) -> None:
+    if not mapping.unmapped:
+        st.success("The library has an entry for every operator of this graph.", icon=":material/check_circle:")
+        return
+    st.caption("These keep their type, and their attributes are copied. Give each an entry to decide otherwise.")
+    firsts = {each.source.type: each.source.name for each in reversed(mapping.nodes)}
+    rows = [(op_type, count, firsts[op_type]) for op_type, count in mapping.unmapped.items()]
+    frame = pandas.DataFrame(rows, columns=["Operator", "Nodes", "First node"])
+    with st.container(key="opmap_lacking"):
+        st.dataframe(frame, hide_index=True)
+    csv_download(frame, "unmapped_operators.csv")
+
+
+def _findings(mapping: OpMapping) -> None:
+    if not mapping.findings:
+        st.success("No findings.", icon=":material/check_circle:")
+        return
+    _messages([(each.severity, each.message) for each in mapping.findings])
+
+
+def _messages(messages: list[tuple[str, str]]) -> None:
+    rows = [(f":{_COLOURS[severity]}-badge[{severity}]", plain(text)) for severity, text in messages[:_MOST_MESSAGES]]
+    op_mapping_node.wrapped_table(rows, ["Severity", "Message"])
+    if hidden := len(messages) - len(rows):
+        st.caption(f"And {hidden:,} more. `graphtools map-ops` prints them all.")
+
+
+def _library(mapping: OpMapping) -> None:
+    library = mapping.library
+    counts = f"{len(library.entries['tf']):,} operators to TensorFlow, {len(library.entries['ir']):,} to GE"
+    st.markdown(f"**{plain(library.name)}** &nbsp; :gray[{counts}]")
+    if library.warnings:
+        _messages([("warning", warning) for warning in library.warnings])
+    rows = [
+        (entry.label, entry.source_type, entry.target_type, entry.rewrite)
+        for entry in library.entries[mapping.to].values()
+    ]
+    st.dataframe(pandas.DataFrame(rows, columns=["Entry", "From", "To", "Rewrite"]), hide_index=True)
