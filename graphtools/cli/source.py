@@ -1,10 +1,10 @@
 """The arguments that most commands share, and the opening of their graph."""
 
 import sys
-import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event, Thread
 
 from graphtools import Graph, load
 from graphtools.cli.terminal import complain
@@ -43,19 +43,27 @@ def open_graph(arguments: Namespace) -> Graph:
 def _progress_line() -> Iterator[Callable[[float, str], None]]:
     """Show a long read on standard error: one line that is redrawn on a terminal, plain lines elsewhere."""
     is_terminal = sys.stderr.isatty()
-    first_pause, pause = _PAUSES[is_terminal]
-    due, is_drawn = time.monotonic() + first_pause, False
+    latest, finished = "", Event()
 
-    def show(share: float, doing: str) -> None:
-        nonlocal due, is_drawn
-        if share < 1 and time.monotonic() >= due:
-            due, is_drawn = time.monotonic() + pause, is_terminal
-            line = f"[{'#' * int(20 * share):.<20}] {share:4.0%} {doing}"
-            sys.stderr.write(f"\r{line:<{_LINE_WIDTH}}" if is_terminal else f"{line}\n")
-            sys.stderr.flush()
+    def note(share: float, doing: str) -> None:
+        nonlocal latest
+        latest = f"[{'#' * int(20 * share):.<20}] {share:4.0%} {doing}"
 
-    try:
-        yield show
-    finally:
-        if is_drawn:
+    # A thread, so that a reader that is slow before its first report does not look like a hang.
+    def draw() -> None:
+        (pause, later_pause), shown = _PAUSES[is_terminal], ""
+        while not finished.wait(pause):
+            if latest != shown:
+                pause, shown = later_pause, latest
+                sys.stderr.write(f"\r{shown:<{_LINE_WIDTH}}" if is_terminal else f"{shown}\n")
+                sys.stderr.flush()
+        if shown and is_terminal:
             sys.stderr.write(f"\r{'':<{_LINE_WIDTH}}\r")
+
+    drawer = Thread(target=draw)
+    drawer.start()
+    try:
+        yield note
+    finally:
+        finished.set()
+        drawer.join()

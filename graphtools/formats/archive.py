@@ -1,6 +1,5 @@
 """Unpack a .gz, .zip, .tar or .tar.gz into a scratch folder that lasts as long as it is needed."""
 
-import gzip
 import lzma
 import shutil
 import tarfile
@@ -11,14 +10,19 @@ import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any
+
+from isal import igzip, isal_zlib
 
 from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.progress import report
 
-_CHUNK = 1 << 22
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
+_CHUNK = 1 << 20
+_DAMAGE: tuple[Any, ...] = (
+    *(tarfile.TarError, zipfile.BadZipFile, igzip.BadGzipFile),
+    *(isal_zlib.error, zlib.error, lzma.LZMAError, EOFError, ValueError),
+)
 
 
 class UnpackedPath(type(Path())):  # type: ignore[misc]
@@ -66,9 +70,9 @@ class _Writer:
         self._bytes = self._entries = 0
 
     def expect(self, size: int) -> None:
-        self._entries += 1
+        self._entries, self._bytes = self._entries + 1, self._bytes + size
         limits.check_member_count(self._entries)
-        limits.check_unpacked_size(self._bytes + size)
+        limits.check_unpacked_size(self._bytes)
 
     def add(self, name: str, content: IO[bytes]) -> None:
         parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
@@ -78,8 +82,6 @@ class _Writer:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("wb") as out:
             while chunk := content.read(_CHUNK):
-                self._bytes += len(chunk)
-                limits.check_unpacked_size(self._bytes)
                 out.write(chunk)
                 report(self._share_read(), "Unpacking")
 
@@ -89,8 +91,10 @@ def _extract(packed: IO[bytes], writer: _Writer, stem: str) -> None:
     if magic.startswith(b"PK"):
         _extract_zip(packed, writer)
         return
-    content = cast(IO[bytes], gzip.GzipFile(fileobj=packed)) if magic.startswith(b"\x1f\x8b") else packed
+    # With Python's own gzip, finding that a file unpacks to more than the limit takes 20 s instead of 2.
+    content = igzip.open(packed) if magic.startswith(b"\x1f\x8b") else packed
     if _peek(content)[257:262] != b"ustar":
+        _check_stream(content)
         writer.add(stem.lstrip(".") or "graph", content)
         return
     with tarfile.open(fileobj=content, mode="r:") as tar:
@@ -102,15 +106,25 @@ def _extract(packed: IO[bytes], writer: _Writer, stem: str) -> None:
     content.read(_CHUNK)
 
 
+def _check_stream(content: IO[bytes]) -> None:
+    """gzip cannot record a size past 4 GiB, so measure before filling the disk."""
+    size = 0
+    while chunk := content.read(_CHUNK):
+        size += len(chunk)
+        limits.check_unpacked_size(size)
+        report(0, "Unpacking")
+    content.seek(0)
+
+
 def _extract_zip(packed: IO[bytes], writer: _Writer) -> None:
     try:
         with zipfile.ZipFile(packed) as archive:
             entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
-            limits.check_member_count(len(entries))
-            limits.check_unpacked_size(sum(entry.file_size for entry in entries))
             for entry in entries:
+                writer.expect(entry.file_size)
                 if entry.flag_bits & 1:
                     raise FormatError("the archive is encrypted. Unpack it with its password, and open the folder.")
+            for entry in entries:
                 with archive.open(entry) as file:
                     writer.add(entry.filename, file)
     except NotImplementedError as error:

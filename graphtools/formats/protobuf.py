@@ -63,7 +63,9 @@ def serialise(message: Message) -> bytes:
     try:
         data: bytes = message.SerializeToString(deterministic=True)
     except EncodeError as error:
-        raise LimitError("it is past protobuf's limit of 2 GiB a message, or nested too deeply.") from error
+        raise LimitError(f"protobuf cannot hold it: {error}.") from error
+    if len(data) >= 2**31:
+        raise LimitError("it is past protobuf's limit of 2 GiB a message.")
     return data
 
 
@@ -112,13 +114,14 @@ def _protoc(action: str, message_class: Any, **streams: Any) -> Iterator[subproc
 
 def _chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
-        yield from iter(lambda: file.read(_CHUNK), b"")
+        yield from iter(lambda: file.read(_CHUNK) + file.readline(100), b"")
 
 
 def _check_node_count(path: Path) -> None:
     """Counting the nodes' openings is a hundred times quicker than parsing them."""
     if path.stat().st_size > 4 * limits.MAX_NODES:
-        limits.check_node_count(sum(chunk.count(b"op {") + chunk.count(b"node {") for chunk in _chunks(path)))
+        tight = (chunk.translate(None, b" :") for chunk in _chunks(path) if b"{" in chunk)
+        limits.check_node_count(sum(chunk.count(b"op{") + chunk.count(b"node{") for chunk in tight))
 
 
 def _text_error(complaint: str, exit_code: int, path: Path) -> Exception:

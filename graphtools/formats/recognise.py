@@ -84,7 +84,8 @@ def _recognise(path: Path) -> str:
             raise FormatError(f"this is {what}.")
     raise FormatError(
         "not a graph in any format that graphtools reads (ge_proto, ge_onnx, .air, .om, ATC or ATB JSON, "
-        "TorchAir, ONNX, TensorFlow GraphDef, native JSON), or cut short before the graph begins."
+        "TorchAir, ONNX, TensorFlow GraphDef, native JSON), or cut short. "
+        f"It starts with {text[:30]!r}."
     )
 
 

@@ -34,7 +34,7 @@ def fields(data: Buffer, message: Span) -> Iterator[tuple[int, int, Span]]:
     """
     position, end = message.start, min(message.end, len(data))
     while position < end:
-        tag, start = _varint(data, position, end)
+        tag, start = (data[position], position + 1) if data[position] < 0x80 else _varint(data, position, end)
         number, wire_type = tag >> 3, tag & 7
         if number <= 0:
             return
@@ -58,9 +58,10 @@ def parts(data: Buffer, message: Span, wanted: int) -> Iterator[Span]:
 
 def _varint(data: Buffer, start: int, end: int) -> tuple[int, int]:
     """The number, or -1 if there is none, and the position after it."""
-    value = 0
-    for position in range(start, min(start + 10, end)):
-        value |= (data[position] & 0x7F) << 7 * (position - start)
-        if data[position] < 0x80:
-            return value, position + 1
+    value = shift = 0
+    while start < end and shift < 70:
+        byte = data[start]
+        value, shift, start = value | (byte & 0x7F) << shift, shift + 7, start + 1
+        if byte < 0x80:
+            return value, start
     return -1, end

@@ -1,9 +1,11 @@
 """`info` and `convert`, and the FILE argument that every command shares."""
 
-import sys
+import threading
+from types import SimpleNamespace
 
 import pytest
 
+from graphtools import load
 from graphtools.cli import source
 from graphtools.formats.ge.schema import ModelDef
 from tests.formats.ge.files import DUMP, model, saved
@@ -37,11 +39,20 @@ def test_a_folder_is_listed_and_a_dump_chosen(cli, tmp_path):
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_a_long_read_shows_progress(is_terminal, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "_PAUSES", {is_terminal: (0, 0)})
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
-    outcome = cli("info", saved(tmp_path, AIR), "--json")
-    assert outcome.json["nodes"] == 5 and "0% Opening" in outcome.err
-    assert outcome.err.endswith(" \r" if is_terminal else "\n")
+    written, drawn = [], threading.Event()
+
+    def slow_load(path, member, progress):
+        progress(0.5, "Parsing")
+        drawn.wait(30)
+        return load(path)
+
+    monkeypatch.setattr(source, "load", slow_load)
+    monkeypatch.setattr(source, "_PAUSES", {is_terminal: (0.01, 0.01)})
+    stderr = SimpleNamespace(isatty=lambda: is_terminal, write=written.append, flush=drawn.set)
+    monkeypatch.setattr(source, "sys", SimpleNamespace(stderr=stderr))
+    assert cli("info", saved(tmp_path, AIR), "--json").json["nodes"] == 5
+    assert written[0].strip() == "[##########..........]  50% Parsing"
+    assert written[-1].endswith(" \r" if is_terminal else "\n")
 
 
 def test_convert_goes_by_the_ending_in_any_case(cli, tmp_path):

@@ -1,12 +1,13 @@
 """.air files: a binary `ModelDef` with no header."""
 
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from graphtools import limits
-from graphtools.errors import listing
+from graphtools.errors import LimitError, listing
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import ModelDef
@@ -30,8 +31,9 @@ def write(graph: Graph, path: Path) -> None:
 def decode_binary(data: bytes, format_name: str) -> Graph:
     # Two bytes make an op, which takes a hundred times that once parsed.
     graphs = parts(data, Span(0, len(data)), _GRAPH.number)
-    for count, _ in enumerate((op for graph in graphs for op in parts(data, graph, _OP.number)), 1):
-        limits.check_node_count(count)
+    ops = chain.from_iterable(parts(data, graph, _OP.number) for graph in graphs)
+    if next(islice(ops, limits.MAX_NODES, None), None):
+        raise LimitError(f"it is past the limit of {limits.MAX_NODES:,} nodes.")
     model = parse_binary(ModelDef, data)
     return decode_model(model, format_name, _unknown_warnings(model))
 

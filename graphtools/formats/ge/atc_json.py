@@ -17,7 +17,7 @@ from graphtools.formats.progress import phase, tracked
 from graphtools.formats.protobuf import Message
 from graphtools.model import Graph, ops
 
-_ESCAPED_TEXT = re.compile(rb"""(?:[ !#-\[\]-~]++|\\["'\\nrt]|\\[0-3][0-7]{2})*+""")
+_ESCAPED_TEXT = re.compile(rb"""(?:[ !#-\[\]-\xff]++|\\["'\\nrt]|\\[0-3][0-7]{2})*+""")
 _JSON_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
 _SINGLE_STRING = AttrDef.DESCRIPTOR.fields_by_name["s"]
 

@@ -95,7 +95,7 @@ class OpFiller:
             if row:
                 one_row = AttrDef()
                 encode_attr(field, [value], one_row)
-                return _Place(side, int(port), field.removeprefix("attr_"), int(row)), one_row
+                return _Place(side, int(port), field.removeprefix("attr_") or field, int(row)), one_row
             self._describe(descriptor, field, value)
             return _Place(side, int(port)), descriptor
         if (found := _PORT_JSON.fullmatch(name)) and isinstance(value, bytes):

@@ -44,7 +44,7 @@ def test_the_dialect(tmp_path):
 @pytest.mark.parametrize(
     ("written", "meant"),
     [
-        ([r"{\"a\":1}", r"\345\275\242\n"], ['{"a":1}', "形\n"]),
+        ([r"{\"a\":1}", r"\345\275\242状\n"], ['{"a":1}', "形状\n"]),
         (['{"a":1}', r"dir\new"], ['{"a":1}', r"dir\new"]),
         ([r"C:\models", r"dir\new"], [r"C:\models", r"dir\new"]),
     ],
