@@ -5,6 +5,7 @@
 ['block1/conv1:0', 'stem/relu:0']
 """
 
+from graphtools.builder import GraphBuilder
 from graphtools.checks import check_graph
 from graphtools.errors import FormatError, GraphToolsError, LimitError, SliceError, SymbolError
 from graphtools.formats import load, save, save_slice, zip_slice
@@ -23,6 +24,7 @@ __all__ = [
     "Finding",
     "FormatError",
     "Graph",
+    "GraphBuilder",
     "GraphToolsError",
     "LimitError",
     "Link",

@@ -48,5 +48,9 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     triples = {wanted[start : start + 3] for start in range(min(len(wanted), 200))}
     # difflib is too slow for 100,000 names, so it sees only those that share the most with this one.
     likely = sorted(by_folded, key=lambda other: (-sum(part in other for part in triples), len(other)))[:200]
-    nearest = get_close_matches(wanted, likely, n=3, cutoff=0.5) or [n for n in likely if wanted in n][:3]
+    nearest = (
+        get_close_matches(wanted, likely, n=3, cutoff=0.8)
+        or get_close_matches(wanted, likely, n=3, cutoff=0.5)
+        or [other for other in likely if wanted in other][:3]
+    )
     return f" Did you mean {' or '.join(repr(by_folded[near]) for near in nearest)}?" if nearest else ""

@@ -3,18 +3,46 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from graphtools.errors import GraphToolsError, listing
 from graphtools.limits import MAX_PORTS
 from graphtools.model import Graph, Node, Port, reads
+from graphtools.model.values import Immutable
 
 if TYPE_CHECKING:
     import networkx
 
 _NODE_DATA = ("type", "attrs", "outputs", "input_descs", "subgraphs", "extras")
 _GRAPH_DATA = tuple(field.name for field in fields(Graph) if field.init and field.name != "nodes")
+
+
+class _Shared(Immutable, Mapping[Any, Any]):
+    """networkx deep-copies its data freely. Ours is immutable, and may stand for gigabytes not yet read."""
+
+    def __init__(self, attrs: Mapping[Any, Any]) -> None:
+        self.attrs = attrs
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.attrs[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.attrs)
+
+    def __len__(self) -> int:
+        return len(self.attrs)
+
+
+def _data(owner: Graph | Node, keys: tuple[str, ...]) -> dict[str, Any]:
+    data = {key: getattr(owner, key) for key in keys}
+    descriptors = {key: tuple(data[key]) for key in ("outputs", "input_descs") if key in data}
+    return data | descriptors | {key: _Shared(data[key]) for key in ("attrs", "extras")}
+
+
+def _fields(data: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: data[key].attrs if isinstance(data[key], _Shared) else data[key] for key in keys if key in data}
 
 
 def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
@@ -33,9 +61,9 @@ def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
     if repeated := [name for name, count in Counter(n.name for n in graph.nodes).items() if count > 1]:
         raise GraphToolsError(f"networkx keys nodes by name, and these repeat: {listing(repeated)}.")
     result: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
-    result.graph.update({key: getattr(graph, key) for key in _GRAPH_DATA})
+    result.graph.update(_data(graph, _GRAPH_DATA))
     for node in graph.nodes:
-        result.add_node(node.name, input_count=len(node.inputs), **{k: getattr(node, k) for k in _NODE_DATA})
+        result.add_node(node.name, input_count=len(node.inputs), **_data(node, _NODE_DATA))
     for node in graph.nodes:
         for number, port in enumerate(node.inputs):
             if port:
@@ -54,7 +82,7 @@ def from_networkx(source: networkx.DiGraph[Any]) -> Graph:
     if not source.is_directed():
         raise GraphToolsError("the networkx graph is undirected. Give a DiGraph or a MultiDiGraph.")
     nodes = (_node(source, key) for key, data in source.nodes(data=True) if not data.get("dangling"))
-    return Graph(nodes=tuple(nodes), **{key: source.graph[key] for key in _GRAPH_DATA if key in source.graph})
+    return Graph(nodes=tuple(nodes), **_fields(source.graph, _GRAPH_DATA))
 
 
 def _node(source: networkx.DiGraph[Any], key: Any) -> Node:
@@ -80,5 +108,5 @@ def _node(source: networkx.DiGraph[Any], key: Any) -> Node:
         name=str(key),
         inputs=tuple(map(inputs.get, range(count))),
         control_inputs=tuple(producer for producer, _ in control),
-        **{name: data[name] for name in _NODE_DATA if name in data},
+        **_fields(data, _NODE_DATA),
     )

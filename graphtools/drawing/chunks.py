@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from graphtools.drawing.simplify import Pair
 
-_SHORTEST_RUN, _LONGEST_RUN = 100, 250
+# Longer runs leave fewer edges to markers; shorter ones are quicker, and more often equal to each other.
+_RUN_LENGTHS, _SHORT_RUN_LENGTHS, _SHORT_RUNS_FROM = range(100, 250), range(30, 80), 3000
 _MOST_PASSING = 24
 _MOST_RANKS_SPANNED = 1500
 
@@ -88,17 +89,18 @@ def _chunks(order: list[int], sources: dict[int, list[int]]) -> list[Chunk]:
 
 def _runs(order: list[int], sources: dict[int, list[int]]) -> Iterator[list[int]]:
     """Cut the order where the fewest edges are live."""
+    lengths = _SHORT_RUN_LENGTHS if len(sources) > _SHORT_RUNS_FROM else _RUN_LENGTHS
     place = {item: index for index, item in enumerate(order)}
     change = [0] * (len(order) + 1)
-    for item in order if len(order) > _LONGEST_RUN else ():
+    for item in order if len(order) > lengths.stop else ():
         for source in sources[item]:
             first, last = sorted((place[source], place[item]))
             change[first + 1] += 1
             change[last + 1] -= 1
     live = list(accumulate(change))
     start = 0
-    while len(order) - start > _LONGEST_RUN:
-        end = min(range(start + _SHORTEST_RUN, start + _LONGEST_RUN), key=live.__getitem__)
+    while len(order) - start > lengths.stop:
+        end = min(range(start + lengths.start, start + lengths.stop), key=live.__getitem__)
         yield order[start:end]
         start = end
     yield order[start:]

@@ -1,9 +1,10 @@
 """What to draw: a graph seen through a view, as items and the wires between them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
-from graphtools.model import Graph, Node, ops, reads, topology
+from graphtools.model import Dim, Graph, Node, ops, reads, topology
 from graphtools.navigation import name_prefixes
 
 HIDDEN = -1
@@ -113,15 +114,16 @@ def _wires(graph: Graph, item_of: dict[int, int], items: list[Item], is_partial:
             if source == target and items[target].scope is not None:
                 continue
             if (producer, port) not in labels:
-                labels[producer, port] = "" if HIDDEN in (producer, port) else _shape_label(nodes[producer], port)
+                is_tensor = producer != HIDDEN and port != CONTROL
+                labels[producer, port] = _shape_label(nodes[producer].output_desc(port).shape) if is_tensor else ""
             wires[Wire(source, target, producer, port, labels[producer, port])] = None
         if is_partial and any(consumer not in item_of for consumer in topology(graph).consumers[position]):
             wires[Wire(target, HIDDEN, position, 0, "")] = None
     return list(wires)
 
 
-def _shape_label(node: Node, port: int) -> str:
-    shape = node.output_desc(port).shape
+@lru_cache(maxsize=4096)
+def _shape_label(shape: tuple[Dim, ...] | None) -> str:
     if shape is None:
         return ""
     return elide("×".join("?" if dim == -1 else elide(str(dim), 14) for dim in shape), 40) or "scalar"

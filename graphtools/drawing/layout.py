@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from itertools import cycle
+from operator import add
 from typing import NamedTuple
 
 from graphtools.drawing.chunks import Chunk, split
@@ -57,7 +59,7 @@ def lay_out(diagram: Diagram) -> Layout:
     routes: dict[Pair, list[int]] = {}
     for part, own, (part_width, _), (left, top) in zip(parts, placements, extents, _pack(extents), strict=True):
         for chunk, placement in zip(part, own, strict=True):
-            x, y = left + (part_width - placement.width) / 2, top
+            x, y = round(left + (part_width - placement.width) / 2), round(top)
             for index, item in enumerate(chunk.items):
                 (centre_x, centre_y), (width, height) = placement.centres[str(index)], sizes[item]
                 box = Box(round(x + centre_x - width / 2), round(y + centre_y - height / 2), width, NODE_HEIGHT)
@@ -81,12 +83,11 @@ def _size(item: Item, chip_count: int) -> Size:
     return math.ceil((text + 20) / 20) * 20, NODE_HEIGHT + chip_count * CHIP_HEIGHT
 
 
-def _add_routes(routes: dict[Pair, list[int]], chunk: Chunk, placement: Placement, x: float, y: float) -> None:
+def _add_routes(routes: dict[Pair, list[int]], chunk: Chunk, placement: Placement, x: int, y: int) -> None:
     local = {item: str(index) for index, item in enumerate(chunk.items)}
 
     def route(tail: str, head: str) -> list[int]:
-        points = placement.routes.get((tail, head), ())
-        return [round(value + (y if index % 2 else x)) for index, value in enumerate(points)]
+        return list(map(add, placement.routes.get((tail, head), ()), cycle((x, y))))
 
     for pair in chunk.inner:
         routes[pair] = route(local[pair[0]], local[pair[1]])

@@ -25,7 +25,7 @@ class Placement(NamedTuple):
     width: float
     height: float
     centres: dict[str, tuple[float, float]]
-    routes: dict[tuple[str, str], list[float]]
+    routes: dict[tuple[str, str], list[int]]
 
 
 def place(chunks: list[Chunk], sizes: Mapping[int, Size]) -> list[Placement]:
@@ -94,8 +94,8 @@ def _parse(plain: str) -> Placement:
         if kind == "node":
             placement.centres[fields[0]] = float(fields[1]) * _POINTS, height - float(fields[2]) * _POINTS
         elif kind == "edge":
-            route = [float(number) * _POINTS for number in fields[3 : 3 + 2 * int(fields[2])]]
-            route[1::2] = [height - y for y in route[1::2]]
+            route = [round(float(number) * _POINTS) for number in fields[3 : 3 + 2 * int(fields[2])]]
+            route[1::2] = [round(height) - y for y in route[1::2]]
             placement.routes[fields[0], fields[1]] = route
     return placement
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import GraphToolsError, did_you_mean
-from graphtools.model.values import BLANK, Attrs, Descriptor, no_attrs
+from graphtools.model.values import BLANK, Attrs, Descriptor, Immutable, no_attrs
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ class Port(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Node:
+class Node(Immutable):
     """One operation.
 
     `inputs` holds the output port that feeds each input, or None where unconnected. In a subgraph it may
@@ -55,7 +55,7 @@ class Node:
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class Graph(Immutable):
     """Nodes in any order. A graph may be broken; `check_graph` says how.
 
     >>> print(Graph("g", (Node("x", "Data"), Node("y", "Relu", (Port("x"),)))))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from graphtools.errors import GraphToolsError
 from graphtools.model.dtypes import BITS
@@ -31,8 +31,17 @@ def no_attrs() -> Attrs:
     return NO_ATTRS
 
 
+class Immutable:
+    """A deep copy is the object itself: its parts may be views of a file, which cannot be copied."""
+
+    __slots__ = ()
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+
 @dataclass(frozen=True, slots=True)
-class Descriptor:
+class Descriptor(Immutable):
     """What is known of the tensor at one port. A shape of None is an unknown rank.
 
     >>> descriptor = Descriptor(dtype="float32", shape=(1, 8))
@@ -92,7 +101,7 @@ class RawString(bytes):
 
 
 @dataclass(frozen=True, slots=True)
-class NamedAttrs:
+class NamedAttrs(Immutable):
     name: str
     attrs: Attrs = field(default_factory=no_attrs)
 
@@ -106,7 +115,7 @@ class Opaque:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Tensor:
+class Tensor(Immutable):
     """A constant. Its little-endian bytes are fetched by `read` only when asked for.
 
     >>> import numpy

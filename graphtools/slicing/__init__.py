@@ -1,6 +1,6 @@
 """Binary slicing: one graph into a sliced graph that runs first, a remaining graph, and an IO mapping."""
 
-from graphtools.slicing.result import Link, Slice, slice_flagged, slice_graph
+from graphtools.slicing.result import Link, Slice, cut_target, slice_flagged, slice_graph
 from graphtools.slicing.stages import (
     STAGES,
     Boundary,
@@ -17,6 +17,7 @@ __all__ = [
     "Link",
     "Slice",
     "Stage",
+    "cut_target",
     "describe_ports",
     "map_boundary",
     "merge_inputs",

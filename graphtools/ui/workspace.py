@@ -12,8 +12,7 @@ import streamlit as st
 from graphtools import Graph, GraphToolsError, Port, Slice, list_samples, slice_graph
 from graphtools.formats import Dump
 from graphtools.model import Scope, find_scope, scopes
-from graphtools.slicing import Stage
-from graphtools.slicing.result import cut_target
+from graphtools.slicing import Stage, cut_target
 from graphtools.symbols import RuleSet
 from graphtools.ui.source import Progress, Source
 from graphtools.ui.uploads import Upload, remember

@@ -51,9 +51,9 @@ def test_random_graphs_are_laid_out_soundly(seed, count):
 
 
 def test_a_long_chain_is_joined_across_its_chunks():
-    nodes = tuple(Node(f"n{n}", "Relu", (Port(f"n{n - 1}"),) if n else ()) for n in range(3000))
+    nodes = tuple(Node(f"n{n}", "Relu", (Port(f"n{n - 1}"),) if n else ()) for n in range(4000))
     layout = lay_out(make_diagram(Graph("chain", nodes)))
-    assert set(layout.routes) == set(pairwise(range(3000)))
+    assert set(layout.routes) == set(pairwise(range(4000)))
     assert_sound(layout)
 
 

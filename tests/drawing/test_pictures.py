@@ -1,3 +1,4 @@
+import json
 from xml.etree import ElementTree
 
 import pygraphviz
@@ -24,7 +25,9 @@ def test_svg_shows_names_as_they_are():
 
 def test_dot_has_every_edge_and_marks_those_that_cross():
     cut = slice_graph(load_sample("shared_sources"), ["accumulate", "activated"])
-    edges = pygraphviz.AGraph(string=to_dot(cut.graph, cut.chosen)).edges()
+    edges = json.loads(pygraphviz.AGraph(string=to_dot(cut.graph, cut.chosen)).draw(format="json0", prog="dot"))[
+        "edges"
+    ]
     assert len(edges) == 12
-    assert sum(edge.attr["style"] == "dashed" for edge in edges) == 1
-    assert sum(edge.attr["penwidth"] == "2.5" for edge in edges) == 5
+    assert sum(edge.get("style") == "dashed" for edge in edges) == 1
+    assert sum(edge.get("penwidth") == "2.5" for edge in edges) == 5

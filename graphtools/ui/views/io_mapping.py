@@ -1,7 +1,5 @@
 """The links between the halves, and what else passes between them."""
 
-from itertools import compress
-
 import pandas
 import streamlit as st
 
@@ -12,7 +10,7 @@ from graphtools.tables import mapping_table
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import csv_download, plain, selected_row
 from graphtools.ui.workspace import Workspace
-from graphtools.weights import weight_bytes
+from graphtools.weights import half_weights
 
 
 def show(workspace: Workspace) -> None:
@@ -41,9 +39,7 @@ def _probe(workspace: Workspace, cut: Slice) -> None:
 
 
 def _figures(cut: Slice) -> None:
-    weights, count = weight_bytes(cut.graph), cut.chosen.count(1)
-    sliced = sum(compress(weights, cut.chosen))
-    remaining = sum(weights) - sliced + sum(weights[cut.graph.positions[name]] for name in cut.boundary.copied)
+    count, (sliced, remaining) = cut.chosen.count(1), half_weights(cut)
     halves = (("Sliced", count, sliced), ("Remaining", len(cut.chosen) - count, remaining))
     for column, (side, nodes, size) in zip(st.columns(2), halves, strict=True):
         text = f"**{side}**  \n{nodes:,} of {len(cut.chosen):,} nodes  \n{size_text(size)} of weights"
