@@ -23,17 +23,31 @@ def cheapest_set(sizes: Sizes, sliced: bytes | bytearray, remaining: bytes | byt
         for position, (first, last) in enumerate(zip(sliced, remaining, strict=True))
     ]
     priced, uncuttable, vertices = _network(sizes, vertex)
-    unknown_price = 1 + sum(cost.bytes for _, cost in priced)
-    prices = [cost.unknown * unknown_price + cost.bytes for _, cost in priced]
-    # More than cutting right after `sliced` costs. No more is supplied, so no sum in the solver exceeds it.
-    infinite = 1 + sum(price for ((tail, _), _), price in zip(priced, prices, strict=True) if tail == _SLICED)
-    if infinite >= _EXACT_IN_FLOATS:
-        raise LimitError("the tensors are past the limit of 8 PiB a cut, up to which cuts are compared exactly.")
     # The solver keeps its target's side smallest, so the flow runs backwards.
-    arcs = [(head, tail) for tail, head in (*(arc for arc, _ in priced), *uncuttable, (_REMAINING, _SUPPLY))]
-    capacities = [min(price, infinite) for price in prices] + [infinite] * (len(uncuttable) + 1)
+    costly, fixed = [(head, tail) for (tail, head), _ in priced], [(head, tail) for tail, head in uncuttable]
+    side = [int(number == _SLICED) for number in range(vertices)]
+    if any(counts := [cost.unknown for _, cost in priced]):
+        # The cuts with the fewest unknown sizes are those that cut no arc along which more could flow.
+        arcs, capacities = _supplied(costly, counts, fixed, side)
+        fewest = igraph.Graph(vertices, arcs, directed=True).maxflow(_SUPPLY, _SLICED, capacities)
+        side, flows = fewest.membership, list(zip(arcs, fewest.flow, capacities, strict=True))[1:]
+        fixed = [arc for arc, flow, most in flows if flow < most] + [arc[::-1] for arc, flow, _ in flows if flow]
+    arcs, capacities = _supplied(costly, [cost.bytes for _, cost in priced], fixed, side)
     side = igraph.Graph(vertices, arcs, directed=True).st_mincut(_SUPPLY, _SLICED, capacities).membership
     return bytes(side[own] == side[_SLICED] for own in vertex)
+
+
+def _supplied(
+    costly: list[_Arc], prices: list[int], fixed: list[_Arc], side: list[int]
+) -> tuple[list[_Arc], list[int]]:
+    """All arcs and their capacities, the supply first. `side` is any legal cut, which bounds the cheapest."""
+    inner = side[_SLICED]
+    cut = (price for (tail, head), price in zip(costly, prices, strict=True) if side[tail] != inner == side[head])
+    # No more than this is supplied, so no sum in the solver, which counts in floats, exceeds it.
+    if (infinite := 1 + sum(cut)) >= _EXACT_IN_FLOATS:
+        raise LimitError("the tensors are past the limit of 8 PiB a cut, up to which cuts are compared exactly.")
+    capacities = [infinite] * (1 + len(fixed)) + [min(price, infinite) for price in prices]
+    return [(_SUPPLY, _REMAINING), *fixed, *costly], capacities
 
 
 def _network(sizes: Sizes, vertex: list[int]) -> tuple[list[tuple[_Arc, Cost]], list[_Arc], int]:

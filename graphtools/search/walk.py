@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from graphtools.errors import SliceError
 from graphtools.model import Graph, ops, per_graph, topology
 from graphtools.slicing.choose import require_unique_names
 
@@ -41,6 +42,8 @@ def walk(graph: Graph) -> Walk:
         depth.append(1 + max((depth[producer] for producer in producers), default=0))
     inputs = edges.of_type(ops.GRAPH_INPUTS)
     in_tail = edges.descendants(edges.of_type([ops.NET_OUTPUT]))
+    if late := [graph.nodes[position].name for position in inputs if in_tail[position]]:
+        raise SliceError(f"no cut can part the graph: its input {late[0]!r} depends on its NetOutput.")
     body = [number for number, block in enumerate(blocks) if not in_tail[block[0]]]
     ends = set(body).difference(*(feeding[number] for number in body))
 

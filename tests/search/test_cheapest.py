@@ -122,6 +122,24 @@ def test_sizes_too_large_to_compare_exactly_are_refused():
         suggest_by_bytes(line_of([2**60, 2**60 + 1, 2**60]), before="n2")
 
 
+def test_many_huge_tensors_of_unknown_size_are_still_compared_exactly():
+    lanes = range(3000)
+    nodes = [node("x", "Data"), node("out", "NetOutput", *(f"b{lane}" for lane in lanes))]
+    for lane in lanes:
+        nodes += [
+            node(f"a{lane}", "Op", "x", shape=(-1, 2**36)),
+            node(f"b{lane}", "Op", f"a{lane}", shape=(-1, 2**36 - lane % 2)),
+        ]
+    [found] = suggest_by_bytes(graph_of(*nodes), after=[f"a{lane}" for lane in lanes])
+    assert set(found.cut) == {f"{'ab'[lane % 2]}{lane}" for lane in lanes}
+
+
+def test_graphs_that_cannot_be_parted():
+    assert suggest_by_bytes(graph_of()) == suggest_by_bytes(graph_of(node("alone", "Op"))) == []
+    with pytest.raises(SliceError, match="'x' depends on its NetOutput"):
+        suggest_by_bytes(graph_of(node("x", "Data", control=["out"]), node("out", "NetOutput", "x")))
+
+
 def test_a_deep_graph_needs_no_recursion():
     lengths = [2**33 + abs(number - 3210) for number in range(5000)]
     assert suggest_by_bytes(line_of(lengths))[0].cut == ("n3210",)

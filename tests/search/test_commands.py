@@ -43,6 +43,7 @@ def test_chain_writes_its_pieces(cli, tmp_path, words, count):
     outcome = cli("chain", DETECTOR, *words, "--out", tmp_path, "--json")
     assert {path.name for path in tmp_path.iterdir()} == {"chain.json", *(f"piece_{n}.json" for n in range(count))}
     assert outcome.json == json.loads((tmp_path / "chain.json").read_text())
+    assert cli("verify", DETECTOR, *words, "--chain", "--json").json["structural"]
     assert len(cli("chain", DETECTOR, *words).out.splitlines()) == count + 1
 
 

@@ -1,0 +1,42 @@
+"""Suggestions and chains at 100,000 nodes, against one plain cut of the same file."""
+
+import random
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import GRAPHTOOLS, measure, report
+from graphtools import Descriptor, Graph, Node, Port, save
+
+NODES = 100_000
+SEARCHES = {
+    "one cheapest cut": ("suggest", "--by", "bytes", "--after", "n1"),
+    "the best few": ("suggest", "--by", "bytes"),
+    "shape breaks": ("suggest", "--by", "shape"),
+    "chain of 8 parts": ("chain", "--parts", "8"),
+}
+
+
+def generated(lanes: int) -> Graph:
+    """Parallel lanes with skip connections, sizes of up to 34 bits, and a few unknown shapes."""
+    chance = random.Random(1)
+    nodes = [Node("n0", "Data", outputs=(Descriptor(dtype="int8", shape=(2**45,)),))]
+    for number in range(1, NODES):
+        sources = {max(0, number - lanes), max(0, number - lanes - chance.randint(0, 11))}
+        shape = (-1 if number % 9000 == 0 else 1, chance.randint(1, 2**34))
+        inputs = tuple(Port(f"n{source}") for source in sorted(sources))
+        nodes.append(Node(f"n{number}", "Op", inputs, outputs=(Descriptor(dtype="int8", shape=shape),)))
+    return Graph("g", (*nodes, Node("out", "NetOutput", tuple(Port(node.name) for node in nodes[-lanes:]))))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, lanes in (("deep", 1), ("wide", 5000)):
+            save(generated(lanes), file := Path(folder, f"{kind}.json"))
+            plain = measure(*GRAPHTOOLS, "slice", file, "--cut", f"n{NODES // 2}", "--json")
+            for name, (command, *flags) in SEARCHES.items():
+                search = measure(*GRAPHTOOLS, command, file, *flags, "--json")
+                report(f"{kind}: {name} / slice, CPU", search.cpu, plain.cpu, "s")
+
+
+if __name__ == "__main__":
+    main()

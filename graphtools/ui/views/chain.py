@@ -1,0 +1,127 @@
+"""The graph in pieces that run one after another."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from graphtools import GraphToolsError, runtime
+from graphtools.inspection import size_text
+from graphtools.search import (
+    Chain,
+    chain_at,
+    chain_by_shape,
+    chain_in_parts,
+    most_parts,
+    verify_chain_structure,
+    zip_chain,
+)
+from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, remembered, sizes_editor
+from graphtools.ui.widgets import findings_table, plain, show_error
+from graphtools.ui.workspace import Workspace
+
+_PIECES_A_PAGE = 12
+_WAYS = ("Balanced parts", "At shape breaks", "At nodes")
+
+
+def show(workspace: Workspace) -> None:
+    sizes = current_sizes(workspace)
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        way = st.segmented_control(
+            "Boundaries", _WAYS, default=_WAYS[0], required=True, key="chain_way", label_visibility="collapsed"
+        )
+        sizes_editor(workspace, sizes)
+    request, make = _plan(workspace, way)
+    if not request:
+        st.info("Choose the nodes after which a piece ends.", icon=":material/content_cut:")
+        return
+    chain = remembered(workspace, "chain", (sizes, way, request), "Cutting the pieces", lambda: make(sizes=sizes))
+    _actions(workspace, chain)
+    _pieces(workspace, chain)
+    if count := len(chain.warnings):
+        with st.expander(f":orange[{count:,} warning{'s' * (count > 1)}]", not chain.joints, icon=":material/warning:"):
+            findings_table(chain.warnings)
+
+
+def _plan(workspace: Workspace, way: str) -> tuple[object, Callable[..., Chain]]:
+    """What the user asks for, and the call that makes it."""
+    graph = workspace.target
+    if way == "At shape breaks":
+        return way, partial(chain_by_shape, graph)
+    if way == "At nodes":
+        workspace.notes.setdefault("chain_nodes", list(workspace.cut_names[:_PIECES_A_PAGE]))
+        names = node_picker(workspace, "A piece ends after", "chain_nodes", "Choose nodes")
+        return names, partial(chain_at, graph, names)
+    most = most_parts(graph)
+    st.session_state["chain_parts"] = workspace.notes.setdefault("chain_parts", min(3, most))
+    parts = st.number_input(
+        "Parts of about equal weight",
+        1,
+        most,
+        key="chain_parts",
+        on_change=lambda: workspace.notes.update(chain_parts=st.session_state["chain_parts"]),
+        width=200,
+    )
+    return parts, partial(chain_in_parts, graph, parts)
+
+
+def _actions(workspace: Workspace, chain: Chain) -> None:
+    def pieces() -> bytes:
+        try:
+            return zip_chain(chain)
+        except GraphToolsError as error:
+            # The sidebar shows the errors of downloads, which run outside the page.
+            workspace.notes["download_error"] = workspace.source.in_user_terms(error)
+            raise
+
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download the pieces",
+            pieces,
+            "pieces.zip",
+            "application/zip",
+            icon=":material/download:",
+            on_click=lambda: workspace.notes.update(awaits_download=True),
+        )
+        is_asked = st.button("Verify the chain", icon=":material/fact_check:")
+    if is_asked or workspace.notes.get("chain_verdict", (None,))[0] is chain:
+        _verdict(*remembered(workspace, "chain_verdict", chain, "Verifying", lambda: _verified(chain)))
+
+
+def _verified(chain: Chain) -> tuple[list[str], "runtime.NumericReport | None"]:
+    numeric = runtime.verify_numeric(chain.graph, chain.pieces) if chain.graph.format == "onnx" else None
+    return verify_chain_structure(chain), numeric
+
+
+def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> None:
+    stitched = "Stitched together, the pieces give back the graph."
+    if problems:
+        show_error(f"The pieces do not add up to the graph: {'; '.join(problems[:5])}.")
+    elif numeric is None:
+        st.success(stitched, icon=":material/check_circle:")
+    elif numeric.passed:
+        difference = "bit for bit" if numeric.verdict == "equal" else f"to within {numeric.max_abs_diff:.3g}"
+        st.success(f"{stitched} Run in turn, they give its outputs {difference}.", icon=":material/check_circle:")
+    elif numeric.verdict == "cannot run":
+        st.warning(plain(f"{stitched} The model could not be run: {numeric.reason}"), icon=":material/warning:")
+    else:
+        show_error(f"Run in turn, the pieces do not give the model's outputs: {numeric.reason}")
+
+
+def _pieces(workspace: Workspace, chain: Chain) -> None:
+    count, weights, first = len(chain.pieces), chain.weights, 0
+    if count > _PIECES_A_PAGE:
+        first = st.selectbox(
+            "Pieces shown",
+            range(0, count, _PIECES_A_PAGE),
+            format_func=lambda start: f"{start} to {min(start + _PIECES_A_PAGE, count) - 1} of {count} pieces",
+            label_visibility="collapsed",
+        )
+    with st.container(gap="xsmall", key="chain_pieces"):
+        for number in range(first, min(first + _PIECES_A_PAGE, count)):
+            held = f"{len(chain.pieces[number].nodes):,} nodes · {size_text(weights[number])} of weights"
+            st.container(border=True).progress(weights[number] / (max(weights) or 1), f"**piece_{number}** · {held}")
+            for joint in chain.joints[number : number + 1]:
+                tensors = f"{len(joint.sources):,} tensor{'s' * (len(joint.sources) != 1)}"
+                sends = f"↓ {tensors}, {joint.cost.text(bool(joint.unknown))}"
+                cut_row(workspace, joint.cut, sends, f"adopt_joint_{number}", joint.reason)

@@ -1,0 +1,105 @@
+"""What the Find cut and Chain tabs share: tensor sizes, remembered answers, and their few controls."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import streamlit as st
+
+from graphtools import GraphToolsError
+from graphtools.errors import listing
+from graphtools.search import Sizes, tensor_sizes
+from graphtools.ui.widgets import plain
+from graphtools.ui.workspace import Workspace
+from graphtools.weights import weight_bytes
+
+T = TypeVar("T")
+
+_MOST_WEIGHTS_RUN_UNASKED = 200 * 10**6
+_MOST_DIMENSIONS = 12
+_MOST_OPTIONS = 5000
+
+
+def remembered(workspace: Workspace, slot: str, request: object, doing: str, answer: Callable[[], T]) -> T:
+    """The answer to the latest request, worked out once. So is a refusal."""
+    if workspace.notes.get(slot, (None,))[0] != request:
+        with st.spinner(doing):
+            try:
+                workspace.notes[slot] = request, answer()
+            except GraphToolsError as error:
+                workspace.notes[slot] = request, error
+    found: T | GraphToolsError = workspace.notes[slot][1]
+    if isinstance(found, GraphToolsError):
+        raise found
+    return found
+
+
+def current_sizes(workspace: Workspace) -> Sizes:
+    graph, notes = workspace.target, workspace.notes
+    if "search_runs" not in notes:
+        notes["search_runs"] = sum(weight_bytes(graph)) <= _MOST_WEIGHTS_RUN_UNASKED
+    dims, runs = dict(notes.get("search_dims", {})), notes["search_runs"]
+    return remembered(
+        workspace, "sizes", (dims, runs), "Sizing the tensors", lambda: tensor_sizes(graph, dims, probe=runs)
+    )
+
+
+def sizes_editor(workspace: Workspace, sizes: Sizes) -> None:
+    """What the estimates rest on, where there is anything to choose."""
+    notes, is_onnx = workspace.notes, workspace.target.format == "onnx"
+    if not sizes.dims and not is_onnx:
+        return
+
+    def set_dimension(name: str) -> None:
+        notes.setdefault("search_dims", {})[name] = st.session_state[f"search_dim_{name}"]
+
+    assumed = list(sizes.dims.items())[:_MOST_DIMENSIONS]
+    title = f"Estimated at {', '.join(f'{name} = {size}' for name, size in assumed[:3])}" if assumed else "Sizes"
+    title += " · model not run" * (is_onnx and not sizes.may_run)
+    with st.popover(plain(title), icon=":material/straighten:", type="tertiary", key="search_sizes"):
+        for name, size in assumed:
+            st.session_state[f"search_dim_{name}"] = size
+            st.number_input(plain(name), 1, key=f"search_dim_{name}", on_change=set_dimension, args=(name,))
+        if is_onnx:
+            st.session_state["search_runs"] = notes["search_runs"]
+            st.toggle(
+                "Run the model to find its shapes",
+                key="search_runs",
+                on_change=lambda: notes.update(search_runs=st.session_state["search_runs"]),
+            )
+
+
+def node_picker(workspace: Workspace, label: str, key: str, placeholder: str) -> list[str]:
+    """A list of names that outlives a change of tab. In a large graph they are typed, or taken from the canvas."""
+    graph, selected = workspace.target, workspace.focus.selected
+    chosen: list[str] = workspace.notes.setdefault(key, [])
+    at_hand = [*chosen, *([] if selected is None else [graph.nodes[selected].name]), *workspace.cut_names[:20]]
+    st.session_state[key] = chosen
+    st.multiselect(
+        label,
+        list(dict.fromkeys([*at_hand, *(graph.positions if len(graph.nodes) <= _MOST_OPTIONS else ())])),
+        key=key,
+        placeholder=placeholder,
+        accept_new_options=True,
+        on_change=lambda: workspace.notes.update({key: st.session_state[key]}),
+    )
+    return chosen
+
+
+def is_adopted(workspace: Workspace, names: tuple[str, ...]) -> bool:
+    return not workspace.exact and set(workspace.cut_names) == set(names)
+
+
+def cut_row(workspace: Workspace, names: tuple[str, ...], sends: str, key: str, why: str | None = None) -> None:
+    """What a cut sends and where it is, with the button that makes it the current cut."""
+    text, button = st.columns([5, 2], vertical_alignment="center", gap="xsmall")
+    text.markdown(f"**{plain(sends)}** after {plain(listing(names, 2))}", help=why and plain(why))
+    is_current = is_adopted(workspace, names)
+    button.button(
+        "Current cut" if is_current else "Cut here",
+        key=key,
+        icon=":material/check:" if is_current else ":material/content_cut:",
+        disabled=is_current,
+        on_click=workspace.set_cut,
+        args=(names,),
+        width="stretch",
+    )
