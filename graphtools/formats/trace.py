@@ -115,7 +115,7 @@ class _Table:
         """The filled cells of each row that has any, by column."""
         with self._open() as text:
             lines = islice(text, self._header_line, None)
-            rows = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
+            rows = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
             try:
                 for row in rows:
                     line, cells = self._header_line + rows.line_num, list(map(str.strip, row))

@@ -60,7 +60,7 @@ def test_unused_column_is_pointed_out(read):
         ("input,time_ms,flags\nx,1,EOF", "no flag 'EOF'"),
         ("input,time_ms,label\nx,1,1.5", "whole number"),
         ("input,time_ms,shape\nx,1,big", "3x224x224"),
-        ('input,time_ms\n"x,1\n' + "x,2\n" * 40_000, "not valid CSV"),
+        ('input,time_ms,remark\nx,1,"open\nx,2', "not valid CSV"),
     ],
     ids=lambda value: value[:30],
 )

@@ -137,8 +137,10 @@ def _chart(marks: list[_Mark], lanes: dict[Port | str, int], start: float, end: 
     zoom = alt.selection_interval(bind="scales", encodings=["x"], zoom="wheel![event.shiftKey]", name="zoom")
     layers = (
         stripes.mark_rule(color="#8793a8", opacity=0.08, strokeWidth=_LANE_PIXELS - 10),
-        of("batch").mark_rule(clip=True, strokeWidth=2, opacity=0.45).encode(x="since:Q", x2="until"),
-        of("waiting").mark_rule(clip=True, strokeWidth=2, strokeDash=[3, 3]).encode(x="since:Q", x2="until"),
+        of("batch").mark_rule(clip=True, strokeWidth=2, opacity=0.45, aria=False).encode(x="since:Q", x2="until"),
+        of("waiting")
+        .mark_rule(clip=True, strokeWidth=2, strokeDash=[3, 3], aria=False)
+        .encode(x="since:Q", x2="until"),
         of("message").mark_rule(clip=True, strokeWidth=2).encode(y2="high").add_params(zoom),
         of("batch", "padding").mark_rule(clip=True, strokeWidth=7).encode(y2="high"),
         of("dropped", "error", "waiting")
