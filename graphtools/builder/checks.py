@@ -22,9 +22,7 @@ def atb_findings(graph: Graph) -> list[Finding]:
     findings = []
     for scope in scopes(graph):
         if declared := declaration_of(scope.graph):
-            place = f"In {scope.label!r}: " if scope.parent else ""
-            for finding in _level_findings(scope.graph, declared):
-                findings.append(replace(finding, message=place + finding.message, graph=scope.label))
+            findings += [replace(finding, graph=scope.label) for finding in _level_findings(scope.graph, declared)]
     return findings
 
 

@@ -84,7 +84,7 @@ def test_an_in_place_write_that_changes_its_tensor_says_so():
 def test_a_finding_in_a_nested_graph_names_that_graph():
     inner = builder_of(["> y"], name="inner").build()
     (finding,) = check_graph(builder_of([]).add_operation(inner, ["x"], ["y"]).build())
-    assert (finding.graph, finding.message) == ("inner", "In 'inner': Inputs never read: 'x'.")
+    assert (finding.graph, finding.message) == ("inner", "Inputs never read: 'x'.")
 
 
 def test_halves_are_not_blamed_for_what_the_other_half_does():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas
 import streamlit as st
 
-from graphtools import Graph, check_graph, save
+from graphtools import Descriptor, Graph, check_graph, save
 from graphtools.builder import list_tensors
 from graphtools.ui.canvas import show_graph
 from graphtools.ui.pages.build_tables import Typed, examples
@@ -75,9 +75,9 @@ def _actions(typed: Typed) -> None:
             return Path(folder, "graph.json").read_bytes()
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("A dashed edge keeps a write after an earlier use.", width="stretch")
+        st.caption("Dashed: a write waits for a read.", width="stretch")
         st.download_button(
-            "Download", file, file_name, "application/json", icon=":material/download:", disabled=is_stale
+            "Download graph", file, file_name, "application/json", icon=":material/download:", disabled=is_stale
         )
         if st.button("Send to slicer", type="primary", icon=":material/content_cut:", disabled=is_stale):
             with errors_shown():
@@ -106,19 +106,15 @@ def _findings(typed: Typed) -> None:
 
 
 def _id_table(graph: Graph) -> None:
-    rows = [
-        (
-            tensor.id,
-            tensor.name,
-            tensor.kind,
-            "" if tensor.descriptor.is_blank else str(tensor.descriptor),
-            ", ".join(name + (view.shape_text if view.shape else "") for name, view in tensor.views.items()),
-            ", ".join(tensor.writers),
-            ", ".join(tensor.readers),
-        )
-        for tensor in list_tensors(graph)
-    ]
-    frame = pandas.DataFrame(rows, columns=["Id", "Tensor", "Kind", "Shape", "Views", "Written by", "Read by"])
+    def shape(descriptor: Descriptor) -> str:
+        return "" if descriptor.is_blank else str(descriptor)
+
+    rows = []
+    for tensor in list_tensors(graph):
+        users = ", ".join(tensor.writers), ", ".join(tensor.readers)
+        rows.append((tensor.id, tensor.name, tensor.kind, shape(tensor.descriptor), *users))
+        rows += [(tensor.id, name, "view", shape(view), "", "") for name, view in tensor.views.items()]
+    frame = pandas.DataFrame(rows, columns=["Id", "Name", "Kind", "Shape", "Written by", "Read by"])
     with st.container(key="table_ids", gap="xsmall"):
         st.markdown("**Tensor ids**")
-        st.dataframe(frame, hide_index=True, row_height=28, column_config={"Id": {"width": 36}})
+        st.dataframe(frame, hide_index=True, row_height=28, height="content" if len(rows) < 20 else 560)
