@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Any
 
+from graphtools.formats.export import with_export_warnings
 from graphtools.model import Descriptor, Finding, Graph, Port, ops, topology
 from graphtools.model.ports import tensor_name
 from graphtools.search.sizes import Cost, Sizes
@@ -49,7 +50,10 @@ class Chain:
 
     @cached_property
     def warnings(self) -> tuple[Finding, ...]:
-        return tuple(dict.fromkeys((*self.notes, *(found for joint in self.joints for found in joint.step.warnings))))
+        steps = (with_export_warnings(joint.step) for joint in self.joints)
+        # A weight that one run of pieces does not read may have a copy in another: only the first cut can tell.
+        found = (w for step in steps for w in step.warnings if w.rule != "left-out" or step.graph is self.graph)
+        return tuple(dict.fromkeys((*self.notes, *found)))
 
     @property
     def weights(self) -> list[int]:

@@ -6,6 +6,7 @@ import pytest
 from graphtools import load, slice_graph
 from graphtools.runtime import probe_boundary, read_feeds, verify_numeric
 from graphtools.search import (
+    chain_at,
     chain_by_shape,
     chain_in_parts,
     crossing_profile,
@@ -111,6 +112,13 @@ def test_a_shape_breaks_when_values_decide_it(model, body, causes):
     assert [cut.causes for cut in suggest_by_shape(graph)] == causes
 
 
+def test_only_a_weight_that_no_piece_holds_is_reported_as_left_out(model):
+    weights = "<float late = {2}, float idle = {3}>"
+    graph = model(f"g (float[4] x) => (float[4] y) {weights} {{ a = Relu(x)  b = Neg(a)  y = Mul(b, late) }}")
+    (warning,) = chain_at(graph, [("a", "late"), "b", "y"]).warnings
+    assert "'idle'" in warning.message
+
+
 def test_a_model_that_cannot_run_still_gets_suggestions(model, cli):
     graph = model("g (float[4] x) => (float[?] y) { a = Relu(x)  b = mine.Mystery(a)  y = Neg(b) }")
     outcome = cli("suggest", graph.source, "--by", "bytes", "--json")
@@ -130,6 +138,6 @@ def test_awkward_models_are_suggested_for_and_chained(path, tmp_path):
         assert (sum(cut.chosen), cut.crossing_bytes) == (found.sliced_nodes, found.bytes)
     chain = chain_in_parts(graph, len(crossing_profile(graph).nodes) + 1)
     assert verify_chain_structure(chain) == []
-    paths = save_chain(chain, tmp_path)[:-1]
+    paths = [path for path in save_chain(chain, tmp_path) if path.suffix == ".onnx"]
     report = verify_numeric(graph, [load(path) for path in paths], feeds=read_feeds(path.with_suffix(".npz")))
     assert report.verdict == "equal", report.reason
