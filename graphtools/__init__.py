@@ -5,7 +5,7 @@
 ['block1/conv1:0', 'stem/relu:0']
 """
 
-from graphtools.builder import GraphBuilder
+from graphtools.builder import BuildError, GraphBuilder
 from graphtools.checks import check_graph
 from graphtools.errors import FormatError, GraphToolsError, LimitError, SliceError, SymbolError
 from graphtools.formats import load, save, save_slice, zip_slice
@@ -18,6 +18,7 @@ from graphtools.summary import summarise
 from graphtools.symbols import Endpoint, Symbols, find_symbols
 
 __all__ = [
+    "BuildError",
     "DType",
     "Descriptor",
     "Endpoint",

@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> int:
     if arguments.file and not Path(arguments.file).exists():
         raise GraphToolsError("there is no such file or folder.")
     # The address is a flag too, since flags outrank whatever the user's environment sets for other apps.
-    words = ["run", str(files("graphtools.ui") / "script.py"), "--server.address=127.0.0.1"]
+    words = ["run", str(files("graphtools.ui") / "launch" / "script.py"), "--server.address=127.0.0.1"]
     if arguments.port is not None:
         _require_free(arguments.port)
         words.append(f"--server.port={arguments.port}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
+from graphtools.model.ports import VIEW_OF
 from graphtools.model.values import BLANK
 
 Stage: TypeAlias = Literal["map", "replace", "merge", "describe"]
@@ -79,7 +80,8 @@ def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:
     for source, consumers in boundary.feeds:
         produced[source] = graph.node(source.node).output_desc(source.number)
         expected = expected_by(graph, consumers[0])
-        consumed[source] = produced[source] if expected.is_blank else expected
+        # A consumer that reads a reshaped view still has to be given the tensor itself.
+        consumed[source] = produced[source] if expected.is_blank or VIEW_OF in expected.attrs else expected
     return replace(boundary, produced=produced, consumed=consumed)
 
 

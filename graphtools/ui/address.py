@@ -49,7 +49,7 @@ def write_address(workspace: Workspace) -> None:
     if workspace.error and st.session_state.get("waiting_cut"):
         return  # The URL still names the source that did not open; keep it for another try.
     source = workspace.source
-    query = {
+    query: dict[str, list[str]] = {
         "sample": [source.sample] if source.sample else [],
         "upload": [source.upload.token] if source.upload else [],
         "path": [] if source.sample or source.upload else [str(source.path)],

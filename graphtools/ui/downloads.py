@@ -62,7 +62,7 @@ def _more(workspace: Workspace, cut: Slice | None) -> None:
         pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
         if not cut.is_whole:
             pictures["remaining"] = lambda: (cut.remaining or target, None)
-    _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})  # type: ignore[misc]
+    _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
     for ending, draw in (("svg", to_svg), ("dot", to_dot)):
         makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}
         _buttons(f"Pictures as {ending.upper()}", makers)

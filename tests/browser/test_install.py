@@ -46,4 +46,4 @@ def test_an_installed_wheel_serves_the_page_with_its_samples(page, tmp_path):
 
 def test_both_ways_have_the_same_settings():
     settings = Path(".streamlit", "config.toml")
-    assert (CHECKOUT / settings).read_text() == (CHECKOUT / "graphtools" / "ui" / settings).read_text()
+    assert (CHECKOUT / settings).read_text() == (CHECKOUT / "graphtools" / "ui" / "launch" / settings).read_text()
