@@ -113,6 +113,9 @@ def verify_numeric(
 
     runs = tuple(_run(values, expected) for values, (_, expected) in zip(stages, references, strict=True))
     notes = ["The model ran on only one set of seeded inputs."] if feeds is None and len(runs) < 2 else []
+    expected = (summarise_value(*output) for _, outputs in references for output in outputs.items())
+    if void := dict.fromkeys(each.name for each in expected if each.nan_count and each.minimum is None):
+        notes.append(f"The model itself gives only NaN for {listing(void)}, which proves little. Try other inputs.")
     return _judged(runs, tolerance, notes)
 
 

@@ -65,6 +65,10 @@ def test_random_operators_are_pinned_in_both_halves_and_in_branches(tmp_path):
     assert first == second
 
 
+def test_an_output_of_nothing_but_nan_is_pointed_out(tmp_path):
+    assert "only NaN for 'y'" in verified(tmp_path, "a = Exp(x)  b = Neg(a)  y = Sqrt(b)").notes[0]
+
+
 def test_the_boundary_shows_range_and_nans(tmp_path):
     report = verified(tmp_path, "a = Sqrt(x)  y = Neg(a)", feeds={"x": numpy.array([[4, -1, 9, -2]])})
     (tensor,) = report.runs[0].boundary

@@ -24,8 +24,8 @@ def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True) -> boo
     random = [node for node in nodes if node.op_type in _RANDOM or (node.op_type == "Dropout" and len(node.input) > 2)]
     for node in random:
         _pin(node)
-    for each in () if keep_shapes else _with_subgraphs(model.graph):
-        forget_shapes(each)
+    if not keep_shapes:
+        _forget_all_shapes(model.graph)
     write_model(model, blobs, path)
     return bool(random)
 
@@ -44,12 +44,19 @@ def _pin(node: Message) -> None:
 def infer_with(graph: Graph, hints: Sequence[Descriptor]) -> dict[str, Descriptor]:
     """The hinted tensors, as inference describes them from the inputs and the hints alone."""
     model, _ = encode(graph)
-    for each in _with_subgraphs(model.graph):
-        forget_shapes(each)
+    _forget_all_shapes(model.graph)
     del model.graph.output[:]
     model.graph.value_info.extend(value_info(hint.name, hint) for hint in hints)
     names, dims = {hint.name for hint in hints}, input_dims(model)
     return {v.name: inferred_descriptor(v, dims) for v in infer(model).graph.value_info if v.name in names}
+
+
+def _forget_all_shapes(root: Message) -> None:
+    forget_shapes(root)
+    for node in (node for graph in _with_subgraphs(root) for node in graph.node if node.attribute):
+        for _, child in subgraphs_of(node):
+            if node.op_type != "Scan":  # onnxruntime allocates a Scan's outputs by what its body declares
+                forget_shapes(child)
 
 
 def _with_subgraphs(*bodies: Message) -> list[Message]:

@@ -103,10 +103,10 @@ def _run(workspace: Workspace, cut: Slice, runs: tuple[runtime.Run, ...]) -> Non
         shapes = ", ".join(f"{name} {list(shape)}" for name, shape in run.inputs.items())
         st.caption(plain(f"{shapes:.300}"), width="stretch")
     outputs = pandas.DataFrame(
-        [(each.name, f"{each.max_abs_diff:.3g}", each.is_bit_equal) for each in run.outputs],
+        [(each.name, f"{each.max_abs_diff:.3g}", "yes" if each.is_bit_equal else "no") for each in run.outputs],
         columns=["output", "largest difference", "bit-equal"],
     )
-    selected_row(outputs, "verify_outputs", 4)
+    st.dataframe(outputs, hide_index=True, row_height=30, height="content" if len(outputs) < 6 else 195)
     if not run.boundary:
         return
     row = selected_row(pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary")

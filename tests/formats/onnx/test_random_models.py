@@ -100,8 +100,8 @@ def models(draw):
     if draw(st.booleans()):
         body.nodes = draw(st.permutations(body.nodes))
     graph = body.graph(inputs, list(map(value, outputs)))
-    # onnxruntime holds a Scan to the shapes recorded before it, so the model itself would not run.
-    can_be_stale = "Scan" not in str(graph)
+    # onnxruntime holds control flow to the recorded shapes, so the model itself would not run.
+    can_be_stale = all(node.op_type not in CONTROL_FLOW for node in body.nodes)
     stale = [name for name in body.made if can_be_stale and name not in outputs and draw(st.booleans())]
     graph.value_info.extend(value(name, shape=[1, 4]) for name in stale)
     return helper.make_model(graph, ir_version=10, opset_imports=FUNCTION.opset_import, functions=FUNCTION.functions)

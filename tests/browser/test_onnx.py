@@ -1,0 +1,63 @@
+import zipfile
+
+import numpy
+from playwright.sync_api import expect
+
+from tests.browser.driver import Canvas, download, open_tab, settle, table_rows, upload
+from tests.onnx_models import assert_same_outputs, assert_valid, floats, saved, two_layers
+
+
+def open_sample(page, server):
+    page.goto(f"{server}/?sample=text_classifier")
+    Canvas(page).wait("activate", "it.isCut")
+    open_tab(page, "Verify")
+
+
+def cut_upload(page, server, node, *files):
+    page.goto(server)
+    settle(page)
+    upload(page, *files)
+    Canvas(page).toggle(node)
+    open_tab(page, "Verify")
+
+
+def verify(page):
+    page.get_by_role("button", name="Verify").click()
+    settle(page)
+
+
+def test_the_sample_verifies_at_the_size_asked_for(page, server):
+    open_sample(page, server)
+    expect(page.get_by_text("Structure holds.")).to_be_visible()
+    page.get_by_text("Inputs", exact=True).click()
+    page.get_by_label("tokens").fill("5")
+    page.get_by_label("tokens").press("Enter")
+    settle(page)
+    verify(page)
+    expect(page.get_by_text("Outputs are equal")).to_be_visible()
+    assert table_rows(page.get_by_test_id("stDataFrame").last)[0][-5:-3] == ["hidden", "float32[2, 5, 8]"]
+    assert numpy.load(download(page, "Boundary tensors"))["hidden"].shape == (2, 5, 8)
+
+
+def test_an_upload_with_external_weights_verifies_on_uploaded_inputs_and_downloads(page, server, tmp_path):
+    model = saved(two_layers(), tmp_path, save_as_external_data=True, location="weights.bin")
+    feeds = {"x": floats(3, 64)}
+    numpy.savez(tmp_path / "inputs.npz", **feeds)
+    cut_upload(page, server, "first", model, tmp_path / "weights.bin")
+    page.get_by_text("Inputs", exact=True).click()
+    page.locator(".st-key-verify_inputs input[type=file]").set_input_files(tmp_path / "inputs.npz")
+    expect(page.get_by_text("on inputs.npz")).to_be_visible()
+    verify(page)
+    expect(page.get_by_text("bit for bit, in 1 run.")).to_be_visible()
+    zipfile.ZipFile(download(page, "Download both halves")).extractall(tmp_path)
+    halves = [tmp_path / "sliced.onnx", tmp_path / "remaining.onnx"]
+    assert_valid(*halves)
+    assert_same_outputs(model, halves, feeds)
+
+
+def test_an_unknown_operator_is_not_a_pass(page, server, tmp_path):
+    model = saved("g (float[2] x) => (float[2] y) { a = Neg(x)  y = local.Missing(a) }", tmp_path)
+    cut_upload(page, server, "a", model)
+    verify(page)
+    expect(page.get_by_text("Cannot run")).to_be_visible()
+    expect(page.get_by_text("Outputs are equal")).to_have_count(0)
