@@ -11,6 +11,7 @@ from graphtools import limits
 from graphtools.errors import FormatError, did_you_mean, listing
 from graphtools.formats.json_file import read_json
 from graphtools.formats.native.values import expect, read_attrs
+from graphtools.formats.reading import blaming
 from graphtools.model import AttrValue, DType
 from graphtools.model.ge_dtypes import BY_GE_NAME
 from graphtools.opmap.entries import SECTIONS, Default, DynamicPort, Entry, FieldRule, Library, PortRule
@@ -53,13 +54,9 @@ def load_library(path: str | os.PathLike[str] | None = None) -> Library:
     'Softmax'
     """
     file = Path(DEFAULT_LIBRARY if path is None else path)
-    try:
+    with blaming(file):
         limits.check_file_size(file.stat().st_size)
         return _Checker().library(read_json(file), file.name)
-    except FormatError as error:
-        raise type(error)(f"{file}: {error}") from error
-    except OSError as error:
-        raise FormatError(f"{file}: cannot be read: {error.strerror or error}.") from error
 
 
 class _Object:

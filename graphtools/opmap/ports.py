@@ -34,14 +34,20 @@ def dynamic_count(node: Node, entry: Entry, side: Side, name: str) -> int | None
     counters = [f"__dynamic_{side}_{name}_cnt"]
     counters += [rule.expression for rule in entry.list_rules.get(side, ()) if rule.source == name]
     for counter in counters:
-        if (count := int_attr(node.attrs, counter)) is not None:
-            limits.check_port_number(count, node.name)
-            return max(count, 0)
+        if (count := _count(node, counter)) is not None:
+            return count
     if named := numbered_ports(node, side, name):
         return len(named)
     # A graph typed by hand has neither GE's counter nor port names, but a sole dynamic port takes all spare ports.
     dynamic = [port.name for port in entry.dynamic if port.side == side]
-    return int_attr(node.attrs, "N") if side == "input" and dynamic == [name] else None
+    return _count(node, "N") if side == "input" and dynamic == [name] else None
+
+
+def _count(node: Node, counter: str) -> int | None:
+    count = int_attr(node.attrs, counter)
+    if count is not None and not 0 <= count < limits.MAX_PORTS:
+        raise MappingError(f"attribute {counter!r} is {count}, which is no count of ports")
+    return count
 
 
 def shifted(node: Node, entry: Entry, side: Side, number: int) -> int:
@@ -53,7 +59,7 @@ def shifted(node: Node, entry: Entry, side: Side, number: int) -> int:
             if count is None:
                 raise MappingError(f"attribute '__dynamic_{side}_{port.name}_cnt' is missing")
             shift += count - 1
-    return number + shift
+    return max(number + shift, 0)
 
 
 def named_ports(node: Node, entry: Entry, side: Side) -> list[NamedPorts]:
