@@ -42,6 +42,9 @@ class Alignment(NamedTuple):
 Batching: TypeAlias = CountBatch | TimeBatch
 Shape: TypeAlias = tuple[Dim, ...] | None
 
+_HIGHEST_RANK = 64
+"""Past it a shape counts as unknown, or it would grow with every batch of a long pipeline."""
+
 FIELDS: dict[type[Any], tuple[Attribute[Any], ...]] = {
     CountBatch: (table.COUNT_SIZE, table.COUNT_STRIDE, table.COUNT_TIMEOUT, table.COUNT_PADDING),
     TimeBatch: (table.TIME_WINDOW, table.TIME_DIM, table.TIME_DROP),
@@ -76,7 +79,7 @@ def with_alignment(graph: Graph, alignment: Alignment) -> Graph:
 
 def batched_shape(shape: Shape, count: int, axis: int = -1) -> Shape:
     """`count` tensors stacked on a new first axis, or joined along `axis`. A count of -1 is unknown."""
-    if shape is None or axis >= len(shape):
+    if shape is None or not axis < len(shape) < _HIGHEST_RANK:
         return None
     if axis < 0:
         return (count, *shape)

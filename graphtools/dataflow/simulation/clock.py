@@ -4,7 +4,6 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from graphtools.dataflow.simulation.batchers import Batcher
 from graphtools.dataflow.simulation.joins import Aligner, Firing
@@ -78,8 +77,7 @@ class Clock:
         for firing in firings:
             packet = stage.fire(firing)
             for output, consumer, port in stage.consumers:
-                sent = replace(packet, shape=output.shape, dtype=output.dtype) if output and packet.size else packet
-                self._in_flight.append((consumer, port, sent))
+                self._in_flight.append((consumer, port, packet.through(output)))
 
     def _set_timer(self, stage: Stage, port: int, deadline: float | None) -> None:
         """Deadlines only move later, so one entry for each timer is enough: an early one just sets it again."""

@@ -1,5 +1,7 @@
 """A message on its way through the pipeline."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -7,6 +9,7 @@ from typing import Protocol, TypeAlias
 
 from graphtools.dataflow.settings import Shape
 from graphtools.formats.trace import NO_FLAGS
+from graphtools.model import Descriptor
 
 Key: TypeAlias = tuple[int, int]
 """A transaction id and a data label."""
@@ -33,6 +36,12 @@ class Packet:
     @property
     def is_empty(self) -> bool:
         return "EMPTY" in self.flags
+
+    def through(self, output: Descriptor | None) -> Packet:
+        """A node's message as it leaves by an output that may say what it carries."""
+        if output is None or not self.size:
+            return self
+        return Packet(self.items, self.key, self.time, self.start, self.end, self.flags, output.shape, output.dtype)
 
 
 def rows_of(packets: Sequence[Packet]) -> tuple[int, ...]:

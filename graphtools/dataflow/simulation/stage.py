@@ -77,7 +77,7 @@ class Stage:
                 )
         record.check_size()
         if not good:
-            return Packet((), each.key, now, is_error=True)
+            return Packet((), each.key, now, size=0, is_error=True)
         first = next((each for each in good if not each.is_empty), good[0])
         flags = first.flags.union(*(each.flags - {"EMPTY"} for each in good)) if len(good) > 1 else first.flags
         size = 0 if first.is_empty else 1

@@ -14,7 +14,7 @@ from graphtools import Port
 from graphtools.dataflow import Delivery, Simulation, row_ranges
 from graphtools.ui.dataflow.bench import kept
 
-_MOST_MARKS = 4000
+_MOST_MARKS = 800
 _MOST_LANES = 16
 _LANE_PIXELS = 40
 _BAR = 0.72
