@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from graphtools.model import Descriptor, Finding
-from graphtools.slicing import Slice
+from graphtools.model import Descriptor, Finding, Port
+from graphtools.slicing import Slice, slice_graph
 from graphtools.weights import half_weights
 
 
@@ -22,17 +22,14 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
     """
     if cut.graph.format != "onnx":
         return cut
-    from graphtools.formats.onnx import UNCONFIRMED
-
-    def is_open(known: Descriptor) -> bool:
-        return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and "(" not in known.dtype)
-
-    doubtful = {port: known for port, known in cut.boundary.produced.items() if is_open(known)}
+    cut = _with_outer_values_probed(cut, max_weight_bytes)
+    doubtful = {port: known for port, known in cut.boundary.produced.items() if _is_open(known)}
     if not doubtful:
         return cut
     weights, _ = half_weights(cut)
     if max_weight_bytes is not None and weights > max_weight_bytes:
         return cut.with_descriptors({}, [_unprobed(f"its {weights:,} bytes of weights are loaded only to export it.")])
+    from graphtools.formats.onnx import UNCONFIRMED
     from graphtools.runtime.observe import observe
 
     seen, failure = observe(cut.sliced, feeds)
@@ -44,6 +41,29 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
             extras = {key: value for key, value in known.extras.items() if failure or key != UNCONFIRMED}
             better[port] = replace(known, dtype=seen[port].dtype, shape=shape, extras=extras)
     return cut.with_descriptors(better, [_unprobed(failure)] if failure else [])
+
+
+def _is_open(known: Descriptor) -> bool:
+    from graphtools.formats.onnx import UNCONFIRMED
+
+    return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and "(" not in known.dtype)
+
+
+def _with_outer_values_probed(cut: Slice, max_weight_bytes: int | None) -> Slice:
+    """What a subgraph reads from the root becomes its input, which only a run of the root can describe."""
+    nodes = list(cut.graph.nodes)
+    borrowed = {
+        own: Port(outer.graph.nodes[position].name, number)
+        for own, (outer, position, number) in enumerate(cut.scope.borrowed, len(cut.scope.graph.nodes))
+        if outer.graph is cut.root and _is_open(nodes[own].output_desc(0))
+    }
+    if not borrowed:
+        return cut
+    before = slice_graph(cut.root, [port.node for port in borrowed.values()])
+    known = probe_boundary(before, max_weight_bytes=max_weight_bytes).boundary.produced
+    for own, port in borrowed.items():
+        nodes[own] = replace(nodes[own], outputs=(known.get(port, nodes[own].output_desc(0)),))
+    return replace(cut, graph=replace(cut.graph, nodes=tuple(nodes)))
 
 
 def _unprobed(cause: str) -> Finding:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from graphtools.errors import GraphToolsError, listing
-from graphtools.model import Graph
+from graphtools.model import Graph, ops
 from graphtools.runtime.compare import Difference, TensorSummary, compare_values, summarise_value
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner, Values
@@ -101,6 +101,10 @@ def verify_numeric(
     stages = [[inputs] for inputs, _ in references]
     given: list[str] = []
     for number, piece in enumerate(filter(None, pieces)):
+        if piece.nodes[-1].type == ops.NET_OUTPUT and not piece.nodes[-1].inputs:
+            # Only constants lie before this cut. onnxruntime refuses a model without outputs.
+            stages, given = [[*values, {}] for values in stages], []
+            continue
         try:
             with Runner(piece) as runner:
                 given = [each.name for each in runner.outputs]

@@ -29,7 +29,7 @@ def verify(page):
 def test_the_sample_verifies_at_the_size_asked_for(page, server):
     open_sample(page, server)
     expect(page.get_by_text("Structure holds.")).to_be_visible()
-    page.get_by_text("Inputs", exact=True).click()
+    page.get_by_test_id("stExpander").get_by_text("Inputs", exact=True).click()
     page.get_by_label("tokens").fill("5")
     page.get_by_label("tokens").press("Enter")
     settle(page)
@@ -44,7 +44,7 @@ def test_an_upload_with_external_weights_verifies_on_uploaded_inputs_and_downloa
     feeds = {"x": floats(3, 64)}
     numpy.savez(tmp_path / "inputs.npz", **feeds)
     cut_upload(page, server, "first", model, tmp_path / "weights.bin")
-    page.get_by_text("Inputs", exact=True).click()
+    page.get_by_test_id("stExpander").get_by_text("Inputs", exact=True).click()
     page.locator(".st-key-verify_inputs input[type=file]").set_input_files(tmp_path / "inputs.npz")
     expect(page.get_by_text("on inputs.npz")).to_be_visible()
     verify(page)

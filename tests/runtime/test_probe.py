@@ -62,6 +62,14 @@ def test_a_rank_that_a_rare_branch_changes_stays_unknown(tmp_path):
     assert probed(cut_at_a(tmp_path, nodes, records=", float limit = {1000}")) == ("float32[*]", ["unknown-rank"])
 
 
+def test_what_a_subgraph_reads_from_outside_is_probed_too(tmp_path):
+    nodes = """hidden = com.microsoft.Gelu(x)  a = If(c) <
+      then_branch = t () => (float[n, m] p) { first = Neg(hidden)  p = Abs(first) },
+      else_branch = e () => (float[n, m] q) { q = Neg(x) }>"""
+    cut_at_a(tmp_path, nodes, "float[n, m] x, bool c")
+    assert_valid(*export(tmp_path / "model.onnx", "first", tmp_path, subgraph="t"))
+
+
 def test_a_model_that_cannot_run_keeps_its_records_and_is_warned_of(tmp_path):
     cut = cut_at_a(tmp_path, "a = local.Missing(x)", records=", float[n, m] a")
     assert probed(cut) == ("float32[n, m]", ["not-probed"])

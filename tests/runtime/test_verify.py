@@ -69,6 +69,10 @@ def test_an_output_of_nothing_but_nan_is_pointed_out(tmp_path):
     assert "only NaN for 'y'" in verified(tmp_path, "a = Exp(x)  b = Neg(a)  y = Sqrt(b)").notes[0]
 
 
+def test_a_cut_that_nothing_crosses_verifies(tmp_path):
+    assert verified(tmp_path, "a = Constant<value_float = 1.0>()  y = Neg(a)", "float y").verdict == "equal"
+
+
 def test_the_boundary_shows_range_and_nans(tmp_path):
     report = verified(tmp_path, "a = Sqrt(x)  y = Neg(a)", feeds={"x": numpy.array([[4, -1, 9, -2]])})
     (tensor,) = report.runs[0].boundary

@@ -41,7 +41,7 @@ def source_of(graph: Graph) -> Source | None:
 def model_rest(graph: Graph) -> Message:
     """The ModelProto around a graph."""
     if source := source_of(graph):
-        return without(source.model, ["graph"])
+        return ModelProto.FromString(source.rest)
     if views.MODEL not in graph.extras:
         raise FormatError("only a graph that came from an ONNX model can be written as ONNX. Use .json.")
     return unpacked(ModelProto, graph.extras[views.MODEL])
@@ -68,7 +68,7 @@ class _Encoder:
     def graph(self, graph: Graph, proto: Message, outer: _TensorNames) -> None:
         extras, is_root = graph.extras, len(outer.maps) == 1
         proto.CopyFrom(
-            extras.rest() if isinstance(extras, views.GraphExtras) else unpacked(GraphProto, extras.get(views.GRAPH))
+            extras.rest if isinstance(extras, views.GraphExtras) else unpacked(GraphProto, extras.get(views.GRAPH))
         )
         proto.name = graph.name or "graph"
         own = {node.name: _output_names(node) for node in graph.nodes}

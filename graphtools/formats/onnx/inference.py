@@ -40,6 +40,11 @@ class Source:
     scopes: list[Types] = field(default_factory=list)
 
     @cached_property
+    def rest(self) -> bytes:
+        """The model without its graph, serialised."""
+        return bytes(without(self.model, ["graph"]).SerializeToString())
+
+    @cached_property
     def inferred(self) -> Message:
         model = without(self.model, ["training_info"])
         for scope in self.scopes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from graphtools.formats.onnx.inference import Source, Types
@@ -89,19 +90,20 @@ class NodeExtras(_Lazy):
 class GraphExtras(_Lazy):
     """`nodes` are the graph's as they were read."""
 
-    __slots__ = ("is_root", "nodes")
     is_root: bool
     nodes: tuple[Node, ...]
 
+    @cached_property
     def rest(self) -> Message:
-        return without(self.proto, ("node", "name", "initializer", "sparse_initializer", "input", "output"))
+        rest = without(self.proto, ("node", "name", "initializer", "sparse_initializer", "input", "output"))
+        return without(rest, ())  # a cleared field keeps its memory
 
     def annotation_weights(self) -> list[AttrValue]:
         wanted = annotation_parameters(self.proto)
         return [read_tensor(each, self.source.blobs) for each in self.proto.initializer if each.name in wanted]
 
     def _decode(self) -> Attrs:
-        extras: dict[str, AttrValue] = {GRAPH: packed(self.rest(), self.source.blobs)}
+        extras: dict[str, AttrValue] = {GRAPH: packed(self.rest, self.source.blobs)}
         if self.proto.quantization_annotation:
             extras[ANNOTATION_WEIGHTS] = self.annotation_weights()
         if self.is_root:

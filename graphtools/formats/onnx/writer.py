@@ -7,7 +7,7 @@ from graphtools.errors import listing
 from graphtools.formats.onnx import views
 from graphtools.formats.onnx.encode import encode, model_rest, source_of, unread_constants
 from graphtools.formats.onnx.external import write_model
-from graphtools.model import Finding, Graph
+from graphtools.model import Finding, Graph, ops
 from graphtools.slicing import Slice
 
 
@@ -30,8 +30,15 @@ def omissions(cut: Slice) -> Iterator[Finding]:
         if link.descriptor.dtype is None:
             message = f"The type of {link.tensor!r} is unknown, so no runtime will load the remaining half."
             yield Finding("unknown-type", "warning", link.source.node, message)
+    inputs = (node.output_desc(0) for node in graph.nodes if node.type == ops.DATA and graph is not cut.root)
+    if vague := [each.name for each in inputs if each.shape is None and "(" not in (each.dtype or "")]:
+        message = f"The subgraph takes {listing(vague)} of unknown rank, so onnx.checker will refuse the sliced half."
+        yield Finding("unknown-rank", "warning", None, message)
     if cut.is_whole:
         return
+    if not cut.links:
+        message = "No tensor crosses the cut, so the sliced half has no outputs, and the remaining half runs alone."
+        yield Finding("no-outputs", "warning", None, message)
     if model_rest(graph).training_info:
         message = "The model's training_info describes the whole model, so it is left out of both halves."
         yield Finding("left-out", "warning", None, message)
