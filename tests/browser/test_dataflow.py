@@ -1,18 +1,18 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from graphtools import save
+from graphtools.dataflow import read_trace
 from tests.browser.driver import Canvas, download, open_tab, settle, table_rows
 from tests.dataflow.pipelines import count, data, flow, pipeline
 
 
 @pytest.fixture
 def dataflow(page, server):
-    page.goto(server)
-    page.get_by_role("link", name="Operator mapping").wait_for()
-    page.get_by_role("link", name="Dataflow").click()
+    page.goto(f"{server}/dataflow")
     expect(figure(page, "Padding share")).to_have_text("36%")
     settle(page)
     return page
@@ -90,3 +90,9 @@ def test_own_graph_and_a_spreadsheet_trace(dataflow, tmp_path):
     expect(figure(page, "Longest wait")).to_have_text("2.5 ms")
     open_tab(page, "Undelivered")
     assert table_rows(page.get_by_test_id("stDataFrame"))[0][:5] == ["waiting", "n", "0", "9", "2"]
+    open_tab(page, "Trace")
+    again = read_trace(download(page, re.compile("(?<!as )CSV")))
+    assert [message[:2] for message in again.messages] == [(name, 0.5), (name, 3), (name, 9)]
+
+    page.get_by_role("button", name="Open in the slicer").click()
+    Canvas(page).wait("n")
