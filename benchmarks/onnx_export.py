@@ -94,7 +94,10 @@ def main() -> None:
         folder = Path(scratch)
         if "kokoro" in wanted:
             nodes = onnx.load(model_path("kokoro")).graph.node
-            compare("Kokoro, middle node", model_path("kokoro"), nodes[len(nodes) // 2].name, folder, 0.6, 0.6)
+            # Inference describes the first boundary; the second needs a run.
+            for percent in (50, 90):
+                name = nodes[len(nodes) * percent // 100].name
+                compare(f"Kokoro cut at {percent}%", model_path("kokoro"), name, folder, 0.6, 0.6)
         if "chain" in wanted:
             compare("100,000-node chain", chain_model(folder), f"n{CHAIN_NODES // 2}", folder, 1, None)
         if "large" in wanted:

@@ -14,10 +14,12 @@ def weight_bytes(graph: Graph) -> list[int]:
     >>> weight_bytes(load_sample("text_classifier"))[:3]
     [0, 160, 128]
     """
-    return [_own_bytes(node) + sum(sum(weight_bytes(child)) for child in node.subgraphs) for node in graph.nodes]
+    return [_own_bytes(graph, node) + sum(sum(weight_bytes(child)) for child in node.subgraphs) for node in graph.nodes]
 
 
-def _own_bytes(node: Node) -> int:
+def _own_bytes(graph: Graph, node: Node) -> int:
+    if node.type == "Const" and graph.format == "onnx":  # its descriptor is its value's, and quicker to reach
+        return node.output_desc(0).nbytes or 0
     # An ONNX input may have a default value.
     if node.type not in ops.COPYABLE and not (node.type == ops.DATA and "value" in node.attrs):
         return 0

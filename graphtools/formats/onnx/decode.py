@@ -109,10 +109,13 @@ class _Scope:
 
     def _take(self, wanted: str) -> str:
         name = wanted
-        while any(name in scope._taken for scope in self._lineage):
+        while self._is_taken(name):
             name = self._suffixes.take(wanted)
         self._taken.add(name)
         return name
+
+    def _is_taken(self, name: str) -> bool:
+        return name in self._taken or (len(self._lineage) > 1 and self._lineage[1]._is_taken(name))
 
     def _define(self, tensor: str, port: Port) -> None:
         if tensor in self._ports:
@@ -127,8 +130,7 @@ class _Scope:
         if not tensor:
             return None
         # Nothing makes this tensor, so the edge must dangle.
-        is_a_node = any(tensor in scope._taken for scope in self._lineage)
-        return Port(f"{tensor} (undefined)" if is_a_node else tensor)
+        return Port(f"{tensor} (undefined)" if self._is_taken(tensor) else tensor)
 
     def _declared(self, *values: Message) -> Attrs:
         return {DECLARED: [packed(value, self._source.blobs) for value in values]}

@@ -26,7 +26,7 @@ CODES = {name: code for code, name in DTYPES.items()}
 
 
 def tensor_descriptor(tensor: Message, extras: Attrs = NO_ATTRS) -> Descriptor:
-    return Descriptor(tensor.name, DTYPES.get(tensor.data_type), tuple(tensor.dims), extras=extras)
+    return Descriptor(tensor.name, DTYPES.get(tensor.data_type), tuple(tensor.dims[:]), extras=extras)
 
 
 def type_name(kind: Message) -> str | None:

@@ -101,29 +101,28 @@ class _Encoder:
 
     def _weight(self, node: Node, name: str, proto: Message, is_root: bool) -> None:
         self._initializer(node.attrs, name, proto)
-        if declared := _declared(node.extras):
-            proto.input.extend(declared)
+        if views.DECLARED in node.extras:
+            proto.input.extend(_declared(node.extras))
         elif is_root and self._ir_version < 4:
             proto.input.append(value_info(name, node.output_desc(0)))
 
     def _initializer(self, attrs: Attrs, name: str, proto: Message) -> None:
-        if isinstance(attrs, views.WeightAttrs) and attrs.source is self._source:
+        if type(attrs) is views.WeightAttrs and attrs.source is self._source and attrs.proto.name == name:
             proto.initializer.append(attrs.proto)
         elif views.SPARSE_VALUE in attrs:
             proto.sparse_initializer.append(unpacked(SparseTensorProto, attrs[views.SPARSE_VALUE]))
             proto.sparse_initializer[-1].values.name = name
-            return
         else:
             proto.initializer.append(write_tensor(attrs.get("value"), self._blobs, f"the value of {name!r}"))
-        proto.initializer[-1].name = name
+            proto.initializer[-1].name = name
 
     def _operation(self, node: Node, own: dict[str, Sequence[str]], names: _TensorNames) -> Message:
         extras = node.extras
         inputs = [_tensor(port, node, own, names) if port else "" for port in node.inputs]
         if type(extras) is views.NodeExtras and extras.node is node and extras.source is self._source:
-            is_as_read = not node.subgraphs and extras.proto.input[:] == inputs
-            if is_as_read:
-                return extras.proto
+            as_read = extras.proto
+            if not node.subgraphs and as_read.input[:] == inputs:
+                return as_read
         proto = unpacked(NodeProto, extras.get(views.NODE))
         domain = str(extras.get(views.DOMAIN, ""))
         name, op_type = str(extras.get(views.NAME, node.name)), node.type.removeprefix(f"{domain}::")
