@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy
 
-from graphtools.bisection.extract import SOURCES, entering, extract
+from graphtools.bisection.extract import SOURCES, entering, extract, in_order, with_sources
 from graphtools.bisection.probes import output_ports
 from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import Runner, feeds_to_try
 from graphtools.runtime.runner import Values
 from graphtools.runtime.verify import first_runs
+
+_MOST_NODES = 1000
+"""In one session: the time that onnxruntime takes to load a model grows faster than the model."""
 
 
 def seeded_samples(graph: Graph, count: int, seed: int = 0, sizes: Mapping[str, int] | None = None) -> list[Values]:
@@ -46,21 +49,34 @@ class Evaluation:
 
     def compute(self, ports: Sequence[Port]) -> dict[Port, list[Any]]:
         """Raises `CannotRun`."""
-        graph, found = self.graph, {port: self.known[port] for port in ports if port in self.known}
-        if members := needed(graph, ports, self.known):
-            computed = {position for position in members if graph.nodes[position].type not in SOURCES}
-            done = self._done | computed
-            unspent = (p for p in sorted(computed) if not done.issuperset(topology(graph).consumers[p]))
-            later = (port for position in unspent for port in output_ports(graph, position))
-            outputs = [port for port in dict.fromkeys([*ports, *later]) if port not in self.known]
-            with Runner(extract(graph, members, outputs, self._rankless), keep_shapes=False) as runner:
-                runs = [runner.run(feeds) for feeds in self.feeds(members)]
-            self._done = done
-            for port, output in zip(outputs, runner.outputs, strict=True):
-                self._dtypes[port], found[port] = output.dtype, [run[output.name] for run in runs]
-                if graph.positions[port.node] in computed:
-                    self.known[port] = found[port]
-        return {port: found[port] for port in ports}
+        graph, members = self.graph, needed(self.graph, ports, self.known)
+        ahead = [position for position in in_order(graph, members) if graph.nodes[position].type not in SOURCES]
+        for stop in range(_MOST_NODES, len(ahead), _MOST_NODES):
+            stretch = ahead[stop - _MOST_NODES : stop]
+            self._run(with_sources(graph, stretch), [port for port in ports if graph.positions[port.node] in stretch])
+        found = self._run(needed(graph, ports, self.known), ports)
+        return {port: self.known[port] if port in self.known else found[port] for port in ports}
+
+    def _run(self, members: set[int], ports: Sequence[Port]) -> dict[Port, list[Any]]:
+        """Run these nodes for the ports, and keep what nodes yet to run will read."""
+        if not members:
+            return {}
+        graph, consumers = self.graph, topology(self.graph).consumers
+        computed = {position for position in members if graph.nodes[position].type not in SOURCES}
+        unspent = (p for p in sorted(computed) if any(c not in computed and c not in self._done for c in consumers[p]))
+        later = (port for position in unspent for port in output_ports(graph, position))
+        outputs = [port for port in dict.fromkeys([*ports, *later]) if port not in self.known]
+        if not outputs:
+            return {}
+        samples = self.feeds(members)
+        with Runner(extract(graph, members, outputs, self._rankless), keep_shapes=False) as runner:
+            runs = [runner.run(feeds) for feeds in samples]
+        self._done |= computed
+        found = {}
+        for port, output in zip(outputs, runner.outputs, strict=True):
+            self._dtypes[port], found[port] = output.dtype, [run[output.name] for run in runs]
+        self.known |= {port: values for port, values in found.items() if graph.positions[port.node] in computed}
+        return found
 
     def feeds(self, members: Collection[int]) -> list[Values]:
         """For each sample, all that these nodes take when they are extracted."""

@@ -37,7 +37,7 @@ def extract(
     graph: Graph, members: Collection[int], outputs: Sequence[Port], describe: Callable[[Port], Descriptor]
 ) -> Graph:
     """The members, with a Data for each port in `entering`, and a NetOutput unless they hold the graph's own."""
-    own = [graph.nodes[position] for position in sorted(members, key=_places(graph).__getitem__)]
+    own = [graph.nodes[position] for position in in_order(graph, members)]
     kept = {node.name for node in own}
     inner = (name for node in own for child in node.subgraphs for s in scopes(child) for name in s.graph.positions)
     names = NameAllocator([*kept, *inner])
@@ -59,6 +59,10 @@ def extract(
         ports, descriptors = tuple(moved.get(port, port) for port in outputs), tuple(map(describe, outputs))
         nodes.append(Node(names.take("Node_Output"), ops.NET_OUTPUT, ports, input_descs=descriptors))
     return replace(graph, nodes=tuple(nodes), detached=(), rewired=True, warnings=())
+
+
+def in_order(graph: Graph, members: Collection[int]) -> list[int]:
+    return sorted(members, key=_places(graph).__getitem__)
 
 
 @per_graph

@@ -1,18 +1,17 @@
 """Write a bisection's report and its reproducers."""
 
-import io
 import json
 import os
 import re
 import tempfile
-import zipfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Reproducer
 from graphtools.errors import FormatError
+from graphtools.formats.export import zipped
 from graphtools.formats.writing import own_ending, staged, write
 
 REPORT_FILE = "bisection.json"
@@ -71,15 +70,15 @@ def _write(reproducer: Reproducer, folder: Path, stem: str) -> None:
 
 def zip_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer]) -> bytes:
     """What `save_report` writes, as one zip file."""
-    return _zipped(lambda folder: save_report(report, reproducers, folder))
+    return zipped(lambda folder: save_report(report, reproducers, folder))
 
 
 def probe_ending(probe: Probe) -> str:
     """The ending for `probe_bytes`: the format's own, or .zip where a weight file comes with the model."""
     if probe.source.format == "onnx":
-        from graphtools.formats.onnx.encode import source_of
+        from graphtools.formats import onnx
 
-        if (source := source_of(probe.source)) and source.weight_files:
+        if onnx.weight_files(probe.source):
             return ".zip"
     return own_ending(probe.source)
 
@@ -87,15 +86,6 @@ def probe_ending(probe: Probe) -> str:
 def probe_bytes(probe: Probe) -> bytes:
     """The probe as one file."""
     if probe_ending(probe) == ".zip":
-        return _zipped(probe.save)
+        return zipped(lambda folder: probe.save(Path(folder)))
     with tempfile.TemporaryDirectory() as folder:
         return probe.save(Path(folder)).read_bytes()
-
-
-def _zipped(fill: Callable[[Path], object]) -> bytes:
-    archive = io.BytesIO()
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, True, 1) as out:
-        fill(Path(folder))
-        for file in sorted(Path(folder).iterdir()):
-            out.write(file, file.name)
-    return archive.getvalue()

@@ -71,8 +71,10 @@ def _groups(graph: Graph) -> list[list[int]]:
 
     import networkx
 
-    following = dict(enumerate(edges.consumers))
-    loops = networkx.condensation(networkx.from_dict_of_lists(following, create_using=networkx.DiGraph))
+    network: networkx.DiGraph[int] = networkx.DiGraph()
+    network.add_nodes_from(place)
+    network.add_edges_from((producer, own) for own, producers in enumerate(edges.producers) for producer in producers)
+    loops = networkx.condensation(network)
     members = {loop: sorted(loops.nodes[loop]["members"], key=place.__getitem__) for loop in loops}
     order = networkx.lexicographical_topological_sort(loops, key=lambda loop: place[members[loop][0]])
     return [members[loop] for loop in order]

@@ -43,8 +43,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     check.add_argument("--no-probe", action="store_true", default=None, help="never run an ONNX model in this process")
 
     against = parser.add_argument_group("with --against")
-    against.add_argument("--rtol", type=float, metavar="X", help="relative tolerance (default: 1e-4; 16-bit: 2e-2)")
-    against.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: 1e-5; 16-bit: 1e-2)")
+    against.add_argument("--rtol", type=float, metavar="X", help="relative tolerance (default: by the models' dtypes)")
+    against.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: by the models' dtypes)")
     against.add_argument("--samples", type=int, metavar="N", help="how many seeded inputs to try (default: 3)")
     against.add_argument("--seed", type=int, metavar="N", help="the seed of those inputs (default: 0)")
     against.add_argument("--dim", type=_dimension, action="append", metavar="NAME=N", help="fix a symbolic dimension")

@@ -183,6 +183,14 @@ def test_a_fusion_is_found_with_all_its_nodes(compare, tmp_path):
     assert numpy.isinf(fused).all()
 
 
+def test_a_model_too_long_for_one_session(compare):
+    body = "  ".join(f"t{n + 1} = Add(t{n}, {'x' if n % 700 else 't0'})" for n in range(2200))
+    model = model_of(f"t0 = Neg(x)  {body}  y = Neg(t2200)")
+    (fault,) = compare(model, planted(model, "t2150"), inputs=[{"x": numpy.ones((1, 4), "float32")}]).faults
+    assert fault.search.culprit == "T2150"
+    assert fault.reproducer().inputs["t2149"].tolist() == [[2149 - 2 * 4 - 1] * 4]
+
+
 def test_random_operators_are_pinned(compare):
     model = model_of("r = RandomNormalLike(x)  a = Add(x, r)  y = Neg(a)")
     assert not compare(model, model, masked=True).faults

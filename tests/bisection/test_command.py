@@ -1,10 +1,12 @@
 """`graphtools bisect`, with real commands as judges."""
 
+import io
 import json
 import shlex
 import subprocess
 import sys
 import tempfile
+import zipfile
 
 import numpy
 import onnx
@@ -12,6 +14,7 @@ import psutil
 import pytest
 
 from graphtools import load, save
+from graphtools.bisection import Probe, probe_bytes, probe_ending
 from graphtools.samples import SAMPLE_FOLDER
 from tests.bisection.models import model_of, network, planted, run, saved
 from tests.corpus import CORPUS, needs_corpus
@@ -63,6 +66,14 @@ def test_onnx_probes_are_valid_and_the_reproducer_has_real_inputs(cli, tmp_path)
     assert inputs["size"].tolist() == [2, 4]
     gate = 1 / (1 + numpy.exp(-1))
     assert numpy.allclose(run(tmp_path / "out/reproducer.onnx", inputs)["e"] * gate, run(file, feeds)["y"])
+
+
+def test_a_probe_with_external_weights_comes_with_them(tmp_path):
+    onnx.save(network(), tmp_path / "m.onnx", save_as_external_data=True, size_threshold=0)
+    probe = Probe(load(tmp_path / "m.onnx"), 4)
+    assert probe_ending(probe) == ".zip"
+    zipfile.ZipFile(io.BytesIO(probe_bytes(probe))).extractall(tmp_path / "probe")
+    assert set(run(tmp_path / "probe/probe.onnx", {"x": numpy.ones((1, 4), "float32")})) == {"x", "size", "gate", "b"}
 
 
 @pytest.mark.parametrize(("culprit", "has_inputs"), [("NoSuchOp", True), ("Tanh", False)])

@@ -101,7 +101,7 @@ def bisect_against(
         raise GraphToolsError("the numbers of samples and of faults must be at least 1.")
     if inputs and sizes:
         raise GraphToolsError("the inputs given have their own sizes. Give inputs or set dimensions, not both.")
-    usual = default_tolerance(model, twin or model)
+    usual = default_tolerance(model, twin)
     tolerance = Tolerance(usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol)
     pairing = Twin(model, twin) if twin else None
     fed = [fit_feeds(model, each) for each in inputs] or seeded_samples(model, samples, seed, sizes)

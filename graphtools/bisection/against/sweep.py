@@ -16,7 +16,7 @@ from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun
 from graphtools.runtime.runner import Values
 
-_FIRST_STRETCH, _LONGEST_STRETCH = 16, 2000
+_FIRST_STRETCH, _LONGEST_STRETCH = 16, 1000
 _STRETCH_BYTES = 2**27
 
 

@@ -66,14 +66,16 @@ class Tolerance:
         return f"differs by up to {gaps[beyond].max():.3g} in {beyond.sum():,} of {a.size:,} values"
 
 
-def default_tolerance(*graphs: Graph) -> Tolerance:
-    """Tight for 32-bit models, and wide enough for rounding if any of them has 16-bit weights, inputs or casts."""
+def default_tolerance(model: Graph, twin: Graph | None) -> Tolerance:
+    """Tight for a twin, wider for the optimiser, which reorders sums, and widest with 16-bit weights or casts."""
     dtypes = {
         graph.nodes[position].output_desc(0).dtype
-        for graph in graphs
+        for graph in (model, twin or model)
         for position in topology(graph).of_type([*ops.COPYABLE, ops.DATA, "Cast"])
     }
-    return Tolerance(2e-2, 1e-2) if dtypes & _HALF_TYPES else Tolerance(1e-4, 1e-5)
+    if dtypes & _HALF_TYPES:
+        return Tolerance(2e-2, 1e-2)
+    return Tolerance(1e-4, 1e-5) if twin else Tolerance(1e-3, 1e-4)
 
 
 def non_finite(value: Any) -> Literal["NaN", "Inf"] | None:

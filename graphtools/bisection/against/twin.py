@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphtools.bisection.extract import SOURCES
 from graphtools.bisection.probes import output_ports
 from graphtools.errors import GraphToolsError, listing
-from graphtools.model import Graph, Port, Tensor, ops, reads, topology
+from graphtools.model import Graph, Port, Tensor, ops, per_graph, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import fit_feeds
 from graphtools.runtime.runner import Values
@@ -15,6 +15,7 @@ def graph_outputs(graph: Graph) -> list[Port]:
     return [port for p in topology(graph).of_type([ops.NET_OUTPUT]) for port in graph.nodes[p].inputs if port]
 
 
+@per_graph
 def _tensors(graph: Graph) -> dict[str, Port]:
     return {tensor_name(graph, port): port for p in range(len(graph.nodes)) for port in output_ports(graph, p)}
 

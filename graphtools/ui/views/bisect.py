@@ -1,5 +1,7 @@
 """Find the first faulty node, with the user as the judge. An ONNX model can be compared instead."""
 
+from functools import partial
+
 import streamlit as st
 
 from graphtools.bisection import Bisection, Probe, Verdict, probe_bytes, probe_ending, reproduce, zip_report
@@ -46,24 +48,14 @@ def _by_hand(workspace: Workspace, search: Bisection) -> None:
         _question(workspace, search, search.probe)
     else:
         show_outcome(search)
-    with st.container(horizontal=True, gap="small"):
-        if search.has_fault:
+    if search.has_fault:
+        with st.container(horizontal=True, gap="small"):
             adopt_button(workspace, search, key="bisect_adopt")
-            download(
-                "Reproducer", lambda: zip_report(search.to_json(), [reproduce(search)]), "reproducer.zip", workspace
-            )
-        for label, icon, other in (
-            ("Undo answer", "undo", search.undo()),
-            ("Start over", "replay", Bisection(search.graph)),
-        ):
-            st.button(
-                label,
-                icon=f":material/{icon}:",
-                type="tertiary" if search.probe else "secondary",
-                on_click=keep,
-                args=(workspace, other),
-                disabled=not search.trials,
-            )
+            download("Reproducer", lambda: _reproducer_zip(search), "reproducer.zip", workspace)
+    with st.container(horizontal=True, gap="small"):
+        back = partial(st.button, type="tertiary", on_click=keep, disabled=not search.trials)
+        back("Undo answer", icon=":material/undo:", args=(workspace, search.undo()))
+        back("Start over", icon=":material/replay:", args=(workspace, Bisection(search.graph)))
     if search.trials:
         trials_table(search.to_json()["trials"])
     else:
@@ -71,6 +63,10 @@ def _by_hand(workspace: Workspace, search: Bisection) -> None:
             "Each answer halves the suspects, which light up in the graph. To let a script or a compiler answer,"
             " run `graphtools bisect FILE --check 'CMD {}'`."
         )
+
+
+def _reproducer_zip(search: Bisection) -> bytes:
+    return zip_report(search.to_json(), [reproduce(search)])
 
 
 def _question(workspace: Workspace, search: Bisection, probe: Probe) -> None:

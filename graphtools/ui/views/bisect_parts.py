@@ -36,6 +36,7 @@ def download(
     notes, key = workspace.notes, f"bisect_download_{file_name}"
 
     def made() -> bytes:
+        notes[key] = ""
         try:
             return make()
         except GraphToolsError as error:
