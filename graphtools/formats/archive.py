@@ -92,7 +92,7 @@ def _extract(packed: IO[bytes], writer: _Writer, stem: str) -> None:
         _extract_zip(packed, writer)
         return
     # With Python's own gzip, finding that a file unpacks to more than the limit takes 20 s instead of 2.
-    content = igzip.open(packed) if magic.startswith(b"\x1f\x8b") else packed
+    content = igzip.open(packed) if magic.startswith(b"\x1f\x8b") else packed  # type: ignore[no-untyped-call]
     if _peek(content)[257:262] != b"ustar":
         _check_stream(content)
         writer.add(stem.lstrip(".") or "graph", content)

@@ -44,7 +44,7 @@ def load(
     >>> load(SAMPLE_FOLDER, member="residual_network.json").name
     'residual_network'
     """
-    with _blaming(path), reporting_to(progress), phase(0, 1):
+    with blaming(path), reporting_to(progress), phase(0, 1):
         report(0, "Opening")
         graph = _open(Path(path), member, archives_left=2)
         report(1, "Done")
@@ -58,7 +58,7 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
     >>> "residual_network.json" in [dump.member for dump in list_dumps(SAMPLE_FOLDER)]
     True
     """
-    with _blaming(path):
+    with blaming(path):
         place = Path(path)
         if place.is_dir():
             return dumps_in(place)
@@ -72,7 +72,7 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
 def _open(path: Path, member: str | None, archives_left: int) -> Graph:
     if path.is_dir():
         chosen = choose_dump(dumps_in(path), member).member
-        with _blaming(chosen):
+        with blaming(chosen):
             return _open(path / chosen, None, archives_left)
     if _is_packed(path):
         return _open_archive(path, member, archives_left)
@@ -93,7 +93,7 @@ def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
     # A lone file is opened whatever it is, for the sake of its own error.
     is_lone = not dumps and len(files) == 1 and files[0].is_file()
     chosen = files[0].name if is_lone else choose_dump(dumps, member).member
-    with _blaming(chosen), phase(_UNPACKING_SHARE, 1):
+    with blaming(chosen), phase(_UNPACKING_SHARE, 1):
         return _open(inside(folder, chosen), None, archives_left - 1)
 
 
@@ -105,7 +105,8 @@ def _is_packed(path: Path) -> bool:
 
 
 @contextmanager
-def _blaming(place: str | os.PathLike[str]) -> Iterator[None]:
+def blaming(place: str | os.PathLike[str]) -> Iterator[None]:
+    """Whatever goes wrong in reading becomes a `FormatError` that starts with the place."""
     try:
         yield
     except FormatError as error:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.formats.fuzzing import DAMAGE, try_seed, use
 from tests.formats.ge.files import saved
+from tests.formats.ge.test_atc_json import document
 from tests.formats.ge.test_onnx_dump import dump, node
 
 
@@ -13,6 +14,7 @@ def test_damaged_files_open_or_are_refused(kind, tmp_path):
 
 
 FINDINGS = {
+    "an ATC key that is half a surrogate pair": document(**{"\ud800": 1}),
     "a row of an attribute with no name": dump(node("x", "Data", attrs={"input_desc_attr_:0_1": [200]})),
 }
 

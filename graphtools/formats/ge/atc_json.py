@@ -1,6 +1,7 @@
 """ATC's JSON: a `ModelDef` under the schema's own field names, in a dialect that protobuf's JSON parser refuses."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,7 @@ class _Filler:
             message.shape.SetInParent()
         if members is None:
             return
-        fields = message.DESCRIPTOR.fields_by_name
+        fields = _fields(message.DESCRIPTOR)
         for name, value in _expect(members, dict).items():
             if name not in fields:
                 self.unknown.add(f"{message.DESCRIPTOR.name}.{name[:100]}")
@@ -131,6 +132,12 @@ class _Filler:
         if isinstance(value, bool) and field.type != FieldDescriptor.TYPE_BOOL:
             raise TypeError
         return value
+
+
+@cache
+def _fields(descriptor: Any) -> dict[str, Any]:
+    """A plain dict, because protobuf's own raises for a key that is not valid text."""
+    return dict(descriptor.fields_by_name)
 
 
 def _expect(value: Any, kind: type) -> Any:
