@@ -9,8 +9,7 @@ from tests.browser.driver import Canvas, download, open_tab, settle, table_rows
 
 @pytest.fixture
 def mapping_page(page, server):
-    page.goto(server)
-    page.get_by_role("link", name="Operator mapping").click()
+    page.goto(f"{server}/op_mapping")
     page.get_by_text("Every node converts").wait_for()
     settle(page)
     return page
