@@ -13,8 +13,6 @@ from graphtools import Finding, GraphToolsError
 from graphtools.tables import finding_table, to_csv
 from graphtools.ui.uploads import Upload
 
-_SEVERITY_MARKS = {"error": "⛔ error", "warning": "⚠ warning", "note": "· note"}
-
 
 def plain(text: object) -> str:
     """Text that Streamlit's Markdown shows as it is."""
@@ -42,7 +40,6 @@ def findings_table(findings: Sequence[Finding], key: str | None = None) -> Findi
         st.success("No findings.", icon=":material/check_circle:")
         return None
     frame = finding_table(findings).dropna(axis="columns", how="all")
-    frame["severity"] = frame["severity"].map(_SEVERITY_MARKS)
     if key is None:
         st.dataframe(frame, hide_index=True, placeholder="")
         return None
