@@ -19,6 +19,14 @@ lint: .venv/dev
 bench: .venv/dev .venv/bench
 	for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name || exit 1; done
 
+test-tensorflow: .venv/runs .venv-tensorflow/ready
+	TF_CPP_MIN_LOG_LEVEL=2 .venv-tensorflow/bin/python -m conformance.real_tensorflow $(BIN)/graphtools
+
+.venv-tensorflow/ready:
+	$(PYTHON) -m venv .venv-tensorflow
+	.venv-tensorflow/bin/python -m pip install --quiet tensorflow-cpu
+	touch $@
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

@@ -1,5 +1,5 @@
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ from graphtools.bisection import (
     reproduce,
     save_report,
 )
-from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.source import add_file_arguments, dimension, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.model import find_scope
 from graphtools.session import Session, load_session, save_session, source_hash
-from graphtools.slicing.result import cut_target
+from graphtools.slicing import cut_target
 
 _OPTIMISED = ("optimized", "optimised")
 _ONLY_WITH = {
@@ -47,16 +47,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     against.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: by the models' dtypes)")
     against.add_argument("--samples", type=int, metavar="N", help="how many seeded inputs to try (default: 3)")
     against.add_argument("--seed", type=int, metavar="N", help="the seed of those inputs (default: 0)")
-    against.add_argument("--dim", type=_dimension, action="append", metavar="NAME=N", help="fix a symbolic dimension")
+    against.add_argument("--dim", type=dimension, action="append", metavar="NAME=N", help="fix a symbolic dimension")
     against.add_argument("--faults", type=int, metavar="N", help="go on past the first fault, to at most N")
     against.add_argument("--masked", action="store_true", default=None, help="count faults that reach no output too")
-
-
-def _dimension(text: str) -> tuple[str, int]:
-    name, _, size = text.rpartition("=")
-    if not name or not size.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is not of the form NAME=N")
-    return name, int(size)
 
 
 def run(arguments: Namespace) -> int:

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from graphtools import check_graph, load
-from graphtools.cli.source import add_file_arguments
+from graphtools import check_graph
+from graphtools.cli.source import add_file_arguments, read_graph
 from graphtools.cli.terminal import print_json, print_table
 
 
@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    findings = check_graph(load(arguments.file))  # the reader's warnings are among the findings
+    findings = check_graph(read_graph(arguments))  # the reader's warnings are among the findings
     if arguments.json:
         print_json({"findings": list(map(asdict, findings))})
     elif findings:

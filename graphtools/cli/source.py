@@ -1,7 +1,7 @@
 """The arguments that most commands share, and the opening of their graph."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -24,6 +24,13 @@ def add_cut_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--cut", action="append", required=True, metavar="NAME", help="cut after this node; repeatable")
     parser.add_argument("--exact", action="store_true", help="take the named nodes and not their ancestors")
     parser.add_argument("--graph", metavar="NAME", help="cut this subgraph as a graph of its own")
+
+
+def dimension(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name:
+        raise ArgumentTypeError(f"{text!r} is not of the form NAME=N")
+    return name, _positive(size)
 
 
 def read_graph(arguments: Namespace) -> Graph:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from graphtools import Graph, GraphToolsError, runtime
-from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.source import add_file_arguments, dimension, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.errors import listing
 from graphtools.search import Sizes, Suggestion, suggest_by_bytes, suggest_by_shape, tensor_sizes
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--dim",
-        type=_dimension,
+        type=dimension,
         action="append",
         default=[],
         metavar="NAME=N",
@@ -43,13 +43,6 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
-
-
-def _dimension(text: str) -> tuple[str, int]:
-    name, _, size = text.rpartition("=")
-    if not name:
-        raise ArgumentTypeError(f"{text!r} is not of the form NAME=N")
-    return name, _positive(size)
 
 
 def run(arguments: Namespace) -> int:

@@ -1,11 +1,11 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from graphtools import Graph, GraphToolsError, runtime, slice_graph, verify_structure
 from graphtools.cli.chain import add_chain_arguments, chain_from
-from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.source import add_file_arguments, dimension, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.search import verify_chain_structure
 
@@ -19,19 +19,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     numeric = parser.add_argument_group("running an ONNX model")
     numeric.add_argument("--inputs", metavar="X.npz", help="run on these inputs instead of seeded ones")
     numeric.add_argument(
-        "--dim", action="append", type=_dim, default=[], metavar="NAME=SIZE", help="fix a symbolic dimension"
+        "--dim", action="append", type=dimension, default=[], metavar="NAME=N", help="fix a symbolic dimension"
     )
     numeric.add_argument("--seed", type=int, default=0, help="the seed of the inputs (default 0)")
     numeric.add_argument("--tolerance", type=float, metavar="SHARE", help="of an output's largest value (default 0)")
     numeric.add_argument("--save-boundary", metavar="OUT.npz", help="save the inputs of the last piece")
     numeric.add_argument("--no-run", action="store_true", help="check the structure only")
-
-
-def _dim(text: str) -> tuple[str, int]:
-    name, _, size = text.rpartition("=")
-    if not name or not size.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is not NAME=SIZE, such as batch=4")
-    return name, int(size)
 
 
 def run(arguments: Namespace) -> int:

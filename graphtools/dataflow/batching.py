@@ -1,6 +1,5 @@
 """Which inputs are batched, whether by their attributes or by a built-in node, and the pass from one to the other."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,17 +9,14 @@ from graphtools.dataflow.settings import FIELDS, Batching, CountBatch, TimeBatch
 from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats.process_points import PROCESS_POINTS, read_process_points
 from graphtools.model import Attrs, Descriptor, Graph, Node, Port, ops, per_graph, topology
+from graphtools.model.batch_nodes import BATCH_NODE_NAME, BATCHED_BY
 
 AFFINITY = "_deploy_affinity"
 """On a batch node: the consumer that it is deployed with."""
 
-BATCHED_BY = "_batched_by"
-"""On a descriptor: the batch node that its messages have been through. A cut copies it to the new Data."""
-
 MAX_NAME_BYTES = 128
 
 _FUNCTIONS: dict[type[Batching], str] = {CountBatch: "_BuiltIn_CountBatch", TimeBatch: "_BuiltIn_TimeBatch"}
-_BATCH_NODE_NAME = re.compile(r".*__BuiltIn_(Count|Time)Batch_\d+", re.DOTALL)
 
 
 def batch_node_name(port: Port, kind: type[Batching]) -> str:
@@ -36,7 +32,7 @@ def own_batch_node(graph: Graph, node: Node, number: int) -> Node | None:
 
 def built_in_attrs(node: Node) -> Attrs:
     """The settings of a batch node, under the names that they have on an input. Empty for any other node."""
-    if not _BATCH_NODE_NAME.fullmatch(node.name):
+    if not BATCH_NODE_NAME.fullmatch(node.name):
         return {}
     try:
         points = read_process_points(node.attrs.get(PROCESS_POINTS))
@@ -186,8 +182,7 @@ def _expanded(graph: Graph, node: Node) -> list[Node]:
     if not batchers:
         return [node]
     inputs = tuple(Port(batchers[n].name) if n in batchers else port for n, port in enumerate(node.inputs))
-    marked = {n: {**node.input_descs[n].attrs, BATCHED_BY: batcher.name} for n, batcher in batchers.items()}
-    return [*batchers.values(), replace(_with_input_attrs(node, marked), inputs=inputs)]
+    return [*batchers.values(), replace(node, inputs=inputs)]
 
 
 def _batch_node(graph: Graph, consumer: Node, number: int, batching: Batching) -> Node:
@@ -200,7 +195,7 @@ def _batch_node(graph: Graph, consumer: Node, number: int, batching: Batching) -
         inputs=(consumer.inputs[number],),
         attrs={PROCESS_POINTS: [_built_in_point(name, batching)], AFFINITY: consumer.name},
         # No shape: it varies from batch to batch.
-        outputs=(Descriptor(dtype=sent_descriptor(graph, consumer, number).dtype, attrs={BATCHED_BY: name}),),
+        outputs=(Descriptor(dtype=sent_descriptor(graph, consumer, number).dtype),),
     )
 
 

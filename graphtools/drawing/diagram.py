@@ -50,7 +50,7 @@ class Diagram:
     """The item that shows each visible node."""
 
 
-def make_diagram(graph: Graph, view: View = View()) -> Diagram:  # noqa: B008  (View is immutable)
+def make_diagram(graph: Graph, view: View = View()) -> Diagram:
     """
     >>> from graphtools import load_sample
     >>> diagram = make_diagram(load_sample("residual_network"), View(frozenset({"stem", "block1", "head"})))

@@ -53,7 +53,7 @@ def unknown_warnings(unknown: Collection[str]) -> list[str]:
     if not unknown:
         return []
     return [
-        f"unknown fields or values, perhaps from a newer GE, were left out: {listing(sorted(unknown), 20)}. "
+        f"unknown fields or values, perhaps from a newer release, were left out: {listing(sorted(unknown), 20)}. "
         "Files written from this graph will lack them."
     ]
 

@@ -17,7 +17,18 @@ _TEXT_TOKEN = re.compile(
 _JSON_TOKEN = re.compile(r'"(?P<name>(?:[^"\\]|\\.)*+)"\s*+:|"(?:[^"\\]|\\.)*+"?|(?P<open>\{)|(?P<close>\})')
 _ONNX_SIGNATURE = re.compile(r"(?:\s|\#.*\n)*+(?:<[^>]*+>\s*+)?[\w.]++\s*+\([^()]*+\)\s*+=>")
 _TORCHAIR_ATTR = re.compile(r"""key:\s*["']\[[io]\]\d+["']|\bs:\s*'(?:(?:[sifb]|dt): |(?:list|t) \{)""")
-_ATB_KEYS = {"modelName", "opType", "opName", "inTensorNum", "nodes.opType", "nodes.opName", "nodes.inTensorIds"}
+_ATB_KEYS = {
+    "inTensors",
+    "internalTensors",
+    "weightTensors",
+    "modelName",
+    "opType",
+    "opName",
+    "inTensorNum",
+    "nodes.opType",
+    "nodes.opName",
+    "nodes.inTensorIds",
+}
 _OTHER_FILES = {
     b"version https://git-lfs": "a Git LFS pointer, not the file itself. Fetch that with `git lfs pull`",
     b"<!doctype html": "a web page. Download the raw file instead",

@@ -40,7 +40,13 @@ def cut_position(graph: Graph, name: str) -> int:
 
 @per_graph
 def _tensor_producers(graph: Graph) -> dict[str, int]:
-    return {desc.name: position for position, node in enumerate(graph.nodes) for desc in node.outputs if desc.name}
+    # A reader's lazy descriptors may offer `names`, which saves decoding each one whole.
+    return {
+        name: position
+        for position, node in enumerate(graph.nodes)
+        for name in getattr(node.outputs, "names", None) or [output.name for output in node.outputs]
+        if name
+    }
 
 
 def require_unique_names(graph: Graph) -> None:

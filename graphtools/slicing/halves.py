@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import compress
 
 from graphtools.model import Graph, Node, Port, ops, reads, scopes, topology
+from graphtools.model.batch_nodes import with_batch_mark
 from graphtools.model.names import NameAllocator
 from graphtools.model.topology import rebind
 from graphtools.model.values import BLANK
@@ -30,7 +31,7 @@ def remaining_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
     inputs = []
     sources: dict[str, dict[int, Port]] = {}
     for index, feed in enumerate(boundary.feeds):
-        descriptor = boundary.consumed.get(feed.source, BLANK)
+        descriptor = with_batch_mark(boundary.consumed.get(feed.source, BLANK), graph.node(feed.source.node))
         inputs.append(Node(names.take(f"Data_{index}"), ops.DATA, attrs={"index": index}, outputs=(descriptor,)))
         for consumer in feed.consumers:
             sources.setdefault(consumer.node, {})[consumer.number] = Port(inputs[-1].name)

@@ -34,7 +34,7 @@ class Source:
     def of_path(cls, text: str, member: str | None = None) -> Source:
         try:
             # A file manager's "copy as path" adds quotes.
-            return cls(Path(text.strip().strip("\"'")).expanduser().resolve(), member)
+            return cls(Path(text.strip().strip("\"'")).expanduser().absolute(), member)
         except (RuntimeError, ValueError, OSError) as error:
             raise GraphToolsError(f"{text!r} is not a path: {error}") from error
 

@@ -76,6 +76,7 @@ def test_dump_from_after_the_pass_is_not_batched_again():
     graph = pipeline(data("x"), *nodes, outputs=["n"])
     assert expand_batches(graph) is graph
     assert at(simulate(graph, arrivals(0, 1, 2, 3)).deliveries) == [(1, [0, 1]), (3, [2, 3])]
+    assert batched_inputs(slice_graph(graph, BATCH_NODE).remaining) == {}
 
 
 def test_tuning_an_expanded_graph_changes_its_batch_node():

@@ -70,7 +70,7 @@ def test_ge_proto_dump_is_decoded_whether_or_not_the_bytes_are_text(tmp_path):
 @pytest.mark.parametrize("prepare", [lambda graph: graph, expand_batches])
 def test_sample_survives_ge_proto(prepare, tmp_path):
     graph = prepare(load_sample("dataflow_pipeline"))
-    save(with_binary_process_points(graph), tmp_path / "dump.txt")
+    save(graph, tmp_path / "dump.txt")
     again, trace = load(tmp_path / "dump.txt"), generate_trace(graph, 25, jitter_ms=30, loss=0.1)
     for node in graph.nodes:
         written = again.node(node.name).attrs.get(PROCESS_POINTS, [])

@@ -11,6 +11,7 @@ from graphtools.formats.ge.values import (
     encode_descriptor,
     restore_fields,
 )
+from graphtools.formats.process_points import with_binary_process_points
 from graphtools.formats.protobuf import Message
 from graphtools.model import Graph, NamedAttrs, Node, ops, scopes, topology
 from graphtools.model.names import NameAllocator
@@ -18,7 +19,7 @@ from graphtools.model.values import int_attr
 
 
 def encode_model(graph: Graph) -> Message:
-    model = ModelDef()
+    graph, model = with_binary_process_points(graph), ModelDef()
     restore_fields(graph.extras, model, MODEL_PREFIX)
     if isinstance(attrs := graph.extras.get(f"{MODEL_PREFIX}attrs"), NamedAttrs):
         encode_attrs(attrs.attrs, graph.extras, model, MODEL_PREFIX)

@@ -4,6 +4,7 @@ import pandas
 import streamlit as st
 
 from graphtools import Slice
+from graphtools.formats import with_export_warnings
 from graphtools.inspection import size_text
 from graphtools.runtime import probe_boundary
 from graphtools.tables import mapping_table
@@ -31,7 +32,7 @@ def show(workspace: Workspace) -> None:
             if cut.graph.format == "onnx" and cut is workspace.cut:
                 st.button("Recover shapes", on_click=_probe, args=(workspace, cut), help="Runs the model once.")
     _others(workspace, cut)
-    show_warnings(cut)
+    show_warnings(with_export_warnings(cut))
 
 
 def _probe(workspace: Workspace, cut: Slice) -> None:
