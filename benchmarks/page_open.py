@@ -22,6 +22,15 @@ SIZES = (500, 2_000, 10_000, 100_000)
 NETRON_PATIENCE = 150
 _PAINTED = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
+# Netron disables eval, which Playwright's own ways of waiting need.
+_NETRON_WATCH = """
+const watch = setInterval(() => {
+  if (!document.querySelector("body.default .node")) return;
+  clearInterval(watch);
+  requestAnimationFrame(() => requestAnimationFrame(() => console.log("drawn")));
+}, 20);
+"""
+
 
 def time_ours(model: Path) -> float:
     with serving(stderr=subprocess.DEVNULL) as (url, _), chromium() as context:
@@ -46,13 +55,13 @@ def time_netron(model: Path) -> float:
         page.goto(url, wait_until="networkidle")
         page.goto("about:blank")
         page.unroute("**/data/*")
+        page.add_init_script(_NETRON_WATCH)
         start = time.perf_counter()
-        page.goto(url, wait_until="commit")
         try:
-            page.locator("body.default #canvas .node").first.wait_for(state="attached", timeout=NETRON_PATIENCE * 1000)
+            with page.expect_console_message(lambda message: message.text == "drawn", timeout=NETRON_PATIENCE * 1000):
+                page.goto(url, wait_until="commit")
         except PatienceError:
             return NETRON_PATIENCE
-        page.evaluate(_PAINTED)
         return time.perf_counter() - start
 
 

@@ -28,9 +28,9 @@ def add_cut_arguments(parser: ArgumentParser) -> None:
 
 def dimension(text: str) -> tuple[str, int]:
     name, _, size = text.rpartition("=")
-    if not name:
-        raise ArgumentTypeError(f"{text!r} is not of the form NAME=N")
-    return name, _positive(size)
+    if not name or not size.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not NAME=N, such as batch=4")
+    return name, int(size)
 
 
 def read_graph(arguments: Namespace) -> Graph:

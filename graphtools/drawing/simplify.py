@@ -34,7 +34,7 @@ def routed_pairs(diagram: Diagram, folded: set[int]) -> list[Pair]:
         if readers[producer, port] > _MOST_READERS:
             readers[producer, port] = 0
     fan_out, fan_in = Counter(source for source, _ in pairs), Counter(target for _, target in pairs)
-    first_target = {source: target for source, target in reversed(pairs)}
+    first_target = dict(reversed(pairs.keys()))
     last_source = {target: source for source, target in pairs}
     return [
         (source, target)
