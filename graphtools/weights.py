@@ -43,3 +43,14 @@ def half_weights(cut: Slice) -> tuple[int, int]:
         if all(cut.chosen[consumer] != side for consumer in edges.consumers[position]):
             totals[side] -= sizes[position]
     return totals[1], totals[0]
+
+
+def size_text(count: int) -> str:
+    """
+    >>> size_text(12), size_text(1_500_000)
+    ('12 B', '1.5 MB')
+    """
+    for unit, scale in (("TB", 10**12), ("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if count >= scale:
+            return f"{count / scale:.1f} {unit}"
+    return f"{count} B"

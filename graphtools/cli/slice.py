@@ -1,10 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from graphtools import Slice, save_slice, slice_graph
+from graphtools import GraphToolsError, Slice, runtime, save_slice, slice_graph
 from graphtools.cli.source import add_cut_arguments, add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
-from graphtools.formats.export import with_export_warnings
-from graphtools.runtime import probe_boundary
+from graphtools.formats.export import io_mapping, with_export_warnings
 from graphtools.slicing import STAGES
 from graphtools.weights import half_weights
 
@@ -16,7 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_cut_arguments(parser)
     parser.add_argument("--stop-after", choices=STAGES, default="describe", help="the last stage to run")
     parser.add_argument("--out", metavar="DIR", help="write both halves and io_mapping.json here")
-    parser.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to recover shapes")
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--inputs", metavar="X.npz", help="recover an ONNX model's shapes on these inputs")
+    how.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to recover shapes")
 
 
 def run(arguments: Namespace) -> int:
@@ -27,14 +28,19 @@ def run(arguments: Namespace) -> int:
         stop_after=arguments.stop_after,
         subgraph=arguments.graph,
     )
+    if arguments.inputs and cut.graph.format != "onnx":
+        raise GraphToolsError("--inputs is for ONNX models; no other format can be run here.")
+    feeds = runtime.fit_feeds(cut.graph, runtime.read_feeds(arguments.inputs)) if arguments.inputs else None
     if not arguments.no_probe:
-        cut = probe_boundary(cut, max_weight_bytes=None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT)
+        cut = runtime.probe_boundary(
+            cut, feeds, max_weight_bytes=None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT
+        )
     cut = with_export_warnings(cut)
     written = save_slice(cut, arguments.out) if arguments.out else []
     for warning in cut.warnings:
         complain("warning", warning.message)
     if arguments.json:
-        print_json(cut.to_json())
+        print_json(io_mapping(cut))
     else:
         _print_mapping(cut)
         print_table(("wrote", path) for path in written)

@@ -7,11 +7,13 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from graphtools.errors import FormatError
 from graphtools.formats.writing import own_ending, staged, write
 from graphtools.model import Graph
 from graphtools.slicing import Slice
+from graphtools.weights import half_weights
 
 MAPPING_FILE = "io_mapping.json"
 
@@ -35,13 +37,27 @@ def save_slice(cut: Slice, folder: str | os.PathLike[str]) -> list[Path]:
         for path, half in halves.items():
             if half:
                 write(half, scratch / path.name)
-        document = with_export_warnings(cut).to_json()
-        (scratch / MAPPING_FILE).write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+        (scratch / MAPPING_FILE).write_text(json.dumps(io_mapping(cut), indent=1) + "\n", encoding="utf-8")
         written = [path for path in files if (scratch / path.name).exists()]
     for path in files:
         if holds_earlier_cut and path not in written and path.is_file():
             path.unlink()  # it would pass for a part of this cut
     return written
+
+
+def io_mapping(cut: Slice) -> dict[str, Any]:
+    """What `io_mapping.json` holds: the cut's own JSON, with the export's warnings and the totals.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> io_mapping(slice_graph(load_sample("text_classifier"), "activate"))["weight_bytes"]
+    {'sliced': 288, 'remaining': 192}
+    """
+    sliced, remaining = half_weights(cut)
+    return with_export_warnings(cut).to_json() | {
+        "crossing_bytes": cut.crossing_bytes,
+        "unknown": list(dict.fromkeys(link.tensor for link in cut.links if link.descriptor.nbytes is None)),
+        "weight_bytes": {"sliced": sliced, "remaining": remaining},
+    }
 
 
 def replaceable_files(graph: Graph, paths: Iterable[Path]) -> list[Path]:

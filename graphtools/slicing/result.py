@@ -149,7 +149,7 @@ class Slice:
         return replace(self, boundary=boundary, notes=(*self.notes, *notes))
 
     def to_json(self) -> dict[str, Any]:
-        """What `io_mapping.json` holds."""
+        """The IO mapping. `io_mapping.json` holds this and the totals in bytes."""
         return {
             "version": MAPPING_VERSION,
             "sliced_nodes": [node.name for node in self.sliced.nodes],

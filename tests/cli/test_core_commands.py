@@ -45,6 +45,9 @@ def test_slice_prints_and_writes_the_mapping(cli, file, tmp_path):
         "copied": ["w"],
         "control": [["x", "shift"]],
         "warnings": [],
+        "crossing_bytes": 32,
+        "unknown": [],
+        "weight_bytes": {"sliced": 0, "remaining": 0},
     }
     assert json.loads((tmp_path / "cut/io_mapping.json").read_text()) == done.json
     halves = (load(tmp_path / f"cut/{name}.json") for name in ("sliced", "remaining"))
