@@ -1,6 +1,7 @@
 """A model's inputs: made from a seed, or the user's own, checked against the model."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.formats.arrays import gathered
+from graphtools.formats.onnx import item_shape
 from graphtools.model import Descriptor, Graph, Node, Port, ops, per_graph, reads, topology
 from graphtools.model.dtypes import BITS
 from graphtools.model.ports import disagreements
@@ -32,7 +34,8 @@ def _has_default(node: Node) -> bool:
 
 
 def _dim_names(descriptor: Descriptor) -> list[str | int]:
-    return [f"{descriptor.name}[{axis}]" if dim == -1 else dim for axis, dim in enumerate(descriptor.shape or ())]
+    shape = item_shape(descriptor) or ()
+    return [f"{descriptor.name}[{axis}]" if dim == -1 else dim for axis, dim in enumerate(shape)]
 
 
 def input_sizes(graph: Graph, batch: int = _SIZES[0][0], length: int = _SIZES[0][1]) -> dict[str, int]:
@@ -90,15 +93,19 @@ class _Seeded:
 
     def value(self, node: Node, shape: list[int]) -> Any:
         described = node.output_desc(0)
+        if found := re.fullmatch(r"map\((string|int64), (float32|float64|int64|string)\)", described.dtype or ""):
+            keys = _vocabulary(self._graph, node) or numpy.arange(2).astype(_numpy_name(found[1])).tolist()
+            values = self._random.uniform(1, 9, len(keys)).astype(_numpy_name(found[2]))
+            return dict(zip(keys, values.tolist(), strict=True))
         *containers, dtype = (described.dtype or "").rstrip(")").split("(")
-        if described.shape is None:
+        if item_shape(described) is None:
             shape = [2]
         if containers not in ([], ["optional"], ["sequence"], ["optional", "sequence"]) or (
             dtype not in BITS and dtype != "string"
         ):
             raise CannotRun(f"input {described.name!r} is a {described}, which cannot be made up. Give the inputs.")
         arrays = [
-            numpy.asarray(self._numbers(node, dtype, shape)).astype(dtype.replace("string", "str"))
+            numpy.asarray(self._numbers(node, dtype, shape)).astype(_numpy_name(dtype))
             for _ in range(2 if "sequence" in containers else 1)
         ]
         return arrays if "sequence" in containers else arrays[0]
@@ -121,6 +128,16 @@ class _Seeded:
             return random.integers(0, 256, shape)
         # 1 is a valid count, size and divisor; 0 and 1 are valid indices nearly everywhere.
         return numpy.ones(shape) if len(shape) < 2 else random.integers(0, 2, shape)
+
+
+def _numpy_name(dtype: str) -> str:
+    return dtype.replace("string", "str")
+
+
+def _vocabulary(graph: Graph, node: Node) -> list[Any]:
+    """The keys that a DictVectorizer looks for in this input."""
+    attrs = (item for reader in _readers(graph).get(Port(node.name), ()) for item in reader.attrs.items())
+    return next((keys for name, keys in attrs if name.endswith("_vocabulary") and isinstance(keys, list)), [])
 
 
 def _table_rows(graph: Graph, node: Node) -> int | None:
@@ -182,6 +199,8 @@ def _fitted(value: Any, wanted: Descriptor) -> Any:
     refusal = GraphToolsError(f"input {wanted.name!r} must be {wanted}, but the one given is {given}.")
     is_text = array.dtype.kind in "USO"
     if "shape" in disagreements(given, wanted) or is_text != (dtype == "string") or array.dtype.name.startswith("void"):
+        raise refusal
+    if array.dtype.kind == "c" and "complex" not in dtype:
         raise refusal
     with numpy.errstate(all="ignore"):
         fitted = array.astype(str if is_text else dtype, copy=False)

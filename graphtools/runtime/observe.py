@@ -14,6 +14,7 @@ import numpy
 from graphtools.formats import onnx
 from graphtools.model import Descriptor, Graph, Node, Port, ops, topology
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
+from graphtools.runtime.probe import ONNX_DATA_DEPENDENT
 from graphtools.runtime.runner import CannotRun, Runner, Values
 from graphtools.runtime.verify import first_runs
 
@@ -36,7 +37,7 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
                 shape = output.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in output.shape)
                 hints[port] = replace(output, shape=None if "(" in (output.dtype or "") else shape)
             if unranked := [port for port in ports if hints[port].shape is None and "(" not in str(hints[port].dtype)]:
-                runs, unsettled = _runs(runner, sliced, given), _after_uneven_branches(sliced)
+                runs, unsettled = _runs(runner, sliced, given), _after_rank_chosen_by_data(sliced)
                 for port in unranked if _varied_shape_inputs(sliced, runs) else ():
                     ranks = {numpy.ndim(outputs[hints[port].name]) for _, outputs in runs}
                     if len(ranks) == 1 and not unsettled[sliced.positions[port.node]]:
@@ -50,6 +51,9 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
 def _runs(runner: Runner, graph: Graph, given: list[Values]) -> list[tuple[Values, Values]]:
     """One ordinary run, and if it can be had, one with other sizes and flags. A Squeeze acts only at size 1."""
     runs = first_runs(runner, given or feeds_to_try(graph), 1)
+    if given:  # they may have size 1 themselves
+        with suppress(CannotRun):
+            runs += first_runs(runner, feeds_to_try(graph), 1)
     pairs = ((1, 1), (1, 2), (3, 12), (1, 12))
     with suppress(CannotRun):
         runs += first_runs(runner, (make_feeds(graph, seed=1, sizes=input_sizes(graph, *pair)) for pair in pairs), 1)
@@ -84,12 +88,19 @@ def _by_value(graph: Graph, starts: list[int]) -> set[int]:
     return reached
 
 
-def _after_uneven_branches(graph: Graph) -> bytearray:
-    """A flag for all that follows an If which lets the data choose between two ranks."""
+def _after_rank_chosen_by_data(graph: Graph) -> bytearray:
+    """A flag for all that follows an If whose branches differ in rank, or a Squeeze of a size that the data sets."""
     edges = topology(graph)
     uneven = [position for position in edges.of_type(["If"]) if len(_branch_ranks(graph.nodes[position])) > 1]
     by_value = _by_value(graph, edges.of_type([ops.DATA])) if uneven else set()
-    return edges.descendants(position for position in uneven if edges.producers[position][0] in by_value)
+    branches = [position for position in uneven if edges.producers[position][0] in by_value]
+    counted = _by_value(graph, edges.of_type(ONNX_DATA_DEPENDENT))
+    squeezes = [p for p in edges.of_type(["Squeeze"]) if p in counted and _squeezes_any_axis(graph.nodes[p])]
+    return edges.descendants([*branches, *squeezes])
+
+
+def _squeezes_any_axis(node: Node) -> bool:
+    return "axes" not in node.attrs and not any(node.inputs[1:]) and node.output_desc(0).nbytes is None
 
 
 def _branch_ranks(node: Node) -> set[tuple[int, ...]]:

@@ -8,6 +8,11 @@ from graphtools.model import Descriptor, Finding, Port
 from graphtools.slicing import Slice, slice_graph
 from graphtools.weights import half_weights
 
+ONNX_DATA_DEPENDENT = frozenset(
+    {"NonZero", "Unique", "Compress", "NonMaxSuppression", "StringSplit", "StringNormalizer", "ImageDecoder"}
+)
+"""The ops whose output sizes depend on the values of their inputs."""
+
 
 def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:
     """The cut with the types and ranks that only onnxruntime can tell. Dynamic dimensions stay dynamic.

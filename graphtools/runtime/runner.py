@@ -6,7 +6,7 @@ import ctypes
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,8 @@ class CannotRun(GraphToolsError):
 class Runner:
     """A loaded model. Random operators are pinned, so the same feeds always give the same outputs.
 
-    Without `keep_shapes` the runtime is not told the shapes that the file records.
+    Without `keep_shapes` the runtime is not told the shapes that the file records. The `rounded` tensors are held in
+    their own type, where the runtime would keep float32 between float16 operators.
 
     >>> from graphtools import load_sample
     >>> from graphtools.runtime import make_feeds
@@ -46,7 +47,9 @@ class Runner:
     (2, 3)
     """
 
-    def __init__(self, graph: Graph, *, optimised: bool = False, keep_shapes: bool = True) -> None:
+    def __init__(
+        self, graph: Graph, *, optimised: bool = False, keep_shapes: bool = True, rounded: Collection[str] = ()
+    ) -> None:
         self._options = onnxruntime.SessionOptions()
         self._options.log_severity_level = 4
         self._options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -57,7 +60,7 @@ class Runner:
         self._has_drawn = False
         try:
             with _as_cannot_run():
-                self._is_random = onnx.write_runnable(graph, self._path, keep_shapes=keep_shapes)
+                self._is_random = onnx.write_runnable(graph, self._path, keep_shapes=keep_shapes, rounded=rounded)
                 self._session = self._load()
         except CannotRun:
             self.close()

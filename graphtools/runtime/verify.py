@@ -1,7 +1,7 @@
 """The numeric check: run a model, run its pieces one after another, and compare."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -11,10 +11,9 @@ from graphtools.runtime.compare import Difference, TensorSummary, compare_values
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner, Values
 
-_FLOAT16_TOLERANCE = 0.01
 _FLOAT16_NOTE = (
-    "A float16 tensor crosses. onnxruntime computes in float32 between float16 operators, and a cut makes it round,"
-    f" so outputs may differ by {_FLOAT16_TOLERANCE:.0%} of their largest value."
+    "The difference is float16 rounding alone: onnxruntime keeps float32 between float16 operators, but must round at"
+    " a cut. When it is made to round after every operator, the model and its pieces are equal, bit for bit."
 )
 
 
@@ -30,7 +29,7 @@ class Run:
 
 @dataclass(frozen=True)
 class NumericReport:
-    """`equal` is bit for bit, and `close` is within the tolerance. `reason` explains any other verdict."""
+    """`equal` is bit for bit, and `close` is within the tolerance or float16 rounding. `reason` explains the rest."""
 
     verdict: Literal["equal", "close", "mismatch", "cannot run"]
     runs: tuple[Run, ...] = ()
@@ -76,7 +75,7 @@ def verify_numeric(
     """Check that consecutive pieces give the original's outputs, each fed only what the one before gave.
 
     Without `feeds`, seeded inputs are run at two sizes; `sizes` fixes symbolic dimensions. `tolerance` is a share
-    of each output's largest magnitude; by default outputs must be bit-equal, unless a float16 tensor crosses.
+    of each output's largest magnitude; without one, only a difference shown to be float16 rounding passes.
     A piece that is None, like the remaining half of a cut that takes everything, is skipped.
 
     >>> from graphtools import load_sample, slice_graph
@@ -98,29 +97,65 @@ def verify_numeric(
     if not names:
         return NumericReport("cannot run", reason="the model has no outputs to compare.")
 
-    stages = [[inputs] for inputs, _ in references]
-    given: list[str] = []
-    for number, piece in enumerate(filter(None, pieces)):
-        if piece.nodes[-1].type == ops.NET_OUTPUT and not piece.nodes[-1].inputs:
-            # Only constants lie before this cut. onnxruntime refuses a model without outputs.
-            stages, given = [[*values, {}] for values in stages], []
-            continue
-        try:
-            with Runner(piece) as runner:
-                given = [each.name for each in runner.outputs]
-                for values in stages:
-                    values.append(runner.run(values[-1]))
-        except CannotRun as error:
-            return NumericReport("mismatch", reason=f"the model runs, but piece {number} of it does not: {error}")
-    if given != names:
+    parts = [piece for piece in pieces if piece]
+    if maps := [name for piece in parts[1:] for name in _map_lists(piece)]:
+        reason = f"{listing(maps)} is a sequence of maps, which onnxruntime does not take from Python. Cut before it."
+        return NumericReport("cannot run", reason=reason)
+    try:
+        stages = _run_in_turn(parts, [inputs for inputs, _ in references])
+    except CannotRun as error:
+        return NumericReport("mismatch", reason=f"the model runs, but {error}")
+    if (given := list(stages[0][-1])) != list(dict.fromkeys(names)):
         return NumericReport("mismatch", reason=f"the last piece gives {listing(given)}, not {listing(names)}.")
 
     runs = tuple(_run(values, expected) for values, (_, expected) in zip(stages, references, strict=True))
     notes = ["The model ran on only one set of seeded inputs."] if feeds is None and len(runs) < 2 else []
-    expected = (summarise_value(*output) for _, outputs in references for output in outputs.items())
+    expected = [summarise_value(*output) for _, outputs in references for output in outputs.items()]
     if void := dict.fromkeys(each.name for each in expected if each.nan_count and each.minimum is None):
         notes.append(f"The model itself gives only NaN for {listing(void)}, which proves little. Try other inputs.")
-    return _judged(runs, tolerance, notes)
+    filled = {each.name for each in expected if each.nbytes}
+    if empty := dict.fromkeys(name for name in names if name not in filled):
+        notes.append(f"The model itself gives no values for {listing(empty)}, which proves little. Try other inputs.")
+    report = _judged(runs, tolerance, notes)
+    if not report.passed and tolerance is None and _is_rounding(original, parts, [values[0] for values in stages]):
+        return NumericReport("close", runs, notes=(*notes, _FLOAT16_NOTE))
+    return report
+
+
+def _map_lists(piece: Graph) -> list[str]:
+    inputs = (node.output_desc(0) for node in piece.nodes if node.type == ops.DATA)
+    return [each.name for each in inputs if "sequence(map" in (each.dtype or "")]
+
+
+def _run_in_turn(pieces: Sequence[Graph], samples: list[Values], rounded: Collection[str] = ()) -> list[list[Values]]:
+    """For each sample: its inputs, then each piece's outputs."""
+    stages = [[inputs] for inputs in samples]
+    for number, piece in enumerate(pieces):
+        if piece.nodes[-1].type == ops.NET_OUTPUT and not piece.nodes[-1].inputs:
+            # Only constants lie before this cut. onnxruntime refuses a model without outputs.
+            stages = [[*values, {}] for values in stages]
+            continue
+        try:
+            with Runner(piece, rounded=rounded) as runner:
+                for values in stages:
+                    values.append(runner.run(values[-1]))
+        except CannotRun as error:
+            raise CannotRun(f"piece {number} of it does not: {error}") from error
+    return stages
+
+
+def _is_rounding(original: Graph, pieces: Sequence[Graph], samples: list[Values]) -> bool:
+    """Whether all is bit-equal once every float16 tensor is rounded, as those at a cut are."""
+    if all(each.dtype != "float16" for node in original.nodes for each in node.outputs):
+        return False
+    made = (each for node in original.nodes if node.type not in ops.COPYABLE for each in node.outputs)
+    rounded = {each.name for each in made if each.name and each.dtype in ("float16", None)}
+    try:
+        whole, parted = _run_in_turn([original], samples, rounded), _run_in_turn(pieces, samples, rounded)
+    except CannotRun:
+        return False
+    pairs = zip(whole, parted, strict=True)
+    return all(output.is_bit_equal for expected, values in pairs for output in _run(values, expected[-1]).outputs)
 
 
 def first_runs(runner: Runner, trials: Iterable[Values], most: int) -> list[tuple[Values, Values]]:
@@ -153,8 +188,6 @@ def _judged(runs: tuple[Run, ...], tolerance: float | None, notes: list[str]) ->
     differing = [output for run in runs for output in run.outputs if not output.is_bit_equal]
     if not differing:
         return NumericReport("equal", runs, notes=tuple(notes))
-    if tolerance is None and any(tensor.dtype == "float16" for tensor in runs[0].boundary):
-        tolerance, notes = _FLOAT16_TOLERANCE, [*notes, _FLOAT16_NOTE]
     beyond = [each.name for each in differing if not tolerance or each.max_abs_diff > tolerance * each.scale]
     reason = f"the pieces give other values for {listing(dict.fromkeys(beyond))}." if beyond else None
     return NumericReport("mismatch" if beyond else "close", runs, reason, tuple(notes))

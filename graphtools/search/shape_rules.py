@@ -1,14 +1,12 @@
 """Which outputs have a shape that a compiler cannot tell from the shapes of the node's inputs."""
 
 from graphtools.model import Descriptor, Dim, Graph, Node, Port, ops, per_graph, reads, scopes, topology
+from graphtools.runtime.probe import ONNX_DATA_DEPENDENT
 from graphtools.search.walk import walk
 from graphtools.search.wires import wires
 
 _FROM_DATA = "has a shape that depends on the data"
 
-_ONNX_DATA_DEPENDENT = frozenset(
-    {"NonZero", "Unique", "Compress", "NonMaxSuppression", "StringSplit", "StringNormalizer", "ImageDecoder"}
-)
 _GE_DATA_DEPENDENT = ("Where", "NonZero", "Unique", "NonMaxSuppression", "MaskedSelect", "DynamicPartition", "ListDiff")
 """Prefixes, since these ops come in many versions."""
 _OPS_BY_SHAPE_INPUTS = {
@@ -111,13 +109,13 @@ def _is_foldable(node: Node, foldable: set[str]) -> bool:
 
 
 def _cause(node: Node, foldable: set[str]) -> str | None:
-    if node.type in _ONNX_DATA_DEPENDENT:
+    if node.type in ONNX_DATA_DEPENDENT:
         return _FROM_DATA
     for number in _SHAPE_INPUTS.get(node.type, ()):
         if number < len(node.inputs) and (port := node.inputs[number]) and port.node not in foldable:
             return f"takes its shape from the values of {port.node!r}"
     for child in node.subgraphs:
-        if any(inner.type in _ONNX_DATA_DEPENDENT for scope in scopes(child) for inner in scope.graph.nodes):
+        if any(inner.type in ONNX_DATA_DEPENDENT for scope in scopes(child) for inner in scope.graph.nodes):
             return "holds an op whose shape depends on the data"
         if node.type == "Loop" and _computes_condition(child):
             return "repeats for as long as the data says"

@@ -81,3 +81,23 @@ def test_heavy_weights_are_not_loaded_only_to_show_a_cut(tmp_path):
     cut = slice_graph(load(saved(model, tmp_path)), "first")
     assert probed(cut, max_weight_bytes=1000) == ("?[*]", ["unknown-rank", "not-probed"])
     assert probed(cut) == ("float32[n, 64]", [])
+
+
+def test_a_squeeze_of_a_count_has_no_fixed_rank(tmp_path):
+    cut = cut_at_a(tmp_path, "r = Relu(x)  i = NonZero(r)  s = Squeeze(i)  a = Cast<to = 1>(s)", "float[20] x")
+    assert probed(cut) == ("float32[*]", ["unknown-rank"])
+
+
+def test_given_inputs_of_size_one_do_not_settle_a_rank(tmp_path):
+    assert probed(cut_at_a(tmp_path, "a = Squeeze(x)"), feeds={"x": floats(1, 1)})[1] == ["unknown-rank"]
+
+
+def test_the_sizes_that_a_loop_body_was_traced_with_do_not_bind_the_halves(tmp_path):
+    text = """g (float[n, 3] x) => (float[?, ?, 3] y) <int64 turns = {2}> {
+      last, all = Loop(turns, , x) <body = b (int64 i, bool go, float[1, 3] v)
+        => (bool on, float[1, 3] o, float[1, 3] each) { on = Identity(go)  o = Neg(v)  each = Abs(v) }>
+      y = Neg(all) }"""
+    path = saved(text, tmp_path)
+    halves = export(path, "all", tmp_path)
+    assert_valid(*halves)
+    assert_same_outputs(path, halves, {"x": floats(5, 3)})

@@ -69,6 +69,11 @@ def test_an_output_of_nothing_but_nan_is_pointed_out(tmp_path):
     assert "only NaN for 'y'" in verified(tmp_path, "a = Exp(x)  b = Neg(a)  y = Sqrt(b)").notes[0]
 
 
+def test_an_output_that_is_always_empty_is_pointed_out(tmp_path):
+    report = verified(tmp_path, "b = IsNaN(x)  a = NonZero(b)  y = Neg(a)", "int64[2, ?] y")
+    assert (report.verdict, "no values for 'y'" in report.notes[0]) == ("equal", True)
+
+
 def test_a_cut_that_nothing_crosses_verifies(tmp_path):
     assert verified(tmp_path, "a = Constant<value_float = 1.0>()  y = Neg(a)", "float y").verdict == "equal"
 
@@ -90,10 +95,38 @@ def test_a_classifier_that_gives_maps_is_compared(tmp_path):
     assert verified(tmp_path, nodes, "seq(map(int64, float)) y").verdict == "equal"
 
 
-def test_rounding_at_a_float16_cut_passes(tmp_path):
-    report = verified(tmp_path, "h = Cast<to = 10>(x)  a = Sin(h)  e = Exp(a)  y = Cast<to = 1>(e)")
+def test_a_sequence_of_maps_at_the_cut_is_not_blamed_on_the_cut(tmp_path):
+    nodes = "a = ai.onnx.ml.ZipMap<classlabels_int64s = [1, 2, 3, 4]>(x)  y = Neg(x)"
+    report = verified(tmp_path, nodes, "seq(map(int64, float)) a, float[n, 4] y")
+    assert (report.verdict, "sequence of maps" in report.reason) == ("cannot run", True)
+
+
+def test_a_model_that_takes_a_map_is_probed_and_verified(tmp_path):
+    nodes = 'a = ai.onnx.ml.DictVectorizer<string_vocabulary = ["u", "v"]>(m)  y = Neg(a)'
+    cut = probe_boundary(
+        slice_graph(load(saved(f"g (map(string, float) m) => (float[1, 2] y) {{ {nodes} }}", tmp_path)), "a")
+    )
+    report = verify_numeric(cut.graph, [cut.sliced, cut.remaining])
+    assert (len(cut.links[0].descriptor.shape), report.verdict) == (2, "equal")
+    assert report.runs[0].boundary[0].minimum >= 1
+
+
+def test_rounding_at_a_float16_cut_passes_however_it_is_amplified(tmp_path):
+    nodes = """h = Cast<to = 10>(x)  a = Exp(h)  k = Constant<value = float16 {25552}>()
+      m = Mul(a, k)  s = Sin(m)  y = Cast<to = 1>(s)"""
+    report = verified(tmp_path, nodes)
     assert report.passed
-    assert report.verdict == "equal" or "float16" in report.notes[0]
+    if report.verdict != "equal":  # as it is on a CPU that has float16 operators
+        assert (report.max_abs_diff > 0.05, "float16" in report.notes[0]) == (True, True)
+        assert verified(tmp_path, nodes, tolerance=0).verdict == "mismatch"
+
+
+def test_a_small_fault_does_not_hide_behind_a_float16_cut(tmp_path):
+    text = """g (float16[n, 4] x) => (float[n, 4] y) <float tiny = {0.0001}> {
+      a = Exp(x)  s = Sin(a)  w = Cast<to = 1>(s)  y = Add(w, tiny) }"""
+    cut = slice_graph(load(saved(text, tmp_path)), "a")
+    assert verify_numeric(cut.graph, [cut.sliced, cut.remaining]).passed
+    assert verify_numeric(cut.graph, [cut.sliced, changed(cut.remaining, "y", type="Sub")]).verdict == "mismatch"
 
 
 def test_sizes_are_sought_for_a_model_that_takes_few(tmp_path):
@@ -118,3 +151,13 @@ def test_sizes_are_sought_for_a_model_that_takes_few(tmp_path):
 def test_no_difference_is_missed(expected, actual, difference):
     found = compare_values("y", numpy.array(expected), numpy.array(actual))
     assert (found.is_bit_equal, found.max_abs_diff) == (False, difference)
+
+
+@pytest.mark.parametrize(
+    ("kind", "node"), [("optional", "OptionalGetElement"), ("seq", "ConcatFromSequence<axis = 0>")]
+)
+def test_a_seeded_container_holds_tensors_of_the_declared_shape(kind, node, tmp_path):
+    text = f"g ({kind}(float[n, 3]) x) => (float[?, 3] y) {{ a = {node}(x)  y = Neg(a) }}"
+    cut = probe_boundary(slice_graph(load(saved(text, tmp_path)), "a"))
+    report = verify_numeric(cut.graph, [cut.sliced, cut.remaining])
+    assert (report.verdict, [run.boundary[0].shape[1:] for run in report.runs]) == ("equal", [(3,), (3,)])

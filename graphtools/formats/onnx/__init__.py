@@ -1,6 +1,6 @@
 """ONNX models, binary and text."""
 
-from graphtools.formats.onnx.descriptors import dtype_name
+from graphtools.formats.onnx.descriptors import dtype_name, item_shape
 from graphtools.formats.onnx.external import weight_file
 from graphtools.formats.onnx.inference import UNCONFIRMED
 from graphtools.formats.onnx.reader import read, read_text
@@ -12,6 +12,7 @@ __all__ = [
     "UNCONFIRMED",
     "dtype_name",
     "infer_with",
+    "item_shape",
     "omissions",
     "packed_array",
     "read",

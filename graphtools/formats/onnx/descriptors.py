@@ -66,6 +66,14 @@ def value_descriptor(value: Message) -> Descriptor:
     return Descriptor(value.name, type_name(kind), type_shape(kind), extras=extras)
 
 
+def item_shape(descriptor: Descriptor) -> tuple[Dim, ...] | None:
+    """The shape of a tensor, or of the tensors in a sequence or an optional."""
+    kind = unpacked(ValueInfoProto, descriptor.extras.get(VALUE)).type
+    while (held := kind.WhichOneof("value")) in ("sequence_type", "optional_type"):
+        kind = getattr(kind, held).elem_type
+    return type_shape(kind) if descriptor.shape is None else descriptor.shape
+
+
 def unpacked(message_class: Message, value: object) -> Message:
     """The message that an `Opaque` holds, or an empty one."""
     return parse_binary(message_class, value.data if isinstance(value, Opaque) else b"")

@@ -48,6 +48,8 @@ class Source:
     def inferred(self) -> Message:
         model = without(self.model, ["training_info"])
         for scope in self.scopes:
+            if scope.path:
+                forget_input_sizes(scope.within(model))
             forget_shapes(scope.within(model))
         return infer(model)
 
@@ -90,6 +92,13 @@ def inferred_descriptor(value: Message, input_dims: set[Dim]) -> Descriptor:
 
 def input_dims(model: Message) -> set[Dim]:
     return {dim for value in model.graph.input for dim in type_shape(value.type) or ()}
+
+
+def forget_input_sizes(body: Message) -> None:
+    """A Loop runs on values of any size, whatever sizes its body was traced with."""
+    for value in body.input:
+        for dim in value.type.tensor_type.shape.dim:
+            dim.ClearField("value")
 
 
 def forget_shapes(graph: Message) -> None:

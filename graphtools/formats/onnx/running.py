@@ -1,29 +1,32 @@
 """Models as a runtime needs them: random operators pinned, and recorded shapes forgotten on request."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from onnx import AttributeProto
+from onnx import AttributeProto, NodeProto
 
 from graphtools.formats.onnx.descriptors import value_info
 from graphtools.formats.onnx.encode import encode
 from graphtools.formats.onnx.external import write_model
-from graphtools.formats.onnx.inference import forget_shapes, infer, inferred_descriptor, input_dims
+from graphtools.formats.onnx.inference import forget_input_sizes, forget_shapes, infer, inferred_descriptor, input_dims
 from graphtools.formats.onnx.values import subgraphs_of
 from graphtools.formats.protobuf import Message
 from graphtools.model import Descriptor, Graph
+from graphtools.model.names import NameAllocator
 
 _RANDOM = {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Multinomial", "Bernoulli"}
 
 
-def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True) -> bool:
+def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True, rounded: Collection[str] = ()) -> bool:
     """Write a model whose random operators have seeds, and say if it has any."""
     model, blobs = encode(graph)
     nodes = [node for body in _with_subgraphs(model.graph, *model.functions) for node in body.node]
     random = [node for node in nodes if node.op_type in _RANDOM or (node.op_type == "Dropout" and len(node.input) > 2)]
     for node in random:
         _pin(node)
+    if rounded:
+        _force_rounding(model.graph, rounded)
     if not keep_shapes:
         _forget_all_shapes(model.graph)
     write_model(model, blobs, path)
@@ -41,6 +44,22 @@ def _pin(node: Message) -> None:
         node.attribute.add(name="seed", type=AttributeProto.FLOAT, f=seed)
 
 
+def _force_rounding(graph: Message, tensors: Collection[str]) -> None:
+    """Pass each tensor through two Identity nodes, which run in float16. A lone one would be widened to float32."""
+    bodies = _with_subgraphs(graph)
+    free = NameAllocator(name for body in bodies for node in body.node for name in (*node.input, *node.output))
+    nodes = []
+    for node in graph.node:
+        nodes.append(node)
+        for number, name in enumerate(node.output):
+            if name in tensors:
+                node.output[number], between = free.take(f"{name}/wide"), free.take(f"{name}/rounded")
+                nodes.append(NodeProto(op_type="Identity", input=[node.output[number]], output=[between]))
+                nodes.append(NodeProto(op_type="Identity", input=[between], output=[name]))
+    del graph.node[:]
+    graph.node.extend(nodes)
+
+
 def infer_with(graph: Graph, hints: Sequence[Descriptor]) -> dict[str, Descriptor]:
     """The hinted tensors, as inference describes them from the inputs and the hints alone."""
     model, _ = encode(graph)
@@ -55,6 +74,8 @@ def _forget_all_shapes(root: Message) -> None:
     forget_shapes(root)
     for node in (node for graph in _with_subgraphs(root) for node in graph.node if node.attribute):
         for _, child in subgraphs_of(node):
+            if node.op_type == "Loop":
+                forget_input_sizes(child)
             if node.op_type != "Scan":  # onnxruntime allocates a Scan's outputs by what its body declares
                 forget_shapes(child)
 
