@@ -1,6 +1,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,7 @@ def _check(arguments: Namespace, graph: Graph, inputs: list[Any]) -> tuple[dict[
     session = _session(arguments, graph) if arguments.session else None
 
     def on_trial(search: Bisection) -> None:
-        _print_trial(search)
+        _print_trial(search, len(search.trials))
         if session:
             save_session(replace(session, answers=search.trials), arguments.session)
 
@@ -118,16 +119,22 @@ def _against(arguments: Namespace, graph: Graph, inputs: list[Any]) -> tuple[dic
 
     twin = None if arguments.against in _OPTIMISED else load(arguments.against)
     options = _given(arguments, "rtol", "atol", "samples", "seed", "faults", "masked")
+    numbers = count(1)  # each fault has a search of its own
     found = bisect_against(
-        graph, twin, inputs=inputs, sizes=dict(arguments.dim or ()), on_trial=_print_trial, **options
+        graph,
+        twin,
+        inputs=inputs,
+        sizes=dict(arguments.dim or ()),
+        on_trial=lambda search: _print_trial(search, next(numbers)),
+        **options,
     )
     return found.to_json(), [fault.reproducer() for fault in found.faults] if arguments.out else []
 
 
-def _print_trial(search: Bisection) -> None:
+def _print_trial(search: Bisection, number: int) -> None:
     after, verdict, detail = search.trials[-1]
     place = "the inputs alone" if after is None else f"up to {after!r}"
-    print(printable(f"probe {len(search.trials)}: {verdict:<4} {place}: {detail}"), file=sys.stderr, flush=True)
+    print(printable(f"probe {number}: {verdict:<4} {place}: {detail}"), file=sys.stderr, flush=True)
 
 
 def _print_report(report: dict[str, Any], reproducers: list[Reproducer], written: list[Path]) -> None:

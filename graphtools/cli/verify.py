@@ -2,11 +2,13 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from graphtools import Graph, GraphToolsError, runtime, slice_graph, verify_structure
 from graphtools.cli.chain import add_chain_arguments, chain_from
 from graphtools.cli.source import add_file_arguments, dimension, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
+from graphtools.formats.export import replaceable_files
 from graphtools.search import verify_chain_structure
 
 
@@ -32,6 +34,10 @@ def run(arguments: Namespace) -> int:
     is_run = graph.format == "onnx" and not arguments.no_run
     if not is_run and (arguments.inputs or arguments.dim or arguments.save_boundary):
         raise GraphToolsError("--inputs, --dim and --save-boundary need an ONNX model that is run. Leave them out.")
+    if arguments.save_boundary:
+        saved = replaceable_files(graph, [Path(arguments.save_boundary)])[0]
+        if arguments.inputs and saved.resolve() == Path(arguments.inputs).resolve():
+            raise GraphToolsError(f"{saved} holds the inputs, which would be lost. Save the boundary elsewhere.")
     feeds = runtime.read_feeds(arguments.inputs) if arguments.inputs else None
     pieces: Sequence[Graph | None]
     if arguments.chain or not arguments.cut:
@@ -41,6 +47,8 @@ def run(arguments: Namespace) -> int:
         pieces, problems, warnings = chain.pieces, verify_chain_structure(chain), chain.warnings
     else:
         cut = slice_graph(graph, arguments.cut, exact=arguments.exact, subgraph=arguments.graph)
+        if cut.is_whole:
+            complain("warning", "The cut takes the whole graph, so it is only compared with itself.")
         cut = runtime.probe_boundary(cut, feeds) if is_run else cut
         graph, pieces, warnings = cut.graph, (cut.sliced, cut.remaining), cut.warnings
         problems = verify_structure(graph, cut.sliced, cut.remaining, cut.to_json())

@@ -70,3 +70,51 @@ def test_cannot_run_is_not_exit_0(cli, tmp_path):
 )
 def test_verify_refuses_bad_usage(words, cli):
     assert cli("verify", *words).code == 2
+
+
+def test_the_mapping_has_the_totals(cli):
+    mapping = cli("slice", SAMPLE, "--cut", "activate", "--json").json
+    assert mapping["weight_bytes"] == {"sliced": 288, "remaining": 192}
+    assert mapping["unknown"] == [link["tensor"] for link in mapping["links"]]
+
+
+@pytest.mark.parametrize("name", ["model.onnx", "in.npz"])
+def test_the_saved_boundary_never_replaces_what_is_read(name, cli, tmp_path):
+    model, inputs = saved(RUNTIME_OP, tmp_path), tmp_path / "in.npz"
+    numpy.savez(inputs, x=numpy.ones(2))
+    before = (tmp_path / name).read_bytes()
+    outcome = cli("verify", model, "--cut", "a", "--inputs", inputs, "--save-boundary", tmp_path / name)
+    assert (outcome.code, (tmp_path / name).read_bytes()) == (2, before)
+
+
+def test_complex_inputs_are_not_cut_down_to_their_real_part(cli, tmp_path):
+    numpy.savez(tmp_path / "in.npz", x=numpy.array([1j]))
+    outcome = cli("verify", saved(RUNTIME_OP, tmp_path), "--cut", "a", "--inputs", tmp_path / "in.npz")
+    assert (outcome.code, "complex128" in outcome.err) == (2, True)
+
+
+def test_slice_probes_on_given_inputs_where_seeded_ones_do_not_run(cli, tmp_path):
+    text = """g (float[n] x) => (float[?, 5] y) <int64[2] rows = {-1, 5}> {
+      r = Reshape(x, rows)  a = Squeeze(r)  y = Neg(a) }"""
+    numpy.savez(tmp_path / "in.npz", x=numpy.ones(10))
+    words = ("slice", saved(text, tmp_path), "--cut", "a", "--json")
+    assert "was not run" in cli(*words).err
+    assert len(cli(*words, "--inputs", tmp_path / "in.npz").json["links"][0]["shape"]) == 2
+
+
+def test_verify_says_when_nothing_was_cut(cli):
+    assert "whole graph" in cli("verify", SAMPLE, "--cut", "NetOutput").err
+
+
+def test_bisect_blames_no_node_for_a_nan_in_the_inputs(cli, tmp_path):
+    numpy.savez(tmp_path / "in.npz", x=numpy.array([1, numpy.nan]))
+    words = ("--against", "optimized", "--inputs", tmp_path / "in.npz", "--json")
+    report = cli("bisect", saved(RUNTIME_OP, tmp_path), *words).json
+    assert (report["culprit"], report["first_non_finite"], "'x'" in report["notes"][0]) == (None, None, True)
+
+
+def test_bisect_numbers_its_probes_across_faults(cli, tmp_path):
+    twin = saved(RUNTIME_OP.replace("com.microsoft.Gelu", "Sin").replace("Neg", "Cos"), tmp_path, "twin.onnx")
+    outcome = cli("bisect", saved(RUNTIME_OP, tmp_path), "--against", twin, "--faults", 2, "--json")
+    numbers = [line.partition(":")[0] for line in outcome.err.splitlines()]
+    assert numbers == [f"probe {number + 1}" for number in range(len(outcome.json["trials"]))]

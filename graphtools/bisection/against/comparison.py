@@ -124,6 +124,8 @@ def bisect_against(
 
     strange = filter(None, (judges[0].sweep.shared_non_finite, judges[0].sweep.twin_non_finite))
     notes = _notes(searches, judges[-1].sweep.difference)
+    if spoilt := judges[0].sweep.non_finite_inputs:
+        notes += (f"The inputs given hold NaN or Inf in {listing(spoilt)}, which can hide a fault.",)
     return Comparison(tuple(searches), tuple(found), min(strange, default=None), tolerance, len(fed), notes)
 
 

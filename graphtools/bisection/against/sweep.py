@@ -11,7 +11,7 @@ from graphtools.bisection.against.twin import Twin, graph_outputs
 from graphtools.bisection.evaluation import Evaluation
 from graphtools.bisection.probes import output_ports
 from graphtools.bisection.steps import steps
-from graphtools.model import Graph, Port, Tensor, ops, reads
+from graphtools.model import Graph, Port, Tensor, ops, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun
 from graphtools.runtime.runner import Values
@@ -48,6 +48,13 @@ class Sweep:
         """Where the model itself first makes a NaN or an Inf."""
         self.twin_non_finite: Symptom | None = None
         self.outputs_differ = False
+        self.non_finite_inputs: list[str] = []
+        """The inputs that hold a NaN or an Inf from the start, for which no reader is to blame."""
+        for position in topology(model).of_type([ops.DATA]):
+            port = Port(model.nodes[position].name)
+            if kind := non_finite([sample.get(tensor_name(model, port)) for sample in samples]):
+                self._holding[port] = kind
+                self.non_finite_inputs.append(tensor_name(model, port))
         self._run()
 
     @property
