@@ -6,22 +6,23 @@ from dataclasses import replace
 from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.ge.compression import expand_attrs
-from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, LazyExtras, field_extras
+from graphtools.formats.ge.extras import LazyExtras
+from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, field_extras
 from graphtools.formats.progress import tracked
 from graphtools.formats.protobuf import Message
 from graphtools.model import AttrValue, Graph, NamedAttrs, Node, Port
 
 MODEL_PREFIX = "ge.model."
+_OP_FIELDS = frozenset({"name", "type", "input", "input_desc", "output_desc", "subgraph_name"})
 
 
 class OpExtras(LazyExtras):
     __slots__ = ()
-    interpreted = frozenset({"name", "type", "input", "input_desc", "output_desc", "subgraph_name"})
 
     def decode(self) -> dict[str, AttrValue]:
         op = self.message
         # The id is kept even when 0: it also tells the writer that this node came from GE.
-        extras = {"ge.id": op.id, **super().decode()}
+        extras = {"ge.id": op.id, **field_extras(op, _OP_FIELDS)}
         if list(op.input) != format_inputs(*parse_inputs(op.input, op.name)):
             extras["ge.input"] = list(op.input)
         return extras

@@ -3,14 +3,9 @@
 from graphtools.errors import FormatError
 from graphtools.formats.ge.bookkeeping import drop_stale_output_names, refresh_bookkeeping
 from graphtools.formats.ge.decode import MODEL_PREFIX, OpExtras, format_inputs, is_from_ge, parse_inputs
+from graphtools.formats.ge.extras import restore_fields
 from graphtools.formats.ge.schema import ModelDef
-from graphtools.formats.ge.values import (
-    LazyAttrs,
-    LazyDescriptors,
-    encode_attrs,
-    encode_descriptor,
-    restore_fields,
-)
+from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, encode_attrs, encode_descriptor
 from graphtools.formats.process_points import with_binary_process_points
 from graphtools.formats.protobuf import Message
 from graphtools.model import Graph, NamedAttrs, Node, ops, scopes, topology

@@ -1,7 +1,7 @@
 """GE attributes and descriptors, to the model's values and back without loss.
 
-A message's uninterpreted fields become extras named `ge.FIELD`. An attribute that its plain value would not
-reproduce exactly, such as an empty list of floats, is also kept whole, as the extra `ge.attr.NAME`.
+Each can hold the other. An attribute that its plain value would not reproduce exactly, such as an empty list of
+floats, is also kept whole, as the extra `ge.attr.NAME`.
 """
 
 from __future__ import annotations
@@ -13,24 +13,13 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from graphtools.errors import FormatError
+from graphtools.formats.ge import tensor_type
+from graphtools.formats.ge.extras import LazyExtras, other_fields
+from graphtools.formats.ge.scalars import decode_scalar, encode_scalar, kind_of
 from graphtools.formats.ge.schema import AttrDef
 from graphtools.formats.protobuf import Message
-from graphtools.model import (
-    Attrs,
-    AttrValue,
-    Descriptor,
-    Dim,
-    DType,
-    NamedAttrs,
-    Opaque,
-    RawString,
-    Tensor,
-    ge_dtypes,
-)
+from graphtools.model import Attrs, AttrValue, Descriptor, NamedAttrs, Opaque, Tensor
 
-_DTYPE_OVERRIDE = "__tensor_desc_data_type__"
-_LAYOUT_NUMBER = "format_for_int"
-_LAYOUTS = dict(enumerate(("NCHW", "NHWC", "ND", "NC1HWC0", "FRACTAL_Z")))
 _OPAQUE_ATTR = "ge.AttrDef"
 _LIST_TYPES = {"s": 1, "i": 2, "f": 3, "b": 4, "bt": 5, "td": 6, "t": 7, "na": 9, "dt": 10}
 _UNTYPED_LISTS = ("_input_name_", "_output_name_", "_opt_input", "_ir_")
@@ -86,59 +75,13 @@ class LazyDescriptors(Sequence[Descriptor]):
         return len(getattr(self.op, self.field))
 
 
-class LazyExtras(Mapping[str, AttrValue]):
-    """The fields of a message that the model has no place for."""
-
-    __slots__ = ("_decoded", "message")
-    interpreted: frozenset[str] = frozenset()
-
-    def __init__(self, message: Message) -> None:
-        self.message = message
-        self._decoded: dict[str, AttrValue] | None = None
-
-    def decode(self) -> dict[str, AttrValue]:
-        return field_extras(self.message, self.interpreted)
-
-    def _all(self) -> dict[str, AttrValue]:
-        if self._decoded is None:
-            self._decoded = self.decode()
-        return self._decoded
-
-    def __getitem__(self, name: str) -> AttrValue:
-        # Rules ask every descriptor for a flag or two, which must not cost a pass over its attributes.
-        field = name.removeprefix("ge.")
-        if field in ("reuse_input", "reuse_input_index"):
-            if value := getattr(self.message, field, None):
-                return bool(value) if field == "reuse_input" else int(value)
-            raise KeyError(name)
-        return self._all()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._all())
-
-    def __len__(self) -> int:
-        return len(self._all())
-
-
 def field_extras(message: Message, interpreted: frozenset[str], prefix: str = "ge.") -> dict[str, AttrValue]:
-    extras: dict[str, AttrValue] = {}
-    for field, value in message.ListFields():
-        if field.name in interpreted or field.name == "attr":
-            continue
-        if field.message_type:
-            extras[prefix + field.name] = value.SerializeToString(deterministic=True)
-        else:
-            extras[prefix + field.name] = list(value) if field.is_repeated else value
+    """The uninterpreted fields, and the attributes that must be kept whole."""
+    extras = other_fields(message, interpreted, prefix)
     for name in sorted(message.attr):
         attr = message.attr[name]
         if not _is_reproducible(name, attr):
             extras[f"{prefix}attr.{name}"] = attr.SerializeToString(deterministic=True)
-    if len(UnknownFieldSet(message)):
-        unknown = type(message)()
-        unknown.CopyFrom(message)
-        for field, _ in unknown.ListFields():
-            unknown.ClearField(field.name)
-        extras[f"{prefix}unknown"] = unknown.SerializeToString()
     return extras
 
 
@@ -149,26 +92,6 @@ def _is_reproducible(name: str, attr: Message) -> bool:
     again = AttrDef()
     encode_attr(name, decode_attr(attr), again)
     return bool(again == attr)
-
-
-def restore_fields(extras: Attrs, message: Message, prefix: str = "ge.") -> None:
-    """The inverse of `field_extras`, but for the attributes, which `encode_attrs` restores."""
-    fields = message.DESCRIPTOR.fields_by_name
-    for key, value in extras.items():
-        name = key.removeprefix(prefix) if key.startswith(prefix) else ""
-        try:
-            if name == "unknown":
-                message.MergeFromString(value)
-            elif name not in fields:
-                continue
-            elif fields[name].message_type:
-                getattr(message, name).ParseFromString(value)
-            elif fields[name].is_repeated:
-                getattr(message, name)[:] = value
-            else:
-                setattr(message, name, value)
-        except (TypeError, ValueError, AttributeError, DecodeError) as error:
-            raise FormatError(f"extra {key!r} does not fit GE's field: {error}") from error
 
 
 def decode_attr(attr: Message) -> AttrValue:
@@ -192,21 +115,13 @@ def decode_attr(attr: Message) -> AttrValue:
 
 
 def _decode_item(kind: str, value: Any) -> AttrValue:
-    if kind == "s":
-        try:
-            return str(value, "utf-8")
-        except UnicodeDecodeError:
-            return RawString(value)
-    if kind == "dt":
-        return DType(ge_dtypes.BY_RUNTIME_NUMBER.get(value, str(value)))
     if kind == "td":
         return decode_descriptor(value)
     if kind == "t":
         return Tensor(decode_descriptor(value.desc), lambda: value.data)
     if kind in ("func", "na"):
         return NamedAttrs(value.name, LazyAttrs(value))
-    plain: AttrValue = value
-    return plain
+    return decode_scalar(kind, value)
 
 
 def encode_attrs(attrs: Attrs, extras: Attrs, message: Message, prefix: str = "ge.") -> None:
@@ -233,11 +148,11 @@ def encode_attr(name: str, value: AttrValue, target: Message) -> None:
     elif isinstance(value, list | tuple):
         _encode_list(name, list(value), target)
     elif value is not None:
-        kind = _kind(value)
+        kind = kind_of(value)
         if kind in ("td", "t", "na"):
             _encode_message(value, getattr(target, "func" if kind == "na" else kind))
         else:
-            setattr(target, kind, _scalar(value))
+            setattr(target, kind, encode_scalar(value))
 
 
 def _encode_list(name: str, items: list[Any], target: Message) -> None:
@@ -252,7 +167,7 @@ def _encode_list(name: str, items: list[Any], target: Message) -> None:
     if not items and name.endswith("shape_range"):
         target.list_list_int.SetInParent()
         return
-    kinds = set(map(_kind, items)) or {"i"}
+    kinds = set(map(kind_of, items)) or {"i"}
     if len(kinds) > 1 and kinds != {"i", "f"}:
         raise ValueError("the items of a list must be of one type")
     kind = min(kinds)
@@ -263,39 +178,7 @@ def _encode_list(name: str, items: list[Any], target: Message) -> None:
         if kind in ("td", "t", "na"):
             _encode_message(item, getattr(target.list, kind).add())
         else:
-            getattr(target.list, kind).append(_scalar(item))
-
-
-_KINDS: tuple[tuple[Any, str], ...] = (
-    (bool, "b"),
-    (int, "i"),
-    (float, "f"),
-    (str | RawString, "s"),
-    (bytes | Opaque, "bt"),
-    (DType, "dt"),
-    (Descriptor, "td"),
-    (Tensor, "t"),
-    (NamedAttrs | dict, "na"),
-)
-
-
-def _kind(value: AttrValue) -> str:
-    for types, kind in _KINDS:
-        if isinstance(value, types):
-            return kind
-    raise ValueError(f"a list cannot hold {value!r}")
-
-
-def _scalar(value: AttrValue) -> Any:
-    if isinstance(value, str):
-        return value.encode()
-    if isinstance(value, DType):
-        if value.name not in ge_dtypes.RUNTIME_NUMBERS and not value.name.lstrip("-").isdigit():
-            raise ValueError(f"GE has no dtype {value.name!r}")
-        return ge_dtypes.RUNTIME_NUMBERS[value.name] if value.name in ge_dtypes.RUNTIME_NUMBERS else int(value.name)
-    if isinstance(value, Opaque):
-        return value.data
-    return bytes(value) if isinstance(value, bytes) else value
+            getattr(target.list, kind).append(encode_scalar(item))
 
 
 def _encode_message(value: AttrValue, target: Message) -> None:
@@ -314,73 +197,22 @@ def _encode_message(value: AttrValue, target: Message) -> None:
 
 class _DescriptorExtras(LazyExtras):
     __slots__ = ()
-    interpreted = frozenset({"name", "dtype", "shape", "layout"})
 
     def decode(self) -> dict[str, AttrValue]:
-        message, extras = self.message, super().decode()
-        if not message.HasField("shape"):
-            extras["ge.no_shape"] = True
-        if _DTYPE_OVERRIDE in message.attr or message.dtype not in ge_dtypes.BY_PROTO_NUMBER:
-            extras["ge.dtype"] = message.dtype
-        if _layout(message) != message.layout:
-            extras["ge.layout"] = message.layout
-        return extras
+        return field_extras(self.message, tensor_type.FIELDS) | tensor_type.overruled_fields(self.message)
 
 
 def decode_descriptor(message: Message) -> Descriptor:
-    dtype = _dtype(message)
     return Descriptor(
         message.name,
-        None if dtype == "undefined" else dtype,
-        _shape(message),
-        _layout(message) or None,
+        tensor_type.dtype_of(message),
+        tensor_type.shape_of(message),
+        tensor_type.layout_of(message) or None,
         LazyAttrs(message),
         _DescriptorExtras(message),
     )
 
 
-def _dtype(message: Message) -> str | None:
-    if _DTYPE_OVERRIDE not in message.attr:
-        return ge_dtypes.BY_PROTO_NUMBER.get(message.dtype)
-    override = decode_attr(message.attr[_DTYPE_OVERRIDE])
-    if isinstance(override, int):
-        return ge_dtypes.BY_RUNTIME_NUMBER.get(override)
-    return override.name if isinstance(override, DType) else ge_dtypes.BY_GE_NAME.get(str(override))
-
-
-def _layout(message: Message) -> str:
-    """GE trusts the format's number over its name. The bits above the low 8 only refine the format."""
-    named: str = message.layout
-    attrs = message.attr
-    if _LAYOUT_NUMBER not in attrs or not attrs[_LAYOUT_NUMBER].HasField("i"):
-        return named
-    numbered = _LAYOUTS.get(attrs[_LAYOUT_NUMBER].i & 0xFF)
-    return numbered if numbered and numbered != named.partition(":")[0] else named
-
-
-def _shape(message: Message) -> tuple[Dim, ...] | None:
-    dims = tuple(message.shape.dim)
-    if dims == (-2,) or not (dims or message.HasField("shape")):
-        return None
-    for group in message.attr_groups.attr_group_def if -1 in dims else ():
-        symbols = group.tensor_attr_group.origin_symbol_shape
-        if len(symbols) == len(dims):
-            pairs = zip(dims, symbols, strict=True)
-            return tuple(symbol if dim == -1 and symbol not in ("", "-1") else dim for dim, symbol in pairs)
-    return dims
-
-
 def encode_descriptor(descriptor: Descriptor, message: Message) -> None:
-    extras, shape = descriptor.extras, descriptor.shape
-    message.SetInParent()
-    message.name, message.layout = descriptor.name, descriptor.layout or ""
-    if (descriptor.dtype or "undefined") not in ge_dtypes.PROTO_NUMBERS:
-        raise FormatError(f"GE has no dtype {descriptor.dtype!r}.")
-    message.dtype = ge_dtypes.PROTO_NUMBERS[descriptor.dtype or "undefined"]
-    restore_fields(extras, message)
-    encode_attrs(descriptor.attrs, extras, message)
-    if shape is not None or not extras.get("ge.no_shape"):
-        message.shape.SetInParent()
-        message.shape.dim[:] = [-2] if shape is None else [dim if isinstance(dim, int) else -1 for dim in shape]
-    if shape and any(isinstance(dim, str) for dim in shape) and not message.HasField("attr_groups"):
-        message.attr_groups.attr_group_def.add().tensor_attr_group.origin_symbol_shape.extend(map(str, shape))
+    tensor_type.encode_fields(descriptor, message)
+    encode_attrs(descriptor.attrs, descriptor.extras, message)

@@ -1,0 +1,48 @@
+"""The kinds of GE attribute, named as the fields that hold them, and the values of those that are not messages."""
+
+from typing import Any
+
+from graphtools.model import AttrValue, Descriptor, DType, NamedAttrs, Opaque, RawString, Tensor, ge_dtypes
+
+_KINDS: tuple[tuple[Any, str], ...] = (
+    (bool, "b"),
+    (int, "i"),
+    (float, "f"),
+    (str | RawString, "s"),
+    (bytes | Opaque, "bt"),
+    (DType, "dt"),
+    (Descriptor, "td"),
+    (Tensor, "t"),
+    (NamedAttrs | dict, "na"),
+)
+
+
+def kind_of(value: AttrValue) -> str:
+    for types, kind in _KINDS:
+        if isinstance(value, types):
+            return kind
+    raise ValueError(f"a list cannot hold {value!r}")
+
+
+def encode_scalar(value: AttrValue) -> Any:
+    if isinstance(value, str):
+        return value.encode()
+    if isinstance(value, DType):
+        if value.name not in ge_dtypes.RUNTIME_NUMBERS and not value.name.lstrip("-").isdigit():
+            raise ValueError(f"GE has no dtype {value.name!r}")
+        return ge_dtypes.RUNTIME_NUMBERS[value.name] if value.name in ge_dtypes.RUNTIME_NUMBERS else int(value.name)
+    if isinstance(value, Opaque):
+        return value.data
+    return bytes(value) if isinstance(value, bytes) else value
+
+
+def decode_scalar(kind: str, value: Any) -> AttrValue:
+    if kind == "s":
+        try:
+            return str(value, "utf-8")
+        except UnicodeDecodeError:
+            return RawString(value)
+    if kind == "dt":
+        return DType(ge_dtypes.BY_RUNTIME_NUMBER.get(value, str(value)))
+    plain: AttrValue = value
+    return plain
