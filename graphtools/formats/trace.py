@@ -14,6 +14,7 @@ from typing import NamedTuple, TextIO
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError, did_you_mean
+from graphtools.formats.reading import blaming
 
 MAX_MESSAGES = 2_000_000
 FLAGS = ("EOS", "SEG", "EMPTY", "RAISE")
@@ -65,16 +66,14 @@ def read_trace(path: str | os.PathLike[str]) -> Trace:
     ('camera', 0)
     """
     file = Path(path)
-    try:
+    with blaming(file):
         limits.check_file_size(file.stat().st_size)
-        table = _Table(file)
-        return Trace(table.messages(), str(file), tuple(f"{file}: {warning}" for warning in table.warnings()))
-    except FormatError as error:
-        raise type(error)(f"{file}: {error}") from error
-    except UnicodeDecodeError as error:
-        raise FormatError(f"{file}: is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    except OSError as error:
-        raise FormatError(f"{file}: cannot be read: {error.strerror or error}.") from error
+        try:
+            table = _Table(file)
+            messages = table.messages()
+        except UnicodeDecodeError as error:
+            raise FormatError("is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    return Trace(messages, str(file), tuple(f"{file}: {warning}" for warning in table.warnings()))
 
 
 class _Table:
