@@ -23,6 +23,10 @@ def read_json(path: Path) -> Any:
     except json.JSONDecodeError as error:
         is_at_end = error.pos == len(error.doc) or error.msg.startswith("Unterminated")
         cause = "it is cut short" if is_at_end else error.msg.removesuffix(" at")
+        if error.doc.startswith(("//", "/*", "#"), error.pos):
+            cause = "it allows no comments. Remove this one"
+        elif error.doc.startswith("```", error.pos):
+            cause = "this is a Markdown code fence. Remove it"
         raise FormatError(f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}.") from error
     except UnicodeDecodeError as error:
         raise FormatError(f"byte {error.start} is not UTF-8. Save the file as UTF-8.") from error

@@ -19,6 +19,7 @@ _READERS = {
     "native": "graphtools.formats.native:read",
     "ge_proto": "graphtools.formats.ge.text:read",
     "ge_onnx": "graphtools.formats.ge.onnx_dump:read",
+    "ge_onnx_binary": "graphtools.formats.ge.onnx_dump:read_binary",
     "air": "graphtools.formats.ge.air:read",
     "om": "graphtools.formats.ge.om:read",
     "atc_json": "graphtools.formats.ge.atc_json:read",

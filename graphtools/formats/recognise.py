@@ -16,6 +16,7 @@ _TEXT_TOKEN = re.compile(
 )
 _JSON_TOKEN = re.compile(r'"(?P<name>(?:[^"\\]|\\.)*+)"\s*+:|"(?:[^"\\]|\\.)*+"?|(?P<open>\{)|(?P<close>\})')
 _ONNX_SIGNATURE = re.compile(r"(?:\s|\#.*\n)*+(?:<[^>]*+>\s*+)?[\w.]++\s*+\([^()]*+\)\s*+=>")
+_COMMENTED_JSON = re.compile(r'(?:\s|(?://|\#).*+|/\*(?s:.*?)\*/)++\{\s*+"')
 _TORCHAIR_ATTR = re.compile(r"""key:\s*["']\[[io]\]\d+["']|\bs:\s*'(?:(?:[sifb]|dt): |(?:list|t) \{)""")
 _ATB_KEYS = {
     "inTensors",
@@ -89,6 +90,10 @@ def _recognise(path: Path) -> str:
         if not encoding.startswith("utf-8"):
             raise FormatError(f"the text is in {encoding.upper()}. Save it as UTF-8.")
         return kind
+    if text.startswith(("```", "~~~")):
+        raise FormatError("it starts with a Markdown code fence. Remove the fence lines around the graph.")
+    if _COMMENTED_JSON.match(text):
+        raise FormatError("it starts with a comment, which JSON does not allow. Remove the comment.")
     start = head.removeprefix(codecs.BOM_UTF8).lstrip()[:30].lower()
     for magic, what in _OTHER_FILES.items():
         if start.startswith(magic):
@@ -106,6 +111,8 @@ def _binary_format(data: Buffer) -> str | None:
     if graph := model.get((7, SIZED)):
         contents = _outline(data, graph)
         if (1, VARINT) in model or (8, SIZED) in model:
+            if _is_ge_onnx_graph(data, contents):
+                return "ge_onnx_binary"
             return "onnx" if _is_onnx_graph(data, contents) else None
         if op := contents.get((6, SIZED)):
             return "air" if _is_node(data, op) else None
@@ -122,6 +129,12 @@ def _outline(data: Buffer, message: Span) -> dict[tuple[int, int], Span]:
     """The first field of each number and wire type."""
     found = list(islice(fields(data, message), 20_000))
     return {(number, wire_type): span for number, wire_type, span in reversed(found)}
+
+
+def _is_ge_onnx_graph(data: Buffer, graph: dict[tuple[int, int], Span]) -> bool:
+    """A ge_onnx dump that was saved again as binary, as people do to fit it into a viewer."""
+    op_type = _outline(data, graph[1, SIZED]).get((4, SIZED)) if (1, SIZED) in graph else None
+    return bool(op_type and data[op_type.start : op_type.start + 3] == b"ge:")
 
 
 def _is_onnx_graph(data: Buffer, graph: dict[tuple[int, int], Span]) -> bool:

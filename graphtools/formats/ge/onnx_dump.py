@@ -13,7 +13,7 @@ from graphtools.formats.ge.ports import PortFiller
 from graphtools.formats.ge.schema import ModelDef
 from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
 from graphtools.formats.progress import phase, tracked
-from graphtools.formats.protobuf import Message
+from graphtools.formats.protobuf import Message, parse_binary
 from graphtools.model import Graph
 
 
@@ -21,6 +21,14 @@ def read(path: Path) -> Graph:
     unknown: set[str] = set()
     with phase(0, 0.7):
         dump = parse_newer_text(ModelProto, path, unknown)
+    return _decode(dump, unknown)
+
+
+def read_binary(path: Path) -> Graph:
+    return _decode(parse_binary(ModelProto, path.read_bytes()), set())
+
+
+def _decode(dump: Message, unknown: set[str]) -> Graph:
     # ONNX's schema lets any bytes pass for a name, and GE's does not.
     with phase(0.7, 0.95):
         try:

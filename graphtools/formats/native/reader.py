@@ -27,7 +27,8 @@ def read(path: Path) -> Graph:
         raise FormatError(f"'format' is {shown(document['format'])}, but a native graph file has \"graphtools\".")
     # Before the keys are checked: a later version may well have new ones.
     version = document.get("version", VERSION)
-    if version not in (VERSION, str(VERSION)):
+    may_be_ours = isinstance(version, int) or document.keys() & {"format", "nodes"}
+    if may_be_ours and version not in (VERSION, str(VERSION)):
         remedy = " Upgrade graph-slicer to open it." if isinstance(version, int) and version > VERSION else ""
         raise FormatError(f"the file has version {shown(version)}, and this release reads version {VERSION}.{remedy}")
     return _Reader().graph(document, "the top level", (), 0, _ROOT_KEYS)

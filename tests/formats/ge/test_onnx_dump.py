@@ -27,6 +27,13 @@ def dump(*nodes):
     return str(ModelProto(ir_version=6, producer_name="GE", graph=GraphProto(name="g", node=nodes)))
 
 
+def test_a_dump_that_was_saved_again_as_binary_keeps_its_ports_and_control_edges(tmp_path):
+    nodes = [node("x", "Split"), node("y", "Relu", ["x:1", "x:-1"])]
+    binary = ModelProto(ir_version=6, producer_name="GE", graph=GraphProto(name="g", node=nodes)).SerializeToString()
+    graph = opened(tmp_path, binary)
+    assert (graph.format, wiring(graph)) == ("ge_onnx", ["x = Split()", "y = Relu(x:1, ^x)"])
+
+
 def test_a_full_dump(tmp_path):
     attrs = {
         "index": 0,
