@@ -30,10 +30,7 @@ def _reused_inputs(node: Node, output_count: int) -> Iterator[tuple[int, int, st
     if node.type in ("Reshape", "Merge", "RefMerge") and output_count and node.inputs:
         yield 0, 0, f"{node.type} passes its input's buffer on"
     if node.attrs.get("reference"):
-        inputs = {name: number for number, name in input_names(node).items()}
-        for port, name in output_names(node).items():
-            if name in inputs and 0 <= port < output_count:
-                yield port, inputs[name], f"reference op: input and output are both named {name!r}"
+        yield from _referenced_inputs(node, output_count)
     for port, descriptor in enumerate(node.outputs):
         # A GE file has these as fields of the descriptor; a native file gives them as its attributes.
         if descriptor.attrs.get("reuse_input") or descriptor.extras.get("ge.reuse_input"):
@@ -44,6 +41,19 @@ def _reused_inputs(node: Node, output_count: int) -> Iterator[tuple[int, int, st
     ):
         for port in range(output_count):
             yield port, 0, "_output_reuse_input on a continuous buffer"
+
+
+def _referenced_inputs(node: Node, output_count: int) -> Iterator[tuple[int, int, str]]:
+    inputs, outputs = {name: number for number, name in input_names(node).items()}, output_names(node)
+    for port, name in outputs.items():
+        if name in inputs and 0 <= port < output_count:
+            yield port, inputs[name], f"reference op: input and output are both named {name!r}"
+    # A ge_onnx dump has no output names, but it keeps the inputs that GE matched to them.
+    for port, descriptor in enumerate(() if outputs else node.outputs):
+        numbers = descriptor.attrs.get("ref_port_index")
+        for number in numbers if isinstance(numbers, list) else ():
+            if isinstance(number, int):
+                yield port, number, "reference op: ref_port_index names the input"
 
 
 def _merge_joins(ids: Numbering, node_id: int, scope: Scope, node: Node) -> Iterator[Join | Finding]:

@@ -131,6 +131,7 @@ PORT_NAMES = {
         (replace(op("n", "NetOutput", "a"), outputs=(Descriptor(),)), {"a:0", "n:0"}),
         (op("n", "Reshape", "a", "b"), {"a:0", "n:0"}),
         (op("n", "Op", "a", "b", reference=True, **PORT_NAMES), {"b:0", "n:0"}),
+        (op("n", "Op", "a", "b", reference=True, outputs=[tagged(ref_port_index=[1])]), {"b:0", "n:0"}),
         (op("n", "Op", "a", "b", reference=True, ref_var_src_var_name="b"), {"b:0", "n:0"}),
         (op("n", "Op", "a", "b", outputs=[tagged(reuse_input=True, reuse_input_index=1)]), {"b:0", "n:0"}),
         (op("n", "Op", "a", "b", outputs=[Descriptor(extras={"ge.reuse_input": True})]), {"a:0", "n:0"}),
