@@ -4,12 +4,14 @@ A list is rewritten only where the file had it, so that a half looks like the du
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from graphtools.formats.ge.decode import is_from_ge
 from graphtools.formats.protobuf import Message
-from graphtools.model import Graph, ops, topology
+from graphtools.model import Graph, Port, ops, topology
 from graphtools.model.values import int_attr
 
+_CONTROL = -1
 _OUTPUT_NAMES = "attr_model_out_nodes_name"
 _PEER_RANKS = "_src_out_peer_index_for_ge_txt_load"
 
@@ -46,29 +48,45 @@ def _refresh_borders(graph: Graph, message: Message, inserted: set[int]) -> None
 
 
 def _refresh_neighbours(graph: Graph, message: Message, inserted: set[int]) -> None:
-    targets: defaultdict[str, list[tuple[int, str, int]]] = defaultdict(list)
+    """GE lists one entry for each connected port, with its peers joined by colons. Control edges share one port."""
+    readers: defaultdict[str, defaultdict[int, list[Port]]] = defaultdict(lambda: defaultdict(list))
     for node in graph.nodes:
         for number, port in enumerate(node.inputs):
             if port:
-                targets[port.node].append((port.number, node.name, number))
-    for node in graph.nodes:
+                readers[port.node][port.number].append(Port(node.name, number))
         for name in node.control_inputs:
-            targets[name].append((2**63, node.name, -1))
+            readers[name][_CONTROL].append(Port(node.name, _CONTROL))
     uses_sources = any(op.src_name for op in message.op)
     uses_targets = any(op.dst_name for op in message.op)
     for position, (node, op) in enumerate(zip(graph.nodes, message.op, strict=True)):
         ports = [port for port in node.inputs if port]
-        producers = [port.node for port in ports]
         if op.src_name or (uses_sources and position in inserted):
-            op.src_name[:] = [*producers, *node.control_inputs]
+            sources = [port.node for port in ports] + [":".join(node.control_inputs)] * bool(node.control_inputs)
+            if not _name_the_same_peers(op.src_name, sources):
+                op.src_name[:] = sources
             op.src_index[:] = [port.number for port in ports]
         if op.input_name:
             op.input_name[:] = [f"{port.node}: {port.number}" if port.number else port.node for port in ports]
         if op.dst_name or (uses_targets and position in inserted):
-            wanted = [(name, number) for _, name, number in sorted(targets[node.name], key=lambda each: each[0])]
-            if sorted(wanted) != sorted(zip(op.dst_name, op.dst_index, strict=False)):
-                op.dst_name[:] = [name for name, _ in wanted]
-                op.dst_index[:] = [number for _, number in wanted]
+            _refresh_targets(op, [peers for _, peers in sorted(readers[node.name].items())])
+
+
+def _refresh_targets(op: Message, ports: list[list[Port]]) -> None:
+    """The control port comes first. Of a port's peers, only the last has its input number listed."""
+    targets = [":".join(peer.node for peer in peers) for peers in ports]
+    is_current = (
+        _name_the_same_peers(op.dst_name, targets)
+        and len(op.dst_index) == len(ports)
+        and all(number in (peer.number for peer in peers) for number, peers in zip(op.dst_index, ports, strict=True))
+    )
+    if not is_current:
+        op.dst_name[:] = targets
+        op.dst_index[:] = [peers[-1].number for peers in ports]
+
+
+def _name_the_same_peers(listed: Iterable[str], wanted: Iterable[str]) -> bool:
+    """A port's peers are in the order that GE linked them, which the edges do not tell."""
+    return [sorted(entry.split(":")) for entry in listed] == [sorted(entry.split(":")) for entry in wanted]
 
 
 def _refresh_peer_ranks(message: Message) -> None:

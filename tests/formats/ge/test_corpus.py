@@ -3,6 +3,7 @@
 import json
 import re
 import struct
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -33,6 +34,10 @@ def real(name):
 def _free_the_graphs():
     yield
     real.cache_clear()
+
+
+def peers(entries):
+    return sorted(name for entry in entries for name in entry.split(":"))
 
 
 def constants(graph):
@@ -78,9 +83,21 @@ def test_the_bookkeeping_of_a_half_repeats_its_own_edges(name):
             assert {entry.rpartition(":")[0] for entry in (*written.input, *written.output)} <= names
             for op in written.op:
                 if op.src_name:
-                    assert list(op.src_name) == [source for source, target in edges if target == op.name]
+                    assert peers(op.src_name) == peers(source for source, target in edges if target == op.name)
                 if op.dst_name:
-                    assert sorted(op.dst_name) == sorted(target for source, target in edges if source == op.name)
+                    assert peers(op.dst_name) == peers(target for source, target in edges if source == op.name)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "ge_onnx" not in name])
+def test_neighbour_lists_that_ge_wrote_and_that_are_still_true_stay_as_they_are(name):
+    original = encode_model(real(name)).graph[0]
+    refreshed = encode_model(replace(real(name), rewired=True)).graph[0]
+    edges = [(entry.rpartition(":")[0], op.name) for op in original.op for entry in op.input if entry]
+    for before, after in zip(original.op, refreshed.op, strict=True):
+        if peers(before.src_name) == peers(source for source, target in edges if target == before.name):
+            assert before.src_name == after.src_name
+        if peers(before.dst_name) == peers(target for source, target in edges if source == before.name):
+            assert (before.dst_name, before.dst_index) == (after.dst_name, after.dst_index)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +119,8 @@ def test_twins_agree(proto, onnx):
             assert facts(twin.outputs) == facts(node.outputs)
             assert facts(twin.input_descs) == facts(node.input_descs)
             assert all(node.attrs[name] == value for name, value in twin.attrs.items() if name != "value")
-    assert find_symbols(real(onnx)).classes == find_symbols(real(proto)).classes
+    for rules in ("edges", "memory"):
+        assert find_symbols(real(onnx), rules).classes == find_symbols(real(proto), rules).classes
 
 
 @pytest.mark.parametrize("name", [name for name in OTHERS if name != NCF])

@@ -100,6 +100,17 @@ def test_halves_get_fresh_bookkeeping(tmp_path):
     assert len({op.id for op in second.graph[0].op}) == 4
 
 
+def test_the_peers_of_one_port_share_an_entry(tmp_path):
+    message = model(DUMP.replace('input: "y:0" id: 4', 'input: "y:0" input: "y:-1" input: "w:-1" id: 4'))
+    _, w, _, _, out = message.graph[0].op
+    w.dst_name[:], out.src_name[:] = ["gone"], ["gone"]
+    written = encode_model(slice_graph(through_air(tmp_path, message), "x").remaining).graph[0]
+    data, w, _, _, out = written.op
+    assert (list(data.dst_name), list(data.dst_index)) == (["scale"], [0])
+    assert (list(w.dst_name), list(w.dst_index)) == (["out", "scale:y"], [-1, 1])
+    assert (list(out.src_name), list(out.src_index)) == (["y", "y:w"], [0])
+
+
 def test_a_subgraph_on_its_own_does_not_take_the_borders_of_the_root(tmp_path):
     message = model(DUMP + 'graph { name: "child" op { name: "n" type: "NoOp" } }')
     message.graph[0].op[2].subgraph_name.append("child")
