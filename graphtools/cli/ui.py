@@ -1,10 +1,14 @@
 import socket
 import sys
 from argparse import ArgumentParser, Namespace
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
 from graphtools import GraphToolsError
+
+# Imported while the server starts, rather than while the user waits for the first file.
+_PRELOADED = ("ui.pages.slicer", "formats.onnx", "formats.ge.text")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,6 +34,8 @@ def run(arguments: Namespace) -> int:
 
     from graphtools.ui.process import prepare_process
 
+    for module in _PRELOADED:
+        import_module(f"graphtools.{module}")
     prepare_process()
     sys.argv = ["streamlit", *words]
     main(prog_name="streamlit", standalone_mode=False)
