@@ -47,7 +47,7 @@ class Converter:
         self._expected = {
             port: desc
             for node in reversed(graph.nodes)
-            for port, desc in zip(node.inputs, node.input_descs, strict=False)
+            for port, desc in zip(node.inputs, self._declared_inputs(node) or node.input_descs, strict=False)
             if port and desc.dtype
         }
 
@@ -96,6 +96,11 @@ class Converter:
         else:
             at.convert()
 
+    def _declared_inputs(self, node: Node) -> list[Descriptor]:
+        """What TensorFlow's operator says of its inputs. Nothing else tells the dtypes that a custom operator makes."""
+        known = signature(node.type) if self._job.to == "ir" else None
+        return [Descriptor(port.name, port.dtype) for port in (known and known.inputs(node.attrs)) or ()]
+
     def _wired(self, node: Node) -> Node:
         """The node under the target graph's names, with all that is known of its ports."""
         inputs = list(node.inputs)
@@ -109,8 +114,8 @@ class Converter:
         renamed = self._renamed
         inputs = [port and Port(renamed.get(port.node, port.node), port.number) for port in inputs]
         in_names, out_names = input_names(node), output_names(node)
-        if self._job.to == "ir" and (known := signature(node.type)):
-            in_names = dict(enumerate(port.name for port in known.inputs(node.attrs) or ()))
+        if declared := self._declared_inputs(node):
+            in_names = dict(enumerate(each.name for each in declared))
         input_descs = tuple(
             filled(node.input_desc(number), self._target.describe(port), in_names.get(number, ""))
             for number, port in enumerate(inputs)

@@ -207,6 +207,16 @@ def test_the_source_is_never_overwritten(cli, tmp_path):
     assert (tmp_path / "g.pbtxt").read_text() == text
 
 
+def test_a_custom_operator_takes_its_dtypes_from_its_readers_and_maps_back(stored, tmp_path):
+    (tmp_path / "custom.pbtxt").write_text("""
+        node { name: "mine" op: "MyOp" }
+        node { name: "relu" op: "Relu" input: "mine:1" attr { key: "T" value { type: DT_HALF } } }
+    """)
+    in_ge = map_ops(load(tmp_path / "custom.pbtxt")).graph
+    assert [each.dtype for each in in_ge.node("mine").outputs] == [None, "float16"]
+    assert next(node for node in stored(in_ge).node if node.name == "relu").attr["T"].type == 19
+
+
 @needs_corpus
 def test_a_real_dump_maps_with_its_subgraphs(stored):
     graph = load(CORPUS / "ascend/oam_ge_proto_00000001_Build.txt")
