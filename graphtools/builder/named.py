@@ -101,6 +101,8 @@ class GraphBuilder:
         """Append an op type, or a graph that becomes a subgraph. `descriptors` describes its outputs, by name."""
         if not isinstance(operation, str | Graph | None):
             raise BuildError(f"an operation is an op type or a built graph, not a {type(operation).__name__}.")
+        if not isinstance(name, str | None):
+            raise BuildError(f"an operation's name is a string, not {name!r:.60}.")
         if name in self._step_names:
             raise BuildError(f"two operations are named {name!r}. Rename one.")
         read, written = _names(inputs), _names(outputs)

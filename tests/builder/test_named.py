@@ -228,3 +228,8 @@ def test_a_graph_nested_twice_is_saved_whole(tmp_path, ending):
     save(graph, tmp_path / f"g{ending}")
     again = load(tmp_path / f"g{ending}")
     assert [lines(scope.graph) for scope in scopes(again)] == [lines(scope.graph) for scope in scopes(graph)]
+
+
+def test_an_operation_named_by_a_number_is_refused():
+    with pytest.raises(BuildError, match="name is a string, not 3"):
+        GraphBuilder().add_operation("Relu", ["x"], ["y"], name=3)
