@@ -11,6 +11,7 @@ from graphtools.dataflow.simulation.joins import Aligner, Firing, Join
 from graphtools.dataflow.simulation.packet import Packet, rows_of
 from graphtools.dataflow.simulation.result import Delivery, Incident
 from graphtools.errors import LimitError
+from graphtools.formats.trace import NO_FLAGS
 from graphtools.model import Descriptor, Node, ops
 
 MAX_DELIVERIES = 10_000_000
@@ -78,9 +79,11 @@ class Stage:
         record.check_size()
         if not good:
             return Packet((), each.key, now, size=0, is_error=True)
-        first = next((each for each in good if not each.is_empty), good[0])
-        flags = first.flags.union(*(each.flags - {"EMPTY"} for each in good)) if len(good) > 1 else first.flags
-        size = 0 if first.is_empty else 1
+        first, flags, size = good[0], NO_FLAGS, 1
+        if flagged := [each.flags for each in good if each.flags]:  # few are, and this runs for every message
+            first = next((each for each in good if not each.is_empty), first)
+            flags = first.flags.union(*(each - {"EMPTY"} for each in flagged))
+            size = 0 if first.is_empty else 1
         return Packet(rows_of(good), first.key, now, first.start, first.end, flags, first.shape, first.dtype, size)
 
     def held(self) -> Iterator[tuple[int, Sequence[Packet], str]]:
