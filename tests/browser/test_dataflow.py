@@ -43,6 +43,8 @@ def test_batch_size_changes_the_timeline_the_waits_and_the_padding(dataflow):
     page, canvas = dataflow, Canvas(dataflow, "dataflow")
     expect(marks(page, "padding")).to_have_count(5)
     expect(figure(page, "Mean wait")).to_have_text("240 ms")
+    for scope, label in (("At detect:0", "Mean wait"), ("In the whole pipeline", "Dropped")):
+        expect(page.get_by_test_id("stColumn").filter(has_text=scope).last).to_contain_text(label)
 
     enter(page, "Batch size", 1)
     expect(figure(page, "Padding share")).to_have_text("0%")
@@ -70,9 +72,10 @@ def test_broken_twin_shows_its_findings_and_runs_once_mended(dataflow):
     settle(page)
     enter(page, "Stride", 0)
     expect(page.get_by_text("slides by 6")).to_have_count(0)
+    expect(page.get_by_text("To change the alignment, choose the input fuse:0.")).to_be_visible()
     Canvas(page, "dataflow").click("fuse")
     page.get_by_role("spinbutton", name="Alignment cache").wait_for()
-    enter(page, "Timeout, ms", 100)
+    enter(page, "Align timeout, ms", 100)
     expect(marks(page, "error").first).to_be_attached()
 
 

@@ -9,17 +9,33 @@ import streamlit as st
 from graphtools import Port
 from graphtools.dataflow import InputSummary, Simulation, row_ranges
 from graphtools.tables import to_csv
+from graphtools.ui.widgets import plain
 
 _MOST_ROWS = 5000
 _SMALLER_FIGURES = '<style>[data-testid="stMetricValue"] { font-size: 1.5rem; }</style>'
-_AT_INPUT = "At the chosen input. A wait runs from a row's time in the trace to its first delivery there."
+_WAIT = "A wait runs from a row's time in the trace to its first delivery at this input."
+
+_Figures = dict[str, tuple[float | None, str, str | None]]
+"""By label: the value, its unit and what it means."""
 
 
 def show_figures(run: Simulation, before: Simulation | None, chosen: Port | None) -> None:
     """`before` is the run with the file's own settings, which the arrows compare with."""
     st.html(_SMALLER_FIGURES)
-    now, earlier = _figures(run, chosen), _figures(before or run, chosen)
-    for column, (label, (value, unit, meaning)) in zip(st.columns(len(now), gap="small"), now.items(), strict=True):
+    before = before or run
+    at_input, in_all = st.columns([4, 3], gap="small")
+    with at_input:
+        title = f"At {plain(str(chosen))}" if chosen else "At the chosen input"
+        _show_group(title, _input_figures(run, chosen), _input_figures(before, chosen))
+    with in_all:
+        _show_group("In the whole pipeline", _totals(run), _totals(before))
+
+
+def _show_group(title: str, now: _Figures, earlier: _Figures) -> None:
+    with st.container(gap=None):
+        st.caption(title)
+        columns = st.columns(len(now), gap="small")
+    for column, (label, (value, unit, meaning)) in zip(columns, now.items(), strict=True):
         was = earlier[label][0]
         change = f"{value - was:+,g}{unit}" if value is not None and was is not None and value != was else None
         column.metric(
@@ -31,23 +47,28 @@ def show_figures(run: Simulation, before: Simulation | None, chosen: Port | None
         )
 
 
-def _figures(run: Simulation, chosen: Port | None) -> dict[str, tuple[float | None, str, str | None]]:
+def _input_figures(run: Simulation, chosen: Port | None) -> _Figures:
     own = next((each for each in run.summary if each[:2] == chosen), None)
 
     def wait(value: float | None) -> float | None:
         return value and (round(value) if value >= 10 else round(value, 2))
 
+    return {
+        "Deliveries": (own.deliveries if own else None, "", None),
+        "Mean wait": (wait(own.mean_wait_ms if own else None), " ms", _WAIT),
+        "Longest wait": (wait(own.max_wait_ms if own else None), " ms", None),
+        "Padding share": (round(100 * own.padding_share) if own else None, "%", None),
+    }
+
+
+def _totals(run: Simulation) -> _Figures:
     def total(field: str) -> int:
         return sum(getattr(each, field) for each in run.summary)
 
     return {
-        "Deliveries": (own.deliveries if own else None, "", _AT_INPUT),
-        "Mean wait": (wait(own.mean_wait_ms if own else None), " ms", None),
-        "Longest wait": (wait(own.max_wait_ms if own else None), " ms", None),
-        "Padding share": (round(100 * own.padding_share) if own else None, "%", None),
-        "Dropped": (total("dropped"), "", "Rows of the trace, over the whole pipeline."),
-        "Errors": (total("errors"), "", "Over the whole pipeline."),
-        "Waiting": (total("waiting"), "", "Rows that are still held when the trace ends, over the whole pipeline."),
+        "Dropped": (total("dropped"), "", "Rows of the trace."),
+        "Errors": (total("errors"), "", None),
+        "Waiting": (total("waiting"), "", "Rows that are still held when the trace ends."),
     }
 
 

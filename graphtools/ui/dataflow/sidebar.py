@@ -83,7 +83,7 @@ def _named_trace(path: Path) -> Trace:
 
 def _generated(graph: Graph) -> Callable[[], Trace]:
     left, right = st.columns(2)
-    rate = left.number_input("Rate, a second", 0.001, 1e6, 25.0, 5.0, "%g", key="flow_rate")
+    rate = left.number_input("Rate, per second", 0.001, 1e6, 25.0, 5.0, "%g", key="flow_rate")
     jitter = right.number_input("Jitter, ms", 0.0, 1e9, 15.0, 5.0, "%g", key="flow_jitter")
     count = left.number_input("Messages", 1, _MOST_GENERATED, 60, 10, key="flow_count", help="For each input.")
     loss = right.number_input("Lost, %", 0.0, 100.0, 0.0, 1.0, "%g", key="flow_loss")

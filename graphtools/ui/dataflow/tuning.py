@@ -18,10 +18,11 @@ from graphtools.dataflow import (
     with_batching,
 )
 from graphtools.ui.dataflow.bench import Bench
+from graphtools.ui.widgets import plain
 
 Settings = TypeVar("Settings", bound=CountBatch | TimeBatch | Alignment)
 
-_LABELS = {
+_BATCH_LABELS = {
     "batch_size": "Batch size",
     "slide_stride": "Stride",
     "timeout": "Timeout, ms",
@@ -29,9 +30,8 @@ _LABELS = {
     "window": "Window, ms",
     "batch_dim": "Axis",
     "drop_remainder": "Drop remainder",
-    "max_cache": "Alignment cache",
-    "dropout": "Dropout",
 }
+_ALIGNMENT_LABELS = {"max_cache": "Alignment cache", "timeout": "Align timeout, ms", "dropout": "Dropout"}
 _INPUT_HELP = "Or click a node in the graph. A node with several inputs shows the alignment of the whole graph."
 _STEPS = {"timeout": 10, "window": 10}
 _LARGEST = 2**53 - 1
@@ -60,15 +60,23 @@ def show(bench: Bench, clicked: str | None) -> Port | None:
     return port
 
 
+def point_to_alignment(graph: Graph, chosen: Port | None) -> None:
+    """Say where the alignment's controls are, unless they are showing."""
+    joined = [port for port in node_inputs(graph) if len(graph.node(port.node).inputs) > 1]
+    if joined and chosen not in joined:
+        st.caption(f"To change the alignment, choose the input {plain(str(joined[0]))}.")
+
+
 def _fields(bench: Bench, owner: str, settings: Settings, apply: Callable[[Graph, Settings], Graph]) -> None:
     """Any number is taken, so that the findings can say what is wrong with it."""
+    labels = _ALIGNMENT_LABELS if isinstance(settings, Alignment) else _BATCH_LABELS
     keys = [f"flow_{bench.edition}_{owner}_{field}" for field in settings._fields]
 
     def change() -> None:
         bench.tuned = apply(bench.tuned, type(settings)(*(st.session_state[key] for key in keys)))
 
     for field, value, key in zip(settings._fields, settings, keys, strict=True):
-        label, meaning = _LABELS[field], explain_setting(settings, field)
+        label, meaning = labels[field], explain_setting(settings, field)
         if isinstance(value, bool):
             st.toggle(label, value, key=key, on_change=change, help=meaning)
         else:

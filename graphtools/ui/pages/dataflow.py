@@ -37,6 +37,7 @@ def show() -> None:
         with errors_shown():
             run = _simulated(bench, make_trace, chosen)
         if run is None and findings:
+            tuning.point_to_alignment(bench.tuned, chosen)
             _show_findings(findings)
     if run:
         _views(run, findings, chosen)
