@@ -12,16 +12,10 @@ EDITOR = "#portal textarea"
 
 @pytest.fixture
 def build_page(page, server):
-    page.goto(server)
-    Canvas(page).wait()
-    open_build(page)
-    return page
-
-
-def open_build(page):
-    page.get_by_role("link", name=re.compile("Build$")).click()
+    page.goto(f"{server}/build")
     Canvas(page, "build").wait("x")
     settle(page)
+    return page
 
 
 def click_row(page, table, row):
@@ -108,6 +102,8 @@ def test_an_edited_graph_is_downloaded_sent_and_still_there_afterwards(build_pag
     slicer.toggle("store")
     slicer.wait("old_peak", "it.side === 'sliced'")
 
-    open_build(page)
+    page.get_by_role("link", name=re.compile("Build$")).click()
+    Canvas(page, "build").wait("x")
+    settle(page)
     assert [row[0] for row in table_rows(page.locator(".st-key-table_inputs"))][:4] == ["x", "w", "cache", "extra"]
     expect(findings(page)).to_contain_text("never read: 'extra'")

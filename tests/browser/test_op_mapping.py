@@ -30,6 +30,7 @@ def give(page, key, path, content):
 def test_it_opens_on_a_sample_and_explains_each_attribute(mapping_page):
     page, detail = mapping_page, mapping_page.locator(".st-key-opmap_node")
     expect(detail.get_by_role("row").filter(has_text="groups")).to_contain_text("attrsBlacklist")
+    expect(page.get_by_text("Click a row to see what that node becomes.")).to_be_visible()
     page.get_by_label("Filter nodes").fill("leaky")
     page.keyboard.press("Enter")
     row = detail.get_by_role("row").filter(has_text="negative_slope")

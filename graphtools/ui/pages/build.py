@@ -117,4 +117,10 @@ def _id_table(graph: Graph) -> None:
     frame = pandas.DataFrame(rows, columns=["Id", "Name", "Kind", "Shape", "Written by", "Read by"])
     with st.container(key="table_ids", gap="xsmall"):
         st.markdown("**Tensor ids**")
-        st.dataframe(frame, hide_index=True, row_height=28, height="content" if len(rows) < 20 else 560)
+        st.dataframe(
+            frame,
+            hide_index=True,
+            row_height=28,
+            height="content" if len(rows) < 20 else 560,
+            column_config={"Id": st.column_config.NumberColumn(width=40, pinned=True)},
+        )

@@ -68,6 +68,7 @@ def _nodes(mapping: OpMapping, key: str) -> None:
             st.caption("No node has that in its name or operator.")
             return
         rows = [(_MARKS.get(each.severity or "", "") + each.source.name, each.source.type) for each in reports]
+        st.caption("Click a row to see what that node becomes.")
         with st.container(key="opmap_nodes"):
             row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), f"{key}_{wanted}", most_rows=17)
     # Until a row is chosen, the first that fails, or else the first that the library decides.
