@@ -14,12 +14,13 @@ from graphtools.symbols.numbering import Join, Numbering, numbering
 @per_graph
 def edge_joins(graph: Graph) -> list[Join | Finding]:
     ids = numbering(graph)
-    borders = [join for scope in ids.scopes for join in _border_joins(ids, scope)]
+    borders = [join for scope in ids.scopes for join in _border_joins(ids, scope, graph.format == "ge_onnx")]
     # ONNX descriptors have no attributes, and not decoding them all keeps large models quick.
     return borders if graph.format == "onnx" else [*borders, *_reference_joins(ids)]
 
 
-def _border_joins(ids: Numbering, scope: Scope) -> Iterator[Join | Finding]:
+def _border_joins(ids: Numbering, scope: Scope, is_lossy: bool) -> Iterator[Join | Finding]:
+    """A lossy format may lack the owner, or all attributes. Its reader has warned, and the graph is not at fault."""
     parent_id = ids.parent_id(scope)
     borders = {ops.INNER_DATA, ops.INNER_NET_OUTPUT}
     if parent_id is not None:
@@ -27,11 +28,12 @@ def _border_joins(ids: Numbering, scope: Scope) -> Iterator[Join | Finding]:
     for position in topology(scope.graph).of_type(borders):
         node_id, node = ids.ids[scope][position], scope.graph.nodes[position]
         if parent_id is None:
-            yield ids.problem(node_id, "has no parent node")
+            if not is_lossy:
+                yield ids.problem(node_id, "has no parent node")
         elif node.type in (ops.INNER_NET_OUTPUT, ops.NET_OUTPUT):
             for port, parent_port, reason in _results(node, ids.node(parent_id), scope):
                 yield ids.join_output(Endpoint(node_id, port, "in"), parent_id, parent_port, reason)
-        else:
+        elif node.attrs or not is_lossy:
             yield from _argument_join(ids, node_id, parent_id, scope)
 
 

@@ -37,7 +37,10 @@ def _decode(dump: Message, unknown: set[str]) -> Graph:
             raise FormatError(f"a name in it is not UTF-8, or a value is not as GE writes it: {error}.") from error
     warnings = [*unknown_warnings(unknown), *tie_subgraphs(model)]
     if dump.graph.node and not any(node.attribute for node in dump.graph.node if node.op_type != "subgraph"):
-        warnings.append("this dump has no attributes, so no shapes or input indexes. DUMP_GE_GRAPH=2 writes them.")
+        warnings.append(
+            "this dump has no attributes, so no shapes or input indexes, and symbols stop at the inputs of a "
+            "subgraph. DUMP_GE_GRAPH=2 writes them."
+        )
     with phase(0.95, 1):
         return decode_model(model, "ge_onnx", warnings)
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, helper
 
-from graphtools import slice_graph
+from graphtools import check_graph, find_symbols, slice_graph
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.onnx_parents import tie_subgraphs
 from graphtools.formats.ge.schema import ModelDef
@@ -90,6 +90,20 @@ def test_a_dump_without_attributes_still_slices_and_exports(tmp_path):
     assert "no attributes" in graph.warnings[0]
     written = encode_model(slice_graph(graph, "s").sliced).graph[0]
     assert [(len(op.input_desc), len(op.output_desc)) for op in written.op] == [(1, 1), (1, 3), (1, 0)]
+
+
+def test_what_the_dump_cannot_say_leaves_a_border_open_and_is_no_error(tmp_path):
+    called = subgraph("f", node("arg", "Data", [""]), node("result", "NetOutput", ["arg:0"]))
+    loose = subgraph("frame", node("inner", "InnerData"), node("exit", "InnerNetOutput", ["inner:0"]))
+    call = node("f_PartitionedCall_0", "PartitionedCall", ["x:0"])
+    graph = opened(tmp_path, dump(node("x", "Data", [""]), call, called, loose))
+    symbols = find_symbols(graph)
+    assert [{symbols.place(member).node for member in members} for members in symbols.classes.values()] == [
+        {"x", "f_PartitionedCall_0"},
+        {"f_PartitionedCall_0", "arg", "result"},
+        {"inner", "exit"},
+    ]
+    assert {finding.severity for finding in check_graph(graph)} == {"warning", "note"}
 
 
 def test_subgraphs_are_tied_by_a_guess_or_left_loose(tmp_path):
