@@ -73,7 +73,8 @@ class _Decoder:
 
     def __init__(self, messages: list[Message]) -> None:
         self._messages = messages
-        self._positions = {message.name: position for position, message in reversed(list(enumerate(messages)))}
+        # Of a repeated name the first counts, but the root is nobody's subgraph.
+        self._positions = {messages[position].name: position for position in range(len(messages) - 1, 0, -1)}
         self._node_count = 0
         self.done: dict[int, Graph] = {}
         self._extent: dict[int, tuple[int, int]] = {}  # nodes and levels, with everything nested inside

@@ -71,3 +71,14 @@ def encode_fields(descriptor: Descriptor, message: Message) -> None:
         message.shape.dim[:] = [-2] if shape is None else [dim if isinstance(dim, int) else -1 for dim in shape]
     if shape and any(isinstance(dim, str) for dim in shape) and not message.HasField("attr_groups"):
         message.attr_groups.attr_group_def.add().tensor_attr_group.origin_symbol_shape.extend(map(str, shape))
+
+
+def honour_edits(descriptor: Descriptor, message: Message) -> None:
+    """What was kept from the file must not overrule a dtype or a layout that has been changed since."""
+    dtype, layout = descriptor.dtype or "undefined", descriptor.layout or ""
+    if (dtype_of(message) or "undefined") != dtype:
+        message.dtype = ge_dtypes.PROTO_NUMBERS[dtype]
+        message.attr.pop(_DTYPE_OVERRIDE, None)
+    if layout_of(message) != layout:
+        message.layout = layout
+        message.attr.pop(_LAYOUT_NUMBER, None)

@@ -216,3 +216,4 @@ def decode_descriptor(message: Message) -> Descriptor:
 def encode_descriptor(descriptor: Descriptor, message: Message) -> None:
     tensor_type.encode_fields(descriptor, message)
     encode_attrs(descriptor.attrs, descriptor.extras, message)
+    tensor_type.honour_edits(descriptor, message)

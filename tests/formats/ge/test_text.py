@@ -80,6 +80,26 @@ def test_written_halves_of_random_graphs_still_stitch(seed, tmp_path):
     assert verify_structure(graph, *halves, cut.to_json()) == []
 
 
+def test_an_edited_dtype_or_layout_wins_over_the_attributes_that_held_the_old_one(tmp_path):
+    message = model()
+    attrs = message.graph[0].op[0].output_desc[0].attr
+    attrs["format_for_int"].i, attrs["__tensor_desc_data_type__"].dt = 0, 3
+    graph = through_air(tmp_path, message)
+    x, *others = graph.nodes
+    assert str(x.outputs[0]) == "int32[2] NCHW"
+    edited = replace(x, outputs=(replace(x.outputs[0], dtype="int8", layout="NHWC"),))
+    written = encode_model(replace(graph, nodes=(edited, *others)))
+    assert str(through_air(tmp_path, written).nodes[0].outputs[0]) == "int8[2] NHWC"
+
+
+def test_a_subgraph_may_have_the_name_of_the_root(tmp_path):
+    message = model(DUMP + 'graph { name: "g" op { name: "n" type: "NoOp" } }')
+    message.graph[0].op[2].subgraph_name.append("g")
+    graph = through_air(tmp_path, message)
+    assert ([node.name for node in graph.node("scale").subgraphs[0].nodes], graph.detached) == (["n"], ())
+    assert encode_model(graph) == message
+
+
 def test_halves_get_fresh_bookkeeping(tmp_path):
     message = model()
     message.attr["attr_model_out_nodes_name"].list.s.append(b"y:0")
