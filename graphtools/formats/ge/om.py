@@ -6,7 +6,7 @@ from pathlib import Path
 from graphtools.errors import FormatError, listing
 from graphtools.formats.ge.air import decode_binary
 from graphtools.formats.ge.om_layout import Model, find_models
-from graphtools.formats.ge.stored_weights import map_constants, on_disk
+from graphtools.formats.ge.stored_weights import constants_of, file_constant_warnings, map_constants, on_disk
 from graphtools.formats.wire import Buffer, Span, mapped, parts
 from graphtools.model import Graph, Node, Tensor
 from graphtools.model.values import int_attr
@@ -40,7 +40,7 @@ def read(path: Path) -> Graph:
         return node
 
     graph = map_constants(graph, attach)
-    warnings = list(graph.warnings)
+    warnings = [*graph.warnings, *file_constant_warnings(constants_of(graph))]
     if others:
         warnings.append(f"the file holds {len(models)} models, and this is the first. The others are not shown.")
     if empty:

@@ -13,6 +13,7 @@ INLINE_LIMIT = 7 * 2**28
 """A protobuf message ends at 2 GiB, and the graph itself needs room too."""
 
 _FOLDER = "air_weight"
+_HOLD_A_VALUE = ops.CONSTANTS - {"FileConstant"}
 
 Change = Callable[[Graph, Node, Tensor], Node]
 
@@ -25,6 +26,8 @@ def map_constants(root: Graph, change: Change) -> Graph:
         if node.subgraphs:
             return replace(node, subgraphs=tuple(map(mapped, node.subgraphs)))
         value = node.attrs.get("value") if node.type in ops.CONSTANTS else None
+        if value is None and node.type in _HOLD_A_VALUE and "location" in node.attrs:
+            value = Tensor.from_bytes(node.output_desc(0), b"")
         return change(graph, node, value) if isinstance(value, Tensor) else node
 
     def mapped(graph: Graph) -> Graph:
@@ -76,7 +79,9 @@ def attach_weight_files(graph: Graph, model_file: Path) -> Graph:
         attrs = {name: each for name, each in node.attrs.items() if name not in ("location", "length")}
         return replace(node, attrs={**attrs, "value": on_disk(value, file, 0, length)})
 
-    if not any("location" in node.attrs for node in _constants(graph)):
+    constants = constants_of(graph)
+    graph = replace(graph, warnings=(*graph.warnings, *file_constant_warnings(constants)))
+    if not any("location" in node.attrs for node in constants):
         return graph
     graph = map_constants(graph, attach)
     lacking = [f"weight files are missing beside the model: {listing(absent)}. Those constants are empty."]
@@ -85,7 +90,7 @@ def attach_weight_files(graph: Graph, model_file: Path) -> Graph:
 
 def detach_weight_files(graph: Graph, model_file: Path) -> Graph:
     """If the constants are too big for one message, write each to a file beside the model and leave its `location`."""
-    values = (node.attrs.get("value") for node in _constants(graph))
+    values = (node.attrs.get("value") for node in constants_of(graph))
     if sum(value.descriptor.nbytes or 0 for value in values if isinstance(value, Tensor)) <= INLINE_LIMIT:
         return graph
     numbers = count()
@@ -104,5 +109,12 @@ def detach_weight_files(graph: Graph, model_file: Path) -> Graph:
     return map_constants(graph, detach)
 
 
-def _constants(root: Graph) -> list[Node]:
+def file_constant_warnings(constants: list[Node]) -> list[str]:
+    names = [node.name for node in constants if node.type not in _HOLD_A_VALUE]
+    if not names:
+        return []
+    return [f"the weights of FileConstant {listing(names)} are in files of their own. Copy those beside any export."]
+
+
+def constants_of(root: Graph) -> list[Node]:
     return [node for scope in scopes(root) for node in scope.graph.nodes if node.type in ops.CONSTANTS]

@@ -75,3 +75,23 @@ def test_every_truncation_is_refused(tmp_path):
     data = model().SerializeToString()
     for length in range(2, len(data), 7):
         assert "cut short" in refusal(tmp_path, data[:length])
+
+
+def constant_in_a_file(folder, op_type):
+    message = model()
+    w = message.graph[0].op[1]
+    del w.attr["value"]
+    w.type, w.attr["location"].s, w.attr["length"].i = op_type, b"air_weight/w", len(WEIGHTS)
+    saved(folder, WEIGHTS, "air_weight/w")
+    return opened(folder, message.SerializeToString())
+
+
+def test_a_constant_with_a_location_and_no_value_carries_its_weights_into_an_export(tmp_path):
+    save(constant_in_a_file(tmp_path, "Const"), tmp_path / "elsewhere" / "copy.air")
+    assert load(tmp_path / "elsewhere" / "copy.air").node("w").attrs["value"].to_numpy().tolist() == [1.5, -2.0]
+
+
+def test_a_file_constant_keeps_its_location_with_a_warning(tmp_path):
+    graph = constant_in_a_file(tmp_path, "FileConstant")
+    assert dict(graph.node("w").attrs) == {"location": "air_weight/w", "length": 8}
+    assert "FileConstant 'w' are in files of their own" in graph.warnings[0]
