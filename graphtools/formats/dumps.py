@@ -33,7 +33,7 @@ class Dump:
 
 def dumps_in(folder: Path) -> list[Dump]:
     # A damaged dump is listed by its name, so that it is explained rather than missed.
-    members = [m for m in _members(folder) if _DUMP_NAME.fullmatch(m.name) or holds_graph(folder / m)]
+    members = [m for m in files_in(folder) if _DUMP_NAME.fullmatch(m.name) or holds_graph(folder / m)]
     is_spread = len({member.parent for member in members}) > 1
     dumps = [_describe(member, is_spread) for member in members]
     uses = Counter(dump.label for dump in dumps)
@@ -77,7 +77,8 @@ def _is_ge_onnx(dump: Dump) -> bool:
     return "ge_onnx_" in PurePosixPath(dump.member).name.lower()
 
 
-def _members(folder: Path) -> Iterator[PurePosixPath]:
+def files_in(folder: Path) -> Iterator[PurePosixPath]:
+    """Those at any depth that are not hidden."""
     count = 0
     for place, folders, files in os.walk(folder):
         count += len(folders) + len(files)

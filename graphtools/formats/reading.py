@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from pkgutil import resolve_name
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
-from graphtools.formats.dumps import Dump, choose_dump, dumps_in
+from graphtools.formats.dumps import Dump, choose_dump, dumps_in, files_in
 from graphtools.formats.progress import phase, report, reporting_to
 from graphtools.formats.recognise import is_archive, recognise
 from graphtools.model import Graph
@@ -90,10 +91,9 @@ def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
         raise FormatError("this archive is inside two others. Unpack it first.")
     with phase(0, _UNPACKING_SHARE):
         folder = unpack(path)
-    dumps, files = dumps_in(folder), list(folder.iterdir())
+    dumps, files = dumps_in(folder), list(islice(files_in(folder), 2))
     # A lone file is opened whatever it is, for the sake of its own error.
-    is_lone = not dumps and len(files) == 1 and files[0].is_file()
-    chosen = files[0].name if is_lone else choose_dump(dumps, member).member
+    chosen = str(files[0]) if not dumps and len(files) == 1 else choose_dump(dumps, member).member
     with blaming(chosen), phase(_UNPACKING_SHARE, 1):
         return _open(inside(folder, chosen), None, archives_left - 1)
 

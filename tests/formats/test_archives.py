@@ -185,3 +185,14 @@ def test_the_number_of_files_is_limited(run, monkeypatch):
     monkeypatch.setattr(limits, "MAX_MEMBERS", 3)
     with pytest.raises(FormatError, match="limit of 3 files"):
         list_dumps(run)
+
+
+def test_the_lone_file_of_an_archive_is_opened_inside_its_folder_too(tmp_path):
+    def packed(name, content):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr("run/model", content)
+        return tmp_path / name
+
+    assert wiring(load(packed("packed.zip", gzip.compress(DUMP.encode())))) == WIRING
+    with pytest.raises(FormatError, match="run/model: this is a Git LFS pointer"):
+        load(packed("pointer.zip", "version https://git-lfs.github.com/spec/v1\n"))
