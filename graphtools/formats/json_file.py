@@ -21,19 +21,26 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(data, object_pairs_hook=reported_object)
     except json.JSONDecodeError as error:
-        is_at_end = error.pos == len(error.doc) or error.msg.startswith("Unterminated")
-        cause = "it is cut short" if is_at_end else error.msg.removesuffix(" at")
-        if error.doc.startswith(("//", "/*", "#"), error.pos):
-            cause = "it allows no comments. Remove this one"
-        elif error.doc.startswith("```", error.pos):
-            cause = "this is a Markdown code fence. Remove it"
-        raise FormatError(f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}.") from error
+        raise FormatError(f"line {error.lineno}, column {error.colno}: not valid JSON: {_cause(error)}.") from error
     except UnicodeDecodeError as error:
         raise FormatError(f"byte {error.start} is not UTF-8. Save the file as UTF-8.") from error
     except RecursionError as error:
         raise LimitError("the JSON is past the limit of 64 levels of nesting.") from error
     except ValueError as error:
         raise FormatError(f"not valid JSON: {error}") from error
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos : error.pos + 3]
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it is cut short"
+    if rest.startswith(("//", "/*", "#")):
+        return "it allows no comments. Remove this one"
+    if rest == "```":
+        return "this is a Markdown code fence. Remove it"
+    if rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+        return "there is a trailing comma before this bracket. Remove it"
+    return error.msg.removesuffix(" at")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

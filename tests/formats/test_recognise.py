@@ -54,6 +54,7 @@ REFUSED = [
     ("Markdown code fence", '```json\n{"nodes": []}\n```\n'),
     ("Markdown code fence", f"```\n{DUMP}```\n"),
     ("Markdown code fence", '{"nodes": []}\n```\n'),
+    ("trailing comma", '{"nodes": [],\n}'),
     ("has no 'nodes'", '{"name": "a-package", "version": "1.0.0"}'),
     ("IO mapping", '{"version": 1, "sliced_nodes": []}'),
     ("SavedModel", b"\x08\x01" + sized(2, sized(1, b"") + sized(2, TF_NODE))),
