@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, Literal, TypeAlias, get_args
 
 from graphtools.errors import SymbolError
@@ -93,7 +93,8 @@ class Symbols:
     def classes(self) -> dict[int, list[Endpoint]]:
         """Each symbol's endpoints in id order; the symbols in the order of the outputs that name them."""
         found: dict[int, list[Endpoint]] = {}
-        for endpoint in sorted({*self._endpoints(), *self._leaders}):
+        # Nearly in order already, so sorting takes linear time; groupby drops the repeats.
+        for endpoint, _ in groupby(sorted([*self._endpoints(), *self._leaders])):
             if (symbol := self.symbol(endpoint)) is not None:
                 found.setdefault(symbol, []).append(endpoint)
         return {symbol: found[symbol] for symbol in sorted(found, key=Endpoint.decode)}
