@@ -20,7 +20,22 @@ Event = dict[str, Any]
 
 _WEB = Path(__file__).with_name("web")
 # Each after those that it imports.
-_MODULES = ("store", "scene", "viewport", "nodes", "wires", "minimap", "dom", "search", "inspector", "input", "main")
+_MODULES = (
+    "store",
+    "scene",
+    "viewport",
+    "nodes",
+    "wires",
+    "minimap",
+    "dom",
+    "search",
+    "inspector",
+    "input",
+    "placing",
+    "panels",
+    "hook",
+    "main",
+)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,16 @@
 // One canvas on the page: it takes each run's data from Python, and sends gestures back.
 
 import { attachKeys, attachPointer } from "./input.js";
-import { inspectorContent, scopeContent } from "./inspector.js";
 import { Minimap } from "./minimap.js";
-import { TEXT_FROM, paintNodes } from "./nodes.js";
-import { HIDDEN, SLICED, Scene } from "./scene.js";
+import { paintNodes } from "./nodes.js";
+import { readTheme, showControls, showInspector } from "./panels.js";
+import { bringUp, follow, jump, resize } from "./placing.js";
+import { HIDDEN, Scene } from "./scene.js";
 import { attachSearch } from "./search.js";
 import { keepLatest, piece, store } from "./store.js";
-import { READABLE, Viewport } from "./viewport.js";
+import { Viewport } from "./viewport.js";
 import { paintWires } from "./wires.js";
 
-const DOUBLE_CLICK_MS = 320;
-const SMALLEST_FIRST_FIT = 0.55;
-const FEW_ITEMS = 15;
 const CULLING_MARGIN = 150;
 
 class GraphCanvas {
@@ -31,7 +29,7 @@ class GraphCanvas {
       fit: () => this.move(() => this.viewport.centre(this.whole, this.viewport.scaleToFit(this.whole))),
       zoomIn: () => this.zoom(1.4),
       zoomOut: () => this.zoom(1 / 1.4),
-      jump: () => this.jump(),
+      jump: () => jump(this),
       undo: () => this.send({ type: "undo" }),
       toggle: () => this.toggle(),
       close: () => this.select(null),
@@ -50,11 +48,11 @@ class GraphCanvas {
     attachPointer(this.picture, this);
     const life = new AbortController();
     if (data.controls) attachKeys(this, life.signal);
-    const resizes = new ResizeObserver(() => this.resize());
+    const resizes = new ResizeObserver(() => resize(this));
     resizes.observe(this.stage);
     // Streamlit tells a component neither of a new theme nor, reliably, of its own end.
     const watch = setInterval(() => {
-      if (frame.isConnected) return this.readTheme();
+      if (frame.isConnected) return readTheme(this);
       clearInterval(watch);
       resizes.disconnect();
       life.abort();
@@ -79,7 +77,7 @@ class GraphCanvas {
     Object.assign(this, { data, trigger });
     this.frame.style.height = data.height;
     this.frame.classList.toggle("has-controls", Boolean(data.controls));
-    this.readTheme();
+    readTheme(this);
     this.unanswered = this.unanswered.filter((event) => event.serial > data.answered);
     const [catalogue, geometry] = [piece(data.catalogue, data.pieces), piece(data.geometry, data.pieces)];
     this.waiting.hidden = Boolean(catalogue && geometry);
@@ -95,129 +93,9 @@ class GraphCanvas {
     if (!this.unanswered.length && (data.controls || data.selected !== null || isNewPicture)) this.selected = data.selected;
     this.scene.setOverlay(data);
     this.minimap.invalidate();
-    if (data.controls) this.showControls();
-    this.resize();
-    if (!isNewPicture) this.follow(before, wasSelected);
-  }
-
-  /** Bring into view what changed from elsewhere on the page: a lit row, a cut from a list, a selection. */
-  follow(before, wasSelected) {
-    const { scene, data } = this;
-    let items = [];
-    if (this.selected !== wasSelected) items = [this.selectedItem];
-    else if (data.lit !== before.lit && !data.dimsUnlit) items = [...scene.lit.keys()].filter((item) => scene.lit[item]);
-    if (!items.length) items = data.cut.filter((position) => !before.cut.includes(position)).map((position) => scene.itemOf[position]);
-    if (this.isOwnCut && data.lit === before.lit) items = [];
-    this.isOwnCut &&= this.unanswered.length > 0;
-    const bounds = scene.bounds(items);
-    if (bounds && !this.viewport.shows(bounds)) this.bringUp(items);
-  }
-
-  /** Show these items at a readable size: all if they fit, else the first. */
-  bringUp(items) {
-    const { scene, viewport } = this;
-    const shown = items.filter((item) => item !== HIDDEN);
-    if (!shown.length) return;
-    const fitting = viewport.scaleToFit(scene.bounds(shown));
-    const scale = Math.max(viewport.scale, READABLE);
-    const fitsAll = fitting >= SMALLEST_FIRST_FIT;
-    this.move(() => {
-      viewport.centre(scene.bounds(fitsAll ? shown : shown.slice(0, 1)), fitsAll ? Math.min(scale, fitting) : scale);
-      viewport.keepFilled(this.whole);
-    });
-  }
-
-  jump() {
-    const cut = [...this.scene.cut];
-    this.jumps = (this.jumps ?? -1) + 1;
-    this.bringUp([...cut.slice(this.jumps % cut.length), ...cut.slice(0, this.jumps % cut.length)]);
-  }
-
-  /** The first viewport of a picture: where it was left, or all of it, or the part that matters. */
-  place() {
-    const { scene, viewport, data } = this;
-    this.isPlaced = true;
-    const saved = store.viewports.get(`${data.key} ${data.geometry}`);
-    const fitting = viewport.scaleToFit(this.whole);
-    const wanted = [this.selectedItem, this.anchor === undefined ? HIDDEN : (scene.itemOf[this.anchor] ?? HIDDEN)];
-    const [focus] = wanted.filter((item) => item !== HIDDEN);
-    this.anchor = undefined;
-    if (saved && focus === undefined) return viewport.centre(saved, saved.scale);
-    const smallest = scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
-    if (fitting >= smallest) return viewport.centre(this.whole, fitting);
-    viewport.scale = Math.min(READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));
-    const marked = Object.keys(data.marks).map((position) => scene.itemOf[position]);
-    const [first] = [focus, ...scene.cut, ...marked].filter((item) => item !== undefined && item !== HIDDEN);
-    const [top] = scene.itemsIn({ x: 0, y: 0, width: scene.width, height: 10 }).sort((a, b) => scene.boxes[4 * a] - scene.boxes[4 * b]);
-    viewport.centre(scene.box(first ?? top ?? 0));
-    viewport.keepFilled(this.whole);
-  }
-
-  resize() {
-    const { viewport, picture, stage } = this;
-    const [width, height] = [stage.clientWidth, stage.clientHeight];
-    if (!width || !height || !this.scene) return;
-    if (width !== viewport.width || height !== viewport.height || picture.width !== Math.round(width * devicePixelRatio)) {
-      const selected = this.isPlaced && this.selectedItem !== HIDDEN && this.scene.box(this.selectedItem, true);
-      const wasShown = selected && viewport.shows(selected);
-      const wasWhole = this.isPlaced && viewport.shows(this.whole);
-      viewport.pan((width - viewport.width) / 2, 0);
-      Object.assign(viewport, { width, height });
-      [picture.width, picture.height] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
-      const fitting = viewport.scaleToFit(this.whole);
-      const stillFits = fitting >= Math.min(viewport.scale, SMALLEST_FIRST_FIT);
-      if (wasWhole && stillFits) viewport.centre(this.whole, fitting);
-      else if (wasShown) viewport.reveal(selected);
-      this.minimap.invalidate();
-    }
-    if (!this.isPlaced) this.place();
-    this.paint();
-  }
-
-  readTheme() {
-    const style = getComputedStyle(this.frame);
-    const background = style.getPropertyValue("--st-background-color").trim();
-    if (background === this.background) return;
-    this.background = background;
-    const pen = this.picture.getContext("2d");
-    pen.fillStyle = background || "#fff"; // which normalises it to #rrggbb
-    const theme = parseInt(pen.fillStyle.slice(3, 5), 16) < 128 ? "dark" : "light";
-    [this.colours, this.font] = [PALETTES[theme], style.fontFamily];
-    this.frame.style.colorScheme = theme;
-    for (const [name, colour] of Object.entries(this.colours)) this.frame.style.setProperty(`--c-${name}`, colour);
-    this.minimap.invalidate();
-    document.fonts.ready.then(() => this.move(() => {}));
-  }
-
-  showControls() {
-    const { controls, cut } = this.data;
-    const action = (name) => this.frame.querySelector(`[data-action=${name}]`);
-    action("jump").disabled = !cut.length;
-    Object.assign(action("collapse"), { disabled: !controls.hasScopes, textContent: controls.isCollapsed ? "Expand" : "Collapse" });
-    this.around.value = controls.around;
-    this.around.options[1].disabled = !cut.length;
-    this.around.options[2].disabled = this.selected === null && controls.around !== "node";
-    Object.assign(this.steps, { value: controls.steps, hidden: controls.around === "all" });
-    this.showInspector();
-  }
-
-  showInspector() {
-    const { inspector, data, scene } = this;
-    // Opening it moves the picture, which must not happen between the two clicks of a double click.
-    const wait = (this.clickedAt ?? -Infinity) + DOUBLE_CLICK_MS - performance.now();
-    clearTimeout(this.inspectorTimer);
-    if (inspector.hidden && wait > 0) return void (this.inspectorTimer = setTimeout(() => this.showInspector(), wait));
-    if (!scene || !data.controls) return;
-    const report = this.selected !== null && data.inspector;
-    const hasOtherCuts = data.cut.some((position) => position !== data.selected);
-    const state = { isCut: data.cut.includes(data.selected), hasOtherCuts, trace: data.controls.trace };
-    const shown = JSON.stringify([this.selectedScope, report, state]);
-    inspector.hidden = this.selectedScope === null && !report;
-    if (inspector.hidden || shown === this.inspected) return;
-    this.inspected = shown;
-    const group = scene.groups[this.selectedItem];
-    const isScope = this.selectedScope !== null;
-    inspector.replaceChildren(...(isScope ? scopeContent(...group, this.actions) : inspectorContent(report, state, this.actions)));
+    if (data.controls) showControls(this);
+    resize(this);
+    if (!isNewPicture) follow(this, before, wasSelected);
   }
 
   send(event) {
@@ -232,14 +110,14 @@ class GraphCanvas {
   select(position, scope = null) {
     if (position !== this.selected) this.send({ type: "select", position });
     [this.selected, this.selectedScope] = [position, scope];
-    this.showInspector();
+    showInspector(this);
     this.paint();
   }
 
   visit(position) {
     if (position < 0) return;
     this.select(position);
-    if (!this.scene.groups[this.selectedItem]) this.bringUp([this.selectedItem]);
+    if (!this.scene.groups[this.selectedItem]) bringUp(this, [this.selectedItem]);
   }
 
   click(item) {
@@ -310,31 +188,7 @@ class GraphCanvas {
     this.minimap.paint(scene, viewport, this.colours);
     keepLatest(store.viewports, `${data.key} ${data.geometry}`, { ...viewport.area(), scale }, 50);
   }
-
-  /** What a test may ask: where a node is on the screen, and how it is painted. */
-  describe(name) {
-    const { scene, viewport } = this;
-    if (!scene || !this.isPlaced || !this.frame.isConnected) return null;
-    if (name === undefined) return { nodes: scene.names.length, items: scene.count, scale: viewport.scale, isBusy: this.unanswered.length > 0 };
-    const item = scene.itemOf[scene.position(name)] ?? this.scopeItem(name);
-    if (item === HIDDEN) return null;
-    const [box, corner] = [scene.box(item), this.picture.getBoundingClientRect()];
-    const centre = viewport.toScreen(box.x + box.width / 2, box.y + box.height / 2);
-    return {
-      x: corner.left + centre.x,
-      y: corner.top + centre.y,
-      isOnScreen: viewport.shows(box),
-      side: scene.side[item] === SLICED ? "sliced" : "remaining",
-      isCut: scene.cut.has(item),
-      isLit: Boolean(scene.lit[item]),
-      isSelected: item === this.selectedItem,
-      mark: scene.overlay.marks[scene.positions[item]] ?? null,
-      badge: scene.overlay.badges[scene.positions[item]] ?? null,
-    };
-  }
 }
-
-window.graphtoolsCanvas = (key, name) => store.canvases.get(key)?.describe(name) ?? null;
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const frame = parentElement.querySelector(".frame");

@@ -88,8 +88,19 @@ function paintChip(pen, scene, item, { scale, colours, font }) {
   pen.textAlign = "right";
   pen.fillText(shape, x + width - 5, y + height / 2 + 0.5);
   pen.textAlign = "left";
-  pen.fillText(`${isSliced ? "◆" : "◇"} ${name}`, x + 4, y + height / 2 + 0.5, width - 12 - pen.measureText(shape).width);
+  pen.fillText(name, x + 13, y + height / 2 + 0.5, width - 21 - pen.measureText(shape).width);
   pen.textAlign = "center";
+  paintDiamond(pen, x + 7, y + height / 2, isSliced);
+}
+
+/** Drawn, since not every system has a font with one. */
+function paintDiamond(pen, x, y, isFilled) {
+  pen.beginPath();
+  for (const [dx, dy] of [[-3, 0], [0, -3], [3, 0], [0, 3]]) pen.lineTo(x + dx, y + dy);
+  pen.closePath();
+  [pen.strokeStyle, pen.lineWidth] = [pen.fillStyle, 0.8];
+  if (isFilled) pen.fill();
+  pen.stroke();
 }
 
 function paintMarks(pen, scene, item, look) {

@@ -1,0 +1,51 @@
+// What surrounds a canvas's picture: its theme, its toolbar and its inspector.
+
+import { inspectorContent, scopeContent } from "./inspector.js";
+
+const DOUBLE_CLICK_MS = 320;
+
+export function readTheme(canvas) {
+  const style = getComputedStyle(canvas.frame);
+  const background = style.getPropertyValue("--st-background-color").trim();
+  if (background === canvas.background) return;
+  canvas.background = background;
+  const pen = canvas.picture.getContext("2d");
+  pen.fillStyle = background || "#fff"; // which normalises it to #rrggbb
+  const theme = parseInt(pen.fillStyle.slice(3, 5), 16) < 128 ? "dark" : "light";
+  [canvas.colours, canvas.font] = [PALETTES[theme], style.fontFamily];
+  canvas.frame.style.colorScheme = theme;
+  for (const [name, colour] of Object.entries(canvas.colours)) canvas.frame.style.setProperty(`--c-${name}`, colour);
+  canvas.minimap.invalidate();
+  document.fonts.ready.then(() => canvas.move(() => {}));
+}
+
+export function showControls(canvas) {
+  const { controls, cut } = canvas.data;
+  const action = (name) => canvas.frame.querySelector(`[data-action=${name}]`);
+  action("jump").disabled = !cut.length;
+  Object.assign(action("collapse"), { disabled: !controls.hasScopes, textContent: controls.isCollapsed ? "Expand" : "Collapse" });
+  canvas.around.value = controls.around;
+  canvas.around.options[1].disabled = !cut.length;
+  canvas.around.options[2].disabled = canvas.selected === null && controls.around !== "node";
+  Object.assign(canvas.steps, { value: controls.steps, hidden: controls.around === "all" });
+  showInspector(canvas);
+}
+
+export function showInspector(canvas) {
+  const { inspector, data, scene } = canvas;
+  // Opening it moves the picture, which must not happen between the two clicks of a double click.
+  const wait = (canvas.clickedAt ?? -Infinity) + DOUBLE_CLICK_MS - performance.now();
+  clearTimeout(canvas.inspectorTimer);
+  if (inspector.hidden && wait > 0) return void (canvas.inspectorTimer = setTimeout(() => showInspector(canvas), wait));
+  if (!scene || !data.controls) return;
+  const report = canvas.selected !== null && data.inspector;
+  const hasOtherCuts = data.cut.some((position) => position !== data.selected);
+  const state = { isCut: data.cut.includes(data.selected), hasOtherCuts, trace: data.controls.trace };
+  const shown = JSON.stringify([canvas.selectedScope, report, state]);
+  inspector.hidden = canvas.selectedScope === null && !report;
+  if (inspector.hidden || shown === canvas.inspected) return;
+  canvas.inspected = shown;
+  const group = scene.groups[canvas.selectedItem];
+  const isScope = canvas.selectedScope !== null;
+  inspector.replaceChildren(...(isScope ? scopeContent(...group, canvas.actions) : inspectorContent(report, state, canvas.actions)));
+}
