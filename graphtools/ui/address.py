@@ -1,4 +1,4 @@
-"""The source and the cut in the URL, so that a reload loses nothing."""
+"""The source, the cut and the open view in the URL, so that a reload loses nothing."""
 
 import sys
 
@@ -17,6 +17,7 @@ def read_address(progress: Progress) -> None:
         return
     workspace, query = current(), st.query_params
     names = tuple(query.get_all("cut"))
+    workspace.view, workspace.layout = query.get("view", workspace.view), query.get("layout", workspace.layout)
     try:
         source = _named_source()
         if source and not workspace.open(source, progress):
@@ -60,6 +61,8 @@ def write_address(workspace: Workspace) -> None:
         "subcut": list(workspace.cut_names) if workspace.subgraph is not None else [],
         "exact": ["1"] if workspace.exact else [],
         "stage": [workspace.stage] if workspace.stage != "describe" else [],
+        "view": [workspace.view] if workspace.view != Workspace.view else [],
+        "layout": [workspace.layout] if workspace.layout != Workspace.layout else [],
     }
     wanted = {key: values for key, values in query.items() if values}
     if wanted != {key: st.query_params.get_all(key) for key in st.query_params}:

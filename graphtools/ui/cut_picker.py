@@ -49,7 +49,7 @@ def show(workspace: Workspace) -> None:
     st.toggle(
         "Exactly these nodes",
         key="exact",
-        on_change=lambda: setattr(workspace, "exact", state["exact"]),
+        on_change=lambda: workspace.set_cut(workspace.cuts.get(workspace.subgraph, ()), exact=state["exact"]),
         help="Off, the sliced graph also takes the cut nodes' ancestors and every graph input.",
     )
     st.selectbox(

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from graphtools import GraphToolsError, Slice, check_graph, find_symbols, zip_slice
+from graphtools import Slice, check_graph, find_symbols, zip_slice
 from graphtools.drawing import to_dot, to_svg
 from graphtools.runtime import probe_boundary
 from graphtools.tables import endpoint_table, finding_table, mapping_table, node_table, to_csv
-from graphtools.ui.widgets import show_error
+from graphtools.ui.deferred import download_button
 from graphtools.ui.workspace import Workspace
 
 
@@ -17,36 +17,15 @@ def show(workspace: Workspace) -> None:
 
     def halves() -> bytes:
         assert cut
-        try:
-            return zip_slice(probe_boundary(cut))
-        except GraphToolsError as error:
-            # A download runs outside the page, so its error waits here for the page's next run.
-            workspace.notes["download_error"] = workspace.source.in_user_terms(error)
-            raise
+        return zip_slice(probe_boundary(cut))
 
-    st.download_button(
-        "Download both halves",
-        halves,
-        "halves.zip",
-        "application/zip",
-        type="primary",
-        icon=":material/download:",
-        disabled=cut is None,
-        width="stretch",
-        on_click=lambda: workspace.notes.update(awaits_download=True),
+    download_button(
+        workspace, "Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch"
     )
-    with st.container():
-        if workspace.notes.get("awaits_download"):
-            st.fragment(_download_outcome, run_every=2)(workspace)
     more = st.popover("More downloads", width="stretch", key="more_downloads", on_change="rerun")
     if more.open:
         with more:
             _more(workspace, cut)
-
-
-def _download_outcome(workspace: Workspace) -> None:
-    if error := workspace.notes.get("download_error"):
-        show_error(error)
 
 
 def _more(workspace: Workspace, cut: Slice | None) -> None:
@@ -62,17 +41,17 @@ def _more(workspace: Workspace, cut: Slice | None) -> None:
         pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
         if not cut.is_whole:
             pictures["remaining"] = lambda: (cut.remaining or target, None)
-    _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
-    for ending, draw in (("svg", to_svg), ("dot", to_dot)):
-        makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}
-        _buttons(f"Pictures as {ending.upper()}", makers)
     if cut:
         st.caption("The command that repeats this cut")
         st.code(workspace.command_line(), language="bash", wrap_lines=True)
+    _buttons(workspace, "Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
+    for ending, draw in (("svg", to_svg), ("dot", to_dot)):
+        makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}
+        _buttons(workspace, f"Pictures as {ending.upper()}", makers)
 
 
-def _buttons(title: str, files: dict[str, Callable[..., str]]) -> None:
+def _buttons(workspace: Workspace, title: str, files: dict[str, Callable[..., str]]) -> None:
     st.caption(title)
     with st.container(horizontal=True, gap="small"):
         for name, make in files.items():
-            st.download_button(name, make, name, key=f"more_{name}", on_click="ignore")
+            download_button(workspace, name, make, name, icon=None)

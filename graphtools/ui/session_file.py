@@ -10,6 +10,7 @@ import streamlit as st
 from graphtools import GraphToolsError
 from graphtools.bisection import Bisection
 from graphtools.session import Session, load_session, source_hash
+from graphtools.ui.deferred import download_button
 from graphtools.ui.source import Source
 from graphtools.ui.uploads import Upload
 from graphtools.ui.views.bisect import by_hand, keep
@@ -24,14 +25,7 @@ def show(workspace: Workspace) -> None:
     key = f"session_file_{st.session_state.get('sessions_opened', 0)}"
     with st.popover("Session", width="stretch"):
         st.caption("The source, the cut and your bisection answers, in a small file. The graph itself is not in it.")
-        st.download_button(
-            "Save session",
-            _text_maker(workspace),
-            "session.json",
-            "application/json",
-            icon=":material/save:",
-            on_click="ignore",
-        )
+        download_button(workspace, "Save session", _text_maker(workspace), "session.json", icon=":material/save:")
         st.file_uploader("Reopen a session", key=key, on_change=_reopen, args=(workspace, key))
     with st.container():
         for warning in workspace.notes.get(_WARNINGS, ()):

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from graphtools import GraphToolsError, list_samples
+from graphtools.formats import list_dumps
 from graphtools.ui.source import Progress, Source
 from graphtools.ui.uploads import Upload
 from graphtools.ui.widgets import plain
@@ -21,6 +23,7 @@ def open_requested(workspace: Workspace, progress: Progress) -> None:
         return
     try:
         if workspace.open(request(), progress):
+            st.session_state.pop("last_dump", None)
             waiting = st.session_state.pop("waiting_cut", ())
             if waiting and not workspace.source.sample:
                 workspace.set_cut(name for name in waiting if name in workspace.graph.positions)
@@ -39,15 +42,18 @@ def show(workspace: Workspace) -> None:
     if st.session_state.get("picker_source") != source or "source_kind" not in st.session_state:
         st.session_state["picker_source"] = source
         st.session_state["source_kind"] = "Sample" if source.sample else "Upload" if source.upload else "Path"
+        st.session_state.pop("path", None)
     kind = st.segmented_control("Source", _KINDS, required=True, key="source_kind", width="stretch")
     with st.container():
-        {"Sample": _samples, "Upload": _uploads, "Path": _path}[kind or "Sample"](source)
+        {"Sample": _samples, "Upload": _uploads, "Path": _path}[kind or "Sample"](workspace)
     with st.container():
         if len(workspace.dumps) > 1:
             _dumps(workspace)
 
 
-def _samples(source: Source) -> None:
+def _samples(workspace: Workspace) -> None:
+    source = workspace.source
+
     def choose() -> None:
         if name := st.session_state["sample"]:
             _request(lambda: Source.of_sample(name))
@@ -67,10 +73,14 @@ def _samples(source: Source) -> None:
         st.caption(plain(samples[source.sample].shows))
 
 
-def _uploads(_: Source) -> None:
+def _uploads(workspace: Workspace) -> None:
     def receive() -> None:
-        if files := st.session_state["uploads"]:
-            _request(lambda: Source.of_upload(Upload.of(files)))
+        files, earlier = st.session_state["uploads"], st.session_state.get("upload_ids", ())
+        st.session_state["upload_ids"] = [file.file_id for file in files]
+        is_one_added = st.session_state["upload_ids"][:-1] == earlier
+        may_be_weights = workspace.source.upload is not None and workspace.graph.format == "onnx"
+        if files:
+            _request(lambda: Source.of_upload(_meant(files, is_one_added and not may_be_weights)))
 
     st.file_uploader(
         "Graph files", accept_multiple_files=True, key="uploads", on_change=receive, label_visibility="collapsed"
@@ -78,12 +88,28 @@ def _uploads(_: Source) -> None:
     st.caption("A GE dump, .om, .air, ONNX, TensorFlow or JSON graph, or an archive. Add weight files beside a model.")
 
 
-def _path(source: Source) -> None:
+def _meant(files: list[UploadedFile], must_open_last: bool) -> Upload:
+    """The uploader keeps earlier files. They must not hide a new archive, or why a new file does not open."""
+    upload = Upload.of(files)
+    if len(files) == 1:
+        return upload
+    try:
+        is_listed = upload.files[-1].name in {dump.member for dump in list_dumps(upload.folder)}
+        is_alone = not is_listed and (must_open_last or bool(list_dumps(upload.files[-1])))
+    except GraphToolsError:
+        is_alone = True
+    return Upload.of(files[-1:]) if is_alone else upload
+
+
+def _path(workspace: Workspace) -> None:
+    source = workspace.source
+
     def receive() -> None:
         if text := st.session_state["path"].strip():
             _request(lambda: Source.of_path(text))
 
-    st.session_state.setdefault("path", "" if source.sample or source.upload else str(source.path))
+    if "path" not in st.session_state:
+        st.session_state["path"] = "" if source.sample or source.upload else str(source.path)
     st.text_input("Path", key="path", on_change=receive, placeholder="File or folder", label_visibility="collapsed")
     st.caption("A file, an archive or a folder of dumps on this machine. Large files open fastest this way.")
 

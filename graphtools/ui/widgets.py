@@ -49,18 +49,24 @@ def findings_table(findings: Sequence[Finding], key: str | None = None) -> Findi
 
 def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, **labels: str) -> int | None:
     """A table in which a click anywhere on a row selects it. `labels` renames columns for display."""
-    selection = st.dataframe(
+    # Streamlit keeps a selection by its key, and the same row number means something else in other content.
+    key = f"{key}_{pandas.util.hash_pandas_object(frame, categorize=False).sum():x}"
+
+    def select_whole_row() -> None:
+        if cells := st.session_state[key]["selection"].get("cells"):
+            st.session_state[key] = {"selection": {"rows": [cells[0][0]], "cells": []}}
+
+    rows = st.dataframe(
         frame.rename(columns=labels),
         hide_index=True,
         placeholder="",
         height="content" if len(frame) <= most_rows else 30 * most_rows + 45,
         row_height=30,
         key=key,
-        on_select="rerun",
+        on_select=select_whole_row,
         selection_mode=["single-row", "single-cell"],
-    )["selection"]
-    rows = [*(cell[0] for cell in selection.get("cells", ())), *selection.get("rows", ())]
-    return rows[0] if rows and rows[0] < len(frame) else None
+    )["selection"].get("rows")
+    return rows[0] if rows else None
 
 
 def csv_download(frame: pandas.DataFrame, file_name: str) -> None:

@@ -43,13 +43,18 @@ class Workspace:
     exact: bool = False
     stage: Stage = "describe"
     rules: RuleSet = "edges"
-    history: list[tuple[str | None, tuple[str, ...]]] = field(default_factory=list)
+    history: list[tuple[str | None, tuple[str, ...], bool]] = field(default_factory=list)
     focus: Focus = field(default_factory=Focus)
     lit: tuple[str | Port, ...] = ()
     notes: dict[str, Any] = field(default_factory=dict)
-    """For the views' own state. It is emptied when the graph changes."""
+    """For the views' own state. Each subgraph has its own, and another source starts afresh."""
+    view: str = "Halves"
+    layout: str = "beside"
     error: str | None = None
-    """Why the last source did not open."""
+    """Why the last source did not open, or the last download failed. A change to the cut dismisses it."""
+    watch_until: float = 0
+    """Until when, by the monotonic clock, a download may be under way."""
+    _notes_elsewhere: dict[str | None, dict[str, Any]] = field(default_factory=dict)
     _sliced: tuple[object, Slice | GraphToolsError | None] = (None, None)
 
     @classmethod
@@ -76,7 +81,8 @@ class Workspace:
             kept = tuple(name for name in self.cuts.get(None, ()) if name in known)
             opened.cuts = self.cuts if is_same_run else {None: kept}
             opened.exact = self.exact and bool(opened.cuts.get(None))
-        opened.rules = self.rules
+            opened.stage = self.stage if is_same_run else opened.stage
+        opened.rules, opened.view, opened.layout = self.rules, self.view, self.layout
         vars(self).update(vars(opened))
         return True
 
@@ -95,7 +101,9 @@ class Workspace:
         return cut_target(self.graph, self.scope)
 
     def enter(self, subgraph: str | None) -> None:
-        self.scope, self.focus, self.notes = find_scope(self.graph, subgraph), Focus(), {}
+        self._notes_elsewhere[self.subgraph] = self.notes
+        self.scope, self.focus = find_scope(self.graph, subgraph), Focus()
+        self.notes = self._notes_elsewhere.pop(self.subgraph, {})
 
     @property
     def cut_names(self) -> tuple[str, ...]:
@@ -107,9 +115,9 @@ class Workspace:
 
     def set_cut(self, names: Iterable[str], *, exact: bool = False) -> None:
         before, after = self.cuts.get(self.subgraph, ()), tuple(dict.fromkeys(names))
-        if before != after:
-            self.history = [*self.history[-_MOST_UNDOS:], (self.subgraph, before)]
-        self.cuts[self.subgraph], self.exact = after, exact
+        if (before, self.exact) != (after, exact):
+            self.history = [*self.history[-_MOST_UNDOS:], (self.subgraph, before, self.exact)]
+        self.cuts[self.subgraph], self.exact, self.error = after, exact, None
 
     def toggle(self, name: str) -> None:
         names = self.cut_names
@@ -117,7 +125,8 @@ class Workspace:
 
     def undo(self) -> None:
         if self.history:
-            subgraph, self.cuts[subgraph] = self.history.pop()
+            subgraph, self.cuts[subgraph], self.exact = self.history.pop()
+            self.error = None
             if subgraph != self.subgraph:
                 self.enter(subgraph)
 

@@ -158,8 +158,8 @@ def test_name_scopes_collapse_are_cut_after_and_expand(page, canvas):
     canvas.click("block1")
     page.get_by_role("button", name="Cut after this scope").click()
     canvas.wait("block1", "it.side === 'sliced'")
-    assert "cut=block1%2Fadd" in page.url
     settle(page)
+    assert "cut=block1%2Fadd" in page.url
     canvas.click("head", 2)
     canvas.wait(None, "it.items === 6")
 

@@ -8,6 +8,7 @@ from graphtools import summarise
 from graphtools.model import scopes
 from graphtools.ui import cut_picker, downloads, graph_panel, session_file, source_picker
 from graphtools.ui.address import read_address, write_address
+from graphtools.ui.deferred import watch_downloads
 from graphtools.ui.widgets import errors_shown, plain, show_error
 from graphtools.ui.workspace import Workspace, current
 
@@ -22,7 +23,7 @@ _VIEWS = {
     "Bisect": "bisect",
 }
 _MOST_NODES_FOR_HALVES_FIRST = 5000
-_LAYOUTS = {"beside": ":material/vertical_split:", "below": ":material/horizontal_split:"}
+_LAYOUTS = {"beside": ":material/vertical_split: Beside", "below": ":material/horizontal_split: Below"}
 
 
 def show() -> None:
@@ -44,14 +45,17 @@ def show() -> None:
         downloads.show(workspace)
         with errors_shown():
             session_file.show(workspace)
+        watch_downloads(workspace)
     with header:
-        is_beside = _header(workspace)
-    if problem := workspace.error or workspace.refusal:
-        with messages:
-            show_error(problem)
-    elif workspace.graph.warnings:
-        messages.caption(f":orange[:material/warning:] {plain(' '.join(workspace.graph.warnings)[:400])}")
-    _panels(workspace, is_beside)
+        _header(workspace)
+    problems = [problem for problem in (workspace.error, workspace.refusal) if problem]
+    if problems or workspace.graph.warnings:
+        with messages.container(key="notice"):
+            for problem in problems:
+                show_error(problem)
+            if not problems:
+                st.caption(f":orange[:material/warning:] {plain(' '.join(workspace.graph.warnings)[:400])}")
+    _panels(workspace)
     write_address(workspace)
     if _shown_state(workspace) != before:
         st.rerun()
@@ -61,8 +65,7 @@ def _shown_state(workspace: Workspace) -> object:
     return workspace.scope, workspace.cut_names, workspace.exact, workspace.stage
 
 
-def _header(workspace: Workspace) -> bool:
-    """Returns whether the views go beside the graph."""
+def _header(workspace: Workspace) -> None:
     summary, lineage = summarise(workspace.graph), workspace.scope.lineage
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if workspace.subgraph is None:
@@ -83,16 +86,18 @@ def _header(workspace: Workspace) -> bool:
         st.caption(f"{summary.format} · {len(workspace.scope.graph.nodes):,} nodes", width="stretch")
         if summary.graphs > 1:
             _subgraph_picker(workspace)
-        layout = st.segmented_control(
-            "Views beside or below the graph",
-            _LAYOUTS,
-            format_func=_LAYOUTS.__getitem__,
-            default="beside",
-            required=True,
-            key="layout",
-            label_visibility="collapsed",
+        st.session_state.setdefault("layout", workspace.layout if workspace.layout in _LAYOUTS else "beside")
+        workspace.layout = (
+            st.segmented_control(
+                "Views beside or below the graph",
+                _LAYOUTS,
+                format_func=_LAYOUTS.__getitem__,
+                required=True,
+                key="layout",
+                label_visibility="collapsed",
+            )
+            or "beside"
         )
-    return layout == "beside"
 
 
 def _subgraph_picker(workspace: Workspace) -> None:
@@ -106,22 +111,25 @@ def _subgraph_picker(workspace: Workspace) -> None:
         on_change=lambda: workspace.enter(st.session_state["subgraph"]),
         placeholder="Open a subgraph",
         label_visibility="collapsed",
-        width=230,
+        width=230 if workspace.subgraph is None else 140,  # the breadcrumb then has the name
     )
 
 
-def _panels(workspace: Workspace, is_beside: bool) -> None:
+def _panels(workspace: Workspace) -> None:
+    is_beside = workspace.layout == "beside"
     picture, views = st.columns([1.08, 1], gap="small") if is_beside else (st.container(), st.container())
     # The halves of a large graph take a while to build, so they are not what a click leads to unasked.
     is_large = len(workspace.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
-    with views.container(key="views_beside" if is_beside else "views_below"):
-        default = "IO mapping" if is_large else "Halves"
-        tabs = st.tabs(list(_VIEWS), default=default, key=f"view_{is_large}", on_change="rerun")
-    tab, name = next((pair for pair in zip(tabs, _VIEWS.values(), strict=True) if pair[0].open), (tabs[0], "halves"))
+    first = workspace.view if workspace.view in _VIEWS else "Halves"
+    st.session_state.setdefault(f"view_{is_large}", "IO mapping" if is_large and first == "Halves" else first)
+    with views.container(key=f"views_{workspace.layout}"):
+        tabs = st.tabs(list(_VIEWS), key=f"view_{is_large}", on_change="rerun")
+    tab, workspace.view = next((pair for pair in zip(tabs, _VIEWS, strict=True) if pair[0].open), (tabs[0], "Halves"))
+    name = _VIEWS[workspace.view]
 
     def show_picture() -> None:
         with picture, errors_shown():
-            graph_panel.show(workspace, "calc(100vh - 128px)" if is_beside else "62vh")
+            graph_panel.show(workspace, "calc(100vh - 128px - var(--notice-height, 0px))" if is_beside else "62vh")
 
     def show_view() -> None:
         with tab, errors_shown():

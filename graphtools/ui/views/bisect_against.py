@@ -10,9 +10,10 @@ import streamlit as st
 from graphtools import GraphToolsError, runtime
 from graphtools.bisection import zip_report
 from graphtools.errors import listing
+from graphtools.ui.deferred import download_button
 from graphtools.ui.source import Source
 from graphtools.ui.uploads import Upload
-from graphtools.ui.views.bisect_parts import adopt_button, download, show_outcome, trials_table
+from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
 from graphtools.ui.widgets import plain, uploaded_path
 from graphtools.ui.workspace import Workspace
 
@@ -73,7 +74,7 @@ def _result(workspace: Workspace, found: Comparison, other: str) -> None:
             with st.container(horizontal=True, gap="small"):
                 adopt_button(workspace, fault.search, key=f"bisect_adopt_{number}")
                 make = partial(lambda each: zip_report(report, [each.reproducer()]), fault)
-                download("Reproducer", make, f"reproducer_{number}.zip", workspace)
+                download_button(workspace, "Reproducer", make, f"reproducer_{number}.zip")
     if strange := found.first_non_finite:
         st.warning(plain(f"The first NaN or Inf is at {strange.node!r}: {strange}."), icon=":material/warning:")
     tolerance = f"rtol {found.tolerance.rtol:g}, atol {found.tolerance.atol:g}"

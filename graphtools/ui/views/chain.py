@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from graphtools import GraphToolsError, runtime
+from graphtools import runtime
 from graphtools.inspection import size_text
 from graphtools.search import (
     Chain,
@@ -16,6 +16,7 @@ from graphtools.search import (
     verify_chain_structure,
     zip_chain,
 )
+from graphtools.ui.deferred import download_button
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, remembered, sizes_editor
 from graphtools.ui.widgets import findings_table, plain, show_error
 from graphtools.ui.workspace import Workspace
@@ -66,23 +67,8 @@ def _plan(workspace: Workspace, way: str) -> tuple[object, Callable[..., Chain]]
 
 
 def _actions(workspace: Workspace, chain: Chain) -> None:
-    def pieces() -> bytes:
-        try:
-            return zip_chain(chain)
-        except GraphToolsError as error:
-            # The sidebar shows the errors of downloads, which run outside the page.
-            workspace.notes["download_error"] = workspace.source.in_user_terms(error)
-            raise
-
     with st.container(horizontal=True):
-        st.download_button(
-            "Download the pieces",
-            pieces,
-            "pieces.zip",
-            "application/zip",
-            icon=":material/download:",
-            on_click=lambda: workspace.notes.update(awaits_download=True),
-        )
+        download_button(workspace, "Download the pieces", lambda: zip_chain(chain), "pieces.zip")
         is_asked = st.button("Verify the chain", icon=":material/fact_check:")
     if is_asked or workspace.notes.get("chain_verdict", (None,))[0] is chain:
         _verdict(*remembered(workspace, "chain_verdict", chain, "Verifying", lambda: _verified(chain)))
@@ -123,5 +109,5 @@ def _pieces(workspace: Workspace, chain: Chain) -> None:
             st.container(border=True).progress(weights[number] / (max(weights) or 1), f"**piece_{number}** · {held}")
             for joint in chain.joints[number : number + 1]:
                 tensors = f"{len(joint.sources):,} tensor{'s' * (len(joint.sources) != 1)}"
-                sends = f"↓ {tensors}, {joint.cost.text(bool(joint.unknown))}"
+                sends = f"{tensors}, {joint.cost.text(bool(joint.unknown))}"
                 cut_row(workspace, joint.cut, sends, f"adopt_joint_{number}", joint.reason)

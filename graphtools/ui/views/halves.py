@@ -22,7 +22,7 @@ def show(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(crossing_text(cut), width="stretch")
         is_whole = st.toggle("Draw whole halves", key="whole_halves") if is_large else True
-    height = f"calc(100vh - {318 if cut.warnings else 272}px)"
+    height = f"calc(var(--view-height) - {140 if cut.warnings else 94}px)"
     left, right = st.columns(2, gap="small")
     with left:
         marks = {} if cut.is_whole else {len(cut.sliced.nodes) - 1: "inserted"}
@@ -43,7 +43,8 @@ def _half(workspace: Workspace, side: str, half: Graph, marks: dict[int, str], i
         if position is not None and marks.get(position) != "inserted":
             graph_panel.select(workspace, workspace.target.positions.get(half.nodes[position].name))
 
-    st.markdown(f"**{side.capitalize()}** :gray[· {len(half.nodes):,} nodes]")
+    own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
+    st.markdown(f"**{side.capitalize()}** :gray[· {own:,} node{'s' * (own != 1)}{added}]")
     only = None if is_whole else neighbourhood(half, marks or [0], _STEPS_FROM_CUT, most=120)
     overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks)
     mount(half, side, height, View(only=only, unfolded=frozenset(marks)), overlay, inspect)

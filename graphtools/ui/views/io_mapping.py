@@ -29,14 +29,13 @@ def show(workspace: Workspace) -> None:
             workspace.highlight([link.source, *(port.node for port in link.consumers)])
         with st.container(horizontal=True):
             csv_download(frame, "io_mapping.csv")
-            if cut.graph.format == "onnx" and cut is workspace.cut:
-                st.button("Recover shapes", on_click=_probe, args=(workspace, cut), help="Runs the model once.")
+            may_probe = cut.graph.format == "onnx" and cut is workspace.cut
+            if may_probe and st.button("Recover shapes", help="Runs the model once."):
+                with st.spinner("Running"):
+                    workspace.notes["probed"] = cut, probe_boundary(cut)
+                st.rerun()
     _others(workspace, cut)
     show_warnings(with_export_warnings(cut))
-
-
-def _probe(workspace: Workspace, cut: Slice) -> None:
-    workspace.notes["probed"] = cut, probe_boundary(cut)
 
 
 def _figures(cut: Slice) -> None:

@@ -1,10 +1,13 @@
 """What the views of a cut all start with: how to make one, or what it comes to."""
 
+from collections import Counter
+
 import pandas
 import streamlit as st
 
-from graphtools import Slice, summarise
+from graphtools import Graph, Slice, summarise
 from graphtools.inspection import size_text
+from graphtools.model import per_graph
 from graphtools.ui.widgets import plain, selected_row
 from graphtools.ui.workspace import Workspace
 
@@ -25,16 +28,21 @@ def require_cut(workspace: Workspace) -> Slice | None:
 
 
 def _overview(workspace: Workspace) -> None:
-    summary = summarise(workspace.graph)
+    summary = summarise(workspace.target)
     graphs = f" in {summary.graphs:,} graphs" * (summary.graphs > 1)
     st.caption(
         f"{summary.nodes:,} nodes{graphs}, {summary.data_edges:,} data edges and"
         f" {summary.control_edges:,} control edges. Select an op type to see its nodes."
     )
-    frame = pandas.DataFrame(summary.op_types.items(), columns=["op type", "nodes"])
-    if (row := selected_row(frame, "op_types", 12)) is not None:
-        wanted = list(summary.op_types)[row]
-        workspace.highlight(node.name for node in workspace.target.nodes if node.type == wanted)
+    counts = _op_types(workspace.target)
+    if (row := selected_row(pandas.DataFrame(counts, columns=["op type", "nodes here"]), "op_types", 12)) is not None:
+        workspace.highlight(node.name for node in workspace.target.nodes if node.type == counts[row][0])
+
+
+@per_graph
+def _op_types(graph: Graph) -> list[tuple[str, int]]:
+    """Without those of its subgraphs, which the canvas could not light up."""
+    return Counter(node.type for node in graph.nodes).most_common()
 
 
 def crossing_text(cut: Slice) -> str:
@@ -43,8 +51,9 @@ def crossing_text(cut: Slice) -> str:
         return "The cut takes the whole graph, so nothing remains."
     text = "1 tensor crosses" if len(sizes) == 1 else f"{len(sizes):,} tensors cross"
     unknown = sum(size is None for size in sizes.values())
-    parts = [size_text(cut.crossing_bytes)] * (unknown < len(sizes)) + [f"{unknown:,} of unknown size"] * bool(unknown)
-    return f"{text} the cut" + (f": {' and '.join(parts)}" if parts else "")
+    if unknown == len(sizes):
+        return f"{text} the cut" + ", of unknown size" * bool(unknown)
+    return f"{text} the cut: {size_text(cut.crossing_bytes)}" + f" and {unknown:,} of unknown size" * bool(unknown)
 
 
 def show_warnings(cut: Slice) -> None:

@@ -8,6 +8,7 @@ import pandas
 import streamlit as st
 
 from graphtools import Slice, runtime, verify_structure
+from graphtools.ui.deferred import download_button
 from graphtools.ui.views.summary import require_cut
 from graphtools.ui.widgets import plain, selected_row, uploaded_path
 from graphtools.ui.workspace import Workspace
@@ -112,12 +113,11 @@ def _run(workspace: Workspace, cut: Slice, runs: tuple[runtime.Run, ...]) -> Non
     row = selected_row(pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary")
     if row is not None:
         workspace.highlight(link.source for link in cut.links if link.tensor == run.boundary[row].name)
-    st.download_button(
+    download_button(
+        workspace,
         "Boundary tensors (.npz)",
         lambda: runtime.npz_bytes(run.crossing[0]),
         "boundary.npz",
-        icon=":material/download:",
-        on_click="ignore",
         help="The inputs of the remaining half, to run it alone.",
     )
 
