@@ -146,14 +146,3 @@ def _preview(tensor: Tensor) -> str:
         return "= " + value_text(tensor.to_numpy().ravel().tolist())
     except GraphToolsError:
         return "(no data)"
-
-
-def size_text(count: int) -> str:
-    """
-    >>> size_text(12), size_text(1_500_000)
-    ('12 B', '1.5 MB')
-    """
-    for unit, scale in (("TB", 10**12), ("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
-        if count >= scale:
-            return f"{count / scale:.1f} {unit}"
-    return f"{count} B"

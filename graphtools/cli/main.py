@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     owns_process = argv is None and arguments.command != "ui"
     if owns_process:
         # A graph is many small objects and no garbage; frequent collections would only walk it again.
-        gc.set_threshold(1_000_000)
+        gc.set_threshold(5_000_000)
     try:
         code: int = arguments.run(arguments)
         sys.stdout.flush()

@@ -63,7 +63,9 @@ def _dot_source(shape: _Shape) -> str:
     )
     # Names are plain numbers here, and the package's quoting would take longer than the layout.
     dot.body += [f"{n} [width={w / _POINTS:.3f} height={h / _POINTS:.3f}]\n" for n, (w, h) in enumerate(shape.sizes)]
-    dot.body += [f"{source} -> {target}\n" for source, target in shape.inner]
+    # Side inputs must not pull the main line into a staircase, so edges from computed values weigh more.
+    fed = {*shape.entered, *(target for _, target in shape.inner)}
+    dot.body += [f"{source} -> {target} [weight={3 if source in fed else 1}]\n" for source, target in shape.inner]
     for rank, prefix, items in (("source", "in", shape.entered), ("sink", "out", shape.left)):
         with dot.subgraph(graph_attr={"rank": rank}, node_attr={"shape": "point", "width": "0.01"}) as border:
             border.body += [f"{prefix}{number}\n" for number in range(len(items))]

@@ -4,7 +4,7 @@ from collections import Counter
 
 from graphtools.drawing.diagram import HIDDEN, Diagram
 
-MOST_CHIPS = 6
+_MOST_CHIPS = 24
 _MOST_READERS = 6
 _MOST_NEIGHBOURS = 16
 
@@ -17,7 +17,7 @@ def fold_constants(diagram: Diagram) -> dict[int, list[int]]:
     folded = set()
     for source, target, *_ in diagram.wires:
         is_free = HIDDEN not in (source, target) and source not in folded and diagram.items[source].is_foldable
-        if is_free and len(chips.setdefault(target, [])) < MOST_CHIPS:
+        if is_free and len(chips.setdefault(target, [])) < _MOST_CHIPS:
             chips[target].append(source)
             folded.add(source)
     return chips

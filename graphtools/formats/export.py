@@ -105,7 +105,10 @@ def zipped(save: Callable[[str], object]) -> bytes:
     """A zip file of what `save` writes into a folder."""
     archive = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w") as out:
-        save(folder)
+        try:
+            save(folder)
+        except FormatError as error:  # the scratch folder means nothing to the user
+            raise type(error)(str(error).removeprefix(f"{folder}: ")) from error
         for file in sorted(Path(folder).rglob("*")):
             is_text = file.suffix in (".json", ".txt")  # weights shrink little, and slowly
             out.write(file, file.relative_to(folder), zipfile.ZIP_DEFLATED if is_text else zipfile.ZIP_STORED, 1)

@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, SparseTensorProto, ValueInfoProto
@@ -54,11 +55,11 @@ def unread_constants(graph: Graph) -> set[int]:
     outputs = edges.of_type([ops.NET_OUTPUT])
     # A control edge into the NetOutput only says that the other half has a copy.
     results = {port.node for position in outputs for port in graph.nodes[position].inputs if port}
-    return {
-        position
-        for position in constants
-        if graph.nodes[position].name not in results and set(outputs).issuperset(edges.consumers[position])
-    }
+    producers = list(edges.producers)
+    for position in outputs:
+        producers[position] = []
+    unread = set(constants).difference(chain.from_iterable(producers))
+    return {position for position in unread if graph.nodes[position].name not in results}
 
 
 class _Encoder:

@@ -145,12 +145,25 @@ def _rewrite(
         raise FormatError(f"its messages nest deeper than the {_MAX_DEPTH} levels that protobuf reads.")
     inner_kinds = {field.number << 3 | SIZED: field.message_type for field in kind.fields if field.message_type}
     parts: Parts = []
-    for tag, first, body, last in _fields(data, start, end):
+    found = data.find(needle, start, end)
+    plain_until = _past_small_fields(data, start, end if found < 0 else found, large)
+    for tag, first, body, last in _fields(data, plain_until, end):
         if tag in inner_kinds and (last - body >= large or data.find(needle, body, last) >= 0):
             inner = _rewrite(data, body, last, inner_kinds[tag], needle, large, change, depth + 1)
             parts += [data[start:first], _header(tag, sum(map(len, inner))), *inner]
             start = last
     return [*parts, data[start:end]]
+
+
+def _past_small_fields(data: Buffer, at: int, end: int, large: int) -> int:
+    """Skip the leading run of small fields numbered 1. In a graph those are its nodes, of which there are many."""
+    while at + 3 <= end and data[at] == 1 << 3 | SIZED:
+        low, high = data[at + 1], data[at + 2]
+        size = 2 + low if low < 128 else 3 + (low & 127 | high << 7)
+        if (low >= 128 and high >= 128) or size >= large or at + size > end:
+            break
+        at += size
+    return at
 
 
 def _fields(data: Buffer, at: int, end: int) -> Iterator[tuple[int, int, int, int]]:

@@ -9,7 +9,7 @@ from graphtools.ui.widgets import csv_download, plain, selected_row, show_error
 
 _MOST_MESSAGES = 100
 _COLOURS = {"error": "red", "warning": "orange", "note": "blue"}
-_MARKS = {"error": "⛔ ", "warning": "⚠ "}
+_MARKS = {"error": "error: ", "warning": "warning: "}
 
 
 def show() -> None:

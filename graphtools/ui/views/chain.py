@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from graphtools import runtime
-from graphtools.inspection import size_text
 from graphtools.search import (
     Chain,
     chain_at,
@@ -20,6 +19,7 @@ from graphtools.ui.deferred import download_button
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, remembered, sizes_editor
 from graphtools.ui.widgets import findings_table, plain, show_error
 from graphtools.ui.workspace import Workspace
+from graphtools.weights import size_text
 
 _PIECES_A_PAGE = 12
 _WAYS = ("Balanced parts", "At shape breaks", "At nodes")

@@ -5,13 +5,12 @@ import streamlit as st
 
 from graphtools import Slice
 from graphtools.formats import with_export_warnings
-from graphtools.inspection import size_text
 from graphtools.runtime import probe_boundary
 from graphtools.tables import mapping_table
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import csv_download, plain, selected_row
 from graphtools.ui.workspace import Workspace
-from graphtools.weights import half_weights
+from graphtools.weights import half_weights, size_text
 
 
 def show(workspace: Workspace) -> None:

@@ -6,10 +6,10 @@ import pandas
 import streamlit as st
 
 from graphtools import Graph, Slice, summarise
-from graphtools.inspection import size_text
 from graphtools.model import per_graph
 from graphtools.ui.widgets import plain, selected_row
 from graphtools.ui.workspace import Workspace
+from graphtools.weights import size_text
 
 _MOST_WARNINGS = 20
 
