@@ -45,6 +45,8 @@ def _half(workspace: Workspace, side: str, half: Graph, marks: dict[int, str], i
 
     own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
     st.markdown(f"**{side.capitalize()}** :gray[· {own:,} node{'s' * (own != 1)}{added}]")
-    only = None if is_whole else neighbourhood(half, marks or [0], _STEPS_FROM_CUT, most=120)
+    ordered = (target for _, target in (workspace.cut.boundary.control if workspace.cut else ()))
+    centres = [*marks, *(half.positions[name] for name in ordered if name in half.positions)] or [0]
+    only = None if is_whole else neighbourhood(half, centres, _STEPS_FROM_CUT, most=120)
     overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks)
     mount(half, side, height, View(only=only, unfolded=frozenset(marks)), overlay, inspect)
