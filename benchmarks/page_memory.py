@@ -26,7 +26,7 @@ def main() -> None:
         canvas = Canvas(page)
         for number in range(FILES):
             model = Path(folder, f"model{number}.onnx")
-            layer_ends = write_transformer(model, NODES + 30 * number)
+            layer_ends = write_transformer(model, NODES + number)
             upload(page, model)
             page.get_by_test_id("stMain").get_by_text(model.name).wait_for()
             canvas.wait(layer_ends[-1])
