@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graphtools import limits
 from graphtools.errors import FormatError
+from graphtools.formats.edges import parse_port
 from graphtools.formats.ge.compression import expand_attrs
 from graphtools.formats.ge.extras import LazyExtras
 from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, field_extras
@@ -36,14 +37,10 @@ def parse_inputs(entries: Iterable[str], consumer: str) -> tuple[tuple[Port | No
     inputs: list[Port | None] = []
     control = []
     for entry in entries:
-        name, colon, number = entry.rpartition(":")
-        if colon and number == "-1":
-            control.append(name)
-        elif colon and number.isdecimal() and len(number) < 20:
-            limits.check_port_number(int(number), consumer)
-            inputs.append(Port(name, int(number)))
+        if entry.endswith(":-1"):
+            control.append(entry.removesuffix(":-1"))
         else:
-            inputs.append(Port(entry) if entry else None)
+            inputs.append(parse_port(entry, consumer))
     return tuple(inputs), tuple(control)
 
 

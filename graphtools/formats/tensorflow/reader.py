@@ -9,6 +9,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from graphtools import limits
 from graphtools.errors import FormatError
+from graphtools.formats.edges import parse_port
 from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
 from graphtools.formats.progress import phase, tracked
 from graphtools.formats.protobuf import Message, parse_binary
@@ -78,14 +79,10 @@ def _edges(entries: Iterable[str], consumer: str) -> tuple[tuple[Port | None, ..
     inputs: list[Port | None] = []
     control = []
     for entry in entries:
-        name, colon, number = entry.rpartition(":")
         if entry.startswith("^"):
             control.append(entry[1:])
-        elif colon and number.isdecimal() and len(number) < 20:
-            limits.check_port_number(int(number), consumer)
-            inputs.append(Port(name, int(number)))
         else:
-            inputs.append(Port(entry) if entry else None)
+            inputs.append(parse_port(entry, consumer))
     return tuple(inputs), tuple(control)
 
 
