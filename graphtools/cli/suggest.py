@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--dim",
-        type=dimension,
+        type=_positive_dimension,
         action="append",
         default=[],
         metavar="NAME=N",
@@ -43,6 +43,11 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def _positive_dimension(text: str) -> tuple[str, int]:
+    name, size = dimension(text)
+    return name, _positive(str(size))
 
 
 def run(arguments: Namespace) -> int:

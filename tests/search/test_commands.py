@@ -62,3 +62,9 @@ def test_bad_usage_is_explained(cli, words, cause):
     outcome = cli(words[0], DETECTOR, *words[1:])
     assert (outcome.code, outcome.out) == (2, "")
     assert cause in outcome.err
+
+
+def test_an_estimate_needs_a_dimension_above_zero(cli):
+    outcome = cli("suggest", "model.onnx", "--by", "bytes", "--dim", "batch=0")
+    assert outcome.code == 2
+    assert "--dim" in outcome.err
