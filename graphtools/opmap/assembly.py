@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
 
-from graphtools.formats.tensorflow import signature, string_tensor
+from graphtools.formats.tensorflow import signature
 from graphtools.model import Attrs, AttrValue, Descriptor, DType, Node, Port, Tensor
 from graphtools.model.names import NameAllocator
 from graphtools.model.values import BLANK
@@ -17,7 +17,7 @@ from graphtools.opmap.entries import Direction, Entry, MappingError
 from graphtools.opmap.fit import fit_to_tensorflow
 from graphtools.opmap.report import AttrFate, Fate, NodeReport, value_text
 from graphtools.opmap.steps import Steps
-from graphtools.opmap.values import translated
+from graphtools.opmap.values import constant, is_ints
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Assembly:
         if value is None:
             return default
         kinds = {float: (int, float), bool: (int,)}.get(type(default), (type(default),))
-        if not isinstance(value, kinds) or (isinstance(value, list) and not all(type(n) is int for n in value)):
+        if not isinstance(value, kinds) or (isinstance(value, list) and not is_ints(value)):
             raise MappingError(f"attribute {name!r} is {value_text(value)}, not of the type of {default!r}")
         self.report.attrs.append(AttrFate("used", self._rule, name, value))
         return value
@@ -75,8 +75,7 @@ class Assembly:
         return dtype
 
     def const(self, value: AttrValue, label: str, dtype: str | None = None) -> Port:
-        """Whole numbers are int32 where they fit, and others float32, unless `dtype` says otherwise."""
-        held, described = _constant(value, dtype)
+        held, described = constant(value, dtype)
         # Inside a TensorFlow 1 loop, a node with no input would run outside the loop's frame.
         anchor = tuple(port.node for port in self.node.inputs[:1] if port and self.target.has_frames)
         attrs = {"value": held} | ({"dtype": DType(described.dtype or "")} if self.target.to == "tf" else {})
@@ -179,21 +178,3 @@ def legal_name(name: str) -> str:
     """The name with whatever TensorFlow refuses replaced."""
     name = re.sub(r"[^A-Za-z0-9_./>-]", "_", name)
     return name if re.match("[A-Za-z0-9.]", name) else f"n{name}"
-
-
-def _constant(value: Any, dtype: str | None) -> tuple[AttrValue, Descriptor]:
-    if isinstance(value, Tensor):
-        return value, value.descriptor
-    if isinstance(value, str) or (isinstance(value, list) and value and all(isinstance(text, str) for text in value)):
-        return string_tensor(value), Descriptor(dtype="string", shape=() if isinstance(value, str) else (len(value),))
-    import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
-    import numpy
-
-    try:
-        array = numpy.array(translated(value, "ir"))
-        is_small = array.dtype.kind == "i" and bool((abs(array) < 2**31).all())
-        usual = "int32" if is_small or not array.size else {"i": "int64", "f": "float32", "b": "bool"}[array.dtype.kind]
-        tensor = Tensor.from_numpy(array.astype(dtype or usual))
-    except (KeyError, TypeError, ValueError) as error:
-        raise MappingError(f"{value_text(value)} cannot be made a tensor") from error
-    return tensor, tensor.descriptor

@@ -145,6 +145,8 @@ def test_lacking_operators_are_counted():
         ([data("x"), op("n", "Conv2D", "x")], "input 1 is not connected"),
         ([data("x"), op("n", "Conv2D", "x", "x", strides="2")], "attribute 'strides' is '2'"),
         ([data("x"), op("n", "TransposeD", "x", perm=[1, "a"])], "cannot be made a tensor"),
+        ([data("x", "int32"), op("n", "Muls", "x", value=0.5)], "0.5 does not fit in int32"),
+        ([data("x", "uint8"), op("n", "Adds", "x", value=300)], "300 does not fit in uint8"),
         ([data("x"), op("n", "If", "x") | {"subgraphs": [{"nodes": []}]}], "no such operator with 1 subgraphs"),
         ([data("x"), op("n", "Add", "x", "m"), op("m", "Add", "x", "n")], "cycle"),
     ],
@@ -152,6 +154,12 @@ def test_lacking_operators_are_counted():
 def test_broken_graphs_are_refused(native, nodes, message):
     with pytest.raises(MappingError, match=message):
         map_ops(native(*nodes))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_number_past_the_range_of_a_float_becomes_infinite(native):
+    graph = map_ops(native(data("x", "float16"), op("n", "Adds", "x", value=-1e9))).graph
+    assert graph.node("n/value").attrs["value"].to_numpy() == float("-inf")
 
 
 def test_a_lenient_mapping_can_be_read_but_not_saved(native, tmp_path):

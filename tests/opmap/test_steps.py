@@ -180,7 +180,16 @@ def test_defaults_fill_empty_strings_and_go_on_where_ge_stops(convert):
 
 
 @pytest.mark.parametrize(
-    ("value", "dtype"), [([1, 2], "int32"), (2**40, "int64"), (0.5, "float32"), (True, "bool"), ([], "int32")]
+    ("value", "dtype"),
+    [
+        ([1, 2], "int32"),
+        ([-(2**31), 2**31 - 1], "int32"),
+        (2**40, "int64"),
+        ([-(2**63)], "int64"),
+        (0.5, "float32"),
+        (True, "bool"),
+        ([], "int32"),
+    ],
 )
 def test_an_attribute_becomes_the_last_input(convert, value, dtype):
     report = convert(
