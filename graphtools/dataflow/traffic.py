@@ -26,7 +26,7 @@ def generate_trace(
             " and a loss of 0 to 1."
         )
     names = input_names(graph)
-    check_message_count(count * len(names))
+    check_message_count(count * max(len(names), 1))  # the stamps are made even with no input
     chance = random.Random(seed)
     stamps = [round(number * 1000 / rate, 6) for number in range(count + 1)]
     messages = []

@@ -246,3 +246,5 @@ def test_generated_trace():
         generate_trace(pair(), 0)
     with pytest.raises(LimitError):
         generate_trace(pair(), 1, count=10**9)
+    with pytest.raises(LimitError):
+        generate_trace(pipeline(flow("no_inputs")), 1, count=2_000_001)
