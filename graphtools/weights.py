@@ -37,20 +37,31 @@ def half_weights(cut: Slice) -> tuple[int, int]:
     graph, edges, sizes = cut.graph, topology(cut.graph), weight_bytes(cut.graph)
     sliced = sum(compress(sizes, cut.chosen))
     copies = sum(sizes[graph.positions[name]] for name in cut.boundary.copied)
-    totals = {1: sliced, 0: sum(sizes) - sliced + copies}
-    for position in edges.of_type(ops.CONSTANTS) if graph.format == "onnx" and not cut.is_whole else ():
-        side = cut.chosen[position]
-        if all(cut.chosen[consumer] != side for consumer in edges.consumers[position]):
-            totals[side] -= sizes[position]
-    return totals[1], totals[0]
+    remaining = sum(sizes) - sliced + copies
+    if graph.format == "onnx" and not cut.is_whole:
+        for position in edges.of_type(ops.CONSTANTS):
+            side = cut.chosen[position]
+            if any(cut.chosen[consumer] == side for consumer in edges.consumers[position]):
+                continue
+            if side:
+                sliced -= sizes[position]
+            else:
+                remaining -= sizes[position]
+    return sliced, remaining
 
 
 def size_text(count: int) -> str:
-    """
+    """A count of bytes for a person.
+
     >>> size_text(12), size_text(1_500_000)
     ('12 B', '1.5 MB')
     """
-    for unit, scale in (("TB", 10**12), ("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
-        if count >= scale:
-            return f"{count / scale:.1f} {unit}"
-    return f"{count} B"
+    if count < 1000:
+        return f"{count} B"
+    # In whole numbers, as a file can state a shape that is too large for a float.
+    for unit, digits in (("kB", 2), ("MB", 5), ("GB", 8), ("TB", 11)):
+        tenths = round(count, -digits) // 10**digits
+        text = f"{tenths // 10}.{tenths % 10} {unit}"
+        if tenths < 10_000:
+            break
+    return text
