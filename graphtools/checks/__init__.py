@@ -1,9 +1,11 @@
 """Everything that can be wrong with a graph, as findings. Loading is lenient; this is where it is judged."""
 
+from typing import get_args
+
 from graphtools.builder.checks import atb_findings
 from graphtools.checks.wiring import wiring_findings
 from graphtools.dataflow.checks import dataflow_findings
-from graphtools.model import Finding, Graph, per_graph, scopes
+from graphtools.model import Finding, Graph, Severity, per_graph, scopes
 from graphtools.symbols import find_symbols
 
 __all__ = ["check_graph"]
@@ -24,4 +26,4 @@ def check_graph(graph: Graph) -> tuple[Finding, ...]:
         *atb_findings(graph),
         *dataflow_findings(graph),
     ]
-    return tuple(sorted(findings, key=lambda finding: ("error", "warning", "note").index(finding.severity)))
+    return tuple(sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity)))

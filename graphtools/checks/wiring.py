@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graphtools.errors import did_you_mean, listing
-from graphtools.model import Descriptor, DType, Finding, Graph, Node, Port, Scope, Tensor, ops, topology
+from graphtools.model import AttrValue, Descriptor, DType, Finding, Graph, Node, Port, Scope, Tensor, ops, topology
 from graphtools.model.dtypes import BITS, UNSIZED, is_known
 from graphtools.model.ports import disagreements
 
@@ -65,15 +65,25 @@ def _unknown_dtypes(graph: Graph) -> Iterator[Finding]:
     """One finding for each name, at the first node that uses it."""
     users: dict[str | None, str] = {}
     for node in graph.nodes:
-        for value in (*node.outputs, *node.input_descs, *node.attrs.values()):
-            if isinstance(value, Descriptor | Tensor):
-                users.setdefault((value.descriptor if isinstance(value, Tensor) else value).dtype, node.name)
-            elif isinstance(value, DType):
-                users.setdefault(value.name, node.name)
+        for dtype in _dtypes_in([*node.outputs, *node.input_descs, *node.attrs.values()]):
+            users.setdefault(dtype, node.name)
     for dtype, name in users.items():
         if dtype and not is_known(dtype):
             message = f"{name!r} uses the unknown dtype {dtype!r}.{did_you_mean(dtype, [*BITS, *UNSIZED])}"
             yield Finding("unknown-dtype", "warning", name, message)
+
+
+def _dtypes_in(values: list[AttrValue]) -> Iterator[str | None]:
+    for value in values:
+        match value:
+            case Descriptor():
+                yield value.dtype
+            case Tensor():
+                yield value.descriptor.dtype
+            case DType():
+                yield value.name
+            case list():
+                yield from _dtypes_in(value)
 
 
 def _outputs(graph: Graph) -> Iterator[Finding]:

@@ -25,6 +25,7 @@ def found(graph):
         (op("bad", "Relu", "x", input_descs=[replace(TENSOR, shape=(8,))]), "descriptor-mismatch", "warning", "shape"),
         (op("bad", "Op", outputs=[Descriptor(dtype="flaot32")]), "unknown-dtype", "warning", "mean 'float32'"),
         (op("bad", "Cast", to=DType("in32")), "unknown-dtype", "warning", "mean 'int32'"),
+        (op("bad", "Call", Tout=[DType("int8"), DType("in32")]), "unknown-dtype", "warning", "mean 'int32'"),
     ],
 )
 def test_each_fault_is_one_finding(node, rule, severity, words):
