@@ -10,18 +10,25 @@ import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 from isal import igzip, isal_zlib
 
 from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.progress import report
+from graphtools.formats.recognise import GZIP_START, ZIP_STARTS, is_tar
 
 _CHUNK = 1 << 20
-_DAMAGE: tuple[Any, ...] = (
-    *(tarfile.TarError, zipfile.BadZipFile, igzip.BadGzipFile),
-    *(isal_zlib.error, zlib.error, lzma.LZMAError, EOFError, ValueError),
+_DAMAGE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    igzip.BadGzipFile,
+    isal_zlib.error,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    ValueError,
 )
 
 
@@ -48,6 +55,7 @@ def inside(folder: Path, member: str) -> Path:
 # Stepping through the dumps of an archive must not unpack it each time. Two, for an archive inside another.
 @lru_cache(maxsize=2)
 def _unpack(archive: Path, size: int, modified: int) -> Path:
+    """The size and the time are part of the cache's key, so that a replaced archive is unpacked again."""
     scratch = tempfile.mkdtemp(prefix="graphtools-")
     folder = UnpackedPath(scratch)
     delete = weakref.finalize(folder, shutil.rmtree, scratch, ignore_errors=True)
@@ -88,12 +96,12 @@ class _Writer:
 
 def _extract(packed: IO[bytes], writer: _Writer, stem: str) -> None:
     magic = _peek(packed)
-    if magic.startswith(b"PK"):
+    if magic.startswith(ZIP_STARTS):
         _extract_zip(packed, writer)
         return
     # With Python's own gzip, finding that a file unpacks to more than the limit takes 20 s instead of 2.
-    content = igzip.open(packed) if magic.startswith(b"\x1f\x8b") else packed  # type: ignore[no-untyped-call]
-    if _peek(content)[257:262] != b"ustar":
+    content = igzip.open(packed) if magic.startswith(GZIP_START) else packed  # type: ignore[no-untyped-call]
+    if not is_tar(_peek(content)):
         _check_stream(content)
         writer.add(stem.lstrip(".") or "graph", content)
         return

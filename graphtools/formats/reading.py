@@ -31,6 +31,7 @@ _READERS = {
     "tf_graphdef": "graphtools.formats.tensorflow:read",
     "tf_graphdef_text": "graphtools.formats.tensorflow:read_text",
 }
+_MOST_NESTED_ARCHIVES = 2
 _UNPACKING_SHARE = 0.25
 
 
@@ -48,7 +49,7 @@ def load(
     """
     with blaming(path), reporting_to(progress), phase(0, 1):
         report(0, "Opening")
-        graph = _open(Path(path), member, archives_left=2)
+        graph = _open(Path(path), member, _MOST_NESTED_ARCHIVES)
         report(1, "Done")
     return graph
 
@@ -62,13 +63,20 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
     """
     with blaming(path):
         place = Path(path)
-        if place.is_dir():
-            return dumps_in(place)
-        if not _is_packed(place):
-            return []
-        from graphtools.formats.archive import unpack
+        return dumps_in(place) if place.is_dir() else _list_archive(place, _MOST_NESTED_ARCHIVES)
 
-        return dumps_in(unpack(place))
+
+def _list_archive(path: Path, archives_left: int) -> list[Dump]:
+    if not archives_left or not _is_packed(path):
+        return []
+    from graphtools.formats.archive import unpack
+
+    folder = unpack(path)
+    dumps = dumps_in(folder)
+    if not dumps and (lone := _lone_file(folder)):
+        with blaming(lone):
+            return _list_archive(folder / lone, archives_left - 1)
+    return dumps
 
 
 def _open(path: Path, member: str | None, archives_left: int) -> Graph:
@@ -91,11 +99,19 @@ def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
         raise FormatError("this archive is inside two others. Unpack it first.")
     with phase(0, _UNPACKING_SHARE):
         folder = unpack(path)
-    dumps, files = dumps_in(folder), list(islice(files_in(folder), 2))
-    # A lone file is opened whatever it is, for the sake of its own error.
-    chosen = str(files[0]) if not dumps and len(files) == 1 else choose_dump(dumps, member).member
+    dumps = dumps_in(folder)
+    if not dumps and (lone := _lone_file(folder)):
+        # It is either the archive that holds the member, or no graph, and then its own error says most.
+        chosen, inner_member = lone, member if is_archive(folder / lone) else None
+    else:
+        chosen, inner_member = choose_dump(dumps, member).member, None
     with blaming(chosen), phase(_UNPACKING_SHARE, 1):
-        return _open(inside(folder, chosen), None, archives_left - 1)
+        return _open(inside(folder, chosen), inner_member, archives_left - 1)
+
+
+def _lone_file(folder: Path) -> str | None:
+    files = list(islice(files_in(folder), 2))
+    return str(files[0]) if len(files) == 1 else None
 
 
 def _is_packed(path: Path) -> bool:

@@ -9,6 +9,9 @@ from pathlib import Path
 from graphtools.errors import FormatError
 from graphtools.formats.wire import SIZED, VARINT, Buffer, Span, fields, mapped
 
+GZIP_START = b"\x1f\x8b"
+ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
+
 _HEAD_BYTES = 1 << 16
 _TEXT_TOKEN = re.compile(
     r"""\#.*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|(?P<name>\w++)(?=\s*+[:{<])|\w+"""
@@ -51,7 +54,11 @@ _OTHER_FILES = {
 
 def is_archive(path: Path) -> bool:
     head = _head(path)
-    return head.startswith((b"\x1f\x8b", b"PK\3\4", b"PK\5\6")) or head[257:263] in (b"ustar\0", b"ustar ")
+    return head.startswith((GZIP_START, *ZIP_STARTS)) or is_tar(head)
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ")
 
 
 def recognise(path: Path) -> str:

@@ -41,6 +41,7 @@ PACKED = {
     "gz": gzip.compress(AIR),
     "zip": zipped({"run/model": AIR, "run/notes.txt": b"notes", "__MACOSX/run/._model": AIR}),
     "tar": tarred({"./model": AIR}, "w"),
+    "tar that starts as a zip does": tarred({"PKG/model": AIR}, "w"),
     "tar.gz": tarred({"/run/model": AIR, "kernel.json": b'{"kernelName": "k"}'}),
     "gz in zip": zipped({"model.gz": gzip.compress(AIR)}),
 }
@@ -196,3 +197,9 @@ def test_the_lone_file_of_an_archive_is_opened_inside_its_folder_too(tmp_path):
     assert wiring(load(packed("packed.zip", gzip.compress(DUMP.encode())))) == WIRING
     with pytest.raises(FormatError, match="run/model: this is a Git LFS pointer"):
         load(packed("pointer.zip", "version https://git-lfs.github.com/spec/v1\n"))
+
+
+def test_the_dumps_of_an_archive_that_was_packed_again_can_be_listed_and_chosen(tmp_path):
+    twice = saved(tmp_path, zipped({"run.tar.gz": tarred(RUN)}), "twice")
+    assert list_dumps(twice) == list_dumps(saved(tmp_path, tarred(RUN)))
+    assert load(twice, member="10").name == "ten"
