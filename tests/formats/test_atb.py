@@ -188,6 +188,7 @@ def test_a_nested_graph_whose_output_is_its_input(opened):
         (layer(numbered("a", [0], [1]), inTensorNum=None), "has no 'inTensorNum'"),
         (layer(numbered("a", [0], [1]), named("b", "x", "y")), "names its tensors"),
         (layer({"opType": "Op", "inTensorIDs": [0], "outTensorIds": [1]}), "has no 'inTensorIds', but has"),
+        (layer({"opType": "Op", "tags": [], "inTensorIDs": [0], "outTensorIds": [1]}), "but has 'inTensorIDs'"),
         (layer(numbered("a", [0], [1], opType="NetOutput")), "marks a graph's border"),
     ],
 )

@@ -92,3 +92,8 @@ def test_nested_points_are_converted_and_other_graphs_are_not_copied():
 def test_misspelt_key_names_the_node_and_the_right_key():
     with pytest.raises(FormatError, match=r"node 'n'.*'in_edge'.*Did you mean 'in_edges'"):
         with_binary_process_points(holding({"in_edge": []}))
+
+
+def test_a_number_too_large_for_a_float_is_refused():
+    with pytest.raises(FormatError, match="attribute 'v' of 'p' has no form in GE"):
+        with_binary_process_points(holding({"name": "p", "attrs": {"v": [1.0, 10**400]}}))

@@ -100,5 +100,5 @@ def _require_ports(entry: Entry, body: dict[str, Any]) -> None:
     keys = _ID_LISTS if entry.ids else _NAME_LISTS[:2] if entry.names else (*_ID_LISTS, *_NAME_LISTS[:2])
     unknown = [key for key in body if key not in _INTERPRETED and isinstance(body[key], list)]
     for key in keys:
-        if key not in body and unknown and did_you_mean(key, unknown):
-            raise FormatError(f"{entry.place} has no {key!r}, but has {unknown[0]!r:.60}. Correct the key.")
+        if key not in body and (near := [other for other in unknown if did_you_mean(key, [other])]):
+            raise FormatError(f"{entry.place} has no {key!r}, but has {near[0]!r:.60}. Correct the key.")

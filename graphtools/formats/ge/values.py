@@ -138,7 +138,7 @@ def encode_attrs(attrs: Attrs, extras: Attrs, message: Message, prefix: str = "g
                 # The kept form holds only as long as nobody has edited the value.
                 if plain.SerializeToString(deterministic=True) == target.SerializeToString(deterministic=True):
                     target.CopyFrom(kept)
-        except (TypeError, ValueError, DecodeError) as error:
+        except (TypeError, ValueError, OverflowError, DecodeError) as error:
             raise FormatError(f"attribute {name!r} has no form in GE: {error}") from error
 
 

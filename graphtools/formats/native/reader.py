@@ -23,15 +23,19 @@ _Names: TypeAlias = tuple[set[str], ...]
 
 def read(path: Path) -> Graph:
     document = expect(read_json(path), dict, "the top level")
-    if document.get("format", "graphtools") != "graphtools":
-        raise FormatError(f"'format' is {shown(document['format'])}, but a native graph file has \"graphtools\".")
     # Before the keys are checked: a later version may well have new ones.
-    version = document.get("version", VERSION)
+    _check_header(document)
+    return _Reader().graph(document, "the top level", (), 0, _ROOT_KEYS)
+
+
+def _check_header(document: dict[str, Any]) -> None:
+    if document.get("format") not in (None, "graphtools"):
+        raise FormatError(f"'format' is {shown(document['format'])}, but a native graph file has \"graphtools\".")
+    version = document.get("version")
     may_be_ours = isinstance(version, int) or document.keys() & {"format", "nodes"}
-    if may_be_ours and version not in (VERSION, str(VERSION)):
+    if may_be_ours and version not in (None, VERSION, str(VERSION)):
         remedy = " Upgrade graph-slicer to open it." if isinstance(version, int) and version > VERSION else ""
         raise FormatError(f"the file has version {shown(version)}, and this release reads version {VERSION}.{remedy}")
-    return _Reader().graph(document, "the top level", (), 0, _ROOT_KEYS)
 
 
 class _Reader:

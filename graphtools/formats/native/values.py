@@ -5,6 +5,7 @@ import binascii
 import json
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -117,24 +118,30 @@ def _read_tensor(body: dict[str, Any], place: str, depth: int) -> Tensor:
     data, values = body.pop("data", ""), body.pop("values", None)
     if values is None:
         return Tensor.from_bytes(read_descriptor(body, place, depth), _read_bytes(data, f"{place}.data"))
+    described = read_descriptor({"dtype": "float32", **body}, place, depth)
+    try:
+        array = _typed_array(values, described)
+    except (TypeError, ValueError, ArithmeticError) as error:
+        raise FormatError(f"{place}.values do not make a {described} tensor: {error}.") from error
+    return Tensor.from_bytes(replace(described, shape=array.shape), array.tobytes())
+
+
+def _typed_array(values: Any, described: Descriptor) -> Any:
     import ml_dtypes  # noqa: F401  (teaches numpy bfloat16 and the 8-bit floats)
     import numpy
 
-    described = read_descriptor({"dtype": "float32", **body}, place, depth)
-    try:
-        if described.dtype not in BITS:
-            raise TypeError("give a numeric dtype, or base64 in 'data'")
-        if not all(isinstance(item, int | float) for item in numpy.array(values, dtype=object).ravel()):
-            raise TypeError("they must all be numbers, in rows of equal length")
-        with numpy.errstate(over="raise"):
-            array = numpy.array(values, dtype=described.dtype)
-        if array.dtype.kind in "biu" and array.tolist() != values:
-            raise ValueError("not all of them are values of that type")
-        array = array if described.shape is None else array.reshape([int(dim) for dim in described.shape])
-    except (TypeError, ValueError, ArithmeticError) as error:
-        raise FormatError(f"{place}.values do not make a {described} tensor: {error}.") from error
-    body = {**body, "dtype": described.dtype, "shape": list(array.shape)}
-    return Tensor.from_bytes(read_descriptor(body, place, depth), array.tobytes())
+    # numpy would give a narrower element a byte of its own, where a tensor packs them.
+    if BITS.get(described.dtype or "", 0) < 8:
+        raise TypeError("give a numeric dtype of 8 bits or more, or base64 in 'data'")
+    if not all(isinstance(item, int | float) for item in numpy.array(values, dtype=object).ravel()):
+        raise TypeError("they must all be numbers, in rows of equal length")
+    with numpy.errstate(over="ignore"):
+        array = numpy.array(values, dtype=described.dtype)
+    if array.dtype.kind in "biu" and array.tolist() != values:
+        raise ValueError("not all of them are values of that type")
+    if (numpy.isfinite(numpy.array(values, dtype=float)) & ~numpy.isfinite(array)).any():
+        raise ValueError("some of them overflow that type")
+    return array if described.shape is None else array.reshape([int(dim) for dim in described.shape])
 
 
 def _read_dtype(value: Any, place: str) -> str:

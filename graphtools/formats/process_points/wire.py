@@ -41,7 +41,7 @@ def _to_message(point: ProcessPoint) -> Message:
     for name, value in point.attrs.items():
         try:
             encode_attr(name, value, attrs[name])
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise FormatError(f"attribute {name!r} of {point.name!r} has no form in GE: {error}") from error
     return _MESSAGE(
         name=point.name,

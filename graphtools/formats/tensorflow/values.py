@@ -129,7 +129,7 @@ def encode_attrs(attrs: Attrs, message: Message) -> None:
     for name, value in attrs.items():
         try:
             _encode_attr(value, message.attr[name])
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise FormatError(f"attribute {name!r} has no form in TensorFlow: {error}.") from error
 
 

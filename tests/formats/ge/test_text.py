@@ -4,7 +4,19 @@ from dataclasses import replace
 import pytest
 from google.protobuf import text_format
 
-from graphtools import DType, LimitError, limits, load, save, slice_graph, summarise, verify_structure
+from graphtools import (
+    DType,
+    FormatError,
+    Graph,
+    LimitError,
+    Node,
+    limits,
+    load,
+    save,
+    slice_graph,
+    summarise,
+    verify_structure,
+)
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from tests.formats.ge.files import DESC, DUMP, WIRING, model, opened, refusal, saved, wiring
@@ -196,3 +208,8 @@ def test_an_edited_node_is_written_as_edited(tmp_path):
     op = encode_model(replace(graph, nodes=(edited,))).graph[0].op[0]
     assert (op.attr["alpha"].f, op.id) == (0.5, 2)
     assert op.output_desc[0] == text_format.Parse(DESC, type(op.output_desc[0])())
+
+
+def test_a_number_too_large_for_a_float_is_refused(tmp_path):
+    with pytest.raises(FormatError, match="node 'a': attribute 'v' has no form in GE"):
+        save(Graph("g", (Node("a", "Op", attrs={"v": [1.0, 10**400]}),)), tmp_path / "graph.air")

@@ -24,10 +24,10 @@ def tensor(**members):
 
 
 def test_only_nodes_names_and_types_are_required(read):
-    assert str(read(one_node(attrs=None, inputs=None)).nodes[0]) == "a = Op()"
+    assert str(read(one_node(attrs=None, inputs=None) | {"format": None}).nodes[0]) == "a = Op()"
 
 
-@pytest.mark.parametrize("version", [1, 1.0, "1"])
+@pytest.mark.parametrize("version", [1, 1.0, "1", None])
 def test_each_spelling_of_the_version(read, version):
     assert read({"version": version, "nodes": []}).nodes == ()
 
@@ -68,6 +68,7 @@ def test_plain_values_mean_what_they_look_like(read):
     [
         ({"values": 0.5}, "float32", 0.5),
         ({"dtype": "int8", "shape": [2, -1], "values": [1, 2, 3, 4]}, "int8", [[1, 2], [3, 4]]),
+        ({"dtype": "bfloat16", "values": [2, float("inf")]}, "bfloat16", [2, float("inf")]),
         ({"dtype": "bool", "values": [True, 0]}, "bool", [True, False]),
     ],
 )
@@ -112,6 +113,9 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
         (tensor(values=[1.5], dtype="int32"), "do not make"),
         (tensor(values=[300], dtype="int8"), "do not make"),
         (tensor(values=[1e300]), "overflow"),
+        (tensor(values=[1e300], dtype="bfloat16"), "overflow"),
+        (tensor(values=[1000], dtype="float8_e4m3fn"), "overflow"),
+        (tensor(values=[1, 2], dtype="int4"), "base64 in 'data'"),
         (tensor(values=[None, "1"]), "must all be numbers"),
         (tensor(values=["a"], dtype="string"), "numeric dtype"),
     ],

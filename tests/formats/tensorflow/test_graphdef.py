@@ -14,9 +14,11 @@ from graphtools import (
     slice_graph,
     verify_structure,
 )
+from graphtools.formats.tensorflow import save_graphdef
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.model import Opaque
 from graphtools.opmap import map_ops, save_mapped
+from tests.sketch import graph_of, op
 
 # From TensorFlow 2.22, with add_shapes=True.
 WRITTEN = Path(__file__).with_name("written_by_tensorflow.pb")
@@ -143,3 +145,8 @@ def test_every_cut_adds_up():
         for node in graph.nodes:
             cut = slice_graph(graph, node.name)
             assert verify_structure(graph, cut.sliced, cut.remaining, cut.to_json()) == []
+
+
+def test_a_number_too_large_for_a_float_is_refused(tmp_path):
+    with pytest.raises(FormatError, match="node 'a': attribute 'v' has no form in TensorFlow"):
+        save_graphdef(graph_of(op("a", "Op", v=[1.0, 10**400])), tmp_path / "graph.pb")
