@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 
-from graphtools.errors import FormatError
-from graphtools.model import Graph
+from graphtools.errors import FormatError, listing
+from graphtools.model import Graph, scopes
 
 _WRITERS = {
     ".json": "graphtools.formats.native:write",
@@ -18,16 +18,36 @@ _WRITERS = {
     ".dot": "graphtools.drawing:write_dot",
     ".svg": "graphtools.drawing:write_svg",
 }
+_GE_ENDINGS = (".txt", ".air")
 _OWN_ENDINGS = {"onnx": ".onnx", "air": ".air", "native": ".json", "atb": ".json", "tf_graphdef": ".json"}
 
 
-def save(graph: Graph, path: str | os.PathLike[str]) -> None:
-    """Write a graph in the format that the path's ending names: .json, .txt, .air, .onnx, .dot or .svg."""
+def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
+    """Write a graph in the format that the path's ending names: .json, .txt, .air, .onnx, .dot or .svg.
+
+    Returns warnings about the file that was written.
+
+    >>> from graphtools import load_sample
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(load_sample("residual_network"), f"{folder}/network.air")
+    ()
+    """
     file = Path(path)
     if file.suffix.lower() not in _WRITERS:
         raise FormatError(f"{file}: the ending does not name a format. Use one of {', '.join(_WRITERS)}.")
     with staged(file.parent, file) as folder:
         write(graph, folder / file.name)
+    return _ge_warnings(graph) if file.suffix.lower() in _GE_ENDINGS else ()
+
+
+def _ge_warnings(graph: Graph) -> tuple[str, ...]:
+    readers = [scope.label for scope in scopes(graph) if scope.parent and scope.borrowed]
+    if not readers:
+        return ()
+    return (
+        "GE cannot load this file: it does not look in an enclosing graph for the values read by subgraph "
+        f"{listing(readers)}. Run `graphtools check` on the file to list them.",
+    )
 
 
 def write(graph: Graph, path: Path) -> None:

@@ -1,0 +1,29 @@
+import pytest
+
+from graphtools import check_graph, load, load_sample, save
+from tests.formats.ge.files import opened
+
+CAPTURING = """<ir_version: 8, opset_import: ["" : 17]>
+g (bool flag, float[2] x) => (float[2] y) {
+  y = If(flag) <
+    then_branch = reading () => (float[2] a) { a = Relu(x) },
+    else_branch = closed () => (float[2] b) { b = Constant <value = float[2] {1, 2}> () }
+  >
+}"""
+
+
+@pytest.mark.parametrize("name", ["out.txt", "OUT.AIR"])
+def test_a_ge_file_with_a_subgraph_that_reads_outer_values_comes_with_a_warning(name, tmp_path):
+    (warning,) = save(opened(tmp_path, CAPTURING), tmp_path / name)
+    assert "GE cannot load" in warning and "'reading'" in warning and "'closed'" not in warning
+    findings = check_graph(load(tmp_path / name))
+    assert {finding.graph for finding in findings if finding.rule == "dangling-input"} == {"reading"}
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.onnx", "out.dot"])
+def test_other_formats_can_hold_such_a_subgraph(name, tmp_path):
+    assert save(opened(tmp_path, CAPTURING), tmp_path / name) == ()
+
+
+def test_subgraphs_with_inputs_of_their_own_need_no_warning(tmp_path):
+    assert save(load_sample("control_flow"), tmp_path / "out.air") == ()
