@@ -1,7 +1,5 @@
 """Tell a file's format from its first bytes. Its name plays no part."""
 
-import codecs
-import json
 import re
 from itertools import islice
 from pathlib import Path
@@ -33,10 +31,14 @@ _ATB_KEYS = {
     "nodes.opName",
     "nodes.inTensorIds",
 }
+_OTHER_TEXTS = {
+    "version https://git-lfs": "a Git LFS pointer, not the file itself. Fetch that with `git lfs pull`",
+    "<!doctype html": "a web page. Download the raw file instead",
+    "<html": "a web page. Download the raw file instead",
+}
 _OTHER_FILES = {
-    b"version https://git-lfs": "a Git LFS pointer, not the file itself. Fetch that with `git lfs pull`",
-    b"<!doctype html": "a web page. Download the raw file instead",
-    b"<html": "a web page. Download the raw file instead",
+    b"\xff\xfe": "text in UTF-16. Save it as UTF-8",
+    b"\xfe\xff": "text in UTF-16. Save it as UTF-8",
     b"%pdf": "a PDF document, not a graph",
     b"\x89png": "a picture, not a graph",
     b"\xff\xd8\xff": "a picture, not a graph",
@@ -76,7 +78,7 @@ def holds_graph(path: Path) -> bool:
 
 def text_fields(path: Path) -> set[str]:
     """The dotted field names that the start of a protobuf text file uses, such as `graph.op`."""
-    return _names(_head(path).decode("utf-8-sig", errors="replace"), _TEXT_TOKEN)
+    return _names(_text(_head(path)), _TEXT_TOKEN)
 
 
 def _recognise(path: Path) -> str:
@@ -87,25 +89,26 @@ def _recognise(path: Path) -> str:
         with mapped(path) as data:
             if kind := _binary_format(data):
                 return kind
-    encoding = json.detect_encoding(head)
-    text = head.decode(encoding, errors="replace").lstrip()
+    text = _text(head)
     if not text and len(head) < _HEAD_BYTES:
         raise FormatError("the file is empty.")
     if text.startswith("{") or re.match(r"\[\s*[\[{\]]", text):
         return _json_format(text)
     if kind := _text_format(text):
-        if not encoding.startswith("utf-8"):
-            raise FormatError(f"the text is in {encoding.upper()}. Save it as UTF-8.")
         return kind
+    raise FormatError(_refusal(head, text))
+
+
+def _refusal(head: bytes, text: str) -> str:
     if text.startswith(("```", "~~~")):
-        raise FormatError("it starts with a Markdown code fence. Remove the fence lines around the graph.")
+        return "it starts with a Markdown code fence. Remove the fence lines around the graph."
     if _COMMENTED_JSON.match(text):
-        raise FormatError("it starts with a comment, which JSON does not allow. Remove the comment.")
-    start = head.removeprefix(codecs.BOM_UTF8).lstrip()[:30].lower()
-    for magic, what in _OTHER_FILES.items():
-        if start.startswith(magic):
-            raise FormatError(f"this is {what}.")
-    raise FormatError(
+        return "it starts with a comment, which JSON does not allow. Remove the comment."
+    others = [what for start, what in _OTHER_TEXTS.items() if text[:30].lower().startswith(start)]
+    others += [what for start, what in _OTHER_FILES.items() if head[:30].lower().startswith(start)]
+    if others:
+        return f"this is {others[0]}."
+    return (
         "not a graph in any format that graphtools reads (ge_proto, ge_onnx, .air, .om, ATC or ATB JSON, "
         "TorchAir, ONNX, TensorFlow GraphDef, native JSON), or cut short. "
         f"It starts with {text[:30]!r}."
@@ -211,3 +214,7 @@ def _names(text: str, tokens: re.Pattern[str]) -> set[str]:
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(_HEAD_BYTES)
+
+
+def _text(head: bytes) -> str:
+    return head.decode("utf-8-sig", errors="replace").lstrip()

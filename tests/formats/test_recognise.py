@@ -31,7 +31,7 @@ FILES = [
     ("tf_graphdef_text", 'node { name: "x" op: "Conv2D" attr { key: "padding" value { s: "SAME" } } }'),
     ("atb", '{"modelName": "m", "nodes": [{"opName": "a", "opType": "b"}]}'),
     ("native", '{"nodes": [{"name": "x", "type": "Data", "attrs": {"opType": "graph"}}]}'),
-    ("native", '{"nodes": [{"name": "x", "type": "Data"}]}'.encode("utf-16")),
+    ("native", '{"nodes": [{"name": "x", "type": "Data"}]}'.encode("utf-8-sig")),
 ]
 
 
@@ -49,6 +49,8 @@ REFUSED = [
     ("a web page", "\n<!DOCTYPE html><html></html>"),
     ("a picture", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"),
     ("UTF-16. Save it as UTF-8", DUMP.encode("utf-16")),
+    ("UTF-16. Save it as UTF-8", '{"nodes": []}'.encode("utf-16")),
+    ("UTF-16. Save it as UTF-8", '\ufeff{"nodes": []}'.encode("utf-16-be")),
     ("starts with a comment", '// mine\n# too\n/* and\nthis */ {"nodes": []}'),
     ("line 2, column 1: not valid JSON: it allows no comments", '{"nodes":\n// none yet\n[]}'),
     ("Markdown code fence", '```json\n{"nodes": []}\n```\n'),

@@ -77,10 +77,9 @@ def test_a_tensor_can_be_typed_as_values(read, members, dtype, values):
     assert (array.dtype.name, array.tolist()) == (dtype, values)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_as_windows_saves_it(tmp_path, encoding):
+def test_a_file_as_windows_saves_it(tmp_path):
     file = tmp_path / "GRAPH.TXT"
-    file.write_text(json.dumps(one_node(name="é"), indent=1, ensure_ascii=False), encoding, newline="\r\n")
+    file.write_text(json.dumps(one_node(name="é"), indent=1, ensure_ascii=False), "utf-8-sig", newline="\r\n")
     assert load(file).nodes[0].name == "é"
 
 
