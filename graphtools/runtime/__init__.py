@@ -7,7 +7,7 @@ from graphtools.runtime.probe import probe_boundary
 
 if TYPE_CHECKING:
     from graphtools.formats.arrays import npz_bytes, read_feeds, save_feeds
-    from graphtools.runtime.compare import Difference, TensorSummary, compare_values
+    from graphtools.runtime.compare import Difference, TensorSummary
     from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
     from graphtools.runtime.runner import CannotRun, Runner
     from graphtools.runtime.verify import NumericReport, Run, verify_numeric
@@ -19,7 +19,6 @@ __all__ = [
     "Run",
     "Runner",
     "TensorSummary",
-    "compare_values",
     "feeds_to_try",
     "fit_feeds",
     "input_sizes",
@@ -31,12 +30,18 @@ __all__ = [
     "verify_numeric",
 ]
 
-_MODULES = ("formats.arrays", "runtime.compare", "runtime.runner", "runtime.feeds", "runtime.verify")
+_NAMES_BY_MODULE = {
+    "graphtools.formats.arrays": ("npz_bytes", "read_feeds", "save_feeds"),
+    "graphtools.runtime.compare": ("Difference", "TensorSummary"),
+    "graphtools.runtime.feeds": ("feeds_to_try", "fit_feeds", "input_sizes", "make_feeds"),
+    "graphtools.runtime.runner": ("CannotRun", "Runner"),
+    "graphtools.runtime.verify": ("NumericReport", "Run", "verify_numeric"),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Every cut passes through `probe_boundary`, so numpy and onnxruntime load only with the names that use them."""
-    for module in _MODULES if name in __all__ else ():
-        if found := getattr(import_module(f"graphtools.{module}"), name, None):
-            return found
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(module), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

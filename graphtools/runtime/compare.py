@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy
 
+from graphtools.runtime.values import arrays_in, bytes_in, is_text
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -30,36 +32,30 @@ class TensorSummary:
     nan_count: int
 
 
-def _arrays(value: Any) -> list[Any]:
-    """The arrays in a tensor, a sequence, a map or an optional."""
-    if isinstance(value, dict):
-        return [numpy.array(list(value)), numpy.array(list(value.values()))]
-    if isinstance(value, list):
-        return [array for item in value for array in _arrays(item)]
-    return [] if value is None else [numpy.asarray(value)]
-
-
-def _is_text(array: Any) -> bool:
-    return array.dtype.kind in "USO"
-
-
 def _numbers(array: Any) -> Any:
     return array.astype("complex128" if array.dtype.kind == "c" else "float64").ravel()
 
 
+def _dtype_name(array: Any) -> str:
+    return "string" if is_text(array) else str(array.dtype.name)
+
+
+def _form(array: Any) -> tuple[str, tuple[int, ...]]:
+    return _dtype_name(array), array.shape
+
+
 def compare_values(name: str, expected: Any, actual: Any) -> Difference:
-    """
+    """How far apart two values are. A NaN equals a NaN.
+
     >>> compare_values("y", numpy.array([1.0, numpy.nan]), numpy.array([1.5, numpy.nan]))
     Difference(name='y', is_bit_equal=False, max_abs_diff=0.5, scale=1.0)
     """
-    wanted, got = _arrays(expected), _arrays(actual)
-    if [(array.shape, _is_text(array) or array.dtype) for array in wanted] != [
-        (array.shape, _is_text(array) or array.dtype) for array in got
-    ]:
+    wanted, got = arrays_in(expected), arrays_in(actual)
+    if list(map(_form, wanted)) != list(map(_form, got)):
         return Difference(name, False, math.inf, 0.0)
     is_equal, largest, scale = True, 0.0, 0.0
     for one, other in zip(wanted, got, strict=True):
-        if _is_text(one):
+        if is_text(one):
             if one.tolist() != other.tolist():
                 is_equal, largest = False, math.inf
             continue
@@ -75,12 +71,15 @@ def compare_values(name: str, expected: Any, actual: Any) -> Difference:
 
 
 def summarise_value(name: str, value: Any) -> TensorSummary:
-    arrays = _arrays(value)
-    dtype = "" if not arrays else "string" if _is_text(arrays[0]) else arrays[0].dtype.name
-    shape = numpy.shape(value) if isinstance(value, numpy.ndarray) else (len(value or ()),)
-    if not isinstance(value, numpy.ndarray):
-        dtype = f"{'optional' if value is None else 'map' if isinstance(value, dict) else 'sequence'}({dtype})"
-    numbers = numpy.concatenate([[], *(_numbers(array).real for array in arrays if not _is_text(array))])
+    arrays = arrays_in(value)
+    dtype = _dtype_name(arrays[0]) if arrays else ""
+    if isinstance(value, numpy.ndarray):
+        shape = value.shape
+    elif value is None:
+        dtype, shape = "optional()", (0,)
+    else:
+        dtype, shape = f"{'map' if isinstance(value, dict) else 'sequence'}({dtype})", (len(value),)
+    numbers = numpy.concatenate([[], *(_numbers(array).real for array in arrays if not is_text(array))])
     known = numbers[~numpy.isnan(numbers)]
     low, high = (float(known.min()), float(known.max())) if known.size else (None, None)
-    return TensorSummary(name, dtype, shape, sum(a.nbytes for a in arrays), low, high, numbers.size - known.size)
+    return TensorSummary(name, dtype, shape, bytes_in(value), low, high, numbers.size - known.size)

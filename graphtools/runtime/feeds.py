@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import ml_dtypes  # noqa: F401  (teaches numpy bfloat16 and the 8-bit floats)
@@ -15,13 +16,15 @@ from graphtools.model import Descriptor, Graph, Node, Port, ops, per_graph, read
 from graphtools.model.dtypes import BITS
 from graphtools.model.ports import disagreements
 from graphtools.model.values import int_attr
-from graphtools.runtime.runner import CannotRun, Values
+from graphtools.runtime.runner import CannotRun
+from graphtools.runtime.values import Values, is_text
 
 _SIZES = ((2, 7), (3, 12), (1, 7), (1, 12), (1, 32), (1, 64), (1, 224), (1, 1))
 """Batch and length, in the order in which they are tried. Many models take only a batch of 1, or round sizes."""
 _MAX_ELEMENTS = 2**29
 _KEEPS_VALUES = {"Cast", "Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Transpose", "Expand", "Tile"}
 _KEEPS_VALUES |= {"Slice", "Split", "Concat", "Gather"}
+_SEEDED_CONTAINERS = {(), ("optional",), ("sequence",), ("optional", "sequence")}
 _LOOKUPS = {"Gather", "GatherElements", "GatherBlockQuantized"}
 
 
@@ -30,7 +33,7 @@ def _inputs(graph: Graph) -> list[Node]:
 
 
 def _has_default(node: Node) -> bool:
-    return any(key.endswith("value") for key in node.attrs)
+    return "value" in node.attrs or "sparse_value" in node.attrs
 
 
 def _dim_names(descriptor: Descriptor) -> list[str | int]:
@@ -81,9 +84,19 @@ def feeds_to_try(graph: Graph, *, seed: int = 0, sizes: Mapping[str, int] | None
     >>> [feeds["ids"].shape for feeds in feeds_to_try(load_sample("text_classifier"), sizes={"batch": 4})][:2]
     [(4, 7), (4, 12)]
     """
-    distinct = list(dict.fromkeys(tuple({**input_sizes(graph, *pair), **(sizes or {})}.items()) for pair in _SIZES))
-    for offset, chosen in enumerate(distinct * 2 if len(distinct) == 1 else distinct):
-        yield make_feeds(graph, seed=seed + offset, sizes=dict(chosen))
+    every = [{**input_sizes(graph, *pair), **(sizes or {})} for pair in _SIZES]
+    distinct = [chosen for number, chosen in enumerate(every) if chosen not in every[:number]]
+    first, *others = distinct
+    yield make_feeds(graph, seed=seed, sizes=first)
+    for offset, chosen in enumerate(others or [first], 1):
+        with suppress(CannotRun):  # too large at this size
+            yield make_feeds(graph, seed=seed + offset, sizes=chosen)
+
+
+def refuse_sizes(sizes: Mapping[str, int] | None) -> None:
+    """For a caller that was given inputs."""
+    if sizes:
+        raise GraphToolsError("the inputs given have their own sizes. Give inputs or set dimensions, not both.")
 
 
 class _Seeded:
@@ -100,9 +113,7 @@ class _Seeded:
         *containers, dtype = (described.dtype or "").rstrip(")").split("(")
         if item_shape(described) is None:
             shape = [2]
-        if containers not in ([], ["optional"], ["sequence"], ["optional", "sequence"]) or (
-            dtype not in BITS and dtype != "string"
-        ):
+        if tuple(containers) not in _SEEDED_CONTAINERS or not _is_element_type(dtype):
             raise CannotRun(f"input {described.name!r} is a {described}, which cannot be made up. Give the inputs.")
         arrays = [
             numpy.asarray(self._numbers(node, dtype, shape)).astype(_numpy_name(dtype))
@@ -128,6 +139,10 @@ class _Seeded:
             return random.integers(0, 256, shape)
         # 1 is a valid count, size and divisor; 0 and 1 are valid indices nearly everywhere.
         return numpy.ones(shape) if len(shape) < 2 else random.integers(0, 2, shape)
+
+
+def _is_element_type(dtype: str) -> bool:
+    return dtype in BITS or dtype == "string"
 
 
 def _numpy_name(dtype: str) -> str:
@@ -188,22 +203,38 @@ def fit_feeds(graph: Graph, feeds: Mapping[str, Any]) -> Values:
 
 def _fitted(value: Any, wanted: Descriptor) -> Any:
     dtype = (wanted.dtype or "").rstrip(")").rpartition("(")[2]
-    if value is None or (dtype not in BITS and dtype != "string"):
+    if value is None or not _is_element_type(dtype):
         return value
     if "sequence" in (wanted.dtype or ""):
+        if isinstance(value, numpy.ndarray) and not value.ndim:
+            raise _misfit(value, wanted)
         return [_fitted(item, Descriptor(wanted.name, dtype)) for item in value]
     array = numpy.asarray(value)
-    if array.dtype.kind == "V" and array.dtype.name.startswith("void") and array.itemsize * 8 == BITS.get(dtype):
+    if _is_raw(array) and array.itemsize * 8 == BITS.get(dtype):
         array = array.view(dtype)  # how numpy.savez stores bfloat16
-    given = Descriptor(dtype=array.dtype.name, shape=array.shape)
-    refusal = GraphToolsError(f"input {wanted.name!r} must be {wanted}, but the one given is {given}.")
-    is_text = array.dtype.kind in "USO"
-    if "shape" in disagreements(given, wanted) or is_text != (dtype == "string") or array.dtype.name.startswith("void"):
-        raise refusal
-    if array.dtype.kind == "c" and "complex" not in dtype:
-        raise refusal
+    if "shape" in disagreements(Descriptor(shape=array.shape), wanted) or not _can_cast(array, dtype):
+        raise _misfit(array, wanted)
+    if dtype == "string":
+        try:
+            return numpy.char.decode(array, "utf-8") if array.dtype.kind == "S" else array.astype(str, copy=False)
+        except UnicodeDecodeError as error:
+            raise GraphToolsError(f"the text given for input {wanted.name!r} is not UTF-8.") from error
     with numpy.errstate(all="ignore"):
-        fitted = array.astype(str if is_text else dtype, copy=False)
+        fitted = array.astype(dtype, copy=False)
     if (dtype == "bool" or "int" in dtype) and not numpy.array_equal(fitted, array):
-        raise refusal
+        raise _misfit(array, wanted)
     return fitted
+
+
+def _is_raw(array: Any) -> bool:
+    return str(array.dtype.name).startswith("void")
+
+
+def _can_cast(array: Any, dtype: str) -> bool:
+    loses_imaginary_part = array.dtype.kind == "c" and "complex" not in dtype
+    return is_text(array) == (dtype == "string") and not _is_raw(array) and not loses_imaginary_part
+
+
+def _misfit(array: Any, wanted: Descriptor) -> GraphToolsError:
+    given = Descriptor(dtype=array.dtype.name, shape=array.shape)
+    return GraphToolsError(f"input {wanted.name!r} must be {wanted}, but the one given is {given}.")

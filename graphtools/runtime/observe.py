@@ -15,8 +15,8 @@ from graphtools.formats import onnx
 from graphtools.model import Descriptor, Graph, Node, Port, ops, topology
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
 from graphtools.runtime.probe import ONNX_DATA_DEPENDENT
-from graphtools.runtime.runner import CannotRun, Runner, Values
-from graphtools.runtime.verify import first_runs
+from graphtools.runtime.runner import CannotRun, Runner, first_runs
+from graphtools.runtime.values import Values
 
 _HIDES_RANK = ("Reshape", "Expand")
 
@@ -35,17 +35,32 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
             named = input_sizes(sliced)
             for port, output in zip(ports, runner.outputs, strict=True):
                 shape = output.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in output.shape)
-                hints[port] = replace(output, shape=None if "(" in (output.dtype or "") else shape)
-            if unranked := [port for port in ports if hints[port].shape is None and "(" not in str(hints[port].dtype)]:
-                runs, unsettled = _runs(runner, sliced, given), _after_rank_chosen_by_data(sliced)
-                for port in unranked if _varied_shape_inputs(sliced, runs) else ():
-                    ranks = {numpy.ndim(outputs[hints[port].name]) for _, outputs in runs}
-                    if len(ranks) == 1 and not unsettled[sliced.positions[port.node]]:
-                        hints[port] = replace(hints[port], shape=(-1,) * ranks.pop())
+                hints[port] = replace(output, shape=None if _is_container(output) else shape)
+            unranked = {port: hint for port, hint in hints.items() if hint.shape is None and not _is_container(hint)}
+            if unranked:
+                hints |= _with_ranks(sliced, unranked, _runs(runner, sliced, given))
     except CannotRun as error:
         return {port: hints[port] for port in wanted if port in hints}, str(error)
     inferred = onnx.infer_with(sliced, list(hints.values()))
     return {port: inferred.get(hints[port].name, hints[port]) for port in wanted}, None
+
+
+def _is_container(descriptor: Descriptor) -> bool:
+    return "(" in (descriptor.dtype or "")
+
+
+def _with_ranks(
+    graph: Graph, unranked: Mapping[Port, Descriptor], runs: Sequence[tuple[Values, Values]]
+) -> dict[Port, Descriptor]:
+    """Those of the descriptors whose rank the runs settle, with that rank."""
+    if not _varied_shape_inputs(graph, runs):
+        return {}
+    unsettled, ranked = _after_rank_chosen_by_data(graph), {}
+    for port, hint in unranked.items():
+        ranks = {numpy.ndim(outputs[hint.name]) for _, outputs in runs}
+        if len(ranks) == 1 and not unsettled[graph.positions[port.node]]:
+            ranked[port] = replace(hint, shape=(-1,) * ranks.pop())
+    return ranked
 
 
 def _runs(runner: Runner, graph: Graph, given: list[Values]) -> list[tuple[Values, Values]]:
@@ -64,7 +79,8 @@ def _varied_shape_inputs(graph: Graph, runs: Sequence[tuple[Values, Values]]) ->
     """A list of integers of any length may be a shape. Then a rank counts only if several lengths gave it."""
     for position in topology(graph).of_type([ops.DATA]):
         described = graph.nodes[position].output_desc(0)
-        may_be_shape = described.dtype == "int64" and described.elements is None and len(described.shape or "?") == 1
+        may_be_list = described.shape is None or len(described.shape) == 1
+        may_be_shape = described.dtype == "int64" and described.elements is None and may_be_list
         lengths = {numpy.size(inputs.get(described.name, ())) for inputs, _ in runs} if may_be_shape else set()
         if len(lengths) == 1 and _reaches_shape_operand(graph, position):
             return False

@@ -6,7 +6,7 @@ import ctypes
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats import onnx
 from graphtools.model import Descriptor, Graph
 from graphtools.model.dtypes import BITS
+from graphtools.runtime.values import Values
 
 # It is read when the library loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -25,8 +26,10 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-Values = dict[str, Any]
-"""Tensors by name: arrays, lists for sequences, None for an empty optional."""
+_NOISE = re.compile(
+    r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .*? failed:|\S+\.(?:cc|h):\d+ (?:.*?\)(?: const)? )?"
+)
+"""Status codes, the scratch file's path and C++ signatures in onnxruntime's messages."""
 
 
 class CannotRun(GraphToolsError):
@@ -104,6 +107,21 @@ class Runner:
         self.close()
 
 
+def first_runs(runner: Runner, trials: Iterable[Values], most: int) -> list[tuple[Values, Values]]:
+    """The inputs and outputs of the first trials that run. If none does, the first one's error is raised."""
+    runs, errors = [], []
+    for feeds in trials:
+        try:
+            runs.append((feeds, runner.run(feeds)))
+        except CannotRun as error:
+            errors.append(error)
+        if len(runs) == most:
+            break
+    if not runs:
+        raise CannotRun(f"{errors[0]} Other inputs or dimensions may suit the model better.")
+    return runs
+
+
 @contextmanager
 def _as_cannot_run() -> Iterator[None]:
     try:
@@ -111,10 +129,7 @@ def _as_cannot_run() -> Iterator[None]:
     except FormatError as error:
         raise CannotRun(str(error)) from error
     except Exception as error:  # onnxruntime's errors share no base class
-        noise = (
-            r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .*? failed:|\S+\.(?:cc|h):\d+ (?:.*?\)(?: const)? )?"
-        )
-        raise CannotRun(f"onnxruntime: {' '.join(re.sub(noise, '', str(error)).split()):.500}") from error
+        raise CannotRun(f"onnxruntime: {' '.join(_NOISE.sub('', str(error)).split()):.500}") from error
 
 
 def _descriptor(output: Any) -> Descriptor:

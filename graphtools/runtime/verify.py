@@ -1,15 +1,16 @@
 """The numeric check: run a model, run its pieces one after another, and compare."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph, ops
 from graphtools.runtime.compare import Difference, TensorSummary, compare_values, summarise_value
-from graphtools.runtime.feeds import feeds_to_try, fit_feeds
-from graphtools.runtime.runner import CannotRun, Runner, Values
+from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
+from graphtools.runtime.runner import CannotRun, Runner, first_runs
+from graphtools.runtime.values import Values
 
 _FLOAT16_NOTE = (
     "The difference is float16 rounding alone: onnxruntime keeps float32 between float16 operators, but must round at"
@@ -84,9 +85,9 @@ def verify_numeric(
     >>> verify_numeric(cut.graph, [cut.sliced, cut.remaining]).verdict
     'equal'
     """
-    if feeds is not None and sizes:
-        raise GraphToolsError("the inputs given have their own sizes. Give inputs or set dimensions, not both.")
-    if tolerance is not None and not tolerance >= 0:
+    if feeds is not None:
+        refuse_sizes(sizes)
+    if tolerance is not None and not 0 <= tolerance < math.inf:
         raise GraphToolsError(f"the tolerance is a share of 0 or more, not {tolerance}.")
     trials = feeds_to_try(original, seed=seed, sizes=sizes) if feeds is None else [fit_feeds(original, feeds)]
     try:
@@ -110,16 +111,26 @@ def verify_numeric(
 
     runs = tuple(_run(values, expected) for values, (_, expected) in zip(stages, references, strict=True))
     notes = ["The model ran on only one set of seeded inputs."] if feeds is None and len(runs) < 2 else []
-    expected = [summarise_value(*output) for _, outputs in references for output in outputs.items()]
-    if void := dict.fromkeys(each.name for each in expected if each.nan_count and each.minimum is None):
-        notes.append(f"The model itself gives only NaN for {listing(void)}, which proves little. Try other inputs.")
-    filled = {each.name for each in expected if each.nbytes}
-    if empty := dict.fromkeys(name for name in names if name not in filled):
-        notes.append(f"The model itself gives no values for {listing(empty)}, which proves little. Try other inputs.")
+    notes += _weak_outputs(names, [outputs for _, outputs in references])
     report = _judged(runs, tolerance, notes)
     if not report.passed and tolerance is None and _is_rounding(original, parts, [values[0] for values in stages]):
         return NumericReport("close", runs, notes=(*notes, _FLOAT16_NOTE))
     return report
+
+
+def _weak_outputs(names: Sequence[str], results: Sequence[Values]) -> list[str]:
+    """Notes on the outputs that would agree whatever the pieces did."""
+    summaries = [summarise_value(*output) for outputs in results for output in outputs.items()]
+    filled = {each.name for each in summaries if each.nbytes}
+    weak = {
+        "only NaN": dict.fromkeys(each.name for each in summaries if each.nan_count and each.minimum is None),
+        "no values": dict.fromkeys(name for name in names if name not in filled),
+    }
+    return [
+        f"The model itself gives {what} for {listing(outputs)}, which proves little. Try other inputs."
+        for what, outputs in weak.items()
+        if outputs
+    ]
 
 
 def _map_lists(piece: Graph) -> list[str]:
@@ -156,21 +167,6 @@ def _is_rounding(original: Graph, pieces: Sequence[Graph], samples: list[Values]
         return False
     pairs = zip(whole, parted, strict=True)
     return all(output.is_bit_equal for expected, values in pairs for output in _run(values, expected[-1]).outputs)
-
-
-def first_runs(runner: Runner, trials: Iterable[Values], most: int) -> list[tuple[Values, Values]]:
-    """The inputs and outputs of the first trials that run. If none does, the first one's error is raised."""
-    runs, errors = [], []
-    for feeds in trials:
-        try:
-            runs.append((feeds, runner.run(feeds)))
-        except CannotRun as error:
-            errors.append(error)
-        if len(runs) == most:
-            break
-    if not runs:
-        raise CannotRun(f"{errors[0]} Other inputs or dimensions may suit the model better.")
-    return runs
 
 
 def _run(values: list[Values], expected: Values) -> Run:

@@ -71,3 +71,15 @@ def test_a_pickle_or_another_file_is_refused(tmp_path):
     for name in ("pickled.npz", "one.npy", "absent.npz"):
         with pytest.raises(GraphToolsError, match=name):
             read_feeds(tmp_path / name)
+
+
+def test_strings_stored_as_bytes_are_utf_8(tmp_path):
+    graph = taking(tmp_path, "string[1] s")
+    assert fit_feeds(graph, {"s": numpy.array(["é".encode()])})["s"].tolist() == ["é"]
+    with pytest.raises(GraphToolsError, match="'s' is not UTF-8"):
+        fit_feeds(graph, {"s": numpy.array([b"\xff"])})
+
+
+def test_a_lone_number_is_no_sequence(tmp_path):
+    with pytest.raises(GraphToolsError, match="'s' must be sequence"):
+        fit_feeds(taking(tmp_path, "seq(float[?]) s"), {"s": numpy.array(1.0)})

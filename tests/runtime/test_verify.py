@@ -4,8 +4,9 @@ from dataclasses import replace
 import numpy
 import pytest
 
-from graphtools import load, load_sample, slice_graph
-from graphtools.runtime import Runner, compare_values, probe_boundary, verify_numeric
+from graphtools import GraphToolsError, load, load_sample, slice_graph
+from graphtools.runtime import Runner, probe_boundary, verify_numeric
+from graphtools.runtime.compare import compare_values
 from tests.onnx_models import floats, parse, saved
 
 
@@ -161,3 +162,16 @@ def test_a_seeded_container_holds_tensors_of_the_declared_shape(kind, node, tmp_
     cut = probe_boundary(slice_graph(load(saved(text, tmp_path)), "a"))
     report = verify_numeric(cut.graph, [cut.sliced, cut.remaining])
     assert (report.verdict, [run.boundary[0].shape[1:] for run in report.runs]) == ("equal", [(3,), (3,)])
+
+
+def test_a_size_too_large_to_seed_does_not_discard_the_run_that_worked(tmp_path):
+    text = f"""g (float[n, k, k, k, k, k, k] x) => (float[?] y) <int64[1] flat = {{{2 * 7**6}}}> {{
+      a = Reshape(x, flat)  y = Neg(a) }}"""
+    cut = slice_graph(load(saved(text, tmp_path)), "a")
+    report = verify_numeric(cut.graph, [cut.sliced, cut.remaining])
+    assert (report.verdict, len(report.runs)) == ("equal", 1)
+
+
+def test_no_tolerance_lets_another_shape_pass(cut):
+    with pytest.raises(GraphToolsError, match="not inf"):
+        verify_numeric(cut.graph, [cut.sliced, cut.remaining], tolerance=math.inf)

@@ -1,0 +1,25 @@
+"""What a model takes and gives: tensors, and the sequences, maps and optionals that hold them."""
+
+from typing import Any
+
+import numpy
+
+Values = dict[str, Any]
+"""By tensor name: an array, a list for a sequence, a dict for a map, or None for an empty optional."""
+
+
+def arrays_in(value: Any) -> list[Any]:
+    """A map counts as two arrays, its keys and its values."""
+    if isinstance(value, dict):
+        return [numpy.array(list(value)), numpy.array(list(value.values()))]
+    if isinstance(value, list):
+        return [array for item in value for array in arrays_in(item)]
+    return [] if value is None else [numpy.asarray(value)]
+
+
+def bytes_in(value: Any) -> int:
+    return sum(array.nbytes for array in arrays_in(value))
+
+
+def is_text(array: Any) -> bool:
+    return array.dtype.kind in "USO"
