@@ -17,9 +17,8 @@ from graphtools.formats.native.values import expect, expect_object
 from graphtools.formats.writing import staged
 from graphtools.model import Graph, find_scope
 from graphtools.samples import load_sample
-from graphtools.slicing import STAGES, Stage
+from graphtools.slicing import STAGES, Stage, cut_target
 from graphtools.slicing.choose import cut_position
-from graphtools.slicing.result import cut_target
 
 __all__ = ["Session", "load_session", "save_session", "source_hash"]
 
@@ -100,7 +99,14 @@ def source_hash(graph: Graph) -> str | None:
 
 
 def save_session(session: Session, path: str | os.PathLike[str]) -> None:
-    """Write the session's file, whole or not at all."""
+    """Write the session's file, whole or not at all.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_session(Session(sample="residual_network", cut=("stem/relu",)), f"{folder}/session.json")
+    ...     load_session(f"{folder}/session.json").cut
+    ('stem/relu',)
+    """
     file = Path(path)
     if session.path and file.resolve() == session.path.resolve():
         raise FormatError(f"{file}: this is the graph itself, and would be lost. Choose another name.")

@@ -12,8 +12,8 @@ from graphtools.bisection.probes import output_ports
 from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import Runner, feeds_to_try
-from graphtools.runtime.runner import Values
-from graphtools.runtime.verify import first_runs
+from graphtools.runtime.runner import first_runs
+from graphtools.runtime.values import Values, is_text
 
 _MOST_NODES = 1000
 """In one session: the time that onnxruntime takes to load a model grows faster than the model."""
@@ -52,7 +52,7 @@ class Evaluation:
         graph, members = self.graph, needed(self.graph, ports, self.known)
         ahead = [position for position in in_order(graph, members) if graph.nodes[position].type not in SOURCES]
         for stop in range(_MOST_NODES, len(ahead), _MOST_NODES):
-            stretch = ahead[stop - _MOST_NODES : stop]
+            stretch = set(ahead[stop - _MOST_NODES : stop])
             self._run(with_sources(graph, stretch), [port for port in ports if graph.positions[port.node] in stretch])
         found = self._run(needed(graph, ports, self.known), ports)
         return {port: self.known[port] if port in self.known else found[port] for port in ports}
@@ -105,9 +105,11 @@ class Evaluation:
     def describe(self, port: Port) -> Descriptor:
         """A known port's real shape, with -1 where the samples differ."""
         shapes = {value.shape if isinstance(value, numpy.ndarray) else None for value in self.known.get(port, ())}
+        if not shapes:
+            return self.graph.node(port.node).output_desc(port.number)
         ranked = [shape for shape in shapes if shape is not None]
         if len(ranked) < len(shapes) or len(set(map(len, ranked))) != 1:
-            return self.graph.node(port.node).output_desc(port.number) if not shapes else self._rankless(port)
+            return self._rankless(port)
         shape = tuple(sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*ranked, strict=True))
         return replace(self._rankless(port), shape=shape)
 
@@ -117,4 +119,4 @@ class Evaluation:
 
 
 def _is_numeric(value: object) -> bool:
-    return isinstance(value, numpy.ndarray) and value.dtype.kind not in "USO"
+    return isinstance(value, numpy.ndarray) and not is_text(value)

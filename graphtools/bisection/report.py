@@ -19,7 +19,12 @@ _OURS = re.compile(r"reproducer(_\d+)?(_twin)?(_inputs\.npz|_outputs\.npz|\.onnx
 
 
 def check_report_folder(folder: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Refuse, before a long search, a folder that is a file or where the report would replace one of its inputs."""
+    """Refuse, before a long search, a folder that is a file or where the report would replace one of its inputs.
+
+    >>> check_report_folder("found", ["found/reproducer.onnx"])
+    Traceback (most recent call last):
+    graphtools.errors.FormatError: found: reproducer.onnx is being read, and would be lost. Choose another folder.
+    """
     target = Path(folder)
     if target.exists() and not target.is_dir():
         raise FormatError(f"{target}: this is a file, not a folder. Choose another place.")
@@ -69,12 +74,22 @@ def _write(reproducer: Reproducer, folder: Path, stem: str) -> None:
 
 
 def zip_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer]) -> bytes:
-    """What `save_report` writes, as one zip file."""
+    """What `save_report` writes, as one zip file.
+
+    >>> import io, zipfile
+    >>> zipfile.ZipFile(io.BytesIO(zip_report({"culprit": None}, []))).namelist()
+    ['bisection.json']
+    """
     return zipped(lambda folder: save_report(report, reproducers, folder))
 
 
 def probe_ending(probe: Probe) -> str:
-    """The ending for `probe_bytes`: the format's own, or .zip where a weight file comes with the model."""
+    """The ending for `probe_bytes`: the format's own, or .zip where a weight file comes with the model.
+
+    >>> from graphtools import load_sample
+    >>> probe_ending(Probe(load_sample("text_classifier"), 1))
+    '.onnx'
+    """
     if probe.source.format == "onnx":
         from graphtools.formats import onnx
 
@@ -84,7 +99,12 @@ def probe_ending(probe: Probe) -> str:
 
 
 def probe_bytes(probe: Probe) -> bytes:
-    """The probe as one file."""
+    """The probe as one file.
+
+    >>> from graphtools import load_sample
+    >>> json.loads(probe_bytes(Probe(load_sample("residual_network"), 1)))["nodes"][-1]["type"]
+    'NetOutput'
+    """
     if probe_ending(probe) == ".zip":
         return zipped(lambda folder: probe.save(Path(folder)))
     with tempfile.TemporaryDirectory() as folder:

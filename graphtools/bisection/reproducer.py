@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from graphtools.bisection.extract import SOURCES, entering, extract, leaving, with_sources
 from graphtools.bisection.probes import Probe
-from graphtools.bisection.search import Bisection, Judge, Judgement, ask
+from graphtools.bisection.search import Bisection, Judge, Judgement, Verdict, ask
 from graphtools.bisection.steps import steps
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Descriptor, Graph, Port, topology
@@ -117,31 +117,19 @@ def reproduce(
     values = _evaluation(graph, feeds) if run and graph.format == "onnx" else None
     suspects = frozenset(graph.positions[name] for name in search.suspects)
     step = max(steps(graph).joins_at[position] for position in suspects)
-    trials: list[tuple[int, Judgement]] = []
     part = Part(graph, step, suspects, values)
+    trials: list[tuple[int, Judgement]] = []
     reproduces, summary = None, f"The reproducer holds {listing(part.names)}. It has not been judged."
+    if judge:
+        retrial = _Retrial(part, judge)
+        part, reproduces, summary = retrial.conclude(search.suspects)
+        trials = retrial.answers
 
-    def is_bad(chosen: Collection[int]) -> bool:
-        if judge and len(trials) < _MOST_TRIALS:
-            trials.append((len(chosen), ask(judge, Part(graph, step, frozenset(chosen), values))))
-            return trials[-1][1].verdict == "bad"
-        return False
-
-    if is_bad(suspects):
-        reproduces, summary = True, f"The fault shows in {listing(part.names)} alone."
-    elif judge and trials[0][1].verdict == "skip":
-        summary = f"The reproducer holds {listing(part.names)}. The judge could not tell whether it shows the fault."
-    elif judge and (found := _accomplices(suspects, _candidates(graph, suspects, step), is_bad)):
-        part = Part(graph, step, frozenset(found), values)
-        others = listing(name for name in part.names if name not in search.suspects)
-        reproduces, summary = True, f"The fault shows only in combination: {listing(search.suspects)} with {others}."
-    elif judge:
-        reproduces, summary = False, "No part of the graph shows the fault when it is taken out; only the probe does."
-
-    has_inputs = values and part.real(entering(graph, part.members)) is not None
-    if graph.format == "onnx" and run and not has_inputs:
+    inputs = None
+    if values and part.real(entering(graph, part.members)) is not None:
+        inputs = values.feeds(part.members)[0]
+    elif run and graph.format == "onnx":
         summary += " Its inputs could not be computed."
-    inputs = values.feeds(part.members)[0] if values and has_inputs else None
     return Reproducer(part.graph, part.names, summary, reproduces, tuple(trials), inputs, part.real(part.outputs))
 
 
@@ -159,28 +147,59 @@ def _evaluation(graph: Graph, feeds: Mapping[str, Any] | None) -> Evaluation | N
     return None
 
 
-def _candidates(graph: Graph, suspects: Collection[int], step: int) -> list[int]:
-    """The rest of the bad probe, likeliest first: the suspects' ancestors, latest first, then the other nodes."""
-    joins_at, is_ancestor = steps(graph).joins_at, topology(graph).ancestors(suspects)
-    rest = (p for p, node in enumerate(graph.nodes) if joins_at[p] <= step and node.type not in SOURCES)
-    return sorted((p for p in rest if p not in suspects), key=lambda p: (not is_ancestor[p], -joins_at[p]))
+class _Retrial:
+    """Judges the suspects' part, and larger ones if it passes, in at most `_MOST_TRIALS` answers."""
 
+    def __init__(self, part: Part, judge: Judge) -> None:
+        self._part, self._judge = part, judge
+        self.answers: list[tuple[int, Judgement]] = []
 
-def _accomplices(
-    suspects: Collection[int], candidates: list[int], is_bad: Callable[[Collection[int]], bool]
-) -> list[int] | None:
-    """The suspects with few enough candidates to be bad. Each round finds the furthest candidate that is needed."""
-    needed, good, bad = list(suspects), 0, 1
-    while candidates and not is_bad(needed + candidates[:bad]):
-        if bad >= len(candidates):
-            return None
-        good, bad = bad, min(2 * bad, len(candidates))
-    while candidates:
-        while bad - good > 1:
-            middle = (good + bad) // 2
-            good, bad = (good, middle) if is_bad(needed + candidates[:middle]) else (middle, bad)
-        if not bad:
-            break
-        needed.append(candidates[bad - 1])
-        candidates, good, bad = candidates[: bad - 1], -1, bad - 1
-    return needed if len(needed) > len(suspects) else None
+    def conclude(self, suspects: tuple[str, ...]) -> tuple[Part, bool | None, str]:
+        """The part to keep, whether it shows the fault, and a sentence that says so."""
+        part, names = self._part, listing(self._part.names)
+        verdict = self._verdict([])
+        if verdict == "bad":
+            return part, True, f"The fault shows in {names} alone."
+        if verdict == "skip":
+            return part, None, f"The reproducer holds {names}. The judge could not tell whether it shows the fault."
+        if not (accomplices := self._accomplices()):
+            return part, False, "No part of the graph shows the fault when it is taken out; only the probe does."
+        grown = self._with(accomplices)
+        others = listing(name for name in grown.names if name not in suspects)
+        return grown, True, f"The fault shows only in combination: {listing(suspects)} with {others}."
+
+    def _with(self, others: list[int]) -> Part:
+        return replace(self._part, chosen=self._part.chosen.union(others))
+
+    def _verdict(self, others: list[int]) -> Verdict:
+        part = self._with(others)
+        said = ask(self._judge, part)
+        self.answers.append((len(part.chosen), said))
+        return said.verdict
+
+    def _accomplices(self) -> list[int]:
+        """Few enough other nodes to make the part bad. Each round finds the furthest candidate that is needed."""
+        candidates = self._candidates()
+        # With the first `good` candidates the part passes, and with the first `bad` it fails.
+        good, bad = 0, 1
+        while candidates and self._verdict(candidates[:bad]) != "bad":
+            if bad == len(candidates):
+                return []
+            good, bad = bad, min(2 * bad, len(candidates))
+        needed: list[int] = []
+        while candidates and bad and len(self.answers) < _MOST_TRIALS:
+            if bad - good > 1:
+                middle = (good + bad) // 2
+                is_bad = self._verdict(needed + candidates[:middle]) == "bad"
+                good, bad = (good, middle) if is_bad else (middle, bad)
+            else:
+                needed.append(candidates[bad - 1])
+                good, bad = -1, bad - 1
+        return needed + candidates[:bad]
+
+    def _candidates(self) -> list[int]:
+        """The rest of the bad probe, likeliest first: the suspects' ancestors, latest first, then the other nodes."""
+        graph, suspects = self._part.source, self._part.chosen
+        joins_at, is_ancestor = steps(graph).joins_at, topology(graph).ancestors(suspects)
+        rest = (p for p, node in enumerate(graph.nodes) if joins_at[p] <= self._part.step and node.type not in SOURCES)
+        return sorted((p for p in rest if p not in suspects), key=lambda p: (not is_ancestor[p], -joins_at[p]))

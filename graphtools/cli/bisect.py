@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from graphtools import Graph, GraphToolsError, load, runtime
+from graphtools import Graph, GraphToolsError, load
 from graphtools.bisection import (
     DEFAULT_TIMEOUT,
     Bisection,
@@ -15,7 +15,8 @@ from graphtools.bisection import (
     reproduce,
     save_report,
 )
-from graphtools.cli.source import add_file_arguments, dimension, open_graph
+from graphtools.cli.options import dimension, read_inputs
+from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.model import find_scope
 from graphtools.session import Session, load_session, save_session, source_hash
@@ -54,17 +55,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    unused = "against" if arguments.against is None else "check"
-    if stray := list(_given(arguments, *_ONLY_WITH[unused])):
-        raise GraphToolsError(f"--{stray[0].replace('_', '-')} only works with --{unused}.")
+    other_judge = "check" if arguments.check is None else "against"
+    if stray := list(_given(arguments, *_ONLY_WITH[other_judge])):
+        raise GraphToolsError(f"--{stray[0].replace('_', '-')} only works with --{other_judge}.")
     if arguments.out:
         read = [arguments.file, arguments.against, arguments.session, *(arguments.inputs or ())]
         check_report_folder(arguments.out, filter(None, read))
     graph = open_graph(arguments)
-    if arguments.inputs and graph.format != "onnx":
-        raise GraphToolsError("--inputs is for ONNX models; no other format can be run here.")
-    inputs = [runtime.fit_feeds(graph, runtime.read_feeds(path)) for path in arguments.inputs or ()]
-    report, reproducers = (_check if unused == "against" else _against)(arguments, graph, inputs)
+    report, reproducers = _against(arguments, graph) if arguments.check is None else _check(arguments, graph)
     written = save_report(report, reproducers, arguments.out) if arguments.out else []
     if arguments.json:
         print_json({**report, "reproducers": [each.to_json() for each in reproducers]})
@@ -77,12 +75,13 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
 
 
-def _check(arguments: Namespace, graph: Graph, inputs: list[Any]) -> tuple[dict[str, Any], list[Reproducer]]:
-    if len(inputs) > 1:
+def _check(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Reproducer]]:
+    if len(arguments.inputs or ()) > 1:
         raise GraphToolsError("--check takes one --inputs: the values for the reproducer.")
-    feeds, may_run = inputs[0] if inputs else None, not arguments.no_probe
-    judge = command_judge(arguments.check, feeds=feeds, run=may_run, **_given(arguments, "timeout", "on_timeout"))
     target = cut_target(graph, find_scope(graph, arguments.graph))
+    feeds = read_inputs(target, arguments.inputs[0]) if arguments.inputs else None
+    may_run = not arguments.no_probe
+    judge = command_judge(arguments.check, feeds=feeds, run=may_run, **_given(arguments, "timeout", "on_timeout"))
     session = _session(arguments, graph) if arguments.session else None
 
     def on_trial(search: Bisection) -> None:
@@ -114,9 +113,10 @@ def _session(arguments: Namespace, graph: Graph) -> Session:
     return session
 
 
-def _against(arguments: Namespace, graph: Graph, inputs: list[Any]) -> tuple[dict[str, Any], list[Reproducer]]:
+def _against(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Reproducer]]:
     from graphtools.bisection.against import bisect_against
 
+    inputs = [read_inputs(graph, path) for path in arguments.inputs or ()]
     twin = None if arguments.against in _OPTIMISED else load(arguments.against)
     options = _given(arguments, "rtol", "atol", "samples", "seed", "faults", "masked")
     numbers = count(1)  # each fault has a search of its own

@@ -3,11 +3,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from graphtools import Graph
+from graphtools.cli.options import add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
-from graphtools.cli.suggest import add_probe_arguments, feeds_from
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
-from graphtools.search import Chain, Cost, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
+from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
+from graphtools.weights import size_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,9 +26,7 @@ def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:
     where.add_argument("--parts", type=int, metavar="N", help="make a chain of N pieces of balanced weight")
 
 
-def chain_from(
-    graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] | None = None, probe: bool = True
-) -> Chain:
+def chain_from(graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] | None, probe: bool) -> Chain:
     """The chain that the arguments of `add_chain_arguments` ask for."""
     sizes = tensor_sizes(graph, feeds=feeds, probe=probe)
     if arguments.cut:
@@ -36,20 +35,22 @@ def chain_from(
 
 
 def run(arguments: Namespace) -> int:
-    chain = chain_from(open_graph(arguments), arguments, feeds=feeds_from(arguments), probe=not arguments.no_probe)
+    graph = open_graph(arguments)
+    feeds = read_inputs(graph, arguments.inputs) if arguments.inputs else None
+    chain = chain_from(graph, arguments, feeds=feeds, probe=not arguments.no_probe)
     written = save_chain(chain, arguments.out) if arguments.out else []
     for warning in chain.warnings:
         complain("warning", warning.message)
     if arguments.json:
         print_json(chain.to_json())
-        return 0
-    ends = [(len(j.sources), j.cost.text(bool(j.unknown)), listing(j.cut, 3)) for j in chain.joints]
-    rows = (
-        (number, len(piece.nodes), Cost(0, weight).text(), *end)
-        for number, (piece, weight, end) in enumerate(
-            zip(chain.pieces, chain.weights, [*ends, [None] * 3], strict=True)
-        )
-    )
-    print_table(rows, ("piece", "nodes", "weights", "tensors out", "bytes out", "ends after"))
-    print_table(("wrote", path) for path in written)
+    else:
+        _print_pieces(chain)
+        print_table(("wrote", path) for path in written)
     return 0
+
+
+def _print_pieces(chain: Chain) -> None:
+    ends = [(len(joint.sources), joint.cost.text(bool(joint.unknown)), listing(joint.cut, 3)) for joint in chain.joints]
+    pieces = zip(chain.pieces, chain.weights, [*ends, (None, None, None)], strict=True)
+    rows = ((number, len(piece.nodes), size_text(weight), *end) for number, (piece, weight, end) in enumerate(pieces))
+    print_table(rows, ("piece", "nodes", "weights", "tensors out", "bytes out", "ends after"))

@@ -1,7 +1,7 @@
-"""The arguments that most commands share, and the opening of their graph."""
+"""The FILE argument, and the opening of its graph."""
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -18,19 +18,6 @@ def add_file_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a graph in any supported format, or a folder or an archive")
     parser.add_argument("--dump", metavar="NAME", help="which graph of a folder or an archive: a path, number or stage")
     parser.add_argument("--json", action="store_true", help="print one JSON document")
-
-
-def add_cut_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--cut", action="append", required=True, metavar="NAME", help="cut after this node; repeatable")
-    parser.add_argument("--exact", action="store_true", help="take the named nodes and not their ancestors")
-    parser.add_argument("--graph", metavar="NAME", help="cut this subgraph as a graph of its own")
-
-
-def dimension(text: str) -> tuple[str, int]:
-    name, _, size = text.rpartition("=")
-    if not name or not size.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is not NAME=N, such as batch=4")
-    return name, int(size)
 
 
 def read_graph(arguments: Namespace) -> Graph:

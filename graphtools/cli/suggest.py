@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import Any
 
-from graphtools import Graph, GraphToolsError, runtime
-from graphtools.cli.source import add_file_arguments, dimension, open_graph
+from graphtools import Graph, GraphToolsError
+from graphtools.cli.options import add_probe_arguments, dimension, read_inputs
+from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.errors import listing
 from graphtools.search import Sizes, Suggestion, suggest_by_bytes, suggest_by_shape, tensor_sizes
@@ -29,16 +29,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_probe_arguments(parser)
 
 
-def add_probe_arguments(parser: ArgumentParser) -> None:
-    how = parser.add_mutually_exclusive_group()
-    how.add_argument("--inputs", metavar="X.npz", help="run an ONNX model on these inputs instead of seeded ones")
-    how.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to find its shapes")
-
-
-def feeds_from(arguments: Namespace) -> dict[str, Any] | None:
-    return runtime.read_feeds(arguments.inputs) if arguments.inputs else None
-
-
 def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
@@ -54,7 +44,8 @@ def run(arguments: Namespace) -> int:
     if arguments.by == "shape" and (arguments.after or arguments.before):
         raise GraphToolsError("--after and --before go with --by bytes: the shapes alone decide where a graph breaks.")
     graph = open_graph(arguments)
-    sizes = tensor_sizes(graph, dict(arguments.dim), feeds=feeds_from(arguments), probe=not arguments.no_probe)
+    feeds = read_inputs(graph, arguments.inputs) if arguments.inputs else None
+    sizes = tensor_sizes(graph, dict(arguments.dim), feeds=feeds, probe=not arguments.no_probe)
     if arguments.by == "shape":
         cuts = suggest_by_shape(graph, count=arguments.top, sizes=sizes)
     else:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from graphtools import Graph, GraphToolsError, runtime, slice_graph, verify_structure
 from graphtools.cli.chain import add_chain_arguments, chain_from
-from graphtools.cli.source import add_file_arguments, dimension, open_graph
+from graphtools.cli.options import add_cut_modifiers, dimension
+from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats.export import replaceable_files
 from graphtools.search import verify_chain_structure
@@ -15,16 +16,15 @@ from graphtools.search import verify_chain_structure
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
     add_chain_arguments(parser, "cut after this node; repeatable")
-    parser.add_argument("--exact", action="store_true", help="take the named nodes and not their ancestors")
-    parser.add_argument("--graph", metavar="NAME", help="cut this subgraph as a graph of its own")
+    add_cut_modifiers(parser)
     parser.add_argument("--chain", action="store_true", help="make a chain with a boundary after each --cut")
     numeric = parser.add_argument_group("running an ONNX model")
     numeric.add_argument("--inputs", metavar="X.npz", help="run on these inputs instead of seeded ones")
     numeric.add_argument(
         "--dim", action="append", type=dimension, default=[], metavar="NAME=N", help="fix a symbolic dimension"
     )
-    numeric.add_argument("--seed", type=int, default=0, help="the seed of the inputs (default 0)")
-    numeric.add_argument("--tolerance", type=float, metavar="SHARE", help="of an output's largest value (default 0)")
+    numeric.add_argument("--seed", type=int, default=0, help="the seed of the inputs (default: 0)")
+    numeric.add_argument("--tolerance", type=float, metavar="SHARE", help="of an output's largest value (default: 0)")
     numeric.add_argument("--save-boundary", metavar="OUT.npz", help="save the inputs of the last piece")
     numeric.add_argument("--no-run", action="store_true", help="check the structure only")
 
@@ -35,9 +35,7 @@ def run(arguments: Namespace) -> int:
     if not is_run and (arguments.inputs or arguments.dim or arguments.save_boundary):
         raise GraphToolsError("--inputs, --dim and --save-boundary need an ONNX model that is run. Leave them out.")
     if arguments.save_boundary:
-        saved = replaceable_files(graph, [Path(arguments.save_boundary)])[0]
-        if arguments.inputs and saved.resolve() == Path(arguments.inputs).resolve():
-            raise GraphToolsError(f"{saved} holds the inputs, which would be lost. Save the boundary elsewhere.")
+        _refuse_overwriting(graph, arguments.inputs, Path(arguments.save_boundary))
     feeds = runtime.read_feeds(arguments.inputs) if arguments.inputs else None
     pieces: Sequence[Graph | None]
     if arguments.chain or not arguments.cut:
@@ -65,6 +63,12 @@ def run(arguments: Namespace) -> int:
     else:
         _print_verdicts(problems, report)
     return int(bool(problems) or (report is not None and not report.passed))
+
+
+def _refuse_overwriting(graph: Graph, inputs: str | None, saved: Path) -> None:
+    replaceable_files(graph, [saved])
+    if inputs and saved.resolve() == Path(inputs).resolve():
+        raise GraphToolsError(f"{saved} holds the inputs, which would be lost. Save the boundary elsewhere.")
 
 
 def _save_boundary(report: runtime.NumericReport, path: str | None) -> None:

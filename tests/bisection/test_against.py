@@ -72,6 +72,28 @@ def test_a_changed_weight_is_named_with_its_reader(compare):
     assert "weight 'w2'" in found.faults[0].detail
 
 
+@pytest.mark.parametrize(
+    ("kind", "own", "theirs"),
+    [(onnx.TensorProto.INT4, [1, 2, 3, 4], [1, 2, 3, 5]), (onnx.TensorProto.STRING, [b"1"] * 4, [b"2"] * 4)],
+)
+def test_a_changed_weight_of_a_packed_or_text_type_is_named(compare, kind, own, theirs):
+    def model(values):
+        made = model_of("a = Cast <to = 1> (w)  y = Add(a, x)")
+        made.ir_version, made.opset_import[0].version = 10, 21
+        made.graph.initializer.append(onnx.helper.make_tensor("w", kind, [4], values))
+        return made
+
+    (fault,) = compare(model(own), model(theirs)).faults
+    assert (fault.search.culprit, "weight 'w'" in fault.detail) == ("A", True)
+
+
+def test_an_inf_made_from_a_packed_weight(compare):
+    model = model_of("a = DequantizeLinear(w, scale)  y = Add(a, x)", scale=numpy.float32(3e38))
+    model.ir_version, model.opset_import[0].version = 10, 21
+    model.graph.initializer.append(onnx.helper.make_tensor("w", onnx.TensorProto.INT4, [4], [1, 2, 3, 4]))
+    assert culprits(compare(model, model)) == ["A"]
+
+
 def test_a_rewired_edge_is_blamed_on_its_reader(compare):
     twin = network()
     twin.graph.node[5].input[1] = "a"

@@ -126,6 +126,16 @@ def test_a_subgraph(cli):
     assert done.json["culprit"] == node.name
 
 
+def test_the_inputs_of_a_subgraph_are_its_own(cli, tmp_path):
+    body = """h = Neg(x)  y = If(c) <then_branch = t () => (float[n, 4] p) { a = Abs(h)  p = Tanh(a) },
+      else_branch = e () => (float[n, 4] q) { q = Neg(x) }>"""
+    file = saved(model_of(body, "(float[n, 4] x, bool c) => (float[n, 4] y)"), tmp_path / "m.onnx")
+    numpy.savez(tmp_path / "h.npz", h=numpy.full((1, 4), -2, "float32"))
+    words = ("--graph", "t", "--check", rejecting("Tanh"), "--inputs", tmp_path / "h.npz", "--out", tmp_path / "out")
+    assert cli("bisect", file, *words).code == 0
+    assert numpy.load(tmp_path / "out/reproducer_inputs.npz")["a"].tolist() == [[2] * 4]
+
+
 def test_a_session_goes_on_where_it_stopped(cli, tmp_path):
     save(chain(60), file := tmp_path / "chain.json")
     session, log = tmp_path / "session.json", tmp_path / "log"

@@ -86,6 +86,20 @@ def test_a_fault_in_combination_keeps_just_the_nodes_that_it_needs(faulty):
     assert "only in combination" in found.summary
 
 
+def test_when_the_trials_run_out_the_last_bad_part_is_kept():
+    faulty = {"n3", "n100", "n300", "n500", "n700", "n999"}
+    bad_parts = []
+
+    def judge(probe):
+        held = {node.name for node in probe.graph.nodes if node.type == "Relu"}
+        if held >= faulty:
+            bad_parts.append(held)
+        return "bad" if held >= faulty else "good"
+
+    found = reproduce(bisect(chain(1000), judge), judge)
+    assert (len(found.trials), found.reproduces, set(found.nodes)) == (40, True, bad_parts[-1])
+
+
 def test_a_fault_that_no_part_shows_is_not_called_reproduced():
     search = bisect(chain(8), rejecting("n5"))
     assert reproduce(search, lambda _: "good").reproduces is False

@@ -1,5 +1,5 @@
 """Bisect an ONNX model by comparing values. Importing this loads numpy and onnxruntime."""
 
-from graphtools.bisection.against.comparison import DEFAULT_SAMPLES, Comparison, Fault, bisect_against
+from graphtools.bisection.against.comparison import Comparison, Fault, bisect_against
 
-__all__ = ["DEFAULT_SAMPLES", "Comparison", "Fault", "bisect_against"]
+__all__ = ["Comparison", "Fault", "bisect_against"]

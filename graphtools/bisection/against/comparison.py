@@ -15,9 +15,8 @@ from graphtools.bisection.steps import steps
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
 from graphtools.runtime import fit_feeds
-from graphtools.runtime.runner import Values
-
-DEFAULT_SAMPLES = 3
+from graphtools.runtime.feeds import refuse_sizes
+from graphtools.runtime.values import Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +53,12 @@ class Comparison:
 
     def to_json(self) -> dict[str, Any]:
         """The first search's outcome, with every probe of every search."""
+        first, *later = (search.to_json() for search in self.searches)
         # Each later search starts from a stand-in answer, that the fault before it is mended.
-        trials = [each for n, search in enumerate(self.searches) for each in search.to_json()["trials"][bool(n) :]]
+        trials = first["trials"] + [trial for search in later for trial in search["trials"][1:]]
         strange = self.first_non_finite
         return {
-            **self.searches[0].to_json(),
+            **first,
             "trials": trials,
             "faults": [
                 {"culprit": fault.search.culprit, "suspects": list(fault.search.suspects), "detail": fault.detail}
@@ -76,7 +76,7 @@ def bisect_against(
     twin: Graph | None = None,
     *,
     inputs: Sequence[Mapping[str, Any]] = (),
-    samples: int = DEFAULT_SAMPLES,
+    samples: int = 3,
     seed: int = 0,
     sizes: Mapping[str, int] | None = None,
     rtol: float | None = None,
@@ -99,8 +99,8 @@ def bisect_against(
             raise GraphToolsError(f"only ONNX models can be run and compared, and the {role} is {graph.format}.")
     if min(samples, faults) < 1:
         raise GraphToolsError("the numbers of samples and of faults must be at least 1.")
-    if inputs and sizes:
-        raise GraphToolsError("the inputs given have their own sizes. Give inputs or set dimensions, not both.")
+    if inputs:
+        refuse_sizes(sizes)
     usual = default_tolerance(model, twin)
     tolerance = Tolerance(usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol)
     pairing = Twin(model, twin) if twin else None
@@ -144,7 +144,7 @@ def _with_unseen(search: Bisection, judge: Comparer, twin: Twin | None) -> Bisec
 def _detail(search: Bisection, twin: Twin | None, tolerance: Tolerance) -> str:
     seen = next(trial.detail for trial in reversed(search.trials) if trial.verdict == "bad")
     pairs = (pair for name in search.suspects for pair in twin.weight_pairs(name)) if twin else ()
-    changed = [name for name, own, theirs in pairs if tolerance.mismatch(own.to_numpy(), theirs.to_numpy())]
+    changed = [name for name, own, theirs in pairs if tolerance.weights_differ(own, theirs)]
     return f"{seen}; the twin has other values in the weight {listing(changed)}" if changed else seen
 
 

@@ -16,7 +16,7 @@ from graphtools.bisection.steps import steps
 from graphtools.model import Graph, Port
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Runner
-from graphtools.runtime.runner import Values
+from graphtools.runtime.values import Values
 
 _AGREES = Judgement("good", "all values agree")
 

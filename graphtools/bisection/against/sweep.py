@@ -6,15 +6,15 @@ A frontier alone can agree after a fault, if a Relu or a Softmax has masked it, 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphtools.bisection.against.tolerance import Tolerance, non_finite
+from graphtools.bisection.against.tolerance import Tolerance, non_finite, weight_array
 from graphtools.bisection.against.twin import Twin, graph_outputs
 from graphtools.bisection.evaluation import Evaluation
 from graphtools.bisection.probes import output_ports
 from graphtools.bisection.steps import steps
-from graphtools.model import Graph, Port, Tensor, ops, reads, topology
+from graphtools.model import Graph, Port, ops, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun
-from graphtools.runtime.runner import Values
+from graphtools.runtime.values import Values, bytes_in
 
 _FIRST_STRETCH, _LONGEST_STRETCH = 16, 1000
 _STRETCH_BYTES = 2**27
@@ -42,11 +42,13 @@ class Sweep:
         self.theirs = Evaluation(twin.graph, twin.feeds(samples)) if twin else None
         self._floor, self._outputs = floor, set(graph_outputs(model))
         self._holding: dict[Port, str] = {}
+        """The tensors of the model that hold a "NaN" or an "Inf"."""
         self.difference: Symptom | None = None
         """The first tensor that differs, or the node at which the twin stops."""
         self.shared_non_finite: Symptom | None = None
         """Where the model itself first makes a NaN or an Inf."""
         self.twin_non_finite: Symptom | None = None
+        """Where the twin first makes one that the model does not."""
         self.outputs_differ = False
         self.non_finite_inputs: list[str] = []
         """The inputs that hold a NaN or an Inf from the start, for which no reader is to blame."""
@@ -66,7 +68,8 @@ class Sweep:
         ports = [[port for p in group for port in output_ports(self._model, p)] for group in order.nodes]
         for port in self._outputs:  # an output may be an input or a weight
             step = max(1, order.joins_at[self._model.positions[port.node]])
-            ports[step] += [] if port in ports[step] else [port]
+            if port not in ports[step]:
+                ports[step].append(port)
         start, length = 1, _FIRST_STRETCH
         while start <= order.last:
             is_mended = start <= self._floor
@@ -84,7 +87,7 @@ class Sweep:
                 return
             for port, step in stretch.items():
                 self._look(step, port, expected[port], actual.get(port))
-            size = sum(getattr(value, "nbytes", 0) for values in expected.values() for value in values)
+            size = sum(map(bytes_in, expected.values()))
             length = max(1, min(2 * length, _LONGEST_STRETCH, (stop - start) * _STRETCH_BYTES // (size + 1)))
             start = stop
             for evaluation in filter(None, (self._own, self.theirs)):
@@ -132,5 +135,5 @@ class Sweep:
             return all(self._holding.get(port) != "NaN" for port in read)
         holders = [node, *(self._model.node(port.node) for port in read)]
         constants = (each.attrs.get("value") for each in holders if each.type != ops.DATA)
-        is_meant = any(isinstance(value, Tensor) and non_finite(value.to_numpy()) for value in constants)
+        is_meant = any(non_finite(weight_array(value)) for value in constants)
         return node.type not in ops.CONSTANTS and not is_meant and self._holding.keys().isdisjoint(read)

@@ -7,7 +7,9 @@ from typing import Any, Literal
 import numpy
 
 from graphtools.errors import GraphToolsError
-from graphtools.model import Graph, ops, topology
+from graphtools.model import AttrValue, Graph, Tensor, ops, topology
+from graphtools.model.dtypes import BITS
+from graphtools.runtime.values import arrays_in, is_text
 
 _HALF_TYPES = {"float16", "bfloat16"}
 # An attention mask uses a huge negative number for minus infinity. Converters clip it to -10000, -65504 or -inf.
@@ -41,10 +43,14 @@ class Tolerance:
             return "has another number of items"
         return next(filter(None, map(self.mismatch, wanted, got)), None)
 
+    def weights_differ(self, own: AttrValue, theirs: AttrValue) -> bool:
+        wanted, got = weight_array(own), weight_array(theirs)
+        return own != theirs if wanted is None or got is None else self.mismatch(wanted, got) is not None
+
     def _mismatch(self, wanted: Any, got: Any) -> str | None:
         if wanted.shape != got.shape:
             return f"has shape {list(got.shape)}, not {list(wanted.shape)}"
-        if {wanted.dtype.kind, got.dtype.kind} & set("USO"):
+        if is_text(wanted) or is_text(got):
             return None if wanted.tolist() == got.tolist() else "holds other strings"
         if wanted.dtype == got.dtype and numpy.array_equal(wanted, got):
             return None
@@ -78,13 +84,19 @@ def default_tolerance(model: Graph, twin: Graph | None) -> Tolerance:
     return Tolerance(1e-4, 1e-5) if twin else Tolerance(1e-3, 1e-4)
 
 
+def weight_array(value: AttrValue) -> Any:
+    """A weight's numbers. None for strings and for types of under 8 bits, which are never NaN or Inf."""
+    if isinstance(value, Tensor) and BITS.get(value.descriptor.dtype or "", 0) >= 8:
+        return value.to_numpy()
+    return None
+
+
 def non_finite(value: Any) -> Literal["NaN", "Inf"] | None:
-    if (items := _items(value)) is not None:
-        return max(filter(None, map(non_finite, items)), default=None)  # NaN sorts last
-    array = numpy.asarray(value)
-    if array.dtype.kind in "iubUSO" or numpy.isfinite(array).all():
+    floats = (array for array in arrays_in(value) if array.dtype.kind not in "iub" and not is_text(array))
+    spoilt = [array for array in floats if not numpy.isfinite(array).all()]
+    if not spoilt:
         return None
-    return "NaN" if numpy.isnan(array).any() else "Inf"
+    return "NaN" if any(numpy.isnan(array).any() for array in spoilt) else "Inf"
 
 
 def _items(value: Any) -> list[Any] | None:

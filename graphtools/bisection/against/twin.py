@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from graphtools.bisection.extract import SOURCES
 from graphtools.bisection.probes import output_ports
 from graphtools.errors import GraphToolsError, listing
-from graphtools.model import Graph, Port, Tensor, ops, per_graph, reads, topology
+from graphtools.model import AttrValue, Graph, Port, ops, per_graph, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import fit_feeds
-from graphtools.runtime.runner import Values
+from graphtools.runtime.values import Values
 
 
 def graph_outputs(graph: Graph) -> list[Port]:
@@ -64,17 +64,14 @@ class Twin:
                     queue.append(producer)
         return queue[1:]
 
-    def weight_pairs(self, name: str) -> list[tuple[str, Tensor, Tensor]]:
-        """The weights that this node reads, in the model and in the twin."""
-        pairs = []
-        for port in dict.fromkeys(reads(self._model.node(name))):
-            if port and port in self.counterparts:
-                own = self._model.node(port.node).attrs.get("value")
+    def weight_pairs(self, name: str) -> list[tuple[str, AttrValue, AttrValue]]:
+        """The weights that this node reads: each one's name, and its value in the model and in the twin."""
+        model = self._model
+        pairs: list[tuple[str, AttrValue, AttrValue]] = []
+        for port in dict.fromkeys(reads(model.node(name))):
+            if port and port in self.counterparts and model.node(port.node).type == "Const":
+                own = model.node(port.node).attrs.get("value")
                 theirs = self.graph.node(self.counterparts[port].node).attrs.get("value")
-                if (
-                    self._model.node(port.node).type == "Const"
-                    and isinstance(own, Tensor)
-                    and isinstance(theirs, Tensor)
-                ):
-                    pairs.append((tensor_name(self._model, port), own, theirs))
+                if own is not None and theirs is not None:
+                    pairs.append((tensor_name(model, port), own, theirs))
         return pairs

@@ -1,0 +1,31 @@
+"""The options that several of the cutting commands share, and what they stand for."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from graphtools import Graph, GraphToolsError, runtime
+
+
+def add_cut_modifiers(parser: ArgumentParser) -> None:
+    parser.add_argument("--exact", action="store_true", help="take the named nodes and not their ancestors")
+    parser.add_argument("--graph", metavar="NAME", help="cut this subgraph as a graph of its own")
+
+
+def add_probe_arguments(parser: ArgumentParser) -> None:
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--inputs", metavar="X.npz", help="run an ONNX model on these inputs instead of seeded ones")
+    how.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to find its shapes")
+
+
+def read_inputs(graph: Graph, path: str) -> dict[str, Any]:
+    """The arrays that --inputs names, checked against the graph that they are to feed."""
+    if graph.format != "onnx":
+        raise GraphToolsError("--inputs is for ONNX models; no other format can be run here.")
+    return runtime.fit_feeds(graph, runtime.read_feeds(path))
+
+
+def dimension(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name or not size.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not NAME=N, such as batch=4")
+    return name, int(size)
