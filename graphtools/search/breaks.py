@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from graphtools.model import Graph, Node, ops, per_graph, reads, topology
 from graphtools.search.shape_rules import unknown_shapes
-from graphtools.search.sizes import Sizes, default_sizes
+from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
 
@@ -36,7 +36,7 @@ def suggest_by_shape(graph: Graph, *, count: int = 5, sizes: Sizes | None = None
     sets = [bytes(piece <= number for piece in found.pieces) for number in range(min(count, len(found.causes)))]
     return [
         replace(suggestion, reason=found.reason(number), causes=tuple(found.causes[number]))
-        for number, suggestion in enumerate(suggestions_for(sizes or default_sizes(graph), sets) if sets else ())
+        for number, suggestion in enumerate(suggestions_for(sizes_of(graph, sizes), sets) if sets else ())
     ]
 
 

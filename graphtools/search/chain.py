@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Any
 
-from graphtools.formats.export import with_export_warnings
+from graphtools.formats import with_export_warnings
 from graphtools.model import Descriptor, Finding, Graph, Port, ops, topology
 from graphtools.model.ports import tensor_name
 from graphtools.search.sizes import Cost, Sizes
@@ -116,9 +116,8 @@ def build_chain(sizes: Sizes, numbers: Sequence[int], reasons: Sequence[str], no
         joints[middle] = Joint(names[middle], reasons[middle], tuple(sources.values()), descriptors, cost, step)
         assert step.remaining is not None
         # The new NetOutput goes last; the new inputs first; a copy wherever it is first read.
-        divide(
-            step.sliced, [*(min(number, middle) for number in compress(own, step.chosen)), middle], origins, low, middle
-        )
+        early = [min(number, middle) for number in compress(own, step.chosen)]
+        divide(step.sliced, [*early, middle], origins, low, middle)
         entries = {Port(node.name): at for node, at in zip(step.remaining.nodes, sources.values(), strict=False)}
         rest = (number for number, is_sliced in zip(own, step.chosen, strict=True) if not is_sliced)
         inserted = [middle + 1] * len(sources) + [high] * len(step.boundary.copied)

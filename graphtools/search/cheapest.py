@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 from graphtools.errors import SliceError, listing
 from graphtools.model import Graph, ops, topology
 from graphtools.search.min_cut import cheapest_set
-from graphtools.search.sizes import Sizes, default_sizes
+from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
@@ -32,9 +31,9 @@ def suggest_by_bytes(
     """
     first, last = ([names] if isinstance(names, str) else list(names) for names in (after, before))
     if not first and not last:
-        return _along(sizes or default_sizes(graph), count)
+        return _along(sizes_of(graph, sizes), count)
     sliced, remaining = _bounds(graph, first, last)
-    sizes = sizes or default_sizes(graph)
+    sizes = sizes_of(graph, sizes)
     limits = [f"{word} {listing(names)}" for word, names in (("after", first), ("before", last)) if names]
     return _explained(sizes, {cheapest_set(sizes, sliced, remaining): " and ".join(limits)})
 
@@ -99,9 +98,8 @@ def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
     if stops:
         yield *bounds(0, -1), place
     parts = min(count, len(line.stops))
-    for part, (first, end) in enumerate(
-        pairwise(len(stops) * step // parts for step in range(parts + 1)) if parts else ()
-    ):
+    for part in range(parts):
+        first, end = len(stops) * part // parts, len(stops) * (part + 1) // parts
         yield *bounds(first, end - 1), f"in stretch {part + 1} of {parts} along the graph"
 
 

@@ -40,5 +40,12 @@ def save_chain(chain: Chain, folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def zip_chain(chain: Chain) -> bytes:
-    """What `save_chain` writes, as one zip file."""
+    """What `save_chain` writes, as one zip file.
+
+    >>> import io, zipfile
+    >>> from graphtools import load_sample
+    >>> from graphtools.search import chain_in_parts
+    >>> zipfile.ZipFile(io.BytesIO(zip_chain(chain_in_parts(load_sample("residual_network"), 2)))).namelist()
+    ['chain.json', 'piece_0.json', 'piece_1.json']
+    """
     return zipped(lambda folder: save_chain(chain, folder))

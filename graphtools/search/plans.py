@@ -7,7 +7,7 @@ from graphtools.model import Finding, Graph, topology
 from graphtools.search.balance import balanced_pieces
 from graphtools.search.breaks import shape_breaks
 from graphtools.search.chain import Chain, build_chain
-from graphtools.search.sizes import Sizes, default_sizes
+from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
 
@@ -39,7 +39,7 @@ def chain_at(graph: Graph, cuts: Iterable[str | Sequence[str]], *, sizes: Sizes 
         for names in named
         if names not in used
     ]
-    return build_chain(sizes or default_sizes(graph), numbers, [f"After {listing(names)}." for names in used], notes)
+    return build_chain(sizes_of(graph, sizes), numbers, [f"After {listing(names)}." for names in used], notes)
 
 
 def chain_by_shape(graph: Graph, *, sizes: Sizes | None = None) -> Chain:
@@ -53,7 +53,7 @@ def chain_by_shape(graph: Graph, *, sizes: Sizes | None = None) -> Chain:
     _check_count(len(found.causes) + 1)
     reasons = [found.reason(number) for number in range(len(found.causes))]
     notes = [] if reasons else [Finding("no-break", "warning", None, "No shape breaks the graph, so it is one piece.")]
-    return build_chain(sizes or default_sizes(graph), found.pieces, reasons, notes)
+    return build_chain(sizes_of(graph, sizes), found.pieces, reasons, notes)
 
 
 def chain_in_parts(graph: Graph, parts: int, *, sizes: Sizes | None = None) -> Chain:
@@ -66,7 +66,7 @@ def chain_in_parts(graph: Graph, parts: int, *, sizes: Sizes | None = None) -> C
     _check_count(parts)
     if not 1 <= parts <= most_parts(graph):
         raise SliceError(f"this graph can be cut into 1 to {most_parts(graph):,} parts, not {parts:,}.")
-    sizes = sizes or default_sizes(graph)
+    sizes = sizes_of(graph, sizes)
     reasons = [f"Ends part {part} of {parts}." for part in range(1, parts)]
     return build_chain(sizes, balanced_pieces(sizes, parts), reasons)
 

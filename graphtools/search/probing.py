@@ -10,6 +10,7 @@ from graphtools.model import Descriptor, Finding, Graph, Node, Port, ops, scopes
 from graphtools.model.dtypes import BITS
 from graphtools.model.names import NameAllocator
 from graphtools.runtime import CannotRun, Runner, fit_feeds, input_sizes, make_feeds, probe_boundary
+from graphtools.runtime.values import bytes_in
 from graphtools.search.shape_rules import data_dependent
 from graphtools.search.sizes import LENGTHS, Cost, Sizes
 from graphtools.search.wires import wires
@@ -35,7 +36,7 @@ def measured(sizes: Sizes, given: Mapping[str, int]) -> Sizes:
     costs, unbounded = dict(sizes.costs), data_dependent(graph)
     for port, known in wanted.items():
         value, bits = values[names[port]], BITS.get(known.dtype or "")
-        costs[port] = Cost(int(port in unbounded), (int(value) * bits + 7) // 8 if bits else _bytes_in(value))
+        costs[port] = Cost(int(port in unbounded), (int(value) * bits + 7) // 8 if bits else bytes_in(value))
     return replace(sizes, dims=dims, costs=costs)
 
 
@@ -55,10 +56,6 @@ def _counting_graph(graph: Graph, wanted: Mapping[Port, Descriptor]) -> tuple[Gr
             outputs.append(port)
     nodes.append(Node(free.take(ops.NET_OUTPUT), ops.NET_OUTPUT, tuple(outputs)))
     return replace(graph, nodes=tuple(nodes), rewired=True), names
-
-
-def _bytes_in(value: Any) -> int:
-    return sum(map(_bytes_in, value)) if isinstance(value, list) else int(getattr(value, "nbytes", 0))
 
 
 def _first_run(runner: Runner, sizes: Sizes, given: Mapping[str, int]) -> tuple[dict[str, int], dict[str, Any]]:

@@ -1,10 +1,11 @@
 """How many bytes cross at each place along the graph."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from graphtools.model import Graph
-from graphtools.search.sizes import Sizes, default_sizes
+from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.walk import cut_names, walk
 from graphtools.search.wires import wires
 
@@ -25,7 +26,7 @@ class Profile:
 
     def lowest(self, most: int) -> list[int]:
         """At most this many places, for a plot: the cheapest of each run of neighbours."""
-        count, run = len(self.nodes), -(-len(self.nodes) // most) or 1
+        count, run = len(self.nodes), math.ceil(len(self.nodes) / most) or 1
         runs = (range(start, min(start + run, count)) for start in range(0, count, run))
         return [min(places, key=lambda place: (self.unknown[place], self.bytes[place])) for places in runs]
 
@@ -43,7 +44,7 @@ def crossing_profile(graph: Graph, sizes: Sizes | None = None) -> Profile:
     >>> profile.nodes[1], profile.bytes[1], profile.cut(1)
     ('confident', 2100, ('confident',))
     """
-    line, costs = walk(graph), (sizes or default_sizes(graph)).costs
+    line, costs = walk(graph), sizes_of(graph, sizes).costs
     more_unknown, more_bytes = ([0] * (len(line.blocks) + 1) for _ in range(2))
     for port, wire in wires(graph).items():
         made, last_read = line.rank[wire.producer] + 1, max(line.rank[other] for other in wire.consumers) + 1

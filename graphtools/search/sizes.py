@@ -72,8 +72,10 @@ def tensor_sizes(
     given, may_run = dict(dims or {}), probe and graph.format == "onnx"
     if feeds is not None and not may_run:
         raise GraphToolsError("inputs serve only to run an ONNX model, and none is run here. Leave them out.")
-    if feeds is not None and given:
-        raise GraphToolsError("the inputs given have their own sizes. Give inputs or set dimensions, not both.")
+    if feeds is not None:
+        from graphtools.runtime.feeds import refuse_sizes
+
+        refuse_sizes(given)
     assumed = _assumed_dims(graph)
     for name, size in given.items():
         if name not in assumed:
@@ -88,6 +90,16 @@ def tensor_sizes(
     from graphtools.search.probing import measured
 
     return measured(Sizes(graph, taken, costs, may_run, feeds), given)
+
+
+_default_sizes = per_graph(tensor_sizes)
+
+
+def sizes_of(graph: Graph, given: Sizes | None) -> Sizes:
+    """The sizes that a caller gave for this graph, or else the default ones."""
+    if given and given.graph is not graph:
+        raise GraphToolsError("the sizes given are those of another graph. Call tensor_sizes on this one.")
+    return given or _default_sizes(graph)
 
 
 def _assumed_dims(graph: Graph) -> dict[str, int]:
@@ -110,6 +122,3 @@ def _cost(descriptor: Descriptor, dims: Mapping[str, int]) -> Cost:
     shape = [dims.get(dim, -1) if isinstance(dim, str) else dim for dim in descriptor.shape]
     least = replace(descriptor, shape=tuple(1 if dim < 0 else dim for dim in shape)).nbytes
     return Cost(int(least is None or min(shape, default=0) < 0), least or 0)
-
-
-default_sizes = per_graph(tensor_sizes)

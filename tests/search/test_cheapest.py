@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from graphtools import Descriptor, GraphToolsError, LimitError, Node, Port, SliceError, load, slice_graph
+from graphtools import Descriptor, GraphToolsError, LimitError, Node, Port, SliceError, load, load_sample, slice_graph
 from graphtools.search import crossing_profile, suggest_by_bytes, tensor_sizes
 from tests.corpus import CORPUS, needs_corpus
 from tests.search.graphs import cost_of, legal_sets, line_of, node, sized_graph, sliced_by
@@ -155,3 +155,8 @@ def test_suggestions_for_real_dumps_slice_as_promised(file):
         cut = slice_graph(graph, suggestion.cut)
         assert (sum(cut.chosen), cut.crossing_bytes) == (suggestion.sliced_nodes, suggestion.bytes)
         assert cut.remaining
+
+
+def test_the_sizes_of_another_graph_are_refused():
+    with pytest.raises(GraphToolsError, match="another graph"):
+        suggest_by_bytes(load_sample("residual_network"), sizes=tensor_sizes(load_sample("transformer_block")))
