@@ -1,33 +1,20 @@
 """Everything about one node, as text for a person: its ports with their peers and symbols, and its attributes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
 
 from graphtools.dataflow import explain_attribute
 from graphtools.errors import GraphToolsError
-from graphtools.model import (
-    Attrs,
-    AttrValue,
-    Descriptor,
-    Graph,
-    NamedAttrs,
-    Opaque,
-    Port,
-    Scope,
-    Tensor,
-    reads,
-    topology,
-)
+from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Opaque, Port, Scope, Tensor, reads, topology
 from graphtools.model.ports import input_names, output_names
+from graphtools.model.text import shortened, value_text
 from graphtools.symbols import Endpoint, RuleSet, find_symbols, format_symbol
 
-_MOST_PORTS, _MOST_PEERS, _MOST_ITEMS, _MOST_CHARACTERS = 100, 20, 16, 400
+_MOST_PORTS, _MOST_PEERS = 100, 20
 _MOST_PREVIEWED_BYTES = 4096
 
 
 @dataclass(frozen=True)
-class PortReport:
+class PortDetails:
     number: int
     name: str
     descriptor: str
@@ -38,14 +25,14 @@ class PortReport:
 
 
 @dataclass(frozen=True)
-class NodeReport:
+class NodeDetails:
     """Long lists are cut short; the counts are whole."""
 
     name: str
     type: str
-    inputs: list[PortReport]
+    inputs: list[PortDetails]
     input_count: int
-    outputs: list[PortReport]
+    outputs: list[PortDetails]
     output_count: int
     control_inputs: list[str]
     control_outputs: list[str]
@@ -55,8 +42,9 @@ class NodeReport:
     extras: dict[str, str]
 
 
-def inspect_node(root: Graph, scope: Scope, position: int, rules: RuleSet = "edges") -> NodeReport:
-    """
+def inspect_node(root: Graph, scope: Scope, position: int, rules: RuleSet = "edges") -> NodeDetails:
+    """The node at this position of a scope's graph.
+
     >>> from graphtools import load_sample
     >>> from graphtools.model import find_scope
     >>> graph = load_sample("residual_network")
@@ -67,33 +55,28 @@ def inspect_node(root: Graph, scope: Scope, position: int, rules: RuleSet = "edg
     node, edges = graph.nodes[position], topology(graph)
     node_id = symbols.endpoint(node.name, "out", graph=scope.label).node_id
 
-    def report(end: Endpoint, name: str, descriptor: Descriptor, peers: list[Port]) -> PortReport:
+    def report(end: Endpoint, name: str, descriptor: Descriptor, peers: list[Port]) -> PortDetails:
         symbol = symbols.symbol(end)
         described = "" if descriptor.is_blank else str(descriptor)
         shown = None if symbol is None else format_symbol(symbol)
-        return PortReport(end.port, name, described, shown, peers[:_MOST_PEERS], len(peers), _texts(descriptor.attrs))
+        return PortDetails(end.port, name, described, shown, peers[:_MOST_PEERS], len(peers), _texts(descriptor.attrs))
 
-    inputs, names = [], input_names(node)
-    for number, port in enumerate(reads(node)[:_MOST_PORTS]):
-        descriptor, found = node.input_desc(number), port and scope.resolve(port.node)
-        if port and found and descriptor.is_blank and not descriptor.attrs:
-            descriptor = found[0].graph.nodes[found[1]].output_desc(port.number)
-        name = names.get(number, "") if number < len(node.inputs) else "read inside a subgraph"
+    sources, in_names, out_names = reads(node), input_names(node), output_names(node)
+    inputs = []
+    for number, port in enumerate(sources[:_MOST_PORTS]):
+        name = in_names.get(number, "") if number < len(node.inputs) else "read inside a subgraph"
+        descriptor = _input_descriptor(scope, node.input_desc(number), port)
         inputs.append(report(Endpoint(node_id, number, "in"), name, descriptor, [port] if port else []))
     consumers = [graph.nodes[consumer] for consumer in dict.fromkeys(edges.consumers[position])]
-    readers: dict[int, list[Port]] = {}
-    for consumer in consumers:
-        for number, port in enumerate(reads(consumer)):
-            if port and port.node == node.name:
-                readers.setdefault(port.number, []).append(Port(consumer.name, number))
-    names, output_count = output_names(node), max(len(node.outputs), max(readers, default=-1) + 1)
-    return NodeReport(
+    readers = _readers(node, consumers)
+    output_count = max(len(node.outputs), max(readers, default=-1) + 1)
+    return NodeDetails(
         name=node.name,
         type=node.type,
         inputs=inputs,
-        input_count=len(reads(node)),
+        input_count=len(sources),
         outputs=[
-            report(Endpoint(node_id, n, "out"), names.get(n, ""), node.output_desc(n), readers.get(n, []))
+            report(Endpoint(node_id, n, "out"), out_names.get(n, ""), node.output_desc(n), readers.get(n, []))
             for n in range(min(output_count, _MOST_PORTS))
         ],
         output_count=output_count,
@@ -106,37 +89,33 @@ def inspect_node(root: Graph, scope: Scope, position: int, rules: RuleSet = "edg
     )
 
 
+def _input_descriptor(scope: Scope, own: Descriptor, source: Port | None) -> Descriptor:
+    """The input's own, or its producer's where that says nothing."""
+    if source and own.is_blank and not own.attrs and (found := scope.resolve(source.node)):
+        home, position = found
+        return home.graph.nodes[position].output_desc(source.number)
+    return own
+
+
+def _readers(node: Node, consumers: list[Node]) -> dict[int, list[Port]]:
+    """The inputs that read each output of the node."""
+    readers: dict[int, list[Port]] = {}
+    for consumer in consumers:
+        for number, port in enumerate(reads(consumer)):
+            if port and port.node == node.name:
+                readers.setdefault(port.number, []).append(Port(consumer.name, number))
+    return readers
+
+
 def _texts(attrs: Attrs) -> dict[str, str]:
-    return {name: explain_attribute(name, value) or value_text(value) for name, value in attrs.items()}
+    return {name: explain_attribute(name, value) or _in_full(value) for name, value in attrs.items()}
 
 
-def value_text(value: AttrValue) -> str:
-    """A short reading of an attribute. Only a small tensor's data is fetched.
-
-    >>> value_text([0.10000000149, b"abc"])
-    '[0.1, 3 bytes]'
-    """
-    match value:
-        case bool():
-            text = str(value).lower()
-        case float():
-            text = f"{value:.7g}"
-        case bytes():
-            text = f"{len(value):,} bytes"
-        case Opaque():
-            text = f"{value.kind}, {len(value.data):,} bytes"
-        case list():
-            more = f", … {len(value):,} in all" if len(value) > _MOST_ITEMS else ""
-            text = f"[{', '.join(map(value_text, value[:_MOST_ITEMS]))}{more}]"
-        case NamedAttrs():
-            text = value.name + value_text(dict(value.attrs))
-        case Mapping():
-            text = "{" + ", ".join(f"{k}: {value_text(v)}" for k, v in islice(value.items(), _MOST_ITEMS)) + "}"
-        case Tensor():
-            text = f"{value.descriptor} {_preview(value)}".rstrip()
-        case _:
-            text = str(value)
-    return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…"
+def _in_full(value: AttrValue) -> str:
+    """With a row to itself, a string needs no quotes and a small tensor can show its data."""
+    if isinstance(value, Tensor):
+        return f"{value.descriptor} {_preview(value)}".rstrip()
+    return shortened(value) if isinstance(value, str) else value_text(value)
 
 
 def _preview(tensor: Tensor) -> str:

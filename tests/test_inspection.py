@@ -1,5 +1,5 @@
 from graphtools import Descriptor, Graph, Node, Port, Tensor, load_sample
-from graphtools.inspection import inspect_node, value_text
+from graphtools.inspection import inspect_node
 from graphtools.model import find_scope
 
 
@@ -36,4 +36,5 @@ def test_a_large_weight_is_not_read():
     def refuse():
         raise AssertionError
 
-    assert value_text(Tensor(Descriptor(dtype="int8", shape=(100, 100)), refuse)) == "int8[100, 100]"
+    weight = Node("w", "Const", attrs={"value": Tensor(Descriptor(dtype="int8", shape=(100, 100)), refuse)})
+    assert inspect(Graph("g", (weight,)), "w").attrs == {"value": "int8[100, 100]"}

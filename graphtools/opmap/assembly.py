@@ -11,11 +11,12 @@ from typing import Any
 from graphtools.formats.tensorflow import signature
 from graphtools.model import Attrs, AttrValue, Descriptor, DType, Node, Port, Tensor
 from graphtools.model.names import NameAllocator
+from graphtools.model.text import value_text
 from graphtools.model.values import BLANK
 from graphtools.opmap.bookkeeping import reason_to_drop
 from graphtools.opmap.entries import Direction, Entry, MappingError
 from graphtools.opmap.fit import fit_to_tensorflow
-from graphtools.opmap.report import AttrFate, Fate, NodeReport, value_text
+from graphtools.opmap.report import AttrFate, Fate, NodeReport
 from graphtools.opmap.steps import Steps
 from graphtools.opmap.values import constant, is_ints
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from graphtools.errors import listing
 from graphtools.formats.tensorflow import Signature, signature
 from graphtools.model import AttrValue, Node
-from graphtools.opmap.report import NodeReport, value_text
+from graphtools.model.text import value_text
+from graphtools.opmap.report import NodeReport
 from graphtools.opmap.values import fitted
 
 

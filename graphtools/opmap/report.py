@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.errors import listing
-from graphtools.formats.tensorflow import is_shape, is_tensorflow
-from graphtools.model import AttrValue, Finding, Graph, NamedAttrs, Node, Opaque, Severity
+from graphtools.formats.tensorflow import is_tensorflow
+from graphtools.model import AttrValue, Finding, Graph, NamedAttrs, Node, Severity
+from graphtools.model.text import value_text
 from graphtools.opmap.entries import Direction, Entry, Library, Side
 
 REPORT_VERSION = 1
@@ -167,31 +168,9 @@ class OpMapping:
         }
 
 
-def value_text(value: AttrValue) -> str:
-    """An attribute's value in one short line.
-
-    >>> value_text([1, "a", True])
-    "[1, 'a', True]"
-    """
-    match value:
-        case list():
-            return "[" + ", ".join([*map(value_text, value[:12]), *["…"] * (len(value) > 12)]) + "]"
-        case str():
-            return repr(value if len(value) <= 80 else value[:80] + "…")
-        case float():
-            return f"{value:.7g}" if not value.is_integer() else repr(value)
-        case bytes():
-            return f"{len(value):,} bytes"
-        case Opaque():
-            return f"{value.kind}, {len(value.data):,} bytes"
-        case NamedAttrs():
-            return f"function {value.name}"
-    return f"shape {value.shape_text}" if is_shape(value) else f"{value!s:.200}"
-
-
 def _json_value(value: AttrValue) -> Any:
     if isinstance(value, list):
         return list(map(_json_value, value))
     if value is None or isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    return value_text(value)
+    return f"function {value.name}" if isinstance(value, NamedAttrs) else value_text(value)

@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from graphtools.formats.tensorflow import DTYPE_NUMBERS, is_shape, signature
 from graphtools.model import AttrValue, Descriptor, DType, Node, Port
+from graphtools.model.text import value_text
 from graphtools.opmap.bookkeeping import reason_to_drop
 from graphtools.opmap.entries import Default, Direction, Entry, FieldRule, MappingError, Side
 from graphtools.opmap.ports import dynamic_count, named_ports, numbered_ports, port_dtype, port_names, shifted
-from graphtools.opmap.report import AttrFate, Fate, NodeReport, Problem, value_text
+from graphtools.opmap.report import AttrFate, Fate, NodeReport, Problem
 from graphtools.opmap.values import as_dtype, is_ints, translated
 
 EXPRESSION = re.compile(r"|tf_shape|tf_enum|(input|output)_([0-9]{1,9})")

@@ -5,8 +5,8 @@ from typing import Any, TypeGuard
 
 from graphtools.formats.tensorflow import is_shape, string_tensor
 from graphtools.model import AttrValue, Descriptor, DType, Tensor, ge_dtypes
+from graphtools.model.text import value_text
 from graphtools.opmap.entries import Direction, MappingError
-from graphtools.opmap.report import value_text
 
 _UNKNOWN_RANK = [-2]
 
