@@ -1,6 +1,5 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from itertools import islice
 
 from graphtools import GraphToolsError, save
 from graphtools.cli.source import add_file_arguments, open_graph
@@ -67,17 +66,11 @@ def _print_result(result: Simulation) -> None:
         ("input", "deliveries", "mean wait ms", "max wait ms", "padding", "dropped", "errors", "waiting"),
     )
     batches = [each for each in result.deliveries if (each.node, each.port) in result.batched]
-    rows = (
-        (
-            each.time_ms,
-            f"{each.node}:{each.port}",
-            row_ranges(each.items),
-            each.padding,
-            each.shape_text,
-        )
-        for each in batches
-    )
-    _print_first(list(islice(rows, _MOST_ROWS)), len(batches), ("batch at ms", "input", "rows", "padding", "shape"))
+    rows = [
+        (each.time_ms, f"{each.node}:{each.port}", row_ranges(each.items), each.padding, each.shape_text)
+        for each in batches[:_MOST_ROWS]
+    ]
+    _print_first(rows, len(batches), ("batch at ms", "input", "rows", "padding", "shape"))
     for title, incidents in (
         ("dropped at", result.dropped),
         ("error at", result.errors),

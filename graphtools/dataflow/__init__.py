@@ -1,6 +1,6 @@
 """Dataflow graphs: pipelines of FlowNodes joined by queues. Read, check, expand and simulate them."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 __all__ = [
@@ -44,20 +44,21 @@ if TYPE_CHECKING:
     from graphtools.formats.trace import Message, Trace, read_trace
 else:
     # Every command imports this package for `check_graph`, and few need more of it than that.
-    _MODULES = (
-        ".pipeline",
-        ".attributes",
-        ".settings",
-        ".batching",
-        ".explain",
-        ".traffic",
-        "..formats.trace",
-        ".simulation.result",
-        ".simulation.run",
-    )
+    _NAMES_BY_MODULE = {
+        "dataflow.attributes": ("ATTRIBUTES",),
+        "dataflow.batching": ("batched_inputs", "expand_batches", "node_inputs", "with_batching"),
+        "dataflow.explain": ("explain_attribute", "explain_setting", "node_badges"),
+        "dataflow.pipeline": ("is_dataflow",),
+        "dataflow.settings": ("Alignment", "CountBatch", "TimeBatch", "alignment_of", "with_alignment"),
+        "dataflow.simulation.result": ("Delivery", "Incident", "InputSummary", "Simulation", "row_ranges"),
+        "dataflow.simulation.run": ("simulate",),
+        "dataflow.traffic": ("generate_trace",),
+        "formats.process_points": ("read_process_points",),
+        "formats.trace": ("Message", "Trace", "read_trace"),
+    }
 
     def __getattr__(name: str) -> object:
-        for module in (import_module(each, __name__) for each in _MODULES if name in __all__):
-            if hasattr(module, name):
-                return getattr(module, name)
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                return resolve_name(f"graphtools.{module}:{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -26,7 +26,7 @@ _KINDS: dict[Kind, tuple[str, Callable[[AttrValue], bool]]] = {
 
 
 class Attribute(Generic[T]):
-    """`constant` is GE's name for it. An integer must lie in `least` to `most`, or be -1 where that has a meaning."""
+    """`constant` is GE's name for it. An integer must lie in `least` to `most`, or be a key of `special`."""
 
     def __init__(
         self,
@@ -101,9 +101,9 @@ PROCESS_POINTS = _add("ATTR_NAME_DATA_FLOW_PROCESS_POINTS", "_dflow_process_poin
     None, "The functions and graphs that the node runs. Required.")
 IS_DATAFLOW = _add("ATTR_NAME_IS_DATA_FLOW_GRAPH", "_dflow_is_data_flow_graph", "graph", "bool", False,
     "Whether GE compiles the graph as a pipeline.")
-INPUT_PREFIX = _add("ATTR_NAME_DATA_FLOW_INPUT", "input", "none", "name", None,
+_add("ATTR_NAME_DATA_FLOW_INPUT", "input", "none", "name", None,
     "The start of the name of each input port of a FlowNode.")
-OUTPUT_PREFIX = _add("ATTR_NAME_DATA_FLOW_OUTPUT", "output", "none", "name", None,
+_add("ATTR_NAME_DATA_FLOW_OUTPUT", "output", "none", "name", None,
     "The start of the name of each output port of a FlowNode.")
 N_MAPPING = _add("ATTR_NAME_DATA_FLOW_CONTAINS_N_MAPPING_NODE", "_contains_n-mapping_node", "graph", "bool", False,
     "Whether a node may send more or fewer messages than it gets. A caller's transaction ids count only then.")

@@ -1,6 +1,5 @@
 """Which inputs are batched, whether by their attributes or by a built-in node, and the pass from one to the other."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from graphtools.dataflow.attributes import COUNT_PREFIX, COUNT_SIZE, N_MAPPING, TIME_PREFIX, TIME_WINDOW
@@ -88,7 +87,8 @@ def batched_inputs(graph: Graph) -> dict[Port, Batching]:
             if awaits_expansion(graph, node, number):
                 found[Port(node.name, number)] = read_batching(descriptor.attrs)
     for name, port in absorbed_nodes(graph).items():
-        found[port] = read_batching(built_in_attrs(graph.node(name)) or graph.node(port.node).input_desc(port[1]).attrs)
+        asked = graph.node(port.node).input_desc(port.number).attrs
+        found[port] = read_batching(built_in_attrs(graph.node(name)) or asked)
     return {port: batching for port, batching in found.items() if batching}
 
 
@@ -132,7 +132,7 @@ def with_batching(graph: Graph, port: Port, batching: Batching) -> Graph:
     if batcher is not node:
         other_kind = TIME_PREFIX if isinstance(batching, CountBatch) else COUNT_PREFIX
         kept = {k: v for k, v in node.input_desc(port.number).attrs.items() if not k.startswith(other_kind)}
-        changed[node] = _with_input_attrs(node, {port.number: {**kept, **to_attrs(batching)}})
+        changed[node] = _with_input_attrs(node, port.number, {**kept, **to_attrs(batching)})
     return replace(graph, nodes=tuple(changed.get(each, each) for each in graph.nodes))
 
 
@@ -186,7 +186,8 @@ def _expanded(graph: Graph, node: Node) -> list[Node]:
 
 
 def _batch_node(graph: Graph, consumer: Node, number: int, batching: Batching) -> Node:
-    for _, cause in expansion_faults(graph, consumer, number):
+    if faults := expansion_faults(graph, consumer, number):
+        _, cause = faults[0]
         raise GraphToolsError(f"input {number} of {consumer.name!r} {cause}")
     name = batch_node_name(Port(consumer.name, number), type(batching))
     return Node(
@@ -210,9 +211,7 @@ def _built_in_point(name: str, batching: Batching) -> dict[str, object]:
     }
 
 
-def _with_input_attrs(node: Node, attrs: Mapping[int, Attrs]) -> Node:
-    descriptors = map(node.input_desc, range(max(len(node.input_descs), max(attrs) + 1)))
-    changed = (
-        replace(each, attrs=attrs[number]) if number in attrs else each for number, each in enumerate(descriptors)
-    )
-    return replace(node, input_descs=tuple(changed))
+def _with_input_attrs(node: Node, number: int, attrs: Attrs) -> Node:
+    descriptors = list(map(node.input_desc, range(max(len(node.input_descs), number + 1))))
+    descriptors[number] = replace(descriptors[number], attrs=attrs)
+    return replace(node, input_descs=tuple(descriptors))

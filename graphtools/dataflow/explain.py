@@ -72,7 +72,8 @@ def node_badges(graph: Graph) -> dict[str, str]:
     batch_nodes = {port: name for name, port in absorbed_nodes(graph).items()}
     for port, batching in batched_inputs(graph).items():
         name = batch_nodes.get(port, port.node)
-        words.setdefault(name, []).append(f"in {port.number}: " * (len(graph.node(name).inputs) > 1) + str(batching))
+        has_several_inputs = len(graph.node(name).inputs) > 1
+        words.setdefault(name, []).append(f"in {port.number}: {batching}" if has_several_inputs else str(batching))
     for node in flow_nodes(graph):
         for mark, word in ((SCATTER, "scatter"), (GATHER, "gather")):
             if mark.name in node.attrs:
@@ -88,4 +89,4 @@ def explain_setting(settings: Batching | Alignment, field: str) -> str:
     'The period of the timer that sends a short batch. Allowed: 1 to 4294967294, or 0 (no timer).'
     """
     attribute = FIELDS[type(settings)][settings._fields.index(field)]
-    return attribute.meaning + (attribute.allowed and f" Allowed: {attribute.allowed}.")
+    return f"{attribute.meaning} Allowed: {attribute.allowed}." if attribute.allowed else attribute.meaning

@@ -2,6 +2,7 @@
 
 from graphtools.dataflow.attributes import IS_DATAFLOW
 from graphtools.model import Descriptor, Graph, Node, ops, per_graph, topology
+from graphtools.model.values import BLANK
 
 FLOW_NODE = "FlowNode"
 FLOW_FUNC = "FlowFunc"
@@ -16,7 +17,7 @@ def is_dataflow(graph: Graph) -> bool:
     return FLOW_NODE in topology(graph).by_type or IS_DATAFLOW.read(graph.attrs)
 
 
-def input_names(graph: Graph) -> list[str]:
+def graph_inputs(graph: Graph) -> list[str]:
     return [graph.nodes[position].name for position in topology(graph).of_type(ops.GRAPH_INPUTS)]
 
 
@@ -49,4 +50,4 @@ def sent_descriptor(graph: Graph, node: Node, number: int) -> Descriptor:
     """What the producer of an input says that it sends."""
     producer = producer_of(graph, node, number)
     source = node.inputs[number] if producer else None
-    return producer.output_desc(source.number) if producer and source else Descriptor()
+    return producer.output_desc(source.number) if producer and source else BLANK

@@ -65,7 +65,8 @@ def read_batching(attrs: Attrs) -> Batching | None:
 
 
 def alignment_of(graph: Graph) -> Alignment:
-    """
+    """What the graph's attributes say, with GE's defaults for the rest.
+
     >>> alignment_of(with_alignment(Graph(), Alignment(16, timeout=500)))
     Alignment(max_cache=16, timeout=500, dropout=False)
     """
@@ -73,7 +74,11 @@ def alignment_of(graph: Graph) -> Alignment:
 
 
 def with_alignment(graph: Graph, alignment: Alignment) -> Graph:
-    """A copy of the graph with other alignment attributes."""
+    """A copy of the graph with other alignment attributes.
+
+    >>> with_alignment(Graph(), Alignment(16)).attrs["_inputs_align_max_cache_num"]
+    16
+    """
     return graph if alignment == alignment_of(graph) else replace(graph, attrs={**graph.attrs, **to_attrs(alignment)})
 
 

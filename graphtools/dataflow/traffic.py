@@ -2,7 +2,7 @@
 
 import random
 
-from graphtools.dataflow.pipeline import input_names
+from graphtools.dataflow.pipeline import graph_inputs
 from graphtools.errors import GraphToolsError
 from graphtools.formats.trace import NO_FLAGS, Message, Trace, check_message_count
 from graphtools.model import Graph
@@ -25,7 +25,7 @@ def generate_trace(
             "a trace needs a rate of 0.001 to 1,000,000 a second, a jitter of 0 ms or more, a count of 1 or more"
             " and a loss of 0 to 1."
         )
-    names = input_names(graph)
+    names = graph_inputs(graph)
     check_message_count(count * max(len(names), 1))  # the stamps are made even with no input
     chance = random.Random(seed)
     stamps = [round(number * 1000 / rate, 6) for number in range(count + 1)]

@@ -3,9 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from graphtools import check_graph, load_sample
+from graphtools import check_graph, dataflow, load_sample
 from graphtools.dataflow import ATTRIBUTES, explain_attribute, node_badges
-from graphtools.dataflow import __all__ as public_names
 from tests.dataflow.pipelines import POINTS, count, pair, window
 from tests.dataflow.test_checks import ERRORS, NOTES, WARNINGS
 
@@ -34,7 +33,11 @@ def test_manual_has_the_table():
 def test_manual_has_every_rule_and_public_name():
     rules = {case[0] for case in (*ERRORS, *WARNINGS, *NOTES)}
     rules |= {finding.rule for finding in check_graph(load_sample("dataflow_broken"))}
-    assert {*rules, *public_names} - set(re.findall(r"`([\w-]+)", MANUAL)) == set()
+    assert {*rules, *dataflow.__all__} - set(re.findall(r"`([\w-]+)", MANUAL)) == set()
+
+
+def test_every_public_name_can_be_imported():
+    assert [name for name in dataflow.__all__ if not hasattr(dataflow, name)] == []
 
 
 @pytest.mark.parametrize(

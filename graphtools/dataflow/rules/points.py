@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from graphtools.dataflow import attributes as table
 from graphtools.dataflow.batching import MAX_NAME_BYTES
-from graphtools.dataflow.pipeline import input_count, input_names
+from graphtools.dataflow.pipeline import graph_inputs, input_count
 from graphtools.dataflow.rules.functions import function_findings
 from graphtools.dataflow.rules.values import Place, value_findings
 from graphtools.errors import FormatError
@@ -87,7 +87,7 @@ def _port_count(node: Node, point: ProcessPoint, side: str) -> int | None:
     if body is None:
         return None
     if side == "input":
-        return len(input_names(body))
+        return len(graph_inputs(body))
     ends = topology(body).of_type([ops.NET_OUTPUT])
     return len(body.nodes[ends[0]].inputs) if ends else None
 

@@ -11,6 +11,12 @@ Firing: TypeAlias = dict[int, Packet]
 """What a node is handed at once, by input."""
 
 
+class Held(NamedTuple):
+    port: int
+    packets: Sequence[Packet]
+    reason: str
+
+
 class Join:
     """Alignment off: the heads of the queues leave together."""
 
@@ -23,10 +29,10 @@ class Join:
         while all(self.queues.values()):
             yield {port: queue.popleft() for port, queue in self.queues.items()}
 
-    def held(self) -> Iterator[tuple[int, Sequence[Packet], str]]:
+    def held(self) -> Iterator[Held]:
         empty = ", ".join(str(port) for port, queue in self.queues.items() if not queue)
         for port, queue in self.queues.items():
-            yield port, queue, f"nothing more came on input {empty}"
+            yield Held(port, queue, f"nothing more came on input {empty}")
 
 
 class _Group(NamedTuple):
@@ -109,12 +115,12 @@ class Aligner(Join):
     def _missing(self, key: Key) -> str:
         return ", ".join(str(port) for port in self.queues if port not in self._groups[key].fifos)
 
-    def held(self) -> Iterator[tuple[int, Sequence[Packet], str]]:
+    def held(self) -> Iterator[Held]:
         for key, group in self._groups.items():
             for port, fifo in group.fifos.items():
-                yield port, fifo, f"{_named(key)} has no match on input {self._missing(key)}"
+                yield Held(port, fifo, f"{_named(key)} has no match on input {self._missing(key)}")
         for port, queue in self.queues.items():
-            yield port, queue, f"never read, as the aligner waits on input {self._next_port}"
+            yield Held(port, queue, f"never read, as the aligner waits on input {self._next_port}")
 
 
 def _named(key: Key) -> str:

@@ -3,7 +3,7 @@
 from graphtools.dataflow import attributes as table
 from graphtools.dataflow.batching import batched_inputs
 from graphtools.dataflow.checks import dataflow_findings
-from graphtools.dataflow.pipeline import input_names, is_dataflow
+from graphtools.dataflow.pipeline import graph_inputs, is_dataflow
 from graphtools.dataflow.rules.graphs import n_mapping_reason
 from graphtools.dataflow.settings import TimeBatch, alignment_of
 from graphtools.errors import FormatError, GraphToolsError, did_you_mean, listing
@@ -52,7 +52,7 @@ def _require_pipeline(graph: Graph) -> None:
 
 def _require_inputs(graph: Graph, trace: Trace) -> None:
     check_message_count(len(trace.messages))
-    names = dict.fromkeys(input_names(graph))
+    names = dict.fromkeys(graph_inputs(graph))
     can_raise = table.EXCEPTION_CATCH.read(graph.attrs)
     for row, message in enumerate(trace.messages):
         if message.input not in names:
@@ -64,7 +64,8 @@ def _require_inputs(graph: Graph, trace: Trace) -> None:
             cause = f"time_ms is {message.time_ms:g}, too large for milliseconds. Count from the start of the trace."
         else:
             continue
-        raise FormatError(f"{trace.source}: {f'line {message.line}' if message.line else f'row {row}'}: {cause}")
+        place = f"line {message.line}" if message.line else f"row {row}"
+        raise FormatError(f"{trace.source}: {place}: {cause}")
 
 
 def _trace_warnings(graph: Graph, trace: Trace) -> list[str]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from graphtools.dataflow.settings import Shape
 from graphtools.formats.trace import Trace
@@ -44,6 +45,9 @@ class Incident(NamedTuple):
     reason: str
 
 
+Event = TypeVar("Event", Delivery, Incident)
+
+
 class InputSummary(NamedTuple):
     """One input of one node. A wait runs from a row's time in the trace to its first delivery there.
 
@@ -79,41 +83,13 @@ class Simulation:
     warnings: tuple[str, ...] = field(compare=False)
 
     @cached_property
-    def _by_input(self) -> dict[tuple[str, int], tuple[list[Any], ...]]:
-        grouped: dict[tuple[str, int], tuple[list[Any], ...]] = {port: ([], [], [], []) for port in self.inputs}
-        kinds: tuple[Sequence[Delivery | Incident], ...] = (self.deliveries, self.dropped, self.errors, self.waiting)
-        for kind, events in enumerate(kinds):
-            for event in events:
-                grouped[event.node, event.port][kind].append(event)
-        return grouped
-
-    def waits(self, port: Port) -> dict[int, float]:
-        """For each row delivered to an input, the milliseconds from its arrival to its first delivery there."""
-        messages = self.trace.messages
-        deliveries = reversed(self._by_input[port][0])
-        return {row: each.time_ms - messages[row].time_ms for each in deliveries for row in each.items}
-
-    @cached_property
     def summary(self) -> tuple[InputSummary, ...]:
-        return tuple(map(self._summarise, self.inputs))
-
-    def _summarise(self, port: Port) -> InputSummary:
-        deliveries, dropped, errors, waiting = self._by_input[port]
-        waits = sorted(self.waits(port).values())
-        padding = sum(each.padding for each in deliveries)
-        return InputSummary(
-            port.node,
-            port.number,
-            deliveries=len(deliveries),
-            delivered=len(waits),
-            mean_wait_ms=round(sum(waits) / len(waits), 3) if waits else None,
-            p95_wait_ms=round(waits[(len(waits) * 95 - 1) // 100], 3) if waits else None,
-            max_wait_ms=round(waits[-1], 3) if waits else None,
-            padding_share=padding and padding / (padding + sum(each.size for each in deliveries)),
-            dropped=_count_rows(dropped),
-            errors=len(errors),
-            in_error=_count_rows(errors),
-            waiting=_count_rows(waiting),
+        """One for each of `inputs`."""
+        deliveries = _by_input(self.deliveries)
+        dropped, errors, waiting = map(_by_input, (self.dropped, self.errors, self.waiting))
+        return tuple(
+            _summarise(port, self.trace, deliveries[port], dropped[port], errors[port], waiting[port])
+            for port in self.inputs
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -129,6 +105,40 @@ class Simulation:
         }
 
 
+def _by_input(events: Sequence[Event]) -> defaultdict[tuple[str, int], list[Event]]:
+    grouped = defaultdict(list)
+    for event in events:
+        grouped[event.node, event.port].append(event)
+    return grouped
+
+
+def _summarise(
+    port: Port,
+    trace: Trace,
+    deliveries: list[Delivery],
+    dropped: list[Incident],
+    errors: list[Incident],
+    waiting: list[Incident],
+) -> InputSummary:
+    first_delivered = {row: each.time_ms for each in reversed(deliveries) for row in each.items}
+    waits = sorted(time - trace.messages[row].time_ms for row, time in first_delivered.items())
+    padding = sum(each.padding for each in deliveries)
+    return InputSummary(
+        port.node,
+        port.number,
+        deliveries=len(deliveries),
+        delivered=len(waits),
+        mean_wait_ms=round(sum(waits) / len(waits), 3) if waits else None,
+        p95_wait_ms=round(waits[(len(waits) * 95 - 1) // 100], 3) if waits else None,
+        max_wait_ms=round(waits[-1], 3) if waits else None,
+        padding_share=padding and padding / (padding + sum(each.size for each in deliveries)),
+        dropped=_count_rows(dropped),
+        errors=len(errors),
+        in_error=_count_rows(errors),
+        waiting=_count_rows(waiting),
+    )
+
+
 def _count_rows(incidents: Sequence[Incident]) -> int:
     return len({row for incident in incidents for row in incident.items})
 
@@ -141,4 +151,4 @@ def row_ranges(items: Sequence[int], most: int = 6) -> str:
     """
     runs = [[row for _, row in run] for _, run in groupby(enumerate(sorted(items)), lambda pair: pair[1] - pair[0])]
     texts = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:most]]
-    return ", ".join(texts + ["…"] * (len(runs) > most)) or "none"
+    return ", ".join([*texts, "…"] if len(runs) > most else texts) or "none"

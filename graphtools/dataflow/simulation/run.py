@@ -1,10 +1,10 @@
 """From a graph and a trace to a `Simulation`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from graphtools.dataflow.batching import absorbed_nodes, batched_inputs, node_inputs
-from graphtools.dataflow.pipeline import input_names, survivors
+from graphtools.dataflow.pipeline import graph_inputs, survivors
 from graphtools.dataflow.settings import alignment_of
 from graphtools.dataflow.simulation.clock import Clock
 from graphtools.dataflow.simulation.packet import Packet, exact, rows_of
@@ -37,7 +37,7 @@ def simulate(graph: Graph, trace: Trace) -> Simulation:
     waiting = sorted(_waiting(list(stages.values()), record), key=lambda incident: incident.time_ms)
     _cut_tail(record, before_tail)
     gave_up = {incident.node for incident in chain(record.dropped, record.errors)}
-    inputs = (*(Port(name) for name in input_names(graph) if name in gave_up), *node_inputs(graph))
+    inputs = (*(Port(name) for name in graph_inputs(graph) if name in gave_up), *node_inputs(graph))
     events = tuple(record.deliveries), tuple(record.dropped), tuple(record.errors), tuple(waiting)
     return Simulation(trace, inputs, frozenset(inputs).intersection(batched_inputs(graph)), *events, tuple(warnings))
 
@@ -74,17 +74,16 @@ def _play(graph: Graph, trace: Trace, stages: dict[str, Stage], clock: Clock) ->
     transactions = dict.fromkeys(described, 0)
     for row in sorted(range(len(messages)), key=lambda row: messages[row].time_ms):
         name, time, start, end, flags, transaction, label, shape, dtype, _ = messages[row]
-        source, now, is_empty = stages[name], exact(time), "EMPTY" in flags
+        source, now = stages[name], exact(time)
         transactions[name] = transactions[name] + 1 if transaction is None else transaction
-        start = next(stamp for stamp in (start, end, now) if stamp is not None) if start is None else start
+        if start is None:
+            start = now if end is None else end
         packet = Packet((row,), (transactions[name], label), now, start, start if end is None else end, flags)
-        if is_empty:
+        if "EMPTY" in flags:
             packet.size = 0
         else:
-            packet.shape, packet.dtype = (
-                described[name].shape if shape is None else shape,
-                dtype or described[name].dtype,
-            )
+            packet.shape = described[name].shape if shape is None else shape
+            packet.dtype = dtype or described[name].dtype
         clock.advance(now)
         if "RAISE" in flags:
             source.fail(0, [packet], f"transaction {transactions[name]} raised an exception")
@@ -96,7 +95,7 @@ def _play(graph: Graph, trace: Trace, stages: dict[str, Stage], clock: Clock) ->
 
 
 def _settled_rows(
-    events: Iterator[Delivery | Incident], inputs: set[tuple[str, int]]
+    events: Iterable[Delivery | Incident], inputs: set[tuple[str, int]]
 ) -> dict[tuple[str, int], set[int]]:
     settled: dict[tuple[str, int], set[int]] = {port: set() for port in inputs}
     for event in events if inputs else ():
@@ -121,7 +120,7 @@ def _waiting(stages: Sequence[Stage], record: Record) -> Iterator[Incident]:
 def _cut_tail(record: Record, start: int) -> None:
     """The timers ran dry after the last row. Forget the end of that run, where they only sent old rows again."""
     tail = record.deliveries[start:]
-    settled = _settled_rows(iter(record.deliveries[:start]), {delivery[:2] for delivery in tail})
+    settled = _settled_rows(record.deliveries[:start], {delivery[:2] for delivery in tail})
     stop = max((each[-1].time_ms for each in (record.dropped, record.errors) if each), default=-float("inf"))
     for delivery in tail:
         if not settled[delivery[:2]].issuperset(delivery.items) or not delivery.items:

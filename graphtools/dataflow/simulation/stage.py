@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from graphtools.dataflow.settings import Alignment, Batching, CountBatch
 from graphtools.dataflow.simulation.batchers import Batcher, CountBatcher, TimeBatcher
-from graphtools.dataflow.simulation.joins import Aligner, Firing, Join
+from graphtools.dataflow.simulation.joins import Aligner, Firing, Held, Join
 from graphtools.dataflow.simulation.packet import Packet, rows_of
 from graphtools.dataflow.simulation.result import Delivery, Incident
 from graphtools.errors import LimitError
@@ -78,7 +78,8 @@ class Stage:
                 )
         record.check_size()
         if not good:
-            return Packet((), each.key, now, size=0, is_error=True)
+            *_, last = firing.values()
+            return Packet((), last.key, now, size=0, is_error=True)
         first, flags, size = good[0], NO_FLAGS, 1
         if flagged := [each.flags for each in good if each.flags]:  # few are, and this runs for every message
             first = next((each for each in good if not each.is_empty), first)
@@ -86,10 +87,10 @@ class Stage:
             size = 0 if first.is_empty else 1
         return Packet(rows_of(good), first.key, now, first.start, first.end, flags, first.shape, first.dtype, size)
 
-    def held(self) -> Iterator[tuple[int, Sequence[Packet], str]]:
-        """The messages in its buffers and queues, by input, with why they are still there."""
+    def held(self) -> Iterator[Held]:
+        """The messages that are still in its buffers and queues."""
         if self.join:
-            yield from (held for held in self.join.held() if held[1])
+            yield from (held for held in self.join.held() if held.packets)
         for port, batcher in self.batchers.items():
             if batcher.buffer:
-                yield port, batcher.buffer, batcher.why_waiting()
+                yield Held(port, batcher.buffer, batcher.why_waiting())
