@@ -93,7 +93,10 @@ def write_with_tensorflow(build, path, **options):
 def round_trips(folder):
     for build in (written.network, written.loops, written.operators, written.functions):
         has_functions = build is written.functions
-        for ending, through in ((".pb", ".json"), (".pbtxt", ".txt"), (".pb", ".air"))[: 1 if has_functions else 3]:
+        routes = [(".pb", ".json")]
+        if not has_functions:  # only a native file keeps them
+            routes += [(".pbtxt", ".txt"), (".pb", ".air")]
+        for ending, through in routes:
             source = folder / f"written{ending}"
             feeds, fetches = write_with_tensorflow(build, source, add_shapes=through != ".air")
             mapped(source, folder / f"ge{through}", may_warn=has_functions)

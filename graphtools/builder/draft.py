@@ -56,9 +56,11 @@ def declaration_of(graph: Graph) -> Declaration | None:
     stored = graph.extras.get(_EXTRAS_KEY)
     if not isinstance(stored, dict):
         return None
-    groups = [list(map(str, names)) if isinstance(names := stored.get(key), list) else [] for key in _GROUPS]
+    inputs, weights, outputs, internals = (
+        list(map(str, names)) if isinstance(names, list) else [] for names in map(stored.get, _GROUPS)
+    )
     views = stored.get("views")
-    return Declaration(groups[0], groups[1], groups[2], groups[3], views if isinstance(views, dict) else None)
+    return Declaration(inputs, weights, outputs, internals, views if isinstance(views, dict) else None)
 
 
 def id_of(descriptor: Descriptor) -> int | None:

@@ -68,7 +68,8 @@ class GraphBuilder:
         border = [*input_names, *output_names]
         if repeated := [name for name, count in Counter(border).items() if count > 1]:
             raise BuildError(f"input and output names must all differ, but these repeat: {listing(repeated)}.")
-        _refuse_hidden_views(name for name in border if name in self._views)
+        if hidden := [name for name in border if name in self._views]:
+            raise _hidden(hidden)
         self._described = _by_name(descriptors, border, "an input or output")
         self._inputs, self._outputs = input_names, output_names
         self._ids = {name: number for number, name in enumerate(dict.fromkeys([*border, *self._mentioned]))}
@@ -80,7 +81,8 @@ class GraphBuilder:
         `handler` maps a shape to a shape, or is a target shape such as `"d0*d1, -1"`.
         """
         _names([source, view])
-        _refuse_hidden_views([view] if self._ids.get(view, len(self._ids)) < self._border_count else [])
+        if view in self._ids and self._ids[view] < self._border_count:
+            raise _hidden([view])
         if not isinstance(handler, str) and not callable(handler):
             raise BuildError(f"view {view!r} needs a function from shape to shape, or a target shape as text.")
         rule = TargetShape.parse(handler) if isinstance(handler, str) else handler
@@ -194,9 +196,8 @@ def _by_name(descriptors: Mapping[str, Descriptor] | None, names: list[str], rol
     return result
 
 
-def _refuse_hidden_views(names: Iterable[str]) -> None:
-    if hidden := listing(names):
-        raise BuildError(f"a view cannot have the name of an input or output, which would hide it: {hidden}.")
+def _hidden(views: list[str]) -> BuildError:
+    return BuildError(f"a view cannot have the name of an input or output, which would hide it: {listing(views)}.")
 
 
 def _seen_through(operand: _Operand, whole: Descriptor) -> Descriptor:

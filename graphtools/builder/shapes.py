@@ -18,7 +18,8 @@ _SOURCE_DIMENSION = re.compile(r"(?:d|s|dim|shape)(?:([0-9]{1,3})|\[\s*([0-9]{1,
 
 
 def parse_shape(text: str) -> Shape:
-    """
+    """Sizes, names and `?`, with or without brackets.
+
     >>> parse_shape("[batch, ?, 64]")
     ('batch', -1, 64)
     """

@@ -31,14 +31,13 @@ def run(arguments: Namespace) -> int:
         return 0
     (_print_attributes if arguments.explain else _print_operators)(mapping)
     print()
-    print_table(
-        [
-            ("inputs", ", ".join(mapping.inputs[:8]) + (", ..." if mapping.inputs[8:] else "") or None),
-            ("outputs", ", ".join(mapping.outputs[:8]) + (", ..." if mapping.outputs[8:] else "") or None),
-            ("wrote", arguments.out or "nothing: give --out"),
-        ]
-    )
+    wrote = arguments.out or "nothing: give --out"
+    print_table([("inputs", _first(mapping.inputs)), ("outputs", _first(mapping.outputs)), ("wrote", wrote)])
     return 0
+
+
+def _first(names: tuple[str, ...], most: int = 8) -> str | None:
+    return ", ".join([*names[:most], "..."] if len(names) > most else names) or None
 
 
 def _print_operators(mapping: OpMapping) -> None:

@@ -56,7 +56,7 @@ class Assembly:
         value = self.node.attrs.get(name)
         if value is None:
             return default
-        kinds = {float: (int, float), bool: (int,)}.get(type(default), (type(default),))
+        kinds = (int, float) if isinstance(default, float) else type(default)
         if not isinstance(value, kinds) or (isinstance(value, list) and not is_ints(value)):
             raise MappingError(f"attribute {name!r} is {value_text(value)}, not of the type of {default!r}")
         self.report.attrs.append(AttrFate("used", self._rule, name, value))

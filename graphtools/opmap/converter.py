@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from graphtools.errors import listing
 from graphtools.formats.tensorflow import ARGUMENT, RESULT, STORED_OP, signature
@@ -156,17 +157,17 @@ class Converter:
         results = []
         for source in (self._graph.nodes[position] for position in self._edges.of_type([ops.NET_OUTPUT])):
             node = self._wired(source)
-
-            def parent_output(number: int, source: Node = source) -> int:
-                stated = int_attr(source.input_desc(number).attrs, ops.PARENT_INDEX)
-                return number if stated is None else stated
-
-            for number in sorted(range(len(node.inputs)), key=parent_output):
+            for number in sorted(range(len(node.inputs)), key=partial(_parent_output, source)):
                 name = self._target.names.take(f"result{number}")
                 results.append(Node(name, RESULT, (node.inputs[number],), attrs=_typed(node.input_desc(number))))
             waited_for = tuple(name for name in dict.fromkeys(node.control_inputs) if name not in arguments)
             results.append(Node(node.name, RESULT, (), waited_for))
         return results
+
+
+def _parent_output(results: Node, number: int) -> int:
+    stated = int_attr(results.input_desc(number).attrs, ops.PARENT_INDEX)
+    return number if stated is None else stated
 
 
 def _typed(described: Descriptor) -> dict[str, DType]:

@@ -68,6 +68,5 @@ class Library:
     """`entries` is by direction, then by source op type. `warnings` has what GE would pass over in silence."""
 
     name: str
-    version: str
     entries: Mapping[Direction, Mapping[str, Entry]] = field(repr=False)
     warnings: tuple[str, ...] = field(default=(), repr=False)

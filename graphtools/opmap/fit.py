@@ -30,7 +30,7 @@ def fit_to_tensorflow(node: Node, report: NodeReport) -> Node:
 def _fitted_attrs(node: Node, known: Signature, report: NodeReport) -> dict[str, AttrValue]:
     attrs = dict(node.attrs)
     for position, told in enumerate(report.attrs):
-        if told.target not in known.kinds or told.target is None:
+        if told.target is None or told.target not in known.kinds:
             continue
         kind = known.kinds[told.target]
         value = fitted(told.value, kind)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ _RULE_KEYS = {
 }
 _ENTRY_KEYS = ("srcOpType", "dstOpType", "attrsBlacklist", *_RULE_KEYS, "srcDefaults", "rewrite")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False, "": False}
-_DEFAULT_TYPES: dict[str, Any] = {
+_DEFAULT_TYPES: dict[str, Callable[[str], AttrValue]] = {
     "string": str,
     "int": lambda text: int(text or 0),
     "float": lambda text: float(text or 0),
@@ -72,7 +72,9 @@ class _Object:
     def literal(self, key: str) -> str:
         """A number or a truth value, which libraries write with or without quotes."""
         value = self.members.get(key, "")
-        return str(value).lower() if isinstance(value, int | float) else "" if value == [] else self.text(key)
+        if isinstance(value, int | float):
+            return str(value).lower()
+        return "" if value == [] else self.text(key)
 
     def items(self, key: str) -> list[Any]:
         return expect(self.members.get(key, []), list, f"{self.place}: {key}")
@@ -90,7 +92,7 @@ class _Checker:
         if self._errors:
             hidden = f" There are {len(self._errors) - 5} more errors." if len(self._errors) > 5 else ""
             raise FormatError(" ".join(self._errors[:5]) + hidden)
-        return Library(name, top.literal("version"), entries, tuple(self._warnings))
+        return Library(name, entries, tuple(self._warnings))
 
     def _section(self, top: _Object, section: str) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}

@@ -70,7 +70,15 @@ def direction_for(path: str | os.PathLike[str]) -> Direction:
 
 
 def save_mapped(mapping: OpMapping, path: str | os.PathLike[str]) -> None:
-    """Write the result: a GraphDef as .pb or .pbtxt, a GE graph under any ending that `save` takes."""
+    """Write the result: a GraphDef as .pb or .pbtxt, a GE graph under any ending that `save` takes.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from graphtools import load, load_sample
+    >>> with TemporaryDirectory() as folder:
+    ...     save_mapped(map_ops(load_sample("small_convnet")), f"{folder}/model.pb")
+    ...     load(f"{folder}/model.pb").format
+    'tf_graphdef'
+    """
     _require_no_errors(mapping)
     if mapping.source.source and Path(path).resolve() == mapping.source.source.resolve():
         raise MappingError(f"{path} is the graph being mapped, and would be lost. Choose another name.")

@@ -97,8 +97,9 @@ class Steps:
         names = port_names(node, "output")
         numbers = [number for number, name in names.items() if name == rule.target]
         numbers += numbered_ports(node, "output", rule.target)
-        for run in named_ports(node, self._entry, "output") if not numbers else ():
-            numbers += range(run.start, run.stop) if rule.target in (run.source, run.name) else ()
+        if not numbers:
+            runs = (run for run in named_ports(node, self._entry, "output") if rule.target in (run.source, run.name))
+            numbers = [number for run in runs for number in range(run.start, run.stop)]
         if not numbers and len(node.outputs) > 1:
             raise MappingError(f"output {rule.target!r} is missing")
         numbers = numbers or [0]
