@@ -78,7 +78,14 @@ def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
 
 
 def from_networkx(source: networkx.DiGraph[Any]) -> Graph:
-    """The inverse of `to_networkx`. Only each node's `type` is required; edges fill free inputs in order."""
+    """The inverse of `to_networkx`. Only each node's `type` is required; edges fill free inputs in order.
+
+    >>> import networkx
+    >>> source = networkx.DiGraph([("x", "y")])
+    >>> networkx.set_node_attributes(source, {"x": "Data", "y": "Relu"}, "type")
+    >>> print(from_networkx(source).node("y"))
+    y = Relu(x:0)
+    """
     if not source.is_directed():
         raise GraphToolsError("the networkx graph is undirected. Give a DiGraph or a MultiDiGraph.")
     nodes = (_node(source, key) for key, data in source.nodes(data=True) if not data.get("dangling"))

@@ -22,7 +22,12 @@ def name_prefixes(name: str) -> list[str]:
 
 @per_graph
 def name_scopes(graph: Graph) -> dict[str, list[int]]:
-    """The positions of the nodes in each name scope. A node that is named as the scope itself belongs to it."""
+    """The positions of the nodes in each name scope. A node that is named as the scope itself belongs to it.
+
+    >>> from graphtools import Node
+    >>> name_scopes(Graph("g", (Node("x", "Data"), Node("dense/w", "Const"), Node("dense", "MatMul"))))
+    {'dense': [1, 2]}
+    """
     members: dict[str, list[int]] = {}
     for position, node in enumerate(graph.nodes):
         for prefix in name_prefixes(node.name):
@@ -62,6 +67,11 @@ def neighbourhood(graph: Graph, centres: Iterable[int], steps: int, most: int = 
     """The positions within so many edges of the centres, nearest first up to `most`.
 
     A shared constant is included but not passed through, since it would tie distant layers together.
+
+    >>> from graphtools import Node, Port
+    >>> graph = Graph("g", (Node("x", "Data"), Node("y", "Relu", (Port("x"),)), Node("z", "Relu", (Port("y"),))))
+    >>> sorted(neighbourhood(graph, [0], steps=1))
+    [0, 1]
     """
     edges = topology(graph)
     found = dict.fromkeys(islice(centres, most))
@@ -77,7 +87,12 @@ def neighbourhood(graph: Graph, centres: Iterable[int], steps: int, most: int = 
 
 
 def search_nodes(graph: Graph, text: str, most: int) -> list[str]:
-    """The first names of nodes whose name or type holds the text, in any letter case."""
+    """The first names of nodes whose name or type holds the text, in any letter case.
+
+    >>> from graphtools import load_sample
+    >>> search_nodes(load_sample("residual_network"), "POOL", most=5)
+    ['head/pool']
+    """
     wanted = text.strip().casefold()
     matches = (node.name for node in graph.nodes if wanted in node.name.casefold() or wanted in node.type.casefold())
     return list(islice(matches, most))

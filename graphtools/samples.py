@@ -25,7 +25,11 @@ class Sample:
 
 @cache
 def list_samples() -> dict[str, Sample]:
-    """The samples by name, in the order that the page offers them."""
+    """The samples by name, in the order that the page offers them.
+
+    >>> list_samples()["residual_network"].path.name
+    'residual_network.json'
+    """
     entries = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in SAMPLE_FOLDER.glob("*.toml")}
     return {
         name: Sample(name, entry["title"], entry["shows"], SAMPLE_FOLDER / entry["file"], tuple(entry["cut"]))
@@ -34,7 +38,8 @@ def list_samples() -> dict[str, Sample]:
 
 
 def load_sample(name: str) -> Graph:
-    """
+    """The graph of one of `list_samples()`.
+
     >>> load_sample("residual_network").name
     'residual_network'
     """

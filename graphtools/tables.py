@@ -12,7 +12,13 @@ from graphtools.symbols import Endpoint, Symbols, format_symbol
 
 
 def node_table(graph: Graph) -> pandas.DataFrame:
-    """A row for each node of the graph and its subgraphs."""
+    """A row for each node of the graph and its subgraphs.
+
+    >>> from graphtools import GraphBuilder
+    >>> graph = GraphBuilder().set_input_output(["x"], ["y"]).add_operation("Relu", ["x"], ["y"]).build()
+    >>> node_table(graph)["type"].tolist()
+    ['Data', 'Relu', 'NetOutput']
+    """
     rows = (
         (
             scope.label,
@@ -53,7 +59,13 @@ def mapping_table(cut: Slice) -> pandas.DataFrame:
 
 
 def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.DataFrame:
-    """A row for each class, or for those asked for: the output that names it, and how far it reaches."""
+    """A row for each class, or for those asked for: the output that names it, and how far it reaches.
+
+    >>> from graphtools import find_symbols, load_sample
+    >>> table = symbol_table(find_symbols(load_sample("control_flow")))
+    >>> table[table["source"] == "squared:0"]["graphs"].tolist()
+    [3]
+    """
     rows = []
     for symbol in symbols.classes if only is None else only:
         source = Endpoint.decode(symbol)
@@ -64,19 +76,33 @@ def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.
 
 
 def endpoint_table(symbols: Symbols, members: Iterable[Endpoint] | None = None) -> pandas.DataFrame:
-    """A row for each of these ports, or for every port that has a symbol."""
+    """A row for each of these ports, or for every port that has a symbol.
+
+    >>> from graphtools import find_symbols, load_sample
+    >>> endpoint_table(find_symbols(load_sample("residual_network")))["direction"].unique().tolist()
+    ['out', 'in']
+    """
     endpoints = (end for each in symbols.classes.values() for end in each) if members is None else members
     rows = ((format_symbol(symbols.symbol(end) or 0), *symbols.place(end)) for end in endpoints)
     return pandas.DataFrame(rows, columns=["symbol", "graph", "node", "direction", "index"])
 
 
 def finding_table(findings: Iterable[Finding]) -> pandas.DataFrame:
+    """A row for each finding.
+
+    >>> finding_table([Finding("cycle", "error", "a", "A cycle runs through 'a'.")])["rule"].tolist()
+    ['cycle']
+    """
     columns = ["severity", "rule", "node", "port", "message", "graph"]
     return pandas.DataFrame(map(asdict, findings), columns=columns).astype({"port": "Int64"})
 
 
 def to_csv(frame: pandas.DataFrame) -> str:
-    """CSV in which no name can pass for a spreadsheet formula."""
+    """CSV in which no name can pass for a spreadsheet formula.
+
+    >>> to_csv(pandas.DataFrame({"name": ["=1+1"]})).split()
+    ['name', "'=1+1"]
+    """
     return frame.astype(object).map(_as_text).to_csv(index=False)
 
 
