@@ -7,6 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from graphtools.ui.outbox import deliver
 from graphtools.ui.process import prepare_process
 from graphtools.ui.widgets import errors_shown, plain
 
@@ -38,6 +39,7 @@ def _shower(name: str) -> Callable[[], None]:
         try:
             with errors_shown():
                 import_module(f"graphtools.ui.pages.{name}").show()
+            deliver()
         except Exception as error:
             logging.getLogger(__name__).exception("page %s failed", name)
             st.error(f"graphtools failed here: {plain(repr(error))}. Your cut is kept; the terminal has the details.")

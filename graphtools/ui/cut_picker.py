@@ -24,11 +24,10 @@ def show(workspace: Workspace) -> None:
     is_large = len(graph.nodes) > _MOST_OPTIONS
     state["cut_names"], state["exact"], state["stage"] = list(workspace.cut_names), workspace.exact, workspace.stage
     text = state.get("node_filter", "") if is_large else ""
-    if workspace.notes.get("node_filter", (None,))[0] != text:
-        workspace.notes["node_filter"] = text, search_nodes(graph, text, _MOST_OPTIONS)
+    offered = workspace.memo.get("offered", search_nodes, graph, text, _MOST_OPTIONS)
     st.multiselect(
         "Cut after",
-        dict.fromkeys([*workspace.cut_names, *workspace.notes["node_filter"][1]]),
+        dict.fromkeys([*workspace.cut_names, *offered]),
         key="cut_names",
         on_change=lambda: workspace.set_cut(state["cut_names"], exact=workspace.exact),
         placeholder="Search nodes",

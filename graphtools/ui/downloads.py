@@ -8,7 +8,7 @@ from graphtools import Slice, check_graph, find_symbols, zip_slice
 from graphtools.drawing import to_dot, to_svg
 from graphtools.runtime import probe_boundary
 from graphtools.tables import endpoint_table, finding_table, mapping_table, node_table, to_csv
-from graphtools.ui.deferred import download_button
+from graphtools.ui.outbox import download_button
 from graphtools.ui.workspace import Workspace
 
 
@@ -19,9 +19,7 @@ def show(workspace: Workspace) -> None:
         assert cut
         return zip_slice(probe_boundary(cut))
 
-    download_button(
-        workspace, "Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch"
-    )
+    download_button("Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch")
     more = st.popover("More downloads", width="stretch", key="more_downloads", on_change="rerun")
     if more.open:
         with more:
@@ -41,17 +39,16 @@ def _more(workspace: Workspace, cut: Slice | None) -> None:
         pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
         if not cut.is_whole:
             pictures["remaining"] = lambda: (cut.remaining or target, None)
-    if cut:
         st.caption("The command that repeats this cut")
         st.code(workspace.command_line(), language="bash", wrap_lines=True)
-    _buttons(workspace, "Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
+    _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
     for ending, draw in (("svg", to_svg), ("dot", to_dot)):
         makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}
-        _buttons(workspace, f"Pictures as {ending.upper()}", makers)
+        _buttons(f"Pictures as {ending.upper()}", makers)
 
 
-def _buttons(workspace: Workspace, title: str, files: dict[str, Callable[..., str]]) -> None:
+def _buttons(title: str, files: dict[str, Callable[..., str]]) -> None:
     st.caption(title)
     with st.container(horizontal=True, gap="small"):
         for name, make in files.items():
-            download_button(workspace, name, make, name, icon=None)
+            download_button(name, make, name, icon=None)

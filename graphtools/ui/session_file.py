@@ -1,8 +1,8 @@
 """The sidebar's controls that save the session to a file and reopen it."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 import streamlit as st
@@ -10,11 +10,10 @@ import streamlit as st
 from graphtools import GraphToolsError
 from graphtools.bisection import Bisection
 from graphtools.session import Session, load_session, source_hash
-from graphtools.ui.deferred import download_button
+from graphtools.ui.outbox import download_button
 from graphtools.ui.source import Source
-from graphtools.ui.uploads import Upload
 from graphtools.ui.views.bisect import by_hand, keep
-from graphtools.ui.widgets import plain
+from graphtools.ui.widgets import alert, uploaded_path
 from graphtools.ui.workspace import Workspace
 
 _WARNINGS = "session_warnings"
@@ -25,46 +24,42 @@ def show(workspace: Workspace) -> None:
     key = f"session_file_{st.session_state.get('sessions_opened', 0)}"
     with st.popover("Session", width="stretch"):
         st.caption("The source, the cut and your bisection answers, in a small file. The graph itself is not in it.")
-        download_button(workspace, "Save session", _text_maker(workspace), "session.json", icon=":material/save:")
+        download_button("Save session", partial(_text, workspace), "session.json", icon=":material/save:")
         st.file_uploader("Reopen a session", key=key, on_change=_reopen, args=(workspace, key))
     with st.container():
         for warning in workspace.notes.get(_WARNINGS, ()):
-            st.warning(plain(warning), icon=":material/warning:")
+            alert("warning", warning)
 
 
-def _text_maker(workspace: Workspace) -> Callable[[], str]:
-    def text() -> str:
-        source = workspace.source
-        path, member = source.path, source.member
-        if source.upload:  # only its name will outlast the server
-            is_folder = path == source.upload.folder
-            path, member = (Path(member or ""), None) if is_folder else (Path(path.name), member)
-        return Session(
-            path=None if source.sample else path,
-            member=member,
-            sample=source.sample,
-            sha256=source_hash(workspace.graph),
-            cut=workspace.cut_names,
-            exact=workspace.exact,
-            stage=workspace.stage,
-            subgraph=workspace.subgraph,
-            answers=by_hand(workspace).trials,
-        ).to_text()
-
-    return text
+def _text(workspace: Workspace) -> str:
+    source = workspace.source
+    path, member = source.path, source.member
+    if source.upload:  # only its name will outlast the server
+        is_folder = path == source.upload.folder
+        path, member = (Path(member or ""), None) if is_folder else (Path(path.name), member)
+    return Session(
+        path=None if source.sample else path,
+        member=member,
+        sample=source.sample,
+        sha256=source_hash(workspace.graph),
+        cut=workspace.cut_names,
+        exact=workspace.exact,
+        stage=workspace.stage,
+        subgraph=workspace.subgraph,
+        answers=by_hand(workspace).trials,
+    ).to_text()
 
 
 def _reopen(workspace: Workspace, key: str) -> None:
     st.session_state["sessions_opened"] = st.session_state.get("sessions_opened", 0) + 1
     if not (file := st.session_state[key]):
         return
-    upload = Upload.of([file])
     try:
-        session = load_session(upload.files[0])
+        session = load_session(uploaded_path(file))
         if not workspace.open(_source(session, workspace)):
             return
     except GraphToolsError as error:
-        workspace.error = Source.of_upload(upload).in_user_terms(error)
+        workspace.error = str(error)
         return
     session, warnings = session.fit(workspace.graph)
     workspace.cuts = {}

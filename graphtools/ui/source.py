@@ -9,7 +9,7 @@ from pathlib import Path
 
 from graphtools import Graph, GraphToolsError, list_samples, load
 from graphtools.errors import did_you_mean
-from graphtools.formats import Dump, list_dumps
+from graphtools.formats import Dump
 from graphtools.ui.uploads import Upload
 
 Progress = Callable[[float, str], None]
@@ -46,9 +46,6 @@ class Source:
     def title(self) -> str:
         return list_samples()[self.sample].title if self.sample else Path(self.member or self.path).name
 
-    def list_dumps(self) -> list[Dump]:
-        return list_dumps(self.path)
-
     def with_default_member(self, dumps: list[Dump]) -> Source:
         """Of several uploads the latest, and otherwise the first dump."""
         if self.member or not dumps:
@@ -61,10 +58,3 @@ class Source:
         # What is derived from a graph refers back to it, so only a collection frees the graphs shown earlier.
         gc.collect()
         return load(self.path, member=self.member, progress=progress)
-
-    def in_user_terms(self, error: GraphToolsError) -> str:
-        """The message without the scratch folder that an upload lies in."""
-        if not self.upload:
-            return str(error)
-        folder = str(self.upload.folder)
-        return str(error).replace(str(self.upload.folder / "_")[:-1], "").replace(folder, "the upload")

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import re
 import secrets
 import tempfile
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from graphtools import Graph, GraphToolsError, save
 
+_PREFIX = "graphtools-upload-"
+_FOLDER = re.compile(re.escape(str(Path(tempfile.gettempdir(), _PREFIX))) + r"\w+([/\\])?")
+
 
 class Upload:
     """A folder that is deleted once nothing refers to this object. Only who knows the token can open it."""
 
     def __init__(self) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="graphtools-upload-")
+        self._scratch = tempfile.TemporaryDirectory(prefix=_PREFIX)
         self.folder = Path(self._scratch.name)
         self.token = secrets.token_urlsafe(12)
         self.files: list[Path] = []
@@ -44,6 +48,23 @@ class Upload:
         base = PureWindowsPath(name.replace("\0", "")).name
         self.files.append(self.folder / (base if base.strip(".") else "upload"))
         return self.files[-1]
+
+
+def without_folders(message: str) -> str:
+    """The user knows an upload by its name, not by where the server put it."""
+    return _FOLDER.sub(lambda found: "" if found[1] else "the upload", message)
+
+
+def written_bytes(file_name: str, write: Callable[[Path], object]) -> bytes:
+    """What `write` puts in a file of that name."""
+    upload = Upload()
+    path = upload.folder / file_name
+    write(path)
+    return path.read_bytes()
+
+
+def file_stem(graph: Graph) -> str:
+    return re.sub(r"[^\w-]+", "_", graph.name, flags=re.ASCII)[:100] or "graph"
 
 
 _LATEST: deque[Upload] = deque(maxlen=6)

@@ -10,19 +10,40 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from graphtools import Finding, GraphToolsError
-from graphtools.tables import finding_table, to_csv
-from graphtools.ui.uploads import Upload
+from graphtools.tables import finding_table
+from graphtools.ui.uploads import Upload, without_folders
+
+_ALERTS = {"error": (st.error, "error"), "warning": (st.warning, "warning"), "note": (st.info, "info")}
+_COLOURS = {"error": "red", "warning": "orange", "note": "gray"}
 
 
 def plain(text: object) -> str:
     """Text that Streamlit's Markdown shows as it is."""
+    named = without_folders(str(text))
     # Links and :emoji: are found after unescaping, so an invisible joiner has to break them up.
-    unlinked = re.sub(r"(?i)(:(?=[\w/+-]+:|//)|\bwww(?=\.)|@|-(?=[->])|<(?=[-=]))", "\\1\u2060", str(text))
+    unlinked = re.sub(r"(?i)(:(?=[\w/+-]+:|//)|\bwww(?=\.)|@|-(?=[->])|<(?=[-=]))", "\\1\u2060", named)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(unlinked.splitlines()))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def badge(severity: str, text: str) -> str:
+    return f":{_COLOURS[severity]}-badge[{text}]"
+
+
+def alert(severity: str, message: object) -> None:
+    show, icon = _ALERTS[severity]
+    show(plain(message), icon=f":material/{icon}:")
+
+
 def show_error(error: GraphToolsError | str) -> None:
-    st.error(plain(error), icon=":material/error:")
+    alert("error", error)
+
+
+def show_success(markdown: str) -> None:
+    st.success(markdown, icon=":material/check_circle:")
 
 
 @contextmanager
@@ -37,7 +58,7 @@ def errors_shown() -> Iterator[None]:
 def findings_table(findings: Sequence[Finding], key: str | None = None) -> Finding | None:
     """With a key, a row can be selected, and its finding is returned."""
     if not findings:
-        st.success("No findings.", icon=":material/check_circle:")
+        show_success("No findings.")
         return None
     frame = finding_table(findings).dropna(axis="columns", how="all")
     if key is None:
@@ -67,18 +88,6 @@ def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, **labels
         selection_mode=["single-row", "single-cell"],
     )["selection"].get("rows")
     return rows[0] if rows else None
-
-
-def csv_download(frame: pandas.DataFrame, file_name: str) -> None:
-    st.download_button(
-        "CSV",
-        lambda: to_csv(frame),
-        file_name,
-        "text/csv",
-        key=file_name,
-        icon=":material/download:",
-        on_click="ignore",
-    )
 
 
 def uploaded_path(file: UploadedFile) -> Path:

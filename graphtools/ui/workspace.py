@@ -10,10 +10,11 @@ from typing import Any, Literal
 import streamlit as st
 
 from graphtools import Graph, GraphToolsError, Port, Slice, list_samples, slice_graph
-from graphtools.formats import Dump
+from graphtools.formats import Dump, list_dumps
 from graphtools.model import Scope, find_scope, scopes
 from graphtools.slicing import Stage, cut_target
 from graphtools.symbols import RuleSet
+from graphtools.ui.memo import Memo
 from graphtools.ui.source import Progress, Source
 from graphtools.ui.uploads import Upload, remember
 
@@ -48,18 +49,16 @@ class Workspace:
     lit: tuple[str | Port, ...] = ()
     notes: dict[str, Any] = field(default_factory=dict)
     """For the views' own state. Each subgraph has its own, and another source starts afresh."""
+    memo: Memo = field(default_factory=Memo)
     view: str = "Halves"
     layout: str = "beside"
     error: str | None = None
-    """Why the last source did not open, or the last download failed. A change to the cut dismisses it."""
-    watch_until: float = 0
-    """Until when, by the monotonic clock, a download may be under way."""
+    """Why the last source did not open. A change to the cut dismisses it."""
     _notes_elsewhere: dict[str | None, dict[str, Any]] = field(default_factory=dict)
-    _sliced: tuple[object, Slice | GraphToolsError | None] = (None, None)
 
     @classmethod
     def of(cls, source: Source, progress: Progress | None = None) -> Workspace:
-        dumps = source.list_dumps()
+        dumps = list_dumps(source.path)
         source = source.with_default_member(dumps)
         graph = source.load(progress)
         if source.upload:
@@ -72,7 +71,7 @@ class Workspace:
         try:
             opened = Workspace.of(source, progress)
         except GraphToolsError as error:
-            self.error = source.in_user_terms(error)
+            self.error = str(error)
             return False
         if not source.sample and not self.source.sample:
             # Within one run, names that this dump lacks are kept for the next one.
@@ -133,19 +132,20 @@ class Workspace:
     @property
     def cut(self) -> Slice | None:
         """None if no node is chosen, or if the cut is refused; `refusal` then says why."""
-        request = (self.scope, self.cut_names, self.exact, self.stage)
-        if self._sliced[0] != request:
-            self._sliced = request, self._slice() if self.cut_names else None
-        return self._sliced[1] if isinstance(self._sliced[1], Slice) else None
+        outcome = self._outcome()
+        return outcome if isinstance(outcome, Slice) else None
 
     @property
     def refusal(self) -> GraphToolsError | None:
-        return self._sliced[1] if self.cut is None and isinstance(self._sliced[1], GraphToolsError) else None
+        outcome = self._outcome()
+        return outcome if isinstance(outcome, GraphToolsError) else None
 
-    def _slice(self) -> Slice | GraphToolsError:
+    def _outcome(self) -> Slice | GraphToolsError | None:
+        if not (names := self.cut_names):
+            return None
         try:
-            return slice_graph(
-                self.graph, self.cut_names, exact=self.exact, stop_after=self.stage, subgraph=self.subgraph
+            return self.memo.get(
+                "cut", slice_graph, self.graph, names, exact=self.exact, stop_after=self.stage, subgraph=self.subgraph
             )
         except GraphToolsError as error:
             return error

@@ -106,7 +106,6 @@ def upload(page, *files):
 
 def download(page, label):
     """Press a download button, and return the file's path."""
-    settle(page)  # a run of the page that is still under way would discard the download
     with page.expect_download() as started:
         page.get_by_role("button", name=label).click()
     return started.value.path()

@@ -97,5 +97,5 @@ def test_own_graph_and_a_spreadsheet_trace(dataflow, tmp_path):
     again = read_trace(download(page, re.compile("(?<!as )CSV")))
     assert [message[:2] for message in again.messages] == [(name, 0.5), (name, 3), (name, 9)]
 
-    page.get_by_role("button", name="Open in the slicer").click()
+    page.get_by_role("button", name="Send to slicer").click()
     Canvas(page).wait("n")

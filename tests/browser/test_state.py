@@ -90,8 +90,6 @@ def test_earlier_uploads_hide_neither_a_bad_file_nor_an_archive(page, server, tm
 
 def test_a_failed_download_says_why_and_works_once_the_weights_are_added(page, server, tmp_path):
     model = saved(two_layers(), tmp_path, save_as_external_data=True, location="weights.bin")
-    sent = []
-    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
     canvas = opened(page, server)
     upload(page, model)
     canvas.toggle("first")
@@ -100,12 +98,31 @@ def test_a_failed_download_says_why_and_works_once_the_weights_are_added(page, s
     expect(page.get_by_role("alert").filter(has_text="Could not make halves.zip")).to_contain_text("weights.bin")
     upload(page, tmp_path / "weights.bin")
     assert "sliced.onnx" in zipfile.ZipFile(download(page, "Download both halves")).namelist()
-    for _ in range(10):
-        count = len(sent)
-        page.wait_for_timeout(2500)
-        if len(sent) == count:
-            break
-    assert len(sent) == count, "the page still polls"
+
+
+def test_a_slow_browser_gets_its_download_once_whatever_other_sessions_do(page, server):
+    opened(page, server)
+    files = []
+    page.on("download", lambda file: files.append(file))
+    page.evaluate("""() => {
+        const click = HTMLAnchorElement.prototype.click;
+        HTMLAnchorElement.prototype.click = function () {
+            HTMLAnchorElement.prototype.click = click;
+            window.follow = () => this.click();
+        };
+    }""")
+    page.get_by_role("button", name="Download both halves").click()
+    page.wait_for_function("() => Boolean(window.follow)")
+    other = page.context.new_page()
+    opened(other, server)
+    for tab in ("IO mapping", "Symbols", "Checks"):
+        open_tab(other, tab)
+    with page.expect_download() as started:
+        page.evaluate("() => window.follow()")
+    assert "io_mapping.json" in zipfile.ZipFile(started.value.path()).namelist()
+    open_tab(page, "IO mapping")
+    download(page, re.compile("(?<!as )CSV"))
+    assert [file.suggested_filename for file in files] == ["halves.zip", "io_mapping.csv"]
 
 
 def test_the_command_repeats_a_cut_in_a_subgraph_of_one_dump(page, server, cli, tmp_path):

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 import streamlit as st
 
 from graphtools import Graph, Port
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -33,13 +29,3 @@ def bench_for(graph: Graph) -> Bench:
     if bench is None or bench.original is not graph:
         bench = st.session_state["dataflow_bench"] = Bench(graph, graph, bench.edition + 1 if bench else 0)
     return bench
-
-
-def kept(slot: str, make: Callable[..., T], *arguments: Any, **options: Any) -> T:
-    """`make(*arguments, **options)`, worked out again only when they change. A slot holds one result."""
-    slots = st.session_state.setdefault("dataflow_kept", {})
-    request = make, arguments, options
-    if slot not in slots or slots[slot][0] != request:
-        slots[slot] = request, make(*arguments, **options)
-    result: T = slots[slot][1]
-    return result

@@ -8,11 +8,10 @@ import streamlit as st
 
 from graphtools import Port
 from graphtools.dataflow import InputSummary, Simulation, row_ranges
-from graphtools.tables import to_csv
+from graphtools.ui.outbox import csv_download
 from graphtools.ui.widgets import plain
 
 _MOST_ROWS = 5000
-_SMALLER_FIGURES = '<style>[data-testid="stMetricValue"] { font-size: 1.5rem; }</style>'
 _WAIT = "A wait runs from a row's time in the trace to its first delivery at this input."
 
 _Figures = dict[str, tuple[float | None, str, str | None]]
@@ -21,7 +20,6 @@ _Figures = dict[str, tuple[float | None, str, str | None]]
 
 def show_figures(run: Simulation, before: Simulation | None, chosen: Port | None) -> None:
     """`before` is the run with the file's own settings, which the arrows compare with."""
-    st.html(_SMALLER_FIGURES)
     before = before or run
     at_input, in_all = st.columns([4, 3], gap="small")
     with at_input:
@@ -129,11 +127,4 @@ def _table(
     st.dataframe(frame, hide_index=not is_numbered, column_config=columns, placeholder="", row_height=30)
     if len(records) > _MOST_ROWS:
         st.caption(f"The first {_MOST_ROWS:,} of {len(records):,} rows. The download has all.")
-    st.download_button(
-        "CSV",
-        lambda: to_csv(pandas.DataFrame(map(row, records))),
-        file_name,
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    csv_download(lambda: pandas.DataFrame(map(row, records)), file_name)

@@ -2,19 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from graphtools import Graph, GraphToolsError, list_samples, load, load_sample
 from graphtools.dataflow import Trace, generate_trace, is_dataflow, read_trace
 from graphtools.samples import SAMPLE_FOLDER
-from graphtools.ui.dataflow.bench import kept
+from graphtools.ui.memo import session_memo
 from graphtools.ui.widgets import errors_shown, uploaded_path
 from graphtools.ui.workspace import current
-
-T = TypeVar("T")
 
 _SAMPLES = ("dataflow_pipeline", "dataflow_broken")
 _MOST_GENERATED = 100_000
@@ -44,8 +40,8 @@ def choose_graph() -> tuple[Graph, str, bool]:
             st.caption("The graph that is open in the slicer has no FlowNode, so a sample is shown.")
         elif file := st.file_uploader("Graph file", key="flow_graph", label_visibility="collapsed"):
             with errors_shown():
-                return _read("graph", _load_pipeline, file), file.name, False
-    return kept("sample", load_sample, name), list_samples()[name].title, True
+                return session_memo().get("pipeline", _load_pipeline, uploaded_path(file)), file.name, False
+    return session_memo().get("sample", load_sample, name), list_samples()[name].title, True
 
 
 def _load_pipeline(path: Path) -> Graph:
@@ -63,7 +59,7 @@ def choose_trace(graph: Graph, is_sample: bool) -> Callable[[], Trace]:
     with st.container():
         if kind == "Sample":
             st.caption("25 frames a second from each sensor. One depth frame is lost, and both pause once.")
-            return lambda: kept("trace", read_trace, SAMPLE_FOLDER / "dataflow_trace.csv")
+            return lambda: session_memo().get("trace", read_trace, SAMPLE_FOLDER / "dataflow_trace.csv")
         if kind == "Generate":
             return _generated(graph)
         file = st.file_uploader("Trace file", key="flow_trace", label_visibility="collapsed")
@@ -72,13 +68,12 @@ def choose_trace(graph: Graph, is_sample: bool) -> Callable[[], Trace]:
             " `flags`, `transaction` and `label`. Until there is one, a steady trace is shown."
         )
     if file:
-        return lambda: _read("trace", _named_trace, file)
-    return lambda: kept("trace", generate_trace, graph, 25, count=60)
+        return lambda: session_memo().get("trace", _named_trace, uploaded_path(file))
+    return lambda: session_memo().get("trace", generate_trace, graph, 25, count=60)
 
 
 def _named_trace(path: Path) -> Trace:
-    trace = read_trace(path)
-    return trace._replace(source=path.name, warnings=tuple(_without_folder(each, path) for each in trace.warnings))
+    return read_trace(path)._replace(source=path.name)
 
 
 def _generated(graph: Graph) -> Callable[[], Trace]:
@@ -87,16 +82,6 @@ def _generated(graph: Graph) -> Callable[[], Trace]:
     jitter = right.number_input("Jitter, ms", 0.0, 1e9, 15.0, 5.0, "%g", key="flow_jitter")
     count = left.number_input("Messages", 1, _MOST_GENERATED, 60, 10, key="flow_count", help="For each input.")
     loss = right.number_input("Lost, %", 0.0, 100.0, 0.0, 1.0, "%g", key="flow_loss")
-    return lambda: kept("trace", generate_trace, graph, rate, jitter_ms=jitter, count=count, loss=loss / 100)
-
-
-def _read(slot: str, reader: Callable[[Path], T], file: UploadedFile) -> T:
-    path = uploaded_path(file)
-    try:
-        return kept(slot, reader, path)
-    except GraphToolsError as error:
-        raise GraphToolsError(_without_folder(str(error), path)) from error
-
-
-def _without_folder(message: str, path: Path) -> str:
-    return message.replace(str(path), path.name)
+    return lambda: session_memo().get(
+        "trace", generate_trace, graph, rate, jitter_ms=jitter, count=count, loss=loss / 100
+    )

@@ -12,7 +12,7 @@ import streamlit as st
 
 from graphtools import Port
 from graphtools.dataflow import Delivery, Simulation, row_ranges
-from graphtools.ui.dataflow.bench import kept
+from graphtools.ui.memo import session_memo
 
 _MOST_MARKS = 800
 _MOST_LANES = 16
@@ -44,7 +44,7 @@ class _Mark(NamedTuple):
 
 
 def show(run: Simulation, chosen: Port | None) -> None:
-    lanes, times, hidden = kept("lanes", _lanes, run, chosen)
+    lanes, times, hidden = session_memo().get("lanes", _lanes, run, chosen)
     if not times:
         return
     start = 0

@@ -1,8 +1,6 @@
 """Build: type tensors and operations into tables, and see the graph that they make."""
 
-import re
-import tempfile
-from pathlib import Path
+from functools import partial
 
 import pandas
 import streamlit as st
@@ -10,12 +8,13 @@ import streamlit as st
 from graphtools import Descriptor, Graph, check_graph, save
 from graphtools.builder import list_tensors
 from graphtools.ui.canvas import show_graph
+from graphtools.ui.outbox import download_button
 from graphtools.ui.pages.build_tables import Typed, examples
-from graphtools.ui.widgets import errors_shown, findings_table, plain, show_error
+from graphtools.ui.uploads import file_stem, written_bytes
+from graphtools.ui.widgets import alert, errors_shown, findings_table, show_error, show_success
 from graphtools.ui.workspace import send_to_slicer
 
 _MOST_ALERTS = 6
-_ALERTS = {"error": st.error, "warning": st.warning, "note": st.info}
 
 
 def show() -> None:
@@ -67,18 +66,11 @@ def _editors(typed: Typed) -> None:
 
 def _actions(typed: Typed) -> None:
     graph, is_stale = typed.graph, typed.error is not None
-    file_name = re.sub(r"[^\w-]+", "_", graph.name, flags=re.ASCII)[:100] + ".json"
-
-    def file() -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            save(graph, Path(folder, "graph.json"))
-            return Path(folder, "graph.json").read_bytes()
-
+    file_name = f"{file_stem(graph)}.json"
+    saved = partial(written_bytes, file_name, partial(save, graph))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Dashed: a write waits for a read.", width="stretch")
-        st.download_button(
-            "Download graph", file, file_name, "application/json", icon=":material/download:", disabled=is_stale
-        )
+        download_button("Download graph", saved, file_name, disabled=is_stale)
         if st.button("Send to slicer", type="primary", icon=":material/content_cut:", disabled=is_stale):
             with errors_shown():
                 send_to_slicer(graph, file_name)
@@ -96,10 +88,9 @@ def _findings(typed: Typed) -> None:
         return
     findings = check_graph(typed.graph)
     if not findings:
-        st.success("No findings.", icon=":material/check_circle:")
+        show_success("No findings.")
     for finding in findings[:_MOST_ALERTS]:
-        icon = "info" if finding.severity == "note" else finding.severity
-        _ALERTS[finding.severity](plain(finding.message), icon=f":material/{icon}:")
+        alert(finding.severity, finding.message)
     if rest := findings[_MOST_ALERTS:]:
         with st.expander(f"{len(rest)} more"):
             findings_table(rest)

@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
-from graphtools import Finding, Graph, GraphToolsError, Port, check_graph
+from graphtools import Finding, Graph, GraphToolsError, Port, check_graph, save
 from graphtools.dataflow import Simulation, Trace, expand_batches, node_badges, simulate
 from graphtools.ui.canvas import show_graph
 from graphtools.ui.dataflow import results, sidebar, timeline, tuning
-from graphtools.ui.dataflow.bench import Bench, bench_for, kept
-from graphtools.ui.uploads import Upload
-from graphtools.ui.widgets import errors_shown, findings_table, plain
+from graphtools.ui.dataflow.bench import Bench, bench_for
+from graphtools.ui.memo import session_memo
+from graphtools.ui.outbox import download_button
+from graphtools.ui.uploads import written_bytes
+from graphtools.ui.widgets import badge, counted, errors_shown, findings_table, plain
 from graphtools.ui.workspace import send_to_slicer
 
-_COLOURS = {"error": "red", "warning": "orange", "note": "gray"}
 _MOST_LISTED = 40
 
 
@@ -48,16 +50,10 @@ def _graph_to_show(bench: Bench, title: str) -> Graph:
     shown = bench.tuned
     with st.container(), errors_shown():
         if st.toggle("Expand batch nodes", key="flow_expand", help="Put in the nodes that GE's compiler adds."):
-            shown = kept("expanded", expand_batches, shown)
-
-    def saved() -> bytes:
-        upload = Upload.of_graph(shown, "pipeline")
-        return upload.files[0].read_bytes()
-
-    st.download_button(
-        "Download this graph", saved, "pipeline.json", icon=":material/download:", width="stretch", on_click="ignore"
-    )
-    if st.button("Open in the slicer", icon=":material/content_cut:", width="stretch"):
+            shown = session_memo().get("expanded", expand_batches, shown)
+    saved = partial(written_bytes, "pipeline.json", partial(save, shown))
+    download_button("Download this graph", saved, "pipeline.json", width="stretch")
+    if st.button("Send to slicer", icon=":material/content_cut:", width="stretch"):
         send_to_slicer(shown, title)
     return shown
 
@@ -66,11 +62,7 @@ def _header(bench: Bench, title: str) -> None:
     counts: Counter[str] = Counter(finding.severity for finding in check_graph(bench.tuned))
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.markdown(f"**{plain(title)}**", width="content")
-        badges = [
-            f":{_COLOURS[severity]}-badge[{counts[severity]} {severity}{'s' * (counts[severity] > 1)}]"
-            for severity in ("error", "warning")
-            if counts[severity]
-        ]
+        badges = [badge(each, counted(counts[each], each)) for each in ("error", "warning") if counts[each]]
         st.markdown(" ".join(badges) or ":green-badge[passes the check]", width="stretch")
         is_untouched = bench.tuned is bench.original
         st.button(
@@ -79,10 +71,10 @@ def _header(bench: Bench, title: str) -> None:
 
 
 def _simulated(bench: Bench, make_trace: Callable[[], Trace], chosen: Port | None) -> Simulation:
-    trace, before = make_trace(), None
+    trace, before, memo = make_trace(), None, session_memo()
     with suppress(GraphToolsError):  # tuning may have mended the graph; then there is nothing to compare with
-        before = kept("before", simulate, bench.original, trace)
-    run = before if before and bench.tuned is bench.original else kept("run", simulate, bench.tuned, trace)
+        before = memo.get("before", simulate, bench.original, trace)
+    run = before if before and bench.tuned is bench.original else memo.get("run", simulate, bench.tuned, trace)
     results.show_figures(run, before, chosen)
     with st.container(key="flow_timeline"):
         timeline.show(run, chosen)
@@ -98,7 +90,7 @@ def _show_findings(findings: Sequence[Finding]) -> None:
     if not findings or len(findings) > _MOST_LISTED:
         findings_table(findings)
         return
-    lines = (f":{_COLOURS[each.severity]}-badge[{each.rule}] {plain(each.message)}" for each in findings)
+    lines = (f"{badge(each.severity, each.rule)} {plain(each.message)}" for each in findings)
     st.markdown("  \n".join(lines))
 
 

@@ -4,29 +4,27 @@ import pandas
 import streamlit as st
 
 from graphtools.opmap import OpMapping
+from graphtools.ui.outbox import csv_download
 from graphtools.ui.pages import op_mapping_files, op_mapping_node
-from graphtools.ui.widgets import csv_download, plain, selected_row, show_error
+from graphtools.ui.widgets import badge, counted, plain, selected_row, show_error, show_success
 
 _MOST_MESSAGES = 100
-_COLOURS = {"error": "red", "warning": "orange", "note": "blue"}
 _MARKS = {"error": "error: ", "warning": "warning: "}
 
 
 def show() -> None:
     with st.sidebar:
-        job = op_mapping_files.choose()
-    if isinstance(job, str):
-        show_error(job)
-        return
-    mapping = job.mapping
+        make_mapping, title = op_mapping_files.choose()
+    with st.spinner("Mapping"):
+        mapping = make_mapping()
     with st.sidebar:
-        op_mapping_files.offer_result(job)
-    _headline(mapping, job.title)
+        op_mapping_files.offer_result(mapping)
+    _headline(mapping, title)
     nodes, lacking, findings, library = st.tabs(
         ["Nodes", f"Not in the library ({len(mapping.unmapped)})", f"Findings ({len(mapping.findings)})", "Library"]
     )
     with nodes:
-        _nodes(mapping, f"opmap_nodes_{job.number}")
+        _nodes(mapping)
     with lacking:
         _lacking(mapping)
     with findings:
@@ -42,7 +40,7 @@ def _headline(mapping: OpMapping, title: str) -> None:
     if mapping.errors:
         verdict = ":red-badge[:material/error: Not every node converts]"
     elif warnings:
-        verdict = f":orange-badge[:material/warning: {warnings} {'warning' if warnings == 1 else 'warnings'}]"
+        verdict = f":orange-badge[:material/warning: {counted(warnings, 'warning')}]"
     else:
         verdict = ":green-badge[:material/check: Every node converts]"
     st.markdown(f"**{plain(title)}** &nbsp; :gray[{counts}] &nbsp; {verdict}")
@@ -54,7 +52,7 @@ def _headline(mapping: OpMapping, title: str) -> None:
         show_error(error.message)
 
 
-def _nodes(mapping: OpMapping, key: str) -> None:
+def _nodes(mapping: OpMapping) -> None:
     left, right = st.columns([1, 1.75], gap="medium")
     with left:
         wanted = st.text_input(
@@ -70,7 +68,7 @@ def _nodes(mapping: OpMapping, key: str) -> None:
         rows = [(_MARKS.get(each.severity or "", "") + each.source.name, each.source.type) for each in reports]
         st.caption("Click a row to see what that node becomes.")
         with st.container(key="opmap_nodes"):
-            row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), f"{key}_{wanted}", most_rows=17)
+            row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), "opmap_nodes", most_rows=17)
     # Until a row is chosen, the first that fails, or else the first that the library decides.
     first = max(reports, key=lambda each: (each.severity == "error", each.how != "built in"))
     with right, st.container(key="opmap_node"):
@@ -79,7 +77,7 @@ def _nodes(mapping: OpMapping, key: str) -> None:
 
 def _lacking(mapping: OpMapping) -> None:
     if not mapping.unmapped:
-        st.success("The library has an entry for every operator of this graph.", icon=":material/check_circle:")
+        show_success("The library has an entry for every operator of this graph.")
         return
     st.caption("These keep their type, and their attributes are copied. Give each an entry to decide otherwise.")
     firsts = {each.source.type: each.source.name for each in reversed(mapping.nodes)}
@@ -87,18 +85,18 @@ def _lacking(mapping: OpMapping) -> None:
     frame = pandas.DataFrame(rows, columns=["Operator", "Nodes", "First node"])
     with st.container(key="opmap_lacking"):
         st.dataframe(frame, hide_index=True)
-    csv_download(frame, "unmapped_operators.csv")
+    csv_download(lambda: frame, "unmapped_operators.csv")
 
 
 def _findings(mapping: OpMapping) -> None:
     if not mapping.findings:
-        st.success("No findings.", icon=":material/check_circle:")
+        show_success("No findings.")
         return
     _messages([(each.severity, each.message) for each in mapping.findings])
 
 
 def _messages(messages: list[tuple[str, str]]) -> None:
-    rows = [(f":{_COLOURS[severity]}-badge[{severity}]", plain(text)) for severity, text in messages[:_MOST_MESSAGES]]
+    rows = [(badge(severity, severity), plain(text)) for severity, text in messages[:_MOST_MESSAGES]]
     op_mapping_node.wrapped_table(rows, ["Severity", "Message"])
     if hidden := len(messages) - len(rows):
         st.caption(f"And {hidden:,} more. `graphtools map-ops` prints them all.")

@@ -9,11 +9,10 @@ import streamlit as st
 from graphtools import Node
 from graphtools.model import AttrValue
 from graphtools.opmap import AttrFate, NodeReport, OpMapping, value_text
-from graphtools.ui.widgets import plain
+from graphtools.ui.widgets import alert, plain
 
 _MOST_PORTS = 6
 _FATE_COLOURS = {"copied": "green", "renamed": "blue", "converted": "blue", "dropped": "gray", "moved": "orange"}
-_ALERTS = {"error": st.error, "warning": st.warning, "note": st.info}
 
 
 def side_names(mapping: OpMapping) -> tuple[str, str]:
@@ -31,8 +30,7 @@ def show(mapping: OpMapping, report: NodeReport) -> None:
         else:
             st.markdown(f":gray[{target}]  \nNot converted")
     for problem in report.problems:
-        icon = "info" if problem.severity == "note" else problem.severity
-        _ALERTS[problem.severity](plain(problem.cause[0].upper() + problem.cause[1:]), icon=f":material/{icon}:")
+        alert(problem.severity, problem.cause[0].upper() + problem.cause[1:])
     columns = [f"{source} attribute", "Fate", f"As {target} attribute", "Rule"]
     if own := [told for told in report.attrs if told.rule != "bookkeeping"]:
         wrapped_table([_fate_row(told) for told in sorted(own, key=lambda each: each.fate == "dropped")], columns)

@@ -8,7 +8,6 @@ from graphtools import summarise
 from graphtools.model import scopes
 from graphtools.ui import cut_picker, downloads, graph_panel, session_file, source_picker
 from graphtools.ui.address import read_address, write_address
-from graphtools.ui.deferred import watch_downloads
 from graphtools.ui.widgets import errors_shown, plain, show_error
 from graphtools.ui.workspace import Workspace, current
 
@@ -45,7 +44,6 @@ def show() -> None:
         downloads.show(workspace)
         with errors_shown():
             session_file.show(workspace)
-        watch_downloads(workspace)
     with header:
         _header(workspace)
     problems = [problem for problem in (workspace.error, workspace.refusal) if problem]

@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from graphtools.bisection import Bisection, Probe, Verdict, probe_bytes, probe_ending, reproduce, zip_report
-from graphtools.ui.deferred import download_button
+from graphtools.ui.outbox import download_button
 from graphtools.ui.views import bisect_against
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
-from graphtools.ui.widgets import plain
+from graphtools.ui.widgets import counted, plain
 from graphtools.ui.workspace import Workspace
 
 _NOTE = "bisection"
@@ -52,7 +52,7 @@ def _by_hand(workspace: Workspace, search: Bisection) -> None:
     if search.has_fault:
         with st.container(horizontal=True, gap="small"):
             adopt_button(workspace, search, key="bisect_adopt")
-            download_button(workspace, "Reproducer", lambda: _reproducer_zip(search), "reproducer.zip")
+            download_button("Reproducer", lambda: _reproducer_zip(search), "reproducer.zip")
     with st.container(horizontal=True, gap="small"):
         back = partial(st.button, type="tertiary", on_click=keep, disabled=not search.trials)
         back("Undo answer", icon=":material/undo:", args=(workspace, search.undo()))
@@ -72,7 +72,7 @@ def _reproducer_zip(search: Bisection) -> bytes:
 
 def _question(workspace: Workspace, search: Bisection, probe: Probe) -> None:
     number, left, count = len(search.trials) + 1, search.probes_left, len(search.suspects)
-    standing = f"{count:,} suspect{'s' * (count != 1)} · at most {left} more probe{'s' * (left != 1)}"
+    standing = f"{counted(count, 'suspect')} · at most {counted(left, 'more probe')}"
     st.progress((number - 1) / (number - 1 + left), standing)
     with st.container(border=True):
         if probe.is_whole:
@@ -83,7 +83,7 @@ def _question(workspace: Workspace, search: Bisection, probe: Probe) -> None:
             holds = f"{probe.size:,} of {len(search.graph.nodes):,} nodes, up to **{plain(probe.after)}**."
         st.markdown(f"**Probe {number}** holds {holds}")
         name = f"probe_{number}{probe_ending(probe)}"
-        download_button(workspace, f"Download probe {number}", lambda: probe_bytes(probe), name, type="primary")
+        download_button(f"Download probe {number}", lambda: probe_bytes(probe), name, type="primary")
         st.caption("Compile it or run it as you would the whole graph. How does it do?")
         with st.container(horizontal=True, gap="small"):
             for verdict, (icon, meaning) in _ANSWERS.items():

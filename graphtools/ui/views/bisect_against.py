@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from graphtools import GraphToolsError, runtime
+from graphtools import runtime
 from graphtools.bisection import zip_report
 from graphtools.errors import listing
-from graphtools.ui.deferred import download_button
+from graphtools.ui.outbox import download_button
 from graphtools.ui.source import Source
 from graphtools.ui.uploads import Upload
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
-from graphtools.ui.widgets import plain, uploaded_path
+from graphtools.ui.widgets import alert, plain, uploaded_path
 from graphtools.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -40,10 +40,7 @@ def show(workspace: Workspace, has_twin: bool) -> None:
         with st.spinner("Comparing", show_time=True):
             twin = Source.of_upload(Upload.of(files)) if has_twin else None
             inputs = [runtime.read_feeds(uploaded_path(file)) for file in samples]
-            try:
-                found = bisect_against(workspace.target, twin.load() if twin else None, inputs=inputs, **options)
-            except GraphToolsError as error:
-                raise GraphToolsError((twin or workspace.source).in_user_terms(error)) from error
+            found = bisect_against(workspace.target, twin.load() if twin else None, inputs=inputs, **options)
         # The upload stays on disk while its source is kept, and the reproducer reads the twin's weights there.
         workspace.notes[note] = found, twin
     if note in workspace.notes:
@@ -74,9 +71,9 @@ def _result(workspace: Workspace, found: Comparison, other: str) -> None:
             with st.container(horizontal=True, gap="small"):
                 adopt_button(workspace, fault.search, key=f"bisect_adopt_{number}")
                 make = partial(lambda each: zip_report(report, [each.reproducer()]), fault)
-                download_button(workspace, "Reproducer", make, f"reproducer_{number}.zip")
+                download_button("Reproducer", make, f"reproducer_{number}.zip")
     if strange := found.first_non_finite:
-        st.warning(plain(f"The first NaN or Inf is at {strange.node!r}: {strange}."), icon=":material/warning:")
+        alert("warning", f"The first NaN or Inf is at {strange.node!r}: {strange}.")
     tolerance = f"rtol {found.tolerance.rtol:g}, atol {found.tolerance.atol:g}"
     st.caption(plain(" ".join([*found.notes, f"Compared with {other}: samples {found.samples}, {tolerance}."])))
     trials_table(report["trials"])

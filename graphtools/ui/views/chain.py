@@ -1,13 +1,13 @@
 """The graph in pieces that run one after another."""
 
 from collections.abc import Callable
-from functools import partial
 
 import streamlit as st
 
 from graphtools import runtime
 from graphtools.search import (
     Chain,
+    Sizes,
     chain_at,
     chain_by_shape,
     chain_in_parts,
@@ -15,9 +15,9 @@ from graphtools.search import (
     verify_chain_structure,
     zip_chain,
 )
-from graphtools.ui.deferred import download_button
-from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, remembered, sizes_editor
-from graphtools.ui.widgets import findings_table, plain, show_error
+from graphtools.ui.outbox import download_button
+from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, sizes_editor
+from graphtools.ui.widgets import alert, counted, findings_table, show_error, show_success
 from graphtools.ui.workspace import Workspace
 from graphtools.weights import size_text
 
@@ -32,28 +32,29 @@ def show(workspace: Workspace) -> None:
             "Boundaries", _WAYS, default=_WAYS[0], required=True, key="chain_way", label_visibility="collapsed"
         )
         sizes_editor(workspace, sizes)
-    request, make = _plan(workspace, way)
-    if not request:
+    chain = _chain(workspace, way, sizes)
+    if chain is None:
         st.info("Choose the nodes after which a piece ends.", icon=":material/content_cut:")
         return
-    chain = remembered(workspace, "chain", (sizes, way, request), "Cutting the pieces", lambda: make(sizes=sizes))
     _actions(workspace, chain)
     _pieces(workspace, chain)
     if count := len(chain.warnings):
-        with st.expander(f":orange[{count:,} warning{'s' * (count > 1)}]", not chain.joints, icon=":material/warning:"):
+        with st.expander(f":orange[{counted(count, 'warning')}]", not chain.joints, icon=":material/warning:"):
             findings_table(chain.warnings)
 
 
-def _plan(workspace: Workspace, way: str) -> tuple[object, Callable[..., Chain]]:
-    """What the user asks for, and the call that makes it."""
-    graph = workspace.target
+def _chain(workspace: Workspace, way: str, sizes: Sizes) -> Chain | None:
+    def made(make: Callable[..., Chain], *arguments: object) -> Chain:
+        with st.spinner("Cutting the pieces"):
+            return workspace.memo.get("chain", make, workspace.target, *arguments, sizes=sizes)
+
     if way == "At shape breaks":
-        return way, partial(chain_by_shape, graph)
+        return made(chain_by_shape)
     if way == "At nodes":
         workspace.notes.setdefault("chain_nodes", list(workspace.cut_names[:_PIECES_A_PAGE]))
         names = node_picker(workspace, "A piece ends after", "chain_nodes", "Choose nodes")
-        return names, partial(chain_at, graph, names)
-    most = most_parts(graph)
+        return made(chain_at, names) if names else None
+    most = most_parts(workspace.target)
     st.session_state["chain_parts"] = workspace.notes.setdefault("chain_parts", min(3, most))
     parts = st.number_input(
         "Parts of about equal weight",
@@ -63,15 +64,18 @@ def _plan(workspace: Workspace, way: str) -> tuple[object, Callable[..., Chain]]
         on_change=lambda: workspace.notes.update(chain_parts=st.session_state["chain_parts"]),
         width=200,
     )
-    return parts, partial(chain_in_parts, graph, parts)
+    return made(chain_in_parts, parts)
 
 
 def _actions(workspace: Workspace, chain: Chain) -> None:
     with st.container(horizontal=True):
-        download_button(workspace, "Download the pieces", lambda: zip_chain(chain), "pieces.zip")
-        is_asked = st.button("Verify the chain", icon=":material/fact_check:")
-    if is_asked or workspace.notes.get("chain_verdict", (None,))[0] is chain:
-        _verdict(*remembered(workspace, "chain_verdict", chain, "Verifying", lambda: _verified(chain)))
+        download_button("Download the pieces", lambda: zip_chain(chain), "pieces.zip")
+        if st.button("Verify the chain", icon=":material/fact_check:"):
+            workspace.notes["chain_to_verify"] = chain
+    if workspace.notes.get("chain_to_verify") is chain:
+        with st.spinner("Verifying"):
+            problems, numeric = workspace.memo.get("chain_verdict", _verified, chain)
+        _verdict(problems, numeric)
 
 
 def _verified(chain: Chain) -> tuple[list[str], "runtime.NumericReport | None"]:
@@ -84,12 +88,12 @@ def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> No
     if problems:
         show_error(f"The pieces do not add up to the graph: {'; '.join(problems[:5])}.")
     elif numeric is None:
-        st.success(stitched, icon=":material/check_circle:")
+        show_success(stitched)
     elif numeric.passed:
         difference = "bit for bit" if numeric.verdict == "equal" else f"to within {numeric.max_abs_diff:.3g}"
-        st.success(f"{stitched} Run in turn, they give its outputs {difference}.", icon=":material/check_circle:")
+        show_success(f"{stitched} Run in turn, they give its outputs {difference}.")
     elif numeric.verdict == "cannot run":
-        st.warning(plain(f"{stitched} The model could not be run: {numeric.reason}"), icon=":material/warning:")
+        alert("warning", f"{stitched} The model could not be run: {numeric.reason}")
     else:
         show_error(f"Run in turn, the pieces do not give the model's outputs: {numeric.reason}")
 
@@ -108,6 +112,6 @@ def _pieces(workspace: Workspace, chain: Chain) -> None:
             held = f"{len(chain.pieces[number].nodes):,} nodes · {size_text(weights[number])} of weights"
             st.container(border=True).progress(weights[number] / (max(weights) or 1), f"**piece_{number}** · {held}")
             for joint in chain.joints[number : number + 1]:
-                tensors = f"{len(joint.sources):,} tensor{'s' * (len(joint.sources) != 1)}"
+                tensors = counted(len(joint.sources), "tensor")
                 sends = f"{tensors}, {joint.cost.text(bool(joint.unknown))}"
                 cut_row(workspace, joint.cut, sends, f"adopt_joint_{number}", joint.reason)

@@ -4,7 +4,8 @@ import streamlit as st
 
 from graphtools import check_graph
 from graphtools.tables import finding_table
-from graphtools.ui.widgets import csv_download, findings_table, plain
+from graphtools.ui.outbox import csv_download
+from graphtools.ui.widgets import findings_table, plain
 from graphtools.ui.workspace import Workspace
 
 
@@ -22,4 +23,4 @@ def show(workspace: Workspace) -> None:
             st.button(f"Open {plain(finding.graph)}", on_click=workspace.enter, args=(finding.graph,))
         elif finding.node is not None:
             workspace.highlight([finding.node])
-    csv_download(finding_table(findings), "findings.csv")
+    csv_download(lambda: finding_table(findings), "findings.csv")

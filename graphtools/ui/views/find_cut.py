@@ -6,8 +6,8 @@ import pandas
 import streamlit as st
 
 from graphtools.search import Cost, Profile, Sizes, Suggestion, crossing_profile, suggest_by_bytes, suggest_by_shape
-from graphtools.ui.views.searching import current_sizes, cut_row, is_adopted, node_picker, remembered, sizes_editor
-from graphtools.ui.widgets import plain
+from graphtools.ui.views.searching import current_sizes, cut_row, is_adopted, node_picker, sizes_editor
+from graphtools.ui.widgets import alert, counted, plain, show_success
 from graphtools.ui.workspace import Workspace
 
 _MOST_PLACES = 400
@@ -18,7 +18,7 @@ _KINDS = ("Cheapest cuts", "Shape breaks")
 def show(workspace: Workspace) -> None:
     sizes = current_sizes(workspace)
     for warning in sizes.warnings:
-        st.warning(plain(warning.message), icon=":material/warning:")
+        alert("warning", warning.message)
     _plot(workspace, sizes)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         kind = st.segmented_control(
@@ -29,8 +29,10 @@ def show(workspace: Workspace) -> None:
 
 
 def _plot(workspace: Workspace, sizes: Sizes) -> None:
-    profile = remembered(workspace, "profile", sizes, "Measuring", lambda: crossing_profile(sizes.graph, sizes))
-    if not profile.nodes:
+    with st.spinner("Measuring"):
+        profile = workspace.memo.get("profile", crossing_profile, sizes.graph, sizes)
+        frame = workspace.memo.get("plotted", _points, profile, bool(sizes.dims)) if profile.nodes else None
+    if frame is None:
         return
     # A new key forgets the last click, so that the same place can be clicked again.
     key = f"crossing_plot_{st.session_state.setdefault('plot_clicks', 0)}"
@@ -44,15 +46,7 @@ def _plot(workspace: Workspace, sizes: Sizes) -> None:
     st.caption(f"Bytes that cross, by the number of nodes sliced. **Click to cut there.**{amber}")
     here = workspace.cut.chosen.count(1) if workspace.cut else None
     with st.container(key="crossing_plot", height=150, border=False):
-        frame = remembered(workspace, "plotted", sizes, "Plotting", lambda: _points(profile, bool(sizes.dims)))
-        st.vega_lite_chart(
-            frame,
-            _chart(here),
-            key=key,
-            on_select=cut_there,
-            selection_mode="clicked",
-            height=140,
-        )
+        st.vega_lite_chart(frame, _chart(here), key=key, on_select=cut_there, selection_mode="clicked", height=140)
 
 
 def _points(profile: Profile, is_estimate: bool) -> pandas.DataFrame:
@@ -124,34 +118,28 @@ def _cheapest(workspace: Workspace, sizes: Sizes) -> None:
         after = node_picker(workspace, "After", "find_after", "Nodes that must be sliced")
     with right:
         before = node_picker(workspace, "Before", "find_before", "Nodes that must remain")
-    found = remembered(
-        workspace,
-        "cheapest",
-        (sizes, after, before),
-        "Finding the cheapest cuts",
-        lambda: suggest_by_bytes(sizes.graph, after, before, sizes=sizes),
-    )
+    with st.spinner("Finding the cheapest cuts"):
+        found = workspace.memo.get("cheapest", suggest_by_bytes, sizes.graph, after, before, sizes=sizes)
     if not found:
         st.info("This graph is too small to cut.", icon=":material/info:")
     _answers(workspace, found)
 
 
 def _breaks(workspace: Workspace, sizes: Sizes) -> None:
-    found = remembered(
-        workspace, "breaks", sizes, "Following the shapes", lambda: suggest_by_shape(sizes.graph, count=10, sizes=sizes)
-    )
+    with st.spinner("Following the shapes"):
+        found = workspace.memo.get("breaks", suggest_by_shape, sizes.graph, count=10, sizes=sizes)
     if found:
         st.caption("Where a just-in-time compiler must stop and run what it has. The causes are lit in the graph.")
         adopted = next((cut for cut in found if is_adopted(workspace, cut.cut)), found[0])
         workspace.highlight(adopted.causes)
     else:
-        st.success("No shape breaks this graph: it compiles in one go.", icon=":material/check_circle:")
+        show_success("No shape breaks this graph: it compiles in one go.")
     _answers(workspace, found)
 
 
 def _answers(workspace: Workspace, found: list[Suggestion]) -> None:
     for number, cut in enumerate(found):
-        count = f"{len(cut.tensors):,} tensor{'s' * (len(cut.tensors) != 1)}"
+        count = counted(len(cut.tensors), "tensor")
         with st.container(border=True, gap="xxsmall", key=f"suggestion_{number}"):
             cut_row(workspace, cut.cut, cut.cost.text(bool(cut.unknown)), f"adopt_{number}")
             st.caption(

@@ -8,6 +8,7 @@ from graphtools.navigation import neighbourhood
 from graphtools.ui import graph_panel
 from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
+from graphtools.ui.widgets import counted
 from graphtools.ui.workspace import Workspace
 
 _MOST_NODES_SHOWN_WHOLE = 400
@@ -44,7 +45,7 @@ def _half(workspace: Workspace, side: str, half: Graph, marks: dict[int, str], i
             graph_panel.select(workspace, workspace.target.positions.get(half.nodes[position].name))
 
     own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
-    st.markdown(f"**{side.capitalize()}** :gray[· {own:,} node{'s' * (own != 1)}{added}]")
+    st.markdown(f"**{side.capitalize()}** :gray[· {counted(own, 'node')}{added}]")
     ordered = (target for _, target in (workspace.cut.boundary.control if workspace.cut else ()))
     centres = [*marks, *(half.positions[name] for name in ordered if name in half.positions)] or [0]
     only = None if is_whole else neighbourhood(half, centres, _STEPS_FROM_CUT, most=120)

@@ -7,8 +7,9 @@ from graphtools import Slice
 from graphtools.formats import with_export_warnings
 from graphtools.runtime import probe_boundary
 from graphtools.tables import mapping_table
+from graphtools.ui.outbox import csv_download
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
-from graphtools.ui.widgets import csv_download, plain, selected_row
+from graphtools.ui.widgets import errors_shown, plain, selected_row
 from graphtools.ui.workspace import Workspace
 from graphtools.weights import half_weights, size_text
 
@@ -17,8 +18,10 @@ def show(workspace: Workspace) -> None:
     cut = require_cut(workspace)
     if cut is None:
         return
-    if workspace.notes.get("probed", (None,))[0] is cut:
-        cut = workspace.notes["probed"][1]
+    is_probed: bool = workspace.notes.get("cut_to_probe") == cut
+    if is_probed:
+        with errors_shown(), st.spinner("Running the model"):
+            cut = workspace.memo.get("probed", probe_boundary, cut)
     _figures(cut)
     st.caption(crossing_text(cut) + (". Select a row to see it in the graph." if cut.links else ""))
     if cut.links:
@@ -27,12 +30,10 @@ def show(workspace: Workspace) -> None:
             link = cut.links[row]
             workspace.highlight([link.source, *(port.node for port in link.consumers)])
         with st.container(horizontal=True):
-            csv_download(frame, "io_mapping.csv")
-            may_probe = cut.graph.format == "onnx" and cut is workspace.cut
-            if may_probe and st.button("Recover shapes", help="Runs the model once."):
-                with st.spinner("Running"):
-                    workspace.notes["probed"] = cut, probe_boundary(cut)
-                st.rerun()
+            csv_download(lambda: frame, "io_mapping.csv")
+            if cut.graph.format == "onnx" and not is_probed:
+                asked = {"cut_to_probe": cut}
+                st.button("Recover shapes", help="Runs the model once.", on_click=workspace.notes.update, args=(asked,))
     _others(workspace, cut)
     show_warnings(with_export_warnings(cut))
 

@@ -1,36 +1,16 @@
-"""What the Find cut and Chain tabs share: tensor sizes, remembered answers, and their few controls."""
-
-from collections.abc import Callable
-from typing import TypeVar
+"""What the Find cut and Chain tabs share: tensor sizes, and their few controls."""
 
 import streamlit as st
 
-from graphtools import GraphToolsError
 from graphtools.errors import listing
 from graphtools.search import Sizes, tensor_sizes
 from graphtools.ui.widgets import plain
 from graphtools.ui.workspace import Workspace
 from graphtools.weights import weight_bytes
 
-T = TypeVar("T")
-
 _MOST_WEIGHTS_RUN_UNASKED = 200 * 10**6
 _MOST_DIMENSIONS = 12
 _MOST_OPTIONS = 5000
-
-
-def remembered(workspace: Workspace, slot: str, request: object, doing: str, answer: Callable[[], T]) -> T:
-    """The answer to the latest request, worked out once. So is a refusal."""
-    if workspace.notes.get(slot, (None,))[0] != request:
-        with st.spinner(doing):
-            try:
-                workspace.notes[slot] = request, answer()
-            except GraphToolsError as error:
-                workspace.notes[slot] = request, error
-    found: T | GraphToolsError = workspace.notes[slot][1]
-    if isinstance(found, GraphToolsError):
-        raise found
-    return found
 
 
 def current_sizes(workspace: Workspace) -> Sizes:
@@ -38,9 +18,8 @@ def current_sizes(workspace: Workspace) -> Sizes:
     if "search_runs" not in notes:
         notes["search_runs"] = sum(weight_bytes(graph)) <= _MOST_WEIGHTS_RUN_UNASKED
     dims, runs = dict(notes.get("search_dims", {})), notes["search_runs"]
-    return remembered(
-        workspace, "sizes", (dims, runs), "Sizing the tensors", lambda: tensor_sizes(graph, dims, probe=runs)
-    )
+    with st.spinner("Sizing the tensors"):
+        return workspace.memo.get("sizes", tensor_sizes, graph, dims, probe=runs)
 
 
 def sizes_editor(workspace: Workspace, sizes: Sizes) -> None:

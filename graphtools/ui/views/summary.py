@@ -7,7 +7,7 @@ import streamlit as st
 
 from graphtools import Graph, Slice, summarise
 from graphtools.model import per_graph
-from graphtools.ui.widgets import plain, selected_row
+from graphtools.ui.widgets import counted, plain, selected_row
 from graphtools.ui.workspace import Workspace
 from graphtools.weights import size_text
 
@@ -60,7 +60,7 @@ def show_warnings(cut: Slice) -> None:
     count = len(cut.warnings)
     with st.container():
         if count:
-            with st.expander(f":orange[{count:,} warning{'s' * (count > 1)}]", icon=":material/warning:"):
+            with st.expander(f":orange[{counted(count, 'warning')}]", icon=":material/warning:"):
                 for warning in cut.warnings[:_MOST_WARNINGS]:
                     st.markdown(plain(warning.message))
                 if count > _MOST_WARNINGS:

@@ -5,7 +5,8 @@ import streamlit as st
 from graphtools import Endpoint, Port, Symbols, find_symbols
 from graphtools.symbols import RULE_SETS, format_symbol, parse_symbol
 from graphtools.tables import endpoint_table, symbol_table
-from graphtools.ui.widgets import csv_download, plain, selected_row
+from graphtools.ui.outbox import csv_download
+from graphtools.ui.widgets import plain, selected_row
 from graphtools.ui.workspace import Workspace
 
 _MOST_CLASSES, _MOST_MEMBERS = 2000, 500
@@ -44,7 +45,7 @@ def show(workspace: Workspace) -> None:
     shown = f"The first {_MOST_CLASSES:,} of {len(listed):,} classes; More downloads has them all. "
     if row is None:
         st.caption(shown * (len(listed) > _MOST_CLASSES) + "Select a class to see its ports, and why they are equal.")
-        csv_download(frame, "symbol_classes.csv")
+        csv_download(lambda: frame, "symbol_classes.csv")
     else:
         _class(workspace, symbols, Endpoint.decode(listed[row]))
 

@@ -8,9 +8,9 @@ import pandas
 import streamlit as st
 
 from graphtools import Slice, runtime, verify_structure
-from graphtools.ui.deferred import download_button
+from graphtools.ui.outbox import download_button
 from graphtools.ui.views.summary import require_cut
-from graphtools.ui.widgets import plain, selected_row, uploaded_path
+from graphtools.ui.widgets import counted, plain, selected_row, show_success, uploaded_path
 from graphtools.ui.workspace import Workspace
 
 _MOST_PROBLEMS = 20
@@ -36,14 +36,16 @@ def show(workspace: Workspace) -> None:
         _numeric(workspace, cut)
 
 
+def _stitching_problems(cut: Slice) -> list[str]:
+    return verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
+
+
 def _structure(workspace: Workspace, cut: Slice) -> None:
-    if workspace.notes.get("verify_structure", (None,))[0] is not cut:
-        workspace.notes["verify_structure"] = cut, verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
-    if problems := workspace.notes["verify_structure"][1]:
+    if problems := workspace.memo.get("structure", _stitching_problems, cut):
         listed = "".join(f"\n- {plain(problem)}" for problem in problems[:_MOST_PROBLEMS])
         st.error(f"**The stitched halves differ from the graph.**\n{listed}", icon=":material/error:")
     else:
-        st.success("**Structure holds.** Stitched together, the halves are the graph.", icon=":material/check_circle:")
+        show_success("**Structure holds.** Stitched together, the halves are the graph.")
 
 
 def _numeric(workspace: Workspace, cut: Slice) -> None:
@@ -80,9 +82,9 @@ def _sizes(cut: Slice) -> dict[str, int]:
 
 
 def _verdict(report: runtime.NumericReport) -> None:
-    reason, runs = plain(report.reason), f"{len(report.runs)} run{'s' * (len(report.runs) != 1)}"
+    reason, runs = plain(report.reason), counted(len(report.runs), "run")
     if report.verdict == "equal":
-        st.success(f"**Outputs are equal**, bit for bit, in {runs}.", icon=":material/check_circle:")
+        show_success(f"**Outputs are equal**, bit for bit, in {runs}.")
     elif report.verdict == "close":
         text = f"**Outputs are close.** The largest difference is {report.max_abs_diff:.3g}."
         st.info(text, icon=":material/info:")
@@ -114,7 +116,6 @@ def _run(workspace: Workspace, cut: Slice, runs: tuple[runtime.Run, ...]) -> Non
     if row is not None:
         workspace.highlight(link.source for link in cut.links if link.tensor == run.boundary[row].name)
     download_button(
-        workspace,
         "Boundary tensors (.npz)",
         lambda: runtime.npz_bytes(run.crossing[0]),
         "boundary.npz",

@@ -1,0 +1,83 @@
+"""Downloads that are made when asked for, and held until the browser has taken them.
+
+Streamlit can defer a download itself, but it cannot say why one failed, and it drops the finished file if two runs of
+any session end before the browser asks for it.
+"""
+
+import secrets
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import pandas
+import streamlit as st
+
+from graphtools import GraphToolsError
+from graphtools.tables import to_csv
+from graphtools.ui.widgets import plain, show_error
+
+# A click elsewhere starts the page again, so the making must not be part of a run.
+_MAKERS = ThreadPoolExecutor(thread_name_prefix="download")
+
+# The button arrives after this script, and a later run may send both again.
+_PRESS_ONCE = """<script>(function press() {
+  const parcel = document.querySelector(".st-key-parcel_TOKEN"), button = parcel?.querySelector("button:enabled");
+  const pressed = (window.graphtoolsDownloads ??= new Set());
+  if (pressed.has("TOKEN")) return;
+  if (!button) return setTimeout(press, 50);
+  pressed.add("TOKEN");
+  parcel.dataset.stOverlayRoot = "true"; // or an open popover would take this for a click outside it
+  button.click();
+})();</script>"""
+
+
+class _Parcel(NamedTuple):
+    file_name: str
+    content: Future[bytes | str]
+
+
+def _parcels() -> dict[str, _Parcel]:
+    parcels: dict[str, _Parcel] = st.session_state.setdefault("outbox", {})
+    return parcels
+
+
+def _forget(token: str) -> None:
+    _parcels().pop(token, None)
+
+
+def download_button(label: str, make: Callable[[], bytes | str], file_name: str, **button: Any) -> None:
+    """`make` runs in another thread, so it must not use Streamlit. `button` goes to Streamlit's button."""
+
+    def order() -> None:
+        if all(parcel.file_name != file_name for parcel in _parcels().values()):
+            _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
+
+    st.button(label, on_click=order, **{"icon": ":material/download:", "key": f"download_{file_name}", **button})
+
+
+def csv_download(table: Callable[[], pandas.DataFrame], file_name: str) -> None:
+    download_button("CSV", lambda: to_csv(table()), file_name, key=f"csv_{file_name}")
+
+
+def deliver() -> None:
+    """Wait for what was ordered, and hand it over. Call it last, so that the page is whole meanwhile."""
+    if _parcels():
+        with st.container(key="outbox"):
+            _hand_over()
+
+
+@st.fragment
+def _hand_over() -> None:
+    """A fragment, because Streamlit keeps a file for as long as the whole page has not run again."""
+    for token, (file_name, content) in list(_parcels().items()):
+        with st.spinner(f"Making {plain(file_name)}", show_time=True):
+            error = content.exception()
+        if error:
+            _forget(token)
+            if not isinstance(error, GraphToolsError):
+                raise error
+            show_error(f"Could not make {file_name}: {error}")
+            continue
+        with st.container(key=f"parcel_{token}"):
+            st.download_button("Save", content.result(), file_name, key=token, on_click=_forget, args=(token,))
+            st.html(_PRESS_ONCE.replace("TOKEN", token), unsafe_allow_javascript=True)
