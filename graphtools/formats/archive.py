@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
@@ -20,7 +20,7 @@ from graphtools.formats.progress import report
 from graphtools.formats.recognise import GZIP_START, ZIP_STARTS, is_tar
 
 _CHUNK = 1 << 20
-_DAMAGE = (
+_DAMAGE: tuple[Any, ...] = (  # isal's stubs declare its error as an instance
     tarfile.TarError,
     zipfile.BadZipFile,
     igzip.BadGzipFile,

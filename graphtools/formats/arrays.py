@@ -12,6 +12,7 @@ from typing import Any
 import numpy
 
 from graphtools.errors import FormatError
+from graphtools.formats.reading import blaming
 from graphtools.formats.writing import staged
 
 
@@ -24,18 +25,17 @@ def read_feeds(path: str | os.PathLike[str]) -> dict[str, Any]:
     ...     read_feeds(f"{folder}/x.npz")
     {'x': array([0, 1, 2])}
     """
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return {
-                member.removesuffix(".npy"): numpy.lib.format.read_array(archive.open(member), allow_pickle=False)
-                for member in archive.namelist()
-            }
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError, RuntimeError) as error:
-        raise FormatError(
-            f"{path}: not an .npz file of plain arrays ({error}). Write it with numpy.savez(path, NAME=array)."
-        ) from error
+    with blaming(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return {
+                    member.removesuffix(".npy"): numpy.lib.format.read_array(archive.open(member), allow_pickle=False)
+                    for member in archive.namelist()
+                }
+        except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError, RuntimeError) as error:
+            raise FormatError(
+                f"not an .npz file of plain arrays ({error}). Write it with numpy.savez(path, NAME=array)."
+            ) from error
 
 
 def gathered(feeds: Mapping[str, Any], sequences: set[str]) -> dict[str, Any]:
@@ -75,7 +75,14 @@ def _storable(array: Any) -> Any:
 
 
 def save_feeds(values: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
-    """Write an .npz file that `read_feeds` reads back."""
+    """Write an .npz file that `read_feeds` reads back.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_feeds({"x": numpy.arange(3)}, f"{folder}/x.npz")
+    ...     os.listdir(folder)
+    ['x.npz']
+    """
     file = Path(path)
     with staged(file.parent, file) as folder:
         (folder / file.name).write_bytes(npz_bytes(values))

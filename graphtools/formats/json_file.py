@@ -1,10 +1,12 @@
 """Read a JSON file, with errors that name the place."""
 
 import json
+from collections import Counter
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from graphtools import limits
 from graphtools.errors import FormatError, LimitError
 from graphtools.formats.progress import report
 
@@ -25,7 +27,7 @@ def read_json(path: Path) -> Any:
     except UnicodeDecodeError as error:
         raise FormatError(f"byte {error.start} is not UTF-8. Save the file as UTF-8.") from error
     except RecursionError as error:
-        raise LimitError("the JSON is past the limit of 64 levels of nesting.") from error
+        raise LimitError(f"the JSON is past the limit of {limits.MAX_NESTING} levels of nesting.") from error
     except ValueError as error:
         raise FormatError(f"not valid JSON: {error}") from error
 
@@ -46,8 +48,7 @@ def _cause(error: json.JSONDecodeError) -> str:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     result = dict(pairs)
     if len(result) < len(pairs):
-        seen: set[str] = set()
-        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
         owner = f" of {result['name']!r}" if "name" in result else ""
         raise FormatError(f"key {repeated!r} appears twice in one object{owner}. Keep one.")
     return result

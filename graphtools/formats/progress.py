@@ -37,7 +37,7 @@ def phase(start: float, end: float) -> Iterator[None]:
         if outer:
             outer(start + (end - start) * reached, doing)
 
-    with reporting_to(outer and scaled):
+    with reporting_to(scaled if outer else None):
         yield
 
 

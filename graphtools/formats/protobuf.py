@@ -6,6 +6,7 @@ Python's own text parser is ten times slower, and needs about 100 bytes of memor
 import codecs
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from google.protobuf.message import DecodeError, EncodeError
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
 from graphtools.formats.progress import report
+from graphtools.model import RawString
 
 Message: TypeAlias = Any
 """Message classes are made at run time, so their fields have no static types."""
@@ -67,6 +69,14 @@ def serialise(message: Message) -> bytes:
     if len(data) >= 2**31:
         raise LimitError("it is past protobuf's limit of 2 GiB a message.")
     return data
+
+
+def string_value(data: bytes) -> str | RawString:
+    """A string attribute may hold any bytes, even a whole message, and they must be written back as they were."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return RawString(data)
 
 
 def parse_text(message_class: Any, path: Path) -> Message:
@@ -128,7 +138,7 @@ def _text_error(complaint: str, exit_code: int, path: Path) -> Exception:
     found = re.search(r"^input:(\d+):(\d+): (.*)", complaint, re.MULTILINE)
     if "bad_alloc" in complaint or "MemoryError" in complaint:
         return MemoryError()
-    if "too deep" in complaint or exit_code == -11:  # protoc overflows its stack on the deepest nesting
+    if "too deep" in complaint or exit_code == -signal.SIGSEGV:  # protoc overflows its stack on the deepest nesting
         return LimitError(_TOO_DEEP)
     if not found:
         return FormatError(f"not readable as protobuf text: {complaint.strip()[:300] or 'the parser was stopped.'}")

@@ -23,10 +23,11 @@ NO_FLAGS: frozenset[str] = frozenset()
 _MOST_LINES_ABOVE_HEADER = 50
 _TIMES = ("time_ms", "start_ms", "end_ms")
 _COLUMNS = ("input", *_TIMES, "flags", "transaction", "label", "shape", "dtype")
+_OTHER_MARK = {".": ",", ",": "."}
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{group} '’\u00a0\u202f]\d{{3}})+([{mark}]\d*)?")  # noqa: RUF001
-    for mark, group in (".,", ",.")
+    for mark, group in _OTHER_MARK.items()
 }
 
 
@@ -188,15 +189,18 @@ class _Table:
 
 def _mark_of(text: str) -> str | None:
     """The decimal mark that a number implies: its last separator, unless that one repeats."""
-    last = text[max(text.rfind("."), text.rfind(","))] if "." in text or "," in text else None
-    return ".,".replace(last, "") if last and text.count(last) > 1 else last
+    position = max(text.rfind("."), text.rfind(","))
+    if position < 0:
+        return None
+    last = text[position]
+    return last if text.count(last) == 1 else _OTHER_MARK[last]
 
 
 @lru_cache
 def _flags(text: str) -> frozenset[str]:
     words = frozenset(re.findall(r"\w+", text.upper())) - {"0", "NONE"}
-    for word in sorted(words.difference(FLAGS)):
-        raise FormatError(f"there is no flag {word!r:.60}. The flags are {', '.join(FLAGS)}.")
+    if unknown := words.difference(FLAGS):
+        raise FormatError(f"there is no flag {min(unknown)!r:.60}. The flags are {', '.join(FLAGS)}.")
     return words
 
 

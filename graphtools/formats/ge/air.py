@@ -10,14 +10,11 @@ from graphtools import limits
 from graphtools.errors import LimitError, listing
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
-from graphtools.formats.ge.schema import ModelDef
+from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
 from graphtools.formats.protobuf import Message, parse_binary, serialise
 from graphtools.formats.wire import Span, parts
 from graphtools.model import Graph
-
-_GRAPH = ModelDef.DESCRIPTOR.fields_by_name["graph"]
-_OP = _GRAPH.message_type.fields_by_name["op"]
 
 
 def read(path: Path) -> Graph:
@@ -30,8 +27,8 @@ def write(graph: Graph, path: Path) -> None:
 
 def decode_binary(data: bytes, format_name: str) -> Graph:
     # Two bytes make an op, which takes a hundred times that once parsed.
-    graphs = parts(data, Span(0, len(data)), _GRAPH.number)
-    ops = chain.from_iterable(parts(data, graph, _OP.number) for graph in graphs)
+    graphs = parts(data, Span(0, len(data)), ModelDef.GRAPH_FIELD_NUMBER)
+    ops = chain.from_iterable(parts(data, graph, GraphDef.OP_FIELD_NUMBER) for graph in graphs)
     if next(islice(ops, limits.MAX_NODES, None), None):
         raise LimitError(f"it is past the limit of {limits.MAX_NODES:,} nodes.")
     model = parse_binary(ModelDef, data)

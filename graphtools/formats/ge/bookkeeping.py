@@ -61,7 +61,9 @@ def _refresh_neighbours(graph: Graph, message: Message, inserted: set[int]) -> N
     for position, (node, op) in enumerate(zip(graph.nodes, message.op, strict=True)):
         ports = [port for port in node.inputs if port]
         if op.src_name or (uses_sources and position in inserted):
-            sources = [port.node for port in ports] + [":".join(node.control_inputs)] * bool(node.control_inputs)
+            sources = [port.node for port in ports]
+            if node.control_inputs:
+                sources.append(":".join(node.control_inputs))
             if not _name_the_same_peers(op.src_name, sources):
                 op.src_name[:] = sources
             op.src_index[:] = [port.number for port in ports]

@@ -1,9 +1,9 @@
 """A graph as a `ModelDef`. What was read from GE and not changed is copied as it was."""
 
 from graphtools.errors import FormatError
+from graphtools.formats.extras import restore_fields
 from graphtools.formats.ge.bookkeeping import drop_stale_output_names, refresh_bookkeeping
 from graphtools.formats.ge.decode import MODEL_PREFIX, OpExtras, format_inputs, is_from_ge, parse_inputs
-from graphtools.formats.ge.extras import restore_fields
 from graphtools.formats.ge.schema import ModelDef
 from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, encode_attrs, encode_descriptor
 from graphtools.formats.process_points import with_binary_process_points
@@ -21,7 +21,7 @@ def encode_model(graph: Graph) -> Message:
     names, graphs = _flatten(graph)
     for each in graphs:
         message = model.graph.add(name=names[each])
-        restore_fields(each.extras, message)
+        restore_fields(each.extras, message, "ge.")
         encode_attrs(each.attrs, each.extras, message)
         for position, node in enumerate(each.nodes):
             op = message.op.add()
@@ -65,7 +65,7 @@ def _flatten(root: Graph) -> tuple[dict[Graph, str], list[Graph]]:
 def _encode_node(node: Node, op: Message) -> None:
     source = node.extras.message if isinstance(node.extras, OpExtras) else None
     if source is None:
-        restore_fields(node.extras, op)
+        restore_fields(node.extras, op, "ge.")
     else:
         op.CopyFrom(source)
     op.name, op.type = node.name, node.type

@@ -6,6 +6,7 @@ from pathlib import Path
 from graphtools.errors import FormatError, listing
 from graphtools.formats.ge.air import decode_binary
 from graphtools.formats.ge.om_layout import Model, find_models
+from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import constants_of, file_constant_warnings, map_constants, on_disk
 from graphtools.formats.wire import Buffer, Span, mapped, parts
 from graphtools.model import Graph, Node, Tensor
@@ -49,5 +50,6 @@ def read(path: Path) -> Graph:
 
 
 def _graph_name(data: Buffer, model: Model) -> str | None:
-    names = (name for graph in parts(data, model.definition, 7) for name in parts(data, graph, 1))
+    graphs = parts(data, model.definition, ModelDef.GRAPH_FIELD_NUMBER)
+    names = (name for graph in graphs for name in parts(data, graph, GraphDef.NAME_FIELD_NUMBER))
     return next((data[start : min(end, start + 4096)].decode(errors="replace") for start, end in names), None)

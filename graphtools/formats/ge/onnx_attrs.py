@@ -87,9 +87,8 @@ class OpFiller:
             self._unknown.add(name)
             return _Place(), OpDef()
         if found := _PORT_COUNT.fullmatch(name):
-            return (
-                (_Place(found[1], value - 1), descriptor) if value > 0 and type(value) is int else (_Place(), OpDef())
-            )
+            has_ports = value > 0 and type(value) is int
+            return (_Place(found[1], value - 1), descriptor) if has_ports else (_Place(), OpDef())
         if found := _PORT_FIELD.fullmatch(name):
             side, field, port, row = found.groups()
             if row:
@@ -152,7 +151,9 @@ def _value(attribute: Message) -> Any:
     value = getattr(attribute, field)
     if field == "strings":
         return list(map(RawString, value))
-    return RawString(value) if field == "s" else value if field in ("f", "i") else list(value)
+    if field == "s":
+        return RawString(value)
+    return value if field in ("f", "i") else list(value)
 
 
 def _set_field(message: Message, name: str, value: Any) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from graphtools.formats.protobuf import string_value
 from graphtools.model import AttrValue, Descriptor, DType, NamedAttrs, Opaque, RawString, Tensor, ge_dtypes
 
 _KINDS: tuple[tuple[Any, str], ...] = (
@@ -28,20 +29,24 @@ def encode_scalar(value: AttrValue) -> Any:
     if isinstance(value, str):
         return value.encode()
     if isinstance(value, DType):
-        if value.name not in ge_dtypes.RUNTIME_NUMBERS and not value.name.lstrip("-").isdigit():
-            raise ValueError(f"GE has no dtype {value.name!r}")
-        return ge_dtypes.RUNTIME_NUMBERS[value.name] if value.name in ge_dtypes.RUNTIME_NUMBERS else int(value.name)
+        return _dtype_number(value.name)
     if isinstance(value, Opaque):
         return value.data
     return bytes(value) if isinstance(value, bytes) else value
 
 
+def _dtype_number(name: str) -> int:
+    """A type of a newer GE was read with its number for a name."""
+    if name in ge_dtypes.RUNTIME_NUMBERS:
+        return ge_dtypes.RUNTIME_NUMBERS[name]
+    if not name.removeprefix("-").isdecimal():
+        raise ValueError(f"GE has no dtype {name!r}")
+    return int(name)
+
+
 def decode_scalar(kind: str, value: Any) -> AttrValue:
     if kind == "s":
-        try:
-            return str(value, "utf-8")
-        except UnicodeDecodeError:
-            return RawString(value)
+        return string_value(value)
     if kind == "dt":
         return DType(ge_dtypes.BY_RUNTIME_NUMBER.get(value, str(value)))
     plain: AttrValue = value

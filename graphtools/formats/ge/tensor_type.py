@@ -1,7 +1,7 @@
 """The dtype, shape and layout of a GE descriptor, where an attribute may overrule the field."""
 
 from graphtools.errors import FormatError
-from graphtools.formats.ge.extras import restore_fields
+from graphtools.formats.extras import restore_fields
 from graphtools.formats.protobuf import Message
 from graphtools.model import AttrValue, Descriptor, Dim, ge_dtypes
 
@@ -65,7 +65,7 @@ def encode_fields(descriptor: Descriptor, message: Message) -> None:
     if (descriptor.dtype or "undefined") not in ge_dtypes.PROTO_NUMBERS:
         raise FormatError(f"GE has no dtype {descriptor.dtype!r}.")
     message.dtype = ge_dtypes.PROTO_NUMBERS[descriptor.dtype or "undefined"]
-    restore_fields(extras, message)
+    restore_fields(extras, message, "ge.")
     if shape is not None or not extras.get("ge.no_shape"):
         message.shape.SetInParent()
         message.shape.dim[:] = [-2] if shape is None else [dim if isinstance(dim, int) else -1 for dim in shape]

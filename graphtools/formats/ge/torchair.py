@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from graphtools.errors import FormatError, listing
+from graphtools.errors import FormatError, LimitError, listing
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.ports import PortFiller
 from graphtools.formats.ge.schema import AttrDef, ModelDef, TensorDescriptor
@@ -41,9 +41,9 @@ def read(path: Path) -> Graph:
                         ports.descriptor(op, _SIDES[port[1]], int(port[2])).CopyFrom(parsed(TensorDescriptor, text))
                     else:
                         op.attr[key].CopyFrom(parsed(AttrDef, text))
-                except FormatError as error:
-                    if type(error) is not FormatError:
-                        raise
+                except LimitError:
+                    raise
+                except FormatError:
                     op.attr[key].s = text
                     unparsed.append(f"{node.name}.{key}")
     ports.complete(graph)

@@ -13,8 +13,9 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from graphtools.errors import FormatError
+from graphtools.formats.extras import other_fields
 from graphtools.formats.ge import tensor_type
-from graphtools.formats.ge.extras import LazyExtras, other_fields
+from graphtools.formats.ge.extras import LazyExtras
 from graphtools.formats.ge.scalars import decode_scalar, encode_scalar, kind_of
 from graphtools.formats.ge.schema import AttrDef
 from graphtools.formats.protobuf import Message
@@ -200,6 +201,15 @@ class _DescriptorExtras(LazyExtras):
 
     def decode(self) -> dict[str, AttrValue]:
         return field_extras(self.message, tensor_type.FIELDS) | tensor_type.overruled_fields(self.message)
+
+    def __getitem__(self, name: str) -> AttrValue:
+        # The memory rules ask every descriptor for these, which must not cost a pass over its attributes.
+        if name not in ("ge.reuse_input", "ge.reuse_input_index"):
+            return super().__getitem__(name)
+        value: int = getattr(self.message, name.removeprefix("ge."))
+        if not value:
+            raise KeyError(name)
+        return value
 
 
 def decode_descriptor(message: Message) -> Descriptor:

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from graphtools import limits
 from graphtools.errors import FormatError
+from graphtools.formats.edges import parse_port
 from graphtools.formats.json_file import read_json
 from graphtools.formats.native.values import expect, expect_object, read_attrs, read_descriptor, shown
 from graphtools.model import Descriptor, Graph, Node, Port
@@ -117,7 +118,4 @@ def _port(value: Any, consumer: str, place: str, names: _Names) -> Port | None:
         return Port(value)
     if number == "-1":
         raise FormatError(f"{place}: input {value!r} is a control edge. List {name!r} in 'control_inputs'.")
-    if not (number.isascii() and number.isdecimal()) or len(number) >= 20:
-        return Port(value)
-    limits.check_port_number(int(number), consumer)
-    return Port(name, int(number))
+    return parse_port(value, consumer)

@@ -1,9 +1,9 @@
 """Attribute values and descriptors as JSON. What JSON lacks is an object with one key that starts with `$`."""
 
 import base64
-import binascii
 import json
 import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _DESCRIPTOR_KEYS = ("name", "dtype", "shape", "layout", "attrs", "extras")
 _TAGS = ("$bytes", "$string", "$float", "$dtype", "$descriptor", "$tensor", "$named", "$opaque", "$object")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _JSON_NAMES = {
     dict: "an object",
     list: "a list",
@@ -40,7 +41,7 @@ def shown(value: Any) -> str:
 def expect(value: Any, kind: type[T], place: str) -> T:
     if type(value) is not kind:
         raise FormatError(f"{place} must be {_JSON_NAMES[kind]}, not {shown(value)}.")
-    if isinstance(value, str) and not value.isascii() and value != value.encode(errors="replace").decode():
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
         raise FormatError(f"{place} holds half of a surrogate pair, which is not text.")
     return value
 
@@ -108,7 +109,7 @@ def _read_tagged(tag: str, body: Any, place: str, depth: int) -> AttrValue:
 def _read_bytes(text: Any, place: str) -> bytes:
     try:
         return base64.b64decode(expect(text, str, place), validate=True)
-    except (binascii.Error, ValueError) as error:
+    except ValueError as error:
         raise FormatError(f"{place} is not base64: {error}.") from error
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import FormatError
+from graphtools.formats.edges import split_port
 from graphtools.formats.native import values
 from graphtools.model import Attrs, Port
 
@@ -79,9 +80,8 @@ def _function(value: Any, place: str) -> Function:
 
 def _edge(value: Any, place: str) -> Port:
     if isinstance(value, str):
-        name, colon, number = value.rpartition(":")
-        is_numbered = colon and number.isdecimal() and len(number) < 20
-        return Port(name, _index(int(number), place)) if is_numbered else Port(value)
+        name, number = split_port(value)
+        return Port(name, _index(number, place))
     body = _object(value, ("node_name", "index"), place)
     return Port(_typed(body.get("node_name", ""), str, f"{place}.node_name"), _index(body.get("index", 0), place))
 

@@ -6,7 +6,7 @@ from graphtools.errors import FormatError
 from graphtools.formats.ge.schema import AttrDef
 from graphtools.formats.ge.values import decode_attr, encode_attr
 from graphtools.formats.process_points.point import TYPES, Function, ProcessPoint
-from graphtools.formats.protobuf import Message, message_classes, parse_binary
+from graphtools.formats.protobuf import Message, message_classes, parse_binary, serialise
 from graphtools.model import Port
 
 _MESSAGE = message_classes(Path(__file__).with_name("process_point.proto"))["ProcessPoint"]
@@ -17,7 +17,7 @@ def decode(data: bytes) -> ProcessPoint:
 
 
 def encode(point: ProcessPoint) -> bytes:
-    return bytes(_to_message(point).SerializeToString(deterministic=True))
+    return serialise(_to_message(point))
 
 
 def _from_message(message: Message) -> ProcessPoint:
@@ -52,7 +52,7 @@ def _to_message(point: ProcessPoint) -> Message:
         invoke_pps={key: _to_message(invoked) for key, invoked in point.invoke_pps.items()},
         in_edges=[{"node_name": node, "index": number} for node, number in point.in_edges],
         out_edges=[{"node_name": node, "index": number} for node, number in point.out_edges],
-        attrs={name: attr.SerializeToString(deterministic=True) for name, attr in attrs.items()},
+        attrs={name: serialise(attr) for name, attr in attrs.items()},
         is_built_in=point.is_built_in,
         pp_extend_attrs=point.pp_extend_attrs,
     )

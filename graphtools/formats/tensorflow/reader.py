@@ -5,26 +5,25 @@ from dataclasses import replace
 from itertools import count, zip_longest
 from pathlib import Path
 
-from google.protobuf.unknown_fields import UnknownFieldSet
-
 from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.edges import parse_port
+from graphtools.formats.extras import other_fields
 from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
 from graphtools.formats.progress import phase, tracked
 from graphtools.formats.protobuf import Message, parse_binary
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import decode_attrs, decode_shape, is_shape
-from graphtools.model import Attrs, AttrValue, Descriptor, Dim, Graph, Node, Port, ops
+from graphtools.model import Attrs, Descriptor, Dim, Graph, Node, Port, ops
 from graphtools.model.names import NameAllocator
 
 STORED_OP = "tf.op"
 """On a Data: the op that the file has."""
 FUNCTIONS = "tf.library"
-UNKNOWN_FIELDS = "tf.unknown"
-
 TENSORFLOW_OPS = "tf.ops"
+
+_NODE_FIELDS = frozenset({"name", "op", "input"})
 _PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2"})
 _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS = 21
 
@@ -42,7 +41,12 @@ def read_text(path: Path) -> Graph:
 
 
 def is_tensorflow(graph: Graph) -> bool:
-    """Whether the operators are TensorFlow's: true of a GraphDef, and of its halves saved as native files."""
+    """Whether the operators are TensorFlow's: true of a GraphDef, and of its halves saved as native files.
+
+    >>> from graphtools import load_sample
+    >>> is_tensorflow(load_sample("tensorflow_loop"))
+    True
+    """
     return bool(graph.extras.get(TENSORFLOW_OPS))
 
 
@@ -56,7 +60,7 @@ def _decode(message: Message, name: str) -> Graph:
         _node(stored, position, has_scalars) for position, stored in enumerate(tracked(message.node, "Converting"))
     ]
     nodes = [_as_data(node, next(indexes)) if node.type in _PLACEHOLDERS else node for node in nodes]
-    extras = {TENSORFLOW_OPS: True, **_extras(message, ("node",))}
+    extras = {TENSORFLOW_OPS: True, **other_fields(message, frozenset({"node"}), "tf.")}
     return Graph(name, (*nodes, *_net_output(nodes)), extras=extras, format="tf_graphdef")
 
 
@@ -71,7 +75,7 @@ def _node(stored: Message, position: int, has_scalars: bool) -> Node:
         Descriptor(port.name, port.dtype, shape) if port else Descriptor(shape=shape)
         for port, shape in zip_longest(ports, shapes)
     )
-    extras = _extras(stored, ("name", "op", "input", "attr"))
+    extras = other_fields(stored, _NODE_FIELDS, "tf.")
     return Node(name, op, *_edges(stored.input, name), attrs=attrs, outputs=outputs, extras=extras)
 
 
@@ -119,18 +123,3 @@ def _net_output(nodes: list[Node]) -> list[Node]:
             tuple(node.name for node, ports in zip(ends, counts, strict=True) if not ports),
         )
     ]
-
-
-def _extras(message: Message, interpreted: tuple[str, ...]) -> dict[str, AttrValue]:
-    extras: dict[str, AttrValue] = {
-        f"tf.{field.name}": value.SerializeToString(deterministic=True) if field.message_type else value
-        for field, value in message.ListFields()
-        if field.name not in interpreted
-    }
-    if len(UnknownFieldSet(message)):
-        unknown = type(message)()
-        unknown.CopyFrom(message)
-        for field, _ in unknown.ListFields():
-            unknown.ClearField(field.name)
-        extras[UNKNOWN_FIELDS] = unknown.SerializeToString()
-    return extras

@@ -6,9 +6,9 @@ A shape is a `Descriptor` with no dtype. What the model has no form for, such as
 from typing import Any, TypeGuard
 
 from graphtools.errors import FormatError
-from graphtools.formats.protobuf import Message, parse_binary
+from graphtools.formats.protobuf import Message, parse_binary, string_value
 from graphtools.formats.tensorflow import schema
-from graphtools.model import Attrs, AttrValue, Descriptor, Dim, DType, NamedAttrs, Opaque, RawString, Tensor
+from graphtools.model import Attrs, AttrValue, Descriptor, Dim, DType, NamedAttrs, Opaque, Tensor
 
 _SPELLINGS = {"float": "float32", "double": "float64", "half": "float16"}
 _OPAQUE_ATTR = "tf.AttrValue"
@@ -32,7 +32,8 @@ _VALUE_FIELDS = {
 
 
 def dtype_name(enum_name: str) -> str:
-    """
+    """The model's name for a value of TensorFlow's `DataType`.
+
     >>> dtype_name("DT_HALF"), dtype_name("DT_FLOAT_REF")
     ('float16', 'float32_ref')
     """
@@ -52,6 +53,11 @@ class _NoPlainFormError(Exception):
 
 
 def is_shape(value: AttrValue) -> TypeGuard[Descriptor]:
+    """Whether an attribute holds a TensorFlow shape.
+
+    >>> is_shape(Descriptor(shape=(2, 3))), is_shape([2, 3])
+    (True, False)
+    """
     return isinstance(value, Descriptor) and value.dtype is None
 
 
@@ -76,10 +82,7 @@ def _decode_attr(attr: Message) -> AttrValue:
 def _decode_item(kind: str, value: Any) -> AttrValue:
     match kind:
         case "s":
-            try:
-                return str(value, "utf-8")
-            except UnicodeDecodeError:
-                return RawString(value)
+            return string_value(value)
         case "type" if value in _DTYPES:
             return DType(_DTYPES[value])
         case "shape" if not any(dim.name and dim.size != -1 for dim in value.dim):
@@ -184,11 +187,11 @@ def _scalar(value: AttrValue) -> Any:
         case Opaque():
             return value.data
         case DType():
-            return dtype_number(value.name)
+            return _dtype_number(value.name)
     return value
 
 
-def dtype_number(name: str | None) -> int:
+def _dtype_number(name: str | None) -> int:
     if name not in DTYPE_NUMBERS:
         raise ValueError(f"there is no dtype {name!r}")
     return DTYPE_NUMBERS[name]
@@ -201,7 +204,7 @@ def _encode_message(value: AttrValue, target: Message) -> None:
         for dim in value.shape or ():
             target.dim.add(**({"size": -1, "name": dim} if isinstance(dim, str) else {"size": max(dim, -1)}))
     elif isinstance(value, Tensor):
-        target.dtype = dtype_number(value.descriptor.dtype)
+        target.dtype = _dtype_number(value.descriptor.dtype)
         _encode_message(value.descriptor, target.tensor_shape)
         if value.descriptor.dtype == "string":
             raise ValueError("GE lays out a tensor of strings in a way of its own")
@@ -214,7 +217,11 @@ def _encode_message(value: AttrValue, target: Message) -> None:
 
 
 def string_tensor(value: str | list[str]) -> Opaque:
-    """The `value` of a Const that holds one string, or a list of them."""
+    """The `value` of a Const that holds one string, or a list of them.
+
+    >>> b"north" in string_tensor(["north", "south"]).data
+    True
+    """
     attr = schema.AttrValue()
     attr.tensor.dtype = DTYPE_NUMBERS["string"]
     _encode_message(Descriptor(shape=() if isinstance(value, str) else (len(value),)), attr.tensor.tensor_shape)

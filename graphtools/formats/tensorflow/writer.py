@@ -4,16 +4,14 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
-
 from graphtools.errors import FormatError
+from graphtools.formats.extras import restore_fields
 from graphtools.formats.protobuf import Message, serialise, write_text
-from graphtools.formats.tensorflow.reader import UNKNOWN_FIELDS
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import encode_attrs
 from graphtools.formats.writing import staged
-from graphtools.model import Attrs, Graph, Node, Port, scopes
+from graphtools.model import Graph, Node, Port, scopes
 
 ENDINGS = (".pb", ".pbtxt")
 ARGUMENT, RESULT = "_Arg", "_Retval"
@@ -24,7 +22,15 @@ _PRODUCER = 1205
 
 
 def save_graphdef(graph: Graph, path: str | os.PathLike[str]) -> None:
-    """Write binary for a path that ends in .pb, and text for .pbtxt."""
+    """Write binary for a path that ends in .pb, and text for .pbtxt.
+
+    >>> import tempfile
+    >>> from graphtools import load
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_graphdef(Graph("g", (Node("start", "NoOp"),)), f"{folder}/g.pb")
+    ...     print(load(f"{folder}/g.pb").node("start"))
+    start = NoOp()
+    """
     file = Path(path)
     if file.suffix.lower() not in ENDINGS:
         raise FormatError(f"{file}: the name of a GraphDef must end in .pb or .pbtxt.")
@@ -39,7 +45,7 @@ def save_graphdef(graph: Graph, path: str | os.PathLike[str]) -> None:
 def _encode(graph: Graph) -> Message:
     message = GraphDef()
     message.versions.producer = _PRODUCER
-    _restore(graph.extras, message)
+    restore_fields(graph.extras, message, "tf.")
     for node in graph.nodes:
         _encode_node(node, message.node.add(), lambda port: str(port) if port.number else port.node)
     for function in {scope.graph.name: scope.graph for scope in scopes(graph)[1:]}.values():
@@ -53,7 +59,7 @@ def _encode_node(node: Node, message: Message, spelt: Callable[[Port], str]) -> 
     message.input.extend(f"^{name}" for name in node.control_inputs)
     try:
         encode_attrs(node.attrs, message)
-        _restore(node.extras, message)
+        restore_fields(node.extras, message, "tf.")
     except FormatError as error:
         raise FormatError(f"node {node.name!r}: {error}") from error
 
@@ -86,19 +92,3 @@ def _encode_function(graph: Graph, message: Message) -> None:
         else:
             message.signature.control_output.extend(node.control_inputs)
             message.control_ret.update({name: name for name in node.control_inputs})
-
-
-def _restore(extras: Attrs, message: Message) -> None:
-    """Put back the fields that the reader kept."""
-    fields = message.DESCRIPTOR.fields_by_name
-    for key, value in extras.items():
-        field = fields.get(key.removeprefix("tf.")) if key.startswith("tf.") else None
-        try:
-            if key == UNKNOWN_FIELDS:
-                message.MergeFromString(value)
-            elif field and field.message_type:
-                getattr(message, field.name).ParseFromString(value)
-            elif field:
-                setattr(message, field.name, value)
-        except (TypeError, ValueError, AttributeError, DecodeError) as error:
-            raise FormatError(f"extra {key!r} does not fit TensorFlow's field: {error}") from error
