@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,14 +60,16 @@ def io_mapping(cut: Slice) -> dict[str, Any]:
     }
 
 
-def replaceable_files(graph: Graph, paths: Iterable[Path]) -> list[Path]:
+def replaceable_files(graph: Graph, paths: Sequence[Path]) -> list[Path]:
     """The paths, each model followed by its weight file. Refused if the graph itself was read from one of them."""
     files, sources = list(paths), [graph.source] if graph.source else []
     if graph.format == "onnx":
         from graphtools.formats import onnx
 
         sources += onnx.weight_files(graph)
-        files = [each for path in files for each in (path, onnx.weight_file(path))[: 1 + (path.suffix == ".onnx")]]
+        files = []
+        for path in paths:
+            files += [path, onnx.weight_file(path)] if path.suffix == ".onnx" else [path]
     needed = {source.resolve() for source in sources}
     for path in files:
         if path.resolve() in needed:
@@ -87,7 +89,8 @@ def with_export_warnings(cut: Slice) -> Slice:
         return cut
     from graphtools.formats import onnx
 
-    new = [finding for finding in onnx.omissions(cut) if finding not in cut.notes]
+    noted = set(cut.notes)
+    new = [finding for finding in onnx.omissions(cut) if finding not in noted]
     return cut.with_descriptors({}, new) if new else cut
 
 

@@ -19,6 +19,11 @@ BITS = {name: bits for bits, names in _NAMES_BY_BITS.items() for name in names.s
 UNSIZED = frozenset({"string", "string_ref", "resource", "variant", "dual"})
 
 
+def is_container(name: str | None) -> bool:
+    """Whether this is a type such as ONNX's `sequence(float32)`, which has no rank."""
+    return "(" in (name or "")
+
+
 def is_known(name: str) -> bool:
-    """Whether this is a type above, GE's `undefined`, or a container such as ONNX's `sequence(float32)`."""
-    return name in BITS or name in UNSIZED or name == "undefined" or "(" in name
+    """Whether this is a type above, GE's `undefined`, or a container."""
+    return name in BITS or name in UNSIZED or name == "undefined" or is_container(name)

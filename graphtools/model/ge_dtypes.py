@@ -1,19 +1,8 @@
 """GE's two numberings of element types."""
 
 _SHARED = (
-    *("string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128"),
-    *(
-        "qint8",
-        "qint16",
-        "qint32",
-        "quint8",
-        "quint16",
-        "resource",
-        "string_ref",
-        "dual",
-        "variant",
-        "bfloat16",
-    ),
+    *("string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16", "qint32"),
+    *("quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16"),
 )
 _LATER = (
     *("int4", "uint1", "int2", "uint2", "complex32", "hifloat8", "float8_e5m2", "float8_e4m3fn"),

@@ -87,16 +87,21 @@ class Graph(Immutable):
         return {node.name: last - back for back, node in enumerate(reversed(self.nodes))}
 
     def node(self, name: str) -> Node:
-        if name not in self.positions:
+        if (position := self.positions.get(name)) is None:
             raise GraphToolsError(f"no node is named {name!r}.{did_you_mean(name, self.positions)}")
-        return self.nodes[self.positions[name]]
+        return self.nodes[position]
 
     def __str__(self) -> str:
         return "\n".join([f"graph {self.name}", *(f"  {node}" for node in self.nodes)])
 
 
 def per_graph(derive: Callable[[Graph], T]) -> Callable[[Graph], T]:
-    """Remember a function's result for as long as the graph lives."""
+    """Remember a function's result for as long as the graph lives.
+
+    >>> names, graph = per_graph(lambda graph: list(graph.positions)), Graph()
+    >>> names(graph) is names(graph)
+    True
+    """
 
     @wraps(derive)
     def remembered(graph: Graph) -> T:

@@ -1,7 +1,9 @@
 """Names of ports and tensors, and the comparison of descriptors across an edge."""
 
+from collections.abc import Sequence
+
 from graphtools.model.graph import Graph, Node, Port
-from graphtools.model.values import Descriptor
+from graphtools.model.values import Descriptor, LazyDescriptors
 
 VIEW_OF = "_view_of"
 """On an input descriptor: the consumer reads a reshaped view, so the shape differs on purpose."""
@@ -15,7 +17,7 @@ def input_names(node: Node) -> dict[int, str]:
 
 def output_names(node: Node) -> dict[int, str]:
     """The name of each output port that has one."""
-    described = {number: desc.name for number, desc in enumerate(node.outputs) if desc.name}
+    described = {number: name for number, name in enumerate(tensor_names(node)) if name}
     return described | _listed_names(node, "_output_name")
 
 
@@ -27,11 +29,16 @@ def _listed_names(node: Node, prefix: str) -> dict[int, str]:
     return {number: name for number, name in pairs if isinstance(number, int) and isinstance(name, str)}
 
 
+def tensor_names(node: Node) -> Sequence[str]:
+    """The name in each output's descriptor, which may be empty."""
+    outputs = node.outputs
+    return outputs.names if isinstance(outputs, LazyDescriptors) else [descriptor.name for descriptor in outputs]
+
+
 def tensor_name(graph: Graph, port: Port) -> str:
     """What users call the value at an output port: its own name in ONNX, `node:port` elsewhere."""
-    if graph.format == "onnx":
-        return graph.node(port.node).output_desc(port.number).name or str(port)
-    return str(port)
+    names = tensor_names(graph.node(port.node)) if graph.format == "onnx" else ()
+    return (names[port.number] if port.number < len(names) else "") or str(port)
 
 
 def disagreements(produced: Descriptor, consumed: Descriptor) -> list[str]:

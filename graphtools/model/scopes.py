@@ -55,7 +55,11 @@ class Scope:
 
 @per_graph
 def scopes(graph: Graph) -> tuple[Scope, ...]:
-    """The root, every subgraph that the file holds, then the detached graphs; parents before children."""
+    """The root, every subgraph that the file holds, then the detached graphs; parents before children.
+
+    >>> [scope.label for scope in scopes(Graph("g", (Node("call", "Call", subgraphs=(Graph("body"),)),)))]
+    ['g', 'body']
+    """
     places: list[tuple[Graph, int | None, int, int]] = []
     pending: list[tuple[Graph, int | None, int, int]] = [
         (top, None, 0, 0) for top in reversed((graph, *graph.detached))
@@ -89,7 +93,11 @@ def scopes(graph: Graph) -> tuple[Scope, ...]:
 
 
 def find_scope(graph: Graph, label: str | None) -> Scope:
-    """The graph or subgraph with this label; the root for None."""
+    """The graph or subgraph with this label; the root for None.
+
+    >>> find_scope(Graph("g", (Node("call", "Call", subgraphs=(Graph("body"),)),)), "body").owner.name
+    'call'
+    """
     every = scopes(graph)
     if label is None:
         return every[0]
@@ -107,6 +115,13 @@ def standalone(root: Graph, scope: Scope) -> Graph:
     """A subgraph as a graph of its own: ordinary borders, and a Data for each value read from outside.
 
     Its nodes keep their positions; the new Data nodes follow them, in the order of `scope.borrowed`.
+
+    >>> body = Graph("body", (Node("y", "Relu", (Port("x"),)),))
+    >>> root = Graph("g", (Node("x", "Const"), Node("call", "Call", subgraphs=(body,))))
+    >>> print(standalone(root, find_scope(root, "body")))
+    graph body
+      y = Relu(x:0)
+      x = Data()
     """
     graph = scope.graph
     dangling = [port.node for port in outside_reads(graph) if not scope.resolve(port.node)]

@@ -12,7 +12,12 @@ from graphtools.model.graph import Graph, Node, Port, per_graph
 
 
 def reads(node: Node) -> tuple[Port | None, ...]:
-    """A node's inputs, followed by what its subgraphs read from outside."""
+    """A node's inputs, followed by what its subgraphs read from outside.
+
+    >>> branch = Graph("then", (Node("y", "Relu", (Port("x"),)),))
+    >>> [str(port) for port in reads(Node("choice", "If", (Port("flag"),), subgraphs=(branch,)))]
+    ['flag:0', 'x:0']
+    """
     if not node.subgraphs:
         return node.inputs
     return (*node.inputs, *dict.fromkeys(port for child in node.subgraphs for port in outside_reads(child)))
@@ -135,6 +140,12 @@ class Topology:
 
 @per_graph
 def topology(graph: Graph) -> Topology:
+    """The graph's edges, by the positions of its nodes.
+
+    >>> edges = topology(Graph("g", (Node("y", "Relu", (Port("x"),)), Node("x", "Data"))))
+    >>> edges.producers, edges.order
+    ([[1], []], [1, 0])
+    """
     return Topology(graph)
 
 

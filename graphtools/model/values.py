@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -65,8 +64,12 @@ class Descriptor(Immutable):
         """The element count, if every dimension is a known number."""
         if self.shape is None:
             return None
-        sizes = [dim for dim in self.shape if isinstance(dim, int) and dim >= 0]
-        return math.prod(sizes) if len(sizes) == len(self.shape) else None
+        count = 1
+        for dim in self.shape:
+            if isinstance(dim, str) or dim < 0:
+                return None
+            count *= dim
+        return count
 
     @property
     def nbytes(self) -> int | None:
@@ -84,6 +87,30 @@ class Descriptor(Immutable):
 
 
 BLANK = Descriptor()
+
+
+class LazyDescriptors(Sequence[Descriptor]):
+    """The descriptors of named tensors, which are worked out only when more than the names is asked for."""
+
+    __slots__ = ("_describe", "_described", "names")
+
+    def __init__(self, names: Sequence[str], describe: Callable[[str], Descriptor]) -> None:
+        self.names, self._describe = names, describe
+        self._described: tuple[Descriptor, ...] | None = None
+
+    def _items(self) -> tuple[Descriptor, ...]:
+        if self._described is None:
+            self._described = tuple(map(self._describe, self.names))
+        return self._described
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._items()[index]
+
+    def __iter__(self) -> Iterator[Descriptor]:
+        return iter(self._items())
+
+    def __len__(self) -> int:
+        return len(self.names)
 
 
 @dataclass(frozen=True, slots=True)

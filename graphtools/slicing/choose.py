@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from graphtools.errors import SliceError, did_you_mean, listing
 from graphtools.model import Graph, ops, per_graph, scopes, topology
+from graphtools.model.ports import tensor_names
 
 
 def choose(graph: Graph, names: Sequence[str], exact: bool) -> bytes:
@@ -40,13 +41,7 @@ def cut_position(graph: Graph, name: str) -> int:
 
 @per_graph
 def _tensor_producers(graph: Graph) -> dict[str, int]:
-    # A reader's lazy descriptors may offer `names`, which saves decoding each one whole.
-    return {
-        name: position
-        for position, node in enumerate(graph.nodes)
-        for name in getattr(node.outputs, "names", None) or [output.name for output in node.outputs]
-        if name
-    }
+    return {name: position for position, node in enumerate(graph.nodes) for name in tensor_names(node) if name}
 
 
 def require_unique_names(graph: Graph) -> None:

@@ -17,13 +17,12 @@ from graphtools.formats.onnx.views import (
     GraphExtras,
     NodeAttrs,
     NodeExtras,
-    Outputs,
     WeightAttrs,
 )
 from graphtools.formats.protobuf import Message
 from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, ops, topology
 from graphtools.model.names import NameAllocator
-from graphtools.model.values import NO_ATTRS
+from graphtools.model.values import NO_ATTRS, LazyDescriptors
 
 # An operator of another domain must not pass for one that shapes the graph.
 _STRUCTURAL = ops.GRAPH_INPUTS | ops.COPYABLE | {ops.NET_OUTPUT, ops.INNER_DATA, ops.INNER_NET_OUTPUT}
@@ -72,6 +71,7 @@ class _Scope:
         self._taken: set[str] = set()
         self._suffixes = NameAllocator()
         self._ports: dict[str, Port] = {}
+        self._describe = types.describe  # bound once, not for each node
 
     def nodes(self) -> tuple[Node, ...]:
         protos = list(self._proto.node)
@@ -151,7 +151,7 @@ class _Scope:
         listed = {each.name: each for each in proto.input if each.name in weights and source.model.ir_version < 4}
         for index, value in enumerate(each for each in proto.input if each.name not in listed):
             attrs: dict[str, AttrValue] = {"index": index, **weights.pop(value.name, (NO_ATTRS,))[0]}
-            outputs = Outputs([value.name], self._types) if self._types.path else (value_descriptor(value),)
+            outputs = LazyDescriptors([value.name], self._describe) if self._types.path else (value_descriptor(value),)
             extras = self._declared(value) if self._types.path else NO_ATTRS
             yield Node(self._source_name(value.name), ops.DATA, attrs=attrs, outputs=outputs, extras=extras)
         for name, (content, descriptor) in weights.items():
@@ -170,7 +170,6 @@ class _Scope:
         own = self._ports
         inputs = tuple([own.get(tensor) or self._port(tensor) for tensor in proto.input[:]])
         extras = NodeExtras(proto, self._source)
-        extras.node = Node(
-            name, op_type, inputs, (), attrs, Outputs(outputs, self._types), (), tuple(subgraphs), extras
-        )
+        described = LazyDescriptors(outputs, self._describe)
+        extras.node = Node(name, op_type, inputs, (), attrs, described, (), tuple(subgraphs), extras)
         return extras.node

@@ -1,6 +1,7 @@
 """ONNX's types as descriptors, and back."""
 
 import re
+from collections.abc import Iterable
 
 from onnx import TensorProto, ValueInfoProto
 
@@ -66,12 +67,22 @@ def value_descriptor(value: Message) -> Descriptor:
     return Descriptor(value.name, type_name(kind), type_shape(kind), extras=extras)
 
 
-def item_shape(descriptor: Descriptor) -> tuple[Dim, ...] | None:
-    """The shape of a tensor, or of the tensors in a sequence or an optional."""
-    kind = unpacked(ValueInfoProto, descriptor.extras.get(VALUE)).type
+def typed_by_name(values: Iterable[Message]) -> dict[str, Message]:
+    return {value.name: value for value in values if value.type.WhichOneof("value")}
+
+
+def item_type(kind: Message) -> Message:
+    """The type itself, or that of the items of a sequence or an optional."""
     while (held := kind.WhichOneof("value")) in ("sequence_type", "optional_type"):
         kind = getattr(kind, held).elem_type
-    return type_shape(kind) if descriptor.shape is None else descriptor.shape
+    return kind
+
+
+def item_shape(descriptor: Descriptor) -> tuple[Dim, ...] | None:
+    """The shape of a tensor, or of the tensors in a sequence or an optional."""
+    if descriptor.shape is not None:
+        return descriptor.shape
+    return type_shape(item_type(unpacked(ValueInfoProto, descriptor.extras.get(VALUE)).type))
 
 
 def unpacked(message_class: Message, value: object) -> Message:

@@ -15,6 +15,7 @@ from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.values import without, write_attribute, write_tensor
 from graphtools.formats.protobuf import Message
 from graphtools.model import Attrs, Graph, Node, Port, ops, topology
+from graphtools.model.ports import tensor_names
 from graphtools.model.values import int_attr
 
 _TensorNames: TypeAlias = ChainMap[str, Sequence[str]]
@@ -194,10 +195,9 @@ def _declared(extras: Attrs) -> list[Message]:
 
 def _output_names(node: Node) -> Sequence[str]:
     """A node that was added by hand may not name its output; the node's own name serves."""
-    if type(node.outputs) is views.Outputs:
-        return node.outputs.names
-    names = [descriptor.name for descriptor in node.outputs]
-    return names if any(names) or node.type == ops.NET_OUTPUT else [node.name]
+    names = tensor_names(node)
+    is_unnamed = not any(names) and not isinstance(node.extras, views.NodeExtras)
+    return [node.name] if is_unnamed and node.type != ops.NET_OUTPUT else names
 
 
 def _tensor(port: Port, consumer: Node, own: dict[str, Sequence[str]], names: _TensorNames) -> str:

@@ -6,18 +6,16 @@ So shapes are inferred afresh from the inputs, and the records only fill gaps.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
-from google.protobuf.message import DecodeError
-from onnx import checker, shape_inference
-
-from graphtools.formats.onnx.descriptors import type_shape, value_descriptor
+from graphtools.formats.onnx.descriptors import item_type, type_shape, typed_by_name, value_descriptor
 from graphtools.formats.onnx.storage import Blobs
+from graphtools.formats.onnx.stretches import Inference
 from graphtools.formats.onnx.values import subgraphs_of, without
 from graphtools.formats.protobuf import Message
 from graphtools.model import Descriptor, Dim
@@ -45,13 +43,13 @@ class Source:
         return bytes(without(self.model, ["graph"]).SerializeToString())
 
     @cached_property
-    def inferred(self) -> Message:
+    def inference(self) -> Inference:
         model = without(self.model, ["training_info"])
         for scope in self.scopes:
             if scope.path:
                 forget_input_sizes(scope.within(model))
             forget_shapes(scope.within(model))
-        return infer(model)
+        return Inference(model)
 
     @cached_property
     def input_dims(self) -> set[Dim]:
@@ -62,24 +60,6 @@ class Source:
         """Recorded sizes count if the inputs are fixed and inference contradicts none of them."""
         is_fixed = all(isinstance(dim, int) and dim >= 0 for dim in self.input_dims)
         return is_fixed and not any(chain.from_iterable(scope.contradictions() for scope in self.scopes))
-
-
-def infer(model: Message) -> Message:
-    """The model with what follows from its inputs and records, as far as inference gets. It is changed on the way."""
-    if model.ir_version >= 4:
-        # A default can be overridden, so nothing follows from its value.
-        inputs = {value.name for value in model.graph.input}
-        for position in reversed(range(len(model.graph.initializer))):
-            if model.graph.initializer[position].name in inputs:
-                del model.graph.initializer[position]
-    for value in model.graph.input:
-        for dim in value.type.tensor_type.shape.dim:
-            if dim.dim_value < 0:  # some exporters' way to say unknown
-                dim.ClearField("dim_value")
-    try:
-        return shape_inference.infer_shapes(model, data_prop=True)
-    except (shape_inference.InferenceError, checker.ValidationError, DecodeError, ValueError, RuntimeError):
-        return model
 
 
 def inferred_descriptor(value: Message, input_dims: set[Dim]) -> Descriptor:
@@ -112,10 +92,8 @@ def forget_shapes(graph: Message) -> None:
 
 
 def _forget_shape(kind: Message) -> None:
-    while (held := kind.WhichOneof("value")) in ("sequence_type", "optional_type"):
-        kind = getattr(kind, held).elem_type
-    if held == "tensor_type":
-        kind.tensor_type.ClearField("shape")
+    if (item := item_type(kind)).HasField("tensor_type"):
+        item.tensor_type.ClearField("shape")
 
 
 class Types:
@@ -136,13 +114,17 @@ class Types:
         return _values(self.within(self.source.model))
 
     @cached_property
-    def _inferred(self) -> dict[str, Message]:
-        return _values(self.within(self.source.inferred))
+    def _inferred(self) -> Callable[[str], Message | None]:
+        """Looks up a tensor's ValueInfoProto."""
+        inference = self.source.inference
+        if not self.path:
+            return inference.value
+        inference.run_through(self.path[0][0])
+        return _values(self.within(inference.model)).get
 
     def _infer(self, name: str) -> Descriptor:
-        if name not in self._inferred:
+        if (value := self._inferred(name)) is None:
             return Descriptor(name)
-        value = self._inferred[name]
         key = value.type.SerializeToString()
         known = self._by_type.get(key)
         if known is None or known.extras:
@@ -164,8 +146,8 @@ class Types:
             # Its items' shapes lie in the extras, and may be as stale as any.
             value = without(self._recorded[name], ())
             _forget_shape(value.type)
-            if inferred.dtype == recorded.dtype:
-                value.type.MergeFrom(self._inferred[name].type)
+            if inferred.dtype == recorded.dtype and (found := self._inferred(name)):
+                value.type.MergeFrom(found.type)
             extras = {**value_descriptor(value).extras}
         if shape != inferred.shape:
             extras[UNCONFIRMED] = True
@@ -181,5 +163,4 @@ class Types:
 
 
 def _values(graph: Message) -> dict[str, Message]:
-    borders = {value.name: value for value in chain(graph.output, graph.input) if value.type.WhichOneof("value")}
-    return {value.name: value for value in graph.value_info} | borders
+    return {value.name: value for value in graph.value_info} | typed_by_name([*graph.output, *graph.input])

@@ -9,8 +9,9 @@ from onnx import AttributeProto, NodeProto
 from graphtools.formats.onnx.descriptors import value_info
 from graphtools.formats.onnx.encode import encode
 from graphtools.formats.onnx.external import write_model
-from graphtools.formats.onnx.inference import forget_input_sizes, forget_shapes, infer, inferred_descriptor, input_dims
-from graphtools.formats.onnx.values import subgraphs_of
+from graphtools.formats.onnx.inference import forget_input_sizes, forget_shapes, inferred_descriptor, input_dims
+from graphtools.formats.onnx.stretches import Inference
+from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
 from graphtools.formats.protobuf import Message
 from graphtools.model import Descriptor, Graph
 from graphtools.model.names import NameAllocator
@@ -21,7 +22,7 @@ _RANDOM = {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLi
 def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True, rounded: Collection[str] = ()) -> bool:
     """Write a model whose random operators have seeds, and say if it has any."""
     model, blobs = encode(graph)
-    nodes = [node for body in _with_subgraphs(model.graph, *model.functions) for node in body.node]
+    nodes = [node for body in with_subgraphs(model.graph, *model.functions) for node in body.node]
     random = [node for node in nodes if node.op_type in _RANDOM or (node.op_type == "Dropout" and len(node.input) > 2)]
     for node in random:
         _pin(node)
@@ -46,7 +47,7 @@ def _pin(node: Message) -> None:
 
 def _force_rounding(graph: Message, tensors: Collection[str]) -> None:
     """Pass each tensor through two Identity nodes, which run in float16. A lone one would be widened to float32."""
-    bodies = _with_subgraphs(graph)
+    bodies = with_subgraphs(graph)
     free = NameAllocator(name for body in bodies for node in body.node for name in (*node.input, *node.output))
     nodes = []
     for node in graph.node:
@@ -61,27 +62,21 @@ def _force_rounding(graph: Message, tensors: Collection[str]) -> None:
 
 
 def infer_with(graph: Graph, hints: Sequence[Descriptor]) -> dict[str, Descriptor]:
-    """The hinted tensors, as inference describes them from the inputs and the hints alone."""
+    """The hinted tensors but for inputs, as inference describes them from the inputs and the hints alone."""
     model, _ = encode(graph)
     _forget_all_shapes(model.graph)
     del model.graph.output[:]
     model.graph.value_info.extend(value_info(hint.name, hint) for hint in hints)
-    names, dims = {hint.name for hint in hints}, input_dims(model)
-    return {v.name: inferred_descriptor(v, dims) for v in infer(model).graph.value_info if v.name in names}
+    dims, inference = input_dims(model), Inference(model)
+    made = {hint.name for hint in hints}.difference(value.name for value in model.graph.input)
+    return {name: inferred_descriptor(value, dims) for name in made if (value := inference.value(name))}
 
 
 def _forget_all_shapes(root: Message) -> None:
     forget_shapes(root)
-    for node in (node for graph in _with_subgraphs(root) for node in graph.node if node.attribute):
+    for node in (node for graph in with_subgraphs(root) for node in graph.node if node.attribute):
         for _, child in subgraphs_of(node):
             if node.op_type == "Loop":
                 forget_input_sizes(child)
             if node.op_type != "Scan":  # onnxruntime allocates a Scan's outputs by what its body declares
                 forget_shapes(child)
-
-
-def _with_subgraphs(*bodies: Message) -> list[Message]:
-    found = list(bodies)
-    for body in found:
-        found += [child for node in body.node if node.attribute for _, child in subgraphs_of(node)]
-    return found

@@ -138,3 +138,11 @@ def subgraphs_of(node: Message) -> Iterator[tuple[Message, Message]]:
     for attribute in sorted(node.attribute, key=lambda each: each.name != "then_branch"):
         for graph in [attribute.g] if attribute.HasField("g") else attribute.graphs:
             yield attribute, graph
+
+
+def with_subgraphs(*bodies: Message) -> list[Message]:
+    """These graphs or functions, then every graph inside them."""
+    found = list(bodies)
+    for body in found:
+        found += [child for node in body.node if node.attribute for _, child in subgraphs_of(node)]
+    return found

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
 
-from graphtools.formats.onnx.inference import Source, Types
+from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.values import attribute_shell, packed, read_attribute, read_tensor, subgraphs_of, without
 from graphtools.formats.protobuf import Message
-from graphtools.model import Attrs, AttrValue, Descriptor, Node
+from graphtools.model import Attrs, AttrValue, Node
 
 CONST = "Const"
 SPARSE_VALUE = "sparse_value"
@@ -113,27 +112,3 @@ class GraphExtras(_Lazy):
 
 def annotation_parameters(graph: Message) -> set[str]:
     return {entry.value for each in graph.quantization_annotation for entry in each.quant_parameter_tensor_names}
-
-
-class Outputs(Sequence[Descriptor]):
-    """Asking for any descriptor runs shape inference, once for the whole model."""
-
-    __slots__ = ("_described", "_types", "names")
-    _described: tuple[Descriptor, ...]
-
-    def __init__(self, names: list[str], types: Types) -> None:
-        self.names, self._types = names, types
-
-    def _items(self) -> tuple[Descriptor, ...]:
-        if not hasattr(self, "_described"):
-            self._described = tuple(map(self._types.describe, self.names))
-        return self._described
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._items()[index]
-
-    def __iter__(self) -> Iterator[Descriptor]:
-        return iter(self._items())
-
-    def __len__(self) -> int:
-        return len(self.names)

@@ -1,5 +1,7 @@
 """Each field of the ONNX IR reaches the half that it concerns, and survives the native format."""
 
+from unittest.mock import patch
+
 import ml_dtypes
 import numpy
 import onnx
@@ -8,6 +10,7 @@ from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 from graphtools import load, save, save_slice, slice_graph
 from graphtools.formats.export import with_export_warnings
+from graphtools.formats.onnx import writer
 from tests.onnx_models import SAMPLE, assert_same_outputs, assert_valid, export, floats, names, parse, saved
 from tests.onnx_models import sparse_weight as sparse
 
@@ -74,6 +77,13 @@ def test_what_no_half_can_hold_is_warned_of(model, tmp_path):
     assert "training_info" in training
     assert "No node reads 'unused'," in unused
     assert "training_info" in save_slice(cut, tmp_path / "out")[-1].read_text()
+
+
+def test_the_search_for_unread_weights_is_made_once_for_all_cuts(model, tmp_path):
+    graph = load(saved(model, tmp_path))
+    with patch.object(writer, "unread_constants", wraps=writer.unread_constants) as search:
+        first, second = (with_export_warnings(slice_graph(graph, "cut")).warnings for _ in range(2))
+    assert (first, search.call_count) == (second, 1)
 
 
 def test_convert_and_the_native_format_lose_nothing(model, tmp_path):
