@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 
 from graphtools.model import Graph, Node, Port, ops, reads, scopes, topology
 from graphtools.model.batch_nodes import with_batch_mark
@@ -11,12 +11,14 @@ from graphtools.model.topology import rebind
 from graphtools.model.values import BLANK
 from graphtools.slicing.stages import Boundary
 
+_OUTPUT, _INPUT = "Node_Output", "Data_"
+
 
 def sliced_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
     nodes = tuple(compress(graph.nodes, chosen))
     outputs = boundary.outputs
     net_output = Node(
-        _free_names(graph, [node.name for node in nodes]).take("Node_Output"),
+        _free_names(graph, _OUTPUT, (node.name for node in nodes)).take(_OUTPUT),
         ops.NET_OUTPUT,
         inputs=outputs,
         control_inputs=tuple(sorted({*boundary.copied, *(source for source, _ in boundary.control)})),
@@ -26,36 +28,39 @@ def sliced_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
 
 
 def remaining_half(graph: Graph, chosen: bytes, boundary: Boundary) -> Graph:
-    nodes = {node.name: node for node, is_sliced in zip(graph.nodes, chosen, strict=True) if not is_sliced}
-    names = _free_names(graph, [*nodes, *boundary.copied, *_shadowing_names(nodes, boundary)])
+    nodes, positions = list(graph.nodes), graph.positions
+    stays = [not is_sliced for is_sliced in chosen]
+    own_names = (node.name for node in compress(nodes, stays))
+    names = _free_names(graph, _INPUT, chain(own_names, boundary.copied, _shadowing_names(graph, boundary)))
     inputs = []
     sources: dict[str, dict[int, Port]] = {}
     for index, feed in enumerate(boundary.feeds):
         descriptor = with_batch_mark(boundary.consumed.get(feed.source, BLANK), graph.node(feed.source.node))
-        inputs.append(Node(names.take(f"Data_{index}"), ops.DATA, attrs={"index": index}, outputs=(descriptor,)))
+        inputs.append(Node(names.take(f"{_INPUT}{index}"), ops.DATA, attrs={"index": index}, outputs=(descriptor,)))
         for consumer in feed.consumers:
             sources.setdefault(consumer.node, {})[consumer.number] = Port(inputs[-1].name)
     for name, ports in sources.items():
-        nodes[name] = rebind(nodes[name], ports)
+        nodes[positions[name]] = rebind(graph.node(name), ports)
     crossing = set(boundary.control)
     for name in {target for _, target in crossing}:
-        kept = tuple(source for source in nodes[name].control_inputs if (source, name) not in crossing)
-        nodes[name] = replace(nodes[name], control_inputs=kept)
+        node = nodes[positions[name]]
+        kept = tuple(source for source in node.control_inputs if (source, name) not in crossing)
+        nodes[positions[name]] = replace(node, control_inputs=kept)
     copies = (
         replace(source, inputs=(None,) * len(source.inputs), control_inputs=())
         for source in map(graph.node, boundary.copied)
     )
-    return replace(graph, nodes=(*inputs, *copies, *nodes.values()), rewired=True, warnings=())
+    return replace(graph, nodes=(*inputs, *copies, *compress(nodes, stays)), rewired=True, warnings=())
 
 
-def _free_names(graph: Graph, taken: Iterable[str]) -> NameAllocator:
-    """Nor may an inserted node take a name that a broken edge points to."""
-    return NameAllocator([*taken, *topology(graph).dangling])
+def _free_names(graph: Graph, prefix: str, taken: Iterable[str]) -> NameAllocator:
+    """For names that start with the prefix. Nor may an inserted node take one that a broken edge points to."""
+    return NameAllocator(name for name in chain(taken, topology(graph).dangling) if name.startswith(prefix))
 
 
-def _shadowing_names(nodes: dict[str, Node], boundary: Boundary) -> list[str]:
+def _shadowing_names(graph: Graph, boundary: Boundary) -> list[str]:
     """Names inside the subgraphs that will read a new Data, where they would hide it."""
-    consumers = (nodes[name] for name in {port.node for feed in boundary.feeds for port in feed.consumers})
+    consumers = map(graph.node, {port.node for feed in boundary.feeds for port in feed.consumers})
     return [
         name
         for node in consumers

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from graphtools.errors import listing
 from graphtools.model import Finding, Graph
+from graphtools.model.dtypes import is_container
 from graphtools.model.ports import disagreements, tensor_name
+from graphtools.model.values import BLANK
 from graphtools.slicing.bonds import bonds
 from graphtools.slicing.regions import region_warnings
 from graphtools.slicing.stages import Boundary, expected_by
@@ -29,16 +31,17 @@ def _bond_warnings(graph: Graph, chosen: bytes) -> Iterator[Finding]:
 
 def _descriptor_warnings(graph: Graph, boundary: Boundary) -> Iterator[Finding]:
     for source, consumers in boundary.feeds if boundary.produced else ():
-        produced, tensor = boundary.produced[source], tensor_name(graph, source)
+        produced = boundary.produced[source]
         for consumer in consumers:
             expected = expected_by(graph, consumer)
-            if differing := disagreements(produced, expected):
+            if expected is not BLANK and (differing := disagreements(produced, expected)):
+                tensor = tensor_name(graph, source)
                 message = (
                     f"The two sides of {tensor!r} disagree on {' and '.join(differing)}: {source.node!r} gives"
                     f" {produced}, input {consumer.number} of {consumer.node!r} expects {expected}."
                 )
                 yield Finding("descriptor-mismatch", "warning", source.node, message)
-        is_container = "(" in (produced.dtype or "")  # such as ONNX's sequence(float32), which has no rank
-        if produced.shape is None and boundary.consumed[source].shape is None and not is_container:
+        if produced.shape is None and boundary.consumed[source].shape is None and not is_container(produced.dtype):
+            tensor = tensor_name(graph, source)
             message = f"The rank of {tensor!r}, which {source.node!r} sends across the cut, is unknown."
             yield Finding("unknown-rank", "warning", source.node, message)

@@ -104,11 +104,11 @@ class Slice:
     def _descriptor(self, source: Port) -> Descriptor:
         """The producer's view of a crossing tensor, with its gaps filled from the consumer's."""
         produced = self.boundary.produced.get(source) or self.graph.node(source.node).output_desc(source.number)
+        if produced.dtype and produced.shape is not None:
+            return produced
         consumed = self.boundary.consumed.get(source, produced)
         shape = consumed.shape if produced.shape is None else produced.shape
-        dtype = produced.dtype or consumed.dtype
-        is_complete = (dtype, shape) == (produced.dtype, produced.shape)
-        return produced if is_complete else replace(produced, dtype=dtype, shape=shape)
+        return replace(produced, dtype=produced.dtype or consumed.dtype, shape=shape)
 
     def symbol(self, source: Port, rules: RuleSet = "edges") -> int | None:
         """The symbol that an output of the cut graph has in the original file."""
@@ -133,7 +133,7 @@ class Slice:
     def warnings(self) -> tuple[Finding, ...]:
         return (*cut_warnings(self.graph, self.chosen, self.boundary), *self.notes)
 
-    @property
+    @cached_property
     def crossing_bytes(self) -> int:
         """The size of the crossing tensors whose size is known, each counted once."""
         return sum({link.output_index: link.descriptor.nbytes or 0 for link in self.links}.values())
@@ -191,7 +191,13 @@ def slice_graph(
 
 
 def slice_flagged(graph: Graph, chosen: bytes) -> Slice:
-    """An exact cut of the root graph, given as a flag per node. For callers that search over many cuts."""
+    """An exact cut of the root graph, given as a flag per node. For callers that search over many cuts.
+
+    >>> from graphtools import Node
+    >>> pair = Graph("g", (Node("x", "Data"), Node("y", "Relu", (Port("x"),))))
+    >>> [link.tensor for link in slice_flagged(pair, bytes([1, 0])).links]
+    ['x:0']
+    """
     if len(chosen) != len(graph.nodes):
         raise SliceError(f"{len(chosen)} flags were given for {len(graph.nodes)} nodes.")
     require_unique_names(graph)
@@ -209,7 +215,13 @@ def _slice(root: Graph, scope: Scope, chosen: bytes, stage: Stage) -> Slice:
 
 
 def cut_target(root: Graph, scope: Scope) -> Graph:
-    """The graph that a cut in this scope divides."""
+    """The graph that a cut in this scope divides.
+
+    >>> from graphtools import load_sample
+    >>> root = load_sample("control_flow")
+    >>> cut_target(root, find_scope(root, "then_branch")).name
+    'then_branch'
+    """
     if scope.graph is root:
         return root
     known = _standalones(root)

@@ -1,7 +1,18 @@
-"""The four stages. Each turns one description of the boundary into the next; none builds a graph."""
+"""The four stages. Each turns one description of the boundary into the next; none builds a graph.
+
+>>> from graphtools import Node
+>>> inputs = (Port("x"), Port("x"), Port("w"))
+>>> graph = Graph("g", (Node("x", "Data"), Node("w", "Const"), Node("y", "Sum", inputs)))
+>>> mapped = map_boundary(graph, bytes([1, 1, 0]))
+>>> replaced = replace_sources(graph, mapped)
+>>> merged = merge_inputs(graph, replaced)
+>>> len(mapped.feeds), len(replaced.feeds), len(merged.feeds), list(describe_ports(graph, merged).produced)
+(3, 2, 1, [Port(node='x', number=0)])
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
@@ -46,31 +57,33 @@ def map_boundary(graph: Graph, chosen: bytes) -> Boundary:
         for producer in producers
         if chosen[producer]
     }
-
-    def is_sliced(name: str) -> bool:
-        return name in graph.positions and bool(chosen[graph.positions[name]])
-
-    feeds, control = [], set()
-    for node in (graph.nodes[position] for position in crossing):
+    positions = graph.positions
+    consumers: dict[Port, list[Port]] = {}
+    control = set()
+    # In name order, so that only the sources are left to sort.
+    for node in sorted((graph.nodes[position] for position in crossing), key=attrgetter("name")):
         for number, port in enumerate(reads(node)):
-            if port and is_sliced(port.node):
-                feeds.append(Feed(port, (Port(node.name, number),)))
-        control |= {(name, node.name) for name in node.control_inputs if is_sliced(name)}
-    return Boundary(feeds=tuple(sorted(feeds)), control=tuple(sorted(control)))
+            if port and (producer := positions.get(port.node)) is not None and chosen[producer]:
+                consumers.setdefault(port, []).append(Port(node.name, number))
+        for name in node.control_inputs:
+            if name in positions and chosen[positions[name]]:
+                control.add((name, node.name))
+    feeds = tuple(Feed(source, (consumer,)) for source in sorted(consumers) for consumer in consumers[source])
+    return Boundary(feeds=feeds, control=tuple(sorted(control)))
 
 
 def replace_sources(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 2: constants and variables are copied instead of passed."""
-    copied = {port.node for port in boundary.outputs if graph.node(port.node).type in ops.COPYABLE}
-    feeds = tuple(feed for feed in boundary.feeds if feed.source.node not in copied)
+    copied = {name for name in {feed.source.node for feed in boundary.feeds} if graph.node(name).type in ops.COPYABLE}
+    feeds = tuple(feed for feed in boundary.feeds if feed.source.node not in copied) if copied else boundary.feeds
     return replace(boundary, feeds=feeds, copied=tuple(sorted(copied)))
 
 
 def merge_inputs(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 3: one feed for each output."""
     consumers: dict[Port, list[Port]] = {}
-    for feed in boundary.feeds:
-        consumers.setdefault(feed.source, []).extend(feed.consumers)
+    for source, ports in boundary.feeds:
+        consumers.setdefault(source, []).extend(ports)
     return replace(boundary, feeds=tuple(Feed(source, tuple(ports)) for source, ports in consumers.items()))
 
 
@@ -78,10 +91,10 @@ def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 4: outputs take the producer's descriptor; inputs the first consumer's, else the producer's."""
     produced, consumed = {}, {}
     for source, consumers in boundary.feeds:
-        produced[source] = graph.node(source.node).output_desc(source.number)
+        produced[source] = given = graph.node(source.node).output_desc(source.number)
         expected = expected_by(graph, consumers[0])
         # A consumer that reads a reshaped view still has to be given the tensor itself.
-        consumed[source] = produced[source] if expected.is_blank or VIEW_OF in expected.attrs else expected
+        consumed[source] = given if expected.is_blank or VIEW_OF in expected.attrs else expected
     return replace(boundary, produced=produced, consumed=consumed)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any, Literal, TypeAlias, get_args
 
 from graphtools.errors import SymbolError
@@ -92,17 +92,23 @@ class Symbols:
     @cached_property
     def classes(self) -> dict[int, list[Endpoint]]:
         """Each symbol's endpoints in id order; the symbols in the order of the outputs that name them."""
-        found: dict[int, list[Endpoint]] = {}
-        # Nearly in order already, so sorting takes linear time; groupby drops the repeats.
-        for endpoint, _ in groupby(sorted([*self._endpoints(), *self._leaders])):
+        found = self._by_output()
+        joined: dict[int, list[Endpoint]] = {}
+        for endpoint in self._leaders:
             if (symbol := self.symbol(endpoint)) is not None:
-                found.setdefault(symbol, []).append(endpoint)
-        return {symbol: found[symbol] for symbol in sorted(found, key=Endpoint.decode)}
+                joined.setdefault(symbol, []).extend(found.pop(endpoint.encode(), [endpoint]))
+        if joined:
+            found = dict(sorted((found | joined).items(), key=lambda item: Endpoint.decode(item[0])))
+        for members in found.values():
+            members.sort()
+        return found
 
-    def _endpoints(self) -> Iterator[Endpoint]:
-        for node_id, _, node in self.ids:
-            yield from (Endpoint(node_id, port, "in") for port in range(len(node.inputs)))
-            yield from (Endpoint(node_id, port, "out") for port in range(self.ids.output_count(node_id)))
+    def _by_output(self) -> dict[int, list[Endpoint]]:
+        """The classes that data edges alone make: each output, by its code, with the inputs that it feeds."""
+        found = {output.encode(): [output] for output in self.ids.outputs()}
+        for source, endpoint in self.ids.edges():
+            found[source.encode()].append(endpoint)
+        return found
 
     def explain(self, start: Endpoint, end: Endpoint) -> list[Join]:
         """The shortest chain of rules from one port to another of its class."""

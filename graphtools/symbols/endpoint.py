@@ -10,7 +10,8 @@ Direction: TypeAlias = Literal["in", "out"]
 
 
 class Endpoint(NamedTuple):
-    """
+    """An input or an output of the node with this id.
+
     >>> format_symbol(Endpoint(2, 0, "out").encode())
     '0x8000000000000002'
     >>> Endpoint.decode(0x0000000100000007)
@@ -38,11 +39,20 @@ class Endpoint(NamedTuple):
 
 
 def format_symbol(code: int) -> str:
+    """A symbol as a log prints it.
+
+    >>> format_symbol(7)
+    '0x0000000000000007'
+    """
     return f"0x{code:016x}"
 
 
 def parse_symbol(text: str) -> Endpoint:
-    """Decode a symbol as a log prints it: hexadecimal with 0x, or decimal."""
+    """Decode a symbol as a log prints it: hexadecimal with 0x, or decimal.
+
+    >>> parse_symbol("0x8000000000000002")
+    Endpoint(node_id=2, port=0, direction='out')
+    """
     try:
         return Endpoint.decode(int(text, 0))
     except ValueError:

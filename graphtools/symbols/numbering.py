@@ -86,6 +86,19 @@ class Numbering:
         found = port and self.scope_of[endpoint.node_id].resolve(port.node)
         return Endpoint(self.ids[found[0]][found[1]], port.number, "out") if port and found else None
 
+    def outputs(self) -> Iterator[Endpoint]:
+        """Every output, in id order."""
+        for node_id in range(len(self.scope_of)):
+            for port in range(self.output_count(node_id)):
+                yield Endpoint(node_id, port, "out")
+
+    def edges(self) -> Iterator[tuple[Endpoint, Endpoint]]:
+        """Every connected input, after the output that feeds it."""
+        for node_id, _, node in self:
+            for port in range(len(node.inputs)):
+                if source := self.producer(endpoint := Endpoint(node_id, port, "in")):
+                    yield source, endpoint
+
     def find(self, name: str, near: Scope) -> int | None:
         """A node sought in all graphs. Where names repeat, the nearest enclosing one wins."""
         found = near.resolve(name)
