@@ -51,7 +51,8 @@ class Diagram:
 
 
 def make_diagram(graph: Graph, view: View = View()) -> Diagram:
-    """
+    """The top level of a graph, with scopes collapsed and nodes hidden as the view says.
+
     >>> from graphtools import load_sample
     >>> diagram = make_diagram(load_sample("residual_network"), View(frozenset({"stem", "block1", "head"})))
     >>> [item.title for item in diagram.items]

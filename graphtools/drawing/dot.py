@@ -10,7 +10,12 @@ from graphtools.model import Graph
 
 
 def to_dot(graph: Graph, chosen: bytes | None = None) -> str:
-    """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does."""
+    """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does.
+
+    >>> from graphtools import load_sample
+    >>> to_dot(load_sample("residual_network")).splitlines()[0]
+    'digraph {'
+    """
     chosen = chosen or bytes(len(graph.nodes))
     dot = graphviz.Digraph(
         graph_attr={"label": _text(graph.name), "labelloc": "t", "fontname": "Helvetica"},

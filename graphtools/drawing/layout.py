@@ -38,7 +38,8 @@ class Layout:
 
 
 def lay_out(diagram: Diagram) -> Layout:
-    """
+    """Place a diagram's items and wires, with edges running downwards.
+
     >>> from graphtools import load_sample
     >>> from graphtools.drawing import make_diagram
     >>> boxes = lay_out(make_diagram(load_sample("residual_network"))).boxes

@@ -25,7 +25,12 @@ marker path {{ fill: {edge}; stroke: none; marker-end: none }}
 
 
 def to_svg(graph: Graph, chosen: bytes | None = None) -> str:
-    """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does."""
+    """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does.
+
+    >>> from graphtools import load_sample
+    >>> to_svg(load_sample("residual_network")).startswith("<svg")
+    True
+    """
     chosen = chosen or bytes(len(graph.nodes))
     diagram = make_diagram(graph)
     layout = lay_out(diagram)
