@@ -14,7 +14,7 @@ from benchmarks.transformers import write_transformer
 
 SIZES = (10_000, 100_000)
 STEPS = ("loading", "slicing", "symbols", "layout")
-REPEATS = 3
+REPEATS = 5
 
 _RUN_STEPS = "import sys; from benchmarks.scaling import run_steps; run_steps(*sys.argv[1:])"
 
@@ -47,10 +47,14 @@ def run_steps(path: str, cut: str, quantity: str) -> None:
     print(json.dumps(figures))
 
 
-def _figures(path: Path, cut: str, quantity: str) -> list[float]:
-    command = [sys.executable, "-c", _RUN_STEPS, str(path), cut, quantity]
-    runs = [json.loads(subprocess.check_output(command)) for _ in range(REPEATS if quantity == "time" else 1)]
-    return list(map(min, zip(*runs, strict=True)))
+def _figures(graphs: list[tuple[Path, str]], quantity: str) -> list[list[float]]:
+    """Each graph's least figure for each step. The graphs take turns, so that a busy spell hits them alike."""
+    commands = [[sys.executable, "-c", _RUN_STEPS, str(path), cut, quantity] for path, cut in graphs]
+    rounds = [
+        [json.loads(subprocess.check_output(command)) for command in commands]
+        for _ in range(REPEATS if quantity == "time" else 1)
+    ]
+    return [[min(step) for step in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)]
 
 
 def main() -> None:
@@ -63,7 +67,7 @@ def main() -> None:
                 ends = write_transformer(path, size, towers=1 if shape == "deep" else size // 40)
                 graphs.append((path, ends[len(ends) // 2]))
             for quantity, unit in (("time", "s"), ("memory", "MB")):
-                small, large = (_figures(path, cut, quantity) for path, cut in graphs)
+                small, large = _figures(graphs, quantity)
                 for step, ours, peer in zip(STEPS, large, small, strict=True):
                     report(f"{step} {quantity}, {shape}: 100,000 / 10,000 nodes", ours, peer, unit, 12)
 
