@@ -6,26 +6,26 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from graphtools import GraphToolsError
 from graphtools.bisection import Bisection
 from graphtools.session import Session, load_session, source_hash
 from graphtools.ui.outbox import download_button
 from graphtools.ui.source import Source
+from graphtools.ui.upload_widgets import drop_box, uploaded_path
 from graphtools.ui.views.bisect import by_hand, keep
-from graphtools.ui.widgets import alert, uploaded_path
+from graphtools.ui.widgets import alert
 from graphtools.ui.workspace import Workspace
 
 _WARNINGS = "session_warnings"
 
 
 def show(workspace: Workspace) -> None:
-    # A new key empties the uploader, so that the same file can be reopened again.
-    key = f"session_file_{st.session_state.get('sessions_opened', 0)}"
     with st.popover("Session", width="stretch"):
         st.caption("The source, the cut and your bisection answers, in a small file. The graph itself is not in it.")
         download_button("Save session", partial(_text, workspace), "session.json", icon=":material/save:")
-        st.file_uploader("Reopen a session", key=key, on_change=_reopen, args=(workspace, key))
+        drop_box("Reopen a session", "session_file", partial(_reopen, workspace))
     with st.container():
         for warning in workspace.notes.get(_WARNINGS, ()):
             alert("warning", warning)
@@ -50,12 +50,9 @@ def _text(workspace: Workspace) -> str:
     ).to_text()
 
 
-def _reopen(workspace: Workspace, key: str) -> None:
-    st.session_state["sessions_opened"] = st.session_state.get("sessions_opened", 0) + 1
-    if not (file := st.session_state[key]):
-        return
+def _reopen(workspace: Workspace, files: list[UploadedFile]) -> None:
     try:
-        session = load_session(uploaded_path(file))
+        session = load_session(uploaded_path(files[0]))
         if not workspace.open(_source(session, workspace)):
             return
     except GraphToolsError as error:

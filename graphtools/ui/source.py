@@ -47,12 +47,7 @@ class Source:
         return list_samples()[self.sample].title if self.sample else Path(self.member or self.path).name
 
     def with_default_member(self, dumps: list[Dump]) -> Source:
-        """Of several uploads the latest, and otherwise the first dump."""
-        if self.member or not dumps:
-            return self
-        members = [dump.member for dump in dumps]
-        uploaded = [file.name for file in self.upload.files if file.name in members] if self.upload else []
-        return replace(self, member=uploaded[-1] if uploaded else members[0])
+        return self if self.member or not dumps else replace(self, member=dumps[0].member)
 
     def load(self, progress: Progress | None = None) -> Graph:
         # What is derived from a graph refers back to it, so only a collection frees the graphs shown earlier.

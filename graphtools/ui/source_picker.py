@@ -9,6 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from graphtools import GraphToolsError, list_samples
 from graphtools.formats import list_dumps
 from graphtools.ui.source import Progress, Source
+from graphtools.ui.upload_widgets import drop_box
 from graphtools.ui.uploads import Upload
 from graphtools.ui.widgets import plain
 from graphtools.ui.workspace import Workspace
@@ -74,31 +75,22 @@ def _samples(workspace: Workspace) -> None:
 
 
 def _uploads(workspace: Workspace) -> None:
-    def receive() -> None:
-        files, earlier = st.session_state["uploads"], st.session_state.get("upload_ids", ())
-        st.session_state["upload_ids"] = [file.file_id for file in files]
-        is_one_added = st.session_state["upload_ids"][:-1] == earlier
-        may_be_weights = workspace.source.upload is not None and workspace.graph.format == "onnx"
-        if files:
-            _request(lambda: Source.of_upload(_meant(files, is_one_added and not may_be_weights)))
+    def receive(files: list[UploadedFile]) -> None:
+        _request(lambda: _uploaded(workspace, Upload.of(files)))
 
-    st.file_uploader(
-        "Graph files", accept_multiple_files=True, key="uploads", on_change=receive, label_visibility="collapsed"
-    )
-    st.caption("A GE dump, .om, .air, ONNX, TensorFlow or JSON graph, or an archive. Add weight files beside a model.")
+    drop_box("Graph files", "uploads", receive, accept_multiple_files=True, label_visibility="collapsed")
+    st.caption("A GE dump, .om, .air, ONNX, TensorFlow or JSON graph, an archive, or a model's weight files.")
 
 
-def _meant(files: list[UploadedFile], must_open_last: bool) -> Upload:
-    """The uploader keeps earlier files. They must not hide a new archive, or why a new file does not open."""
-    upload = Upload.of(files)
-    if len(files) == 1:
-        return upload
-    try:
-        is_listed = upload.files[-1].name in {dump.member for dump in list_dumps(upload.folder)}
-        is_alone = not is_listed and (must_open_last or bool(list_dumps(upload.files[-1])))
-    except GraphToolsError:
-        is_alone = True
-    return Upload.of(files[-1:]) if is_alone else upload
+def _uploaded(workspace: Workspace, upload: Upload) -> Source:
+    """Files that are no graphs may be the weights that the open model lacks."""
+    source, graph = workspace.source, workspace.graph
+    if source.upload and graph.format == "onnx" and graph.warnings:
+        holds_graphs = any(map(list_dumps, [upload.folder, *upload.files]))
+        if not holds_graphs:
+            upload.copy_from(source.upload)
+            return Source.of_upload(upload, source.member or source.path.name)
+    return Source.of_upload(upload)
 
 
 def _path(workspace: Workspace) -> None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import secrets
+import shutil
 import tempfile
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
+from typing import BinaryIO
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
@@ -30,11 +32,7 @@ class Upload:
     def of(cls, files: Sequence[UploadedFile]) -> Upload:
         upload = cls()
         for file in files:
-            path = upload._new_file(file.name)
-            try:
-                path.write_bytes(file.getbuffer())
-            except OSError as error:
-                raise GraphToolsError(f"{file.name}: cannot be stored: {error.strerror}.") from error
+            upload._store(file.name, file)
         return upload
 
     @classmethod
@@ -42,6 +40,21 @@ class Upload:
         upload = cls()
         save(graph, upload._new_file(title.removesuffix(".json")[-200:] + ".json"))
         return upload
+
+    def copy_from(self, other: Upload) -> None:
+        """Add the other's files, unless there is one of the same name."""
+        for path in other.files:
+            if not (self.folder / path.name).exists():
+                with path.open("rb") as file:
+                    self._store(path.name, file)
+
+    def _store(self, name: str, content: BinaryIO) -> None:
+        content.seek(0)
+        try:
+            with self._new_file(name).open("wb") as file:
+                shutil.copyfileobj(content, file)
+        except OSError as error:
+            raise GraphToolsError(f"{name}: cannot be stored: {error.strerror}.") from error
 
     def _new_file(self, name: str) -> Path:
         # Windows paths split at both kinds of slash.

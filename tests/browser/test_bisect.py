@@ -22,7 +22,7 @@ def lit(page, graph):
 
 def reopen(page, file):
     press(page, "Session")
-    page.locator("[class*=st-key-session_file] input[type=file]").set_input_files(file)
+    page.locator(".st-key-session_file input[type=file]").set_input_files(file)
     settle(page)
     page.keyboard.press("Escape")
 

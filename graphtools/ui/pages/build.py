@@ -8,10 +8,11 @@ import streamlit as st
 from graphtools import Descriptor, Graph, check_graph, save
 from graphtools.builder import list_tensors
 from graphtools.ui.canvas import show_graph
+from graphtools.ui.frames import findings_table
 from graphtools.ui.outbox import download_button
 from graphtools.ui.pages.build_tables import Typed, examples
 from graphtools.ui.uploads import file_stem, written_bytes
-from graphtools.ui.widgets import alert, errors_shown, findings_table, show_error, show_success
+from graphtools.ui.widgets import alert, errors_shown, show_error, show_success
 from graphtools.ui.workspace import send_to_slicer
 
 _MOST_ALERTS = 6

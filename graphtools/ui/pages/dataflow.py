@@ -12,10 +12,11 @@ from graphtools.dataflow import Simulation, Trace, expand_batches, node_badges, 
 from graphtools.ui.canvas import show_graph
 from graphtools.ui.dataflow import results, sidebar, timeline, tuning
 from graphtools.ui.dataflow.bench import Bench, bench_for
+from graphtools.ui.frames import findings_table
 from graphtools.ui.memo import session_memo
 from graphtools.ui.outbox import download_button
 from graphtools.ui.uploads import written_bytes
-from graphtools.ui.widgets import badge, counted, errors_shown, findings_table, plain
+from graphtools.ui.widgets import badge, counted, errors_shown, plain
 from graphtools.ui.workspace import send_to_slicer
 
 _MOST_LISTED = 40

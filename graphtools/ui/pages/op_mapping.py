@@ -4,9 +4,10 @@ import pandas
 import streamlit as st
 
 from graphtools.opmap import OpMapping
+from graphtools.ui.frames import selected_row
 from graphtools.ui.outbox import csv_download
 from graphtools.ui.pages import op_mapping_files, op_mapping_node
-from graphtools.ui.widgets import badge, counted, plain, selected_row, show_error, show_success
+from graphtools.ui.widgets import badge, counted, plain, show_error, show_success
 
 _MOST_MESSAGES = 100
 _MARKS = {"error": "error: ", "warning": "warning: "}

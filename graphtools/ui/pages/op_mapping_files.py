@@ -10,8 +10,9 @@ from graphtools import Graph, list_samples, load, load_sample
 from graphtools.opmap import DEFAULT_LIBRARY, MappingError, OpMapping, load_library, map_ops, save_mapped
 from graphtools.ui.memo import session_memo
 from graphtools.ui.outbox import download_button
+from graphtools.ui.upload_widgets import uploaded_path
 from graphtools.ui.uploads import file_stem, written_bytes
-from graphtools.ui.widgets import errors_shown, plain, uploaded_path
+from graphtools.ui.widgets import errors_shown, plain
 from graphtools.ui.workspace import current, send_to_slicer
 
 _SAMPLES = ("small_convnet", "small_transformer", "tensorflow_loop", "data_dependent_shape")

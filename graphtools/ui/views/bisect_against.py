@@ -12,9 +12,10 @@ from graphtools.bisection import zip_report
 from graphtools.errors import listing
 from graphtools.ui.outbox import download_button
 from graphtools.ui.source import Source
+from graphtools.ui.upload_widgets import uploaded_path
 from graphtools.ui.uploads import Upload
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
-from graphtools.ui.widgets import alert, plain, uploaded_path
+from graphtools.ui.widgets import alert, plain
 from graphtools.ui.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -4,8 +4,9 @@ import streamlit as st
 
 from graphtools import check_graph
 from graphtools.tables import finding_table
+from graphtools.ui.frames import findings_table
 from graphtools.ui.outbox import csv_download
-from graphtools.ui.widgets import findings_table, plain
+from graphtools.ui.widgets import plain
 from graphtools.ui.workspace import Workspace
 
 

@@ -3,13 +3,16 @@
 import pandas
 import streamlit as st
 
-from graphtools import Slice
+from graphtools import Link, Slice
+from graphtools.errors import listing
 from graphtools.formats import with_export_warnings
 from graphtools.runtime import probe_boundary
+from graphtools.symbols import format_symbol
 from graphtools.tables import mapping_table
+from graphtools.ui.frames import selected_row
 from graphtools.ui.outbox import csv_download
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
-from graphtools.ui.widgets import errors_shown, plain, selected_row
+from graphtools.ui.widgets import errors_shown, plain
 from graphtools.ui.workspace import Workspace
 from graphtools.weights import half_weights, size_text
 
@@ -23,11 +26,13 @@ def show(workspace: Workspace) -> None:
         with errors_shown(), st.spinner("Running the model"):
             cut = workspace.memo.get("probed", probe_boundary, cut)
     _figures(cut)
-    st.caption(crossing_text(cut) + (". Select a row to see it in the graph." if cut.links else ""))
+    st.caption(crossing_text(cut) + (". Select a row for its details." if cut.links else ""))
     if cut.links:
         frame = mapping_table(cut)
-        if (row := selected_row(frame, "links", output_index="out", input_index="in")) is not None:
+        shown = frame.rename(columns={"output_index": "out", "input_index": "in"})
+        if (row := selected_row(shown, "links", wrapped=["tensor", "shape", "consumers"])) is not None:
             link = cut.links[row]
+            _describe(link)
             workspace.highlight([link.source, *(port.node for port in link.consumers)])
         with st.container(horizontal=True):
             csv_download(lambda: frame, "io_mapping.csv")
@@ -36,6 +41,13 @@ def show(workspace: Workspace) -> None:
                 st.button("Recover shapes", help="Runs the model once.", on_click=workspace.notes.update, args=(asked,))
     _others(workspace, cut)
     show_warnings(with_export_warnings(cut))
+
+
+def _describe(link: Link) -> None:
+    """The whole row, for a table that is wider than its pane."""
+    readers = listing(map(str, link.consumers), 10) or "the graph's outputs"
+    symbol = "" if link.symbol is None else f" · {format_symbol(link.symbol)}"
+    st.markdown(f"**{plain(link.tensor)}** {plain(link.descriptor)}  \n:gray[Read by {plain(readers)}{symbol}]")
 
 
 def _figures(cut: Slice) -> None:
@@ -53,6 +65,8 @@ def _others(workspace: Workspace, cut: Slice) -> None:
     ]
     if rows:
         st.caption(plain("Also shared: sources copied into the remaining graph, and orderings that cross the cut."))
-        row = selected_row(pandas.DataFrame(rows, columns=["kind", "node", "runs before"]), "others", 5)
+        row = selected_row(
+            pandas.DataFrame(rows, columns=["kind", "node", "runs before"]), "others", 5, ["node", "runs before"]
+        )
         if row is not None:
             workspace.highlight(filter(None, rows[row][1:]))

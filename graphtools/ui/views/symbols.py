@@ -5,8 +5,9 @@ import streamlit as st
 from graphtools import Endpoint, Port, Symbols, find_symbols
 from graphtools.symbols import RULE_SETS, format_symbol, parse_symbol
 from graphtools.tables import endpoint_table, symbol_table
+from graphtools.ui.frames import selected_row
 from graphtools.ui.outbox import csv_download
-from graphtools.ui.widgets import plain, selected_row
+from graphtools.ui.widgets import plain
 from graphtools.ui.workspace import Workspace
 
 _MOST_CLASSES, _MOST_MEMBERS = 2000, 500
@@ -41,7 +42,7 @@ def show(workspace: Workspace) -> None:
     frame = symbol_table(symbols, listed[:_MOST_CLASSES])
     if which == "All" and parted:
         frame["at the cut"] = [symbol in parted for symbol in listed[:_MOST_CLASSES]]
-    row = selected_row(frame, f"classes_{which}", 6)
+    row = selected_row(frame, f"classes_{which}", 6, ["source"])
     shown = f"The first {_MOST_CLASSES:,} of {len(listed):,} classes; More downloads has them all. "
     if row is None:
         st.caption(shown * (len(listed) > _MOST_CLASSES) + "Select a class to see its ports, and why they are equal.")

@@ -8,9 +8,11 @@ import pandas
 import streamlit as st
 
 from graphtools import Slice, runtime, verify_structure
+from graphtools.ui.frames import selected_row
 from graphtools.ui.outbox import download_button
+from graphtools.ui.upload_widgets import uploaded_path
 from graphtools.ui.views.summary import require_cut
-from graphtools.ui.widgets import counted, plain, selected_row, show_success, uploaded_path
+from graphtools.ui.widgets import counted, plain, show_success
 from graphtools.ui.workspace import Workspace
 
 _MOST_PROBLEMS = 20
@@ -112,7 +114,9 @@ def _run(workspace: Workspace, cut: Slice, runs: tuple[runtime.Run, ...]) -> Non
     st.dataframe(outputs, hide_index=True, row_height=30, height="content" if len(outputs) < 6 else 195)
     if not run.boundary:
         return
-    row = selected_row(pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary")
+    row = selected_row(
+        pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary", wrapped=["boundary tensor"]
+    )
     if row is not None:
         workspace.highlight(link.source for link in cut.links if link.tensor == run.boundary[row].name)
     download_button(

@@ -1,0 +1,57 @@
+"""Tables on the page."""
+
+from collections.abc import Sequence
+
+import pandas
+import streamlit as st
+
+from graphtools import Finding
+from graphtools.tables import finding_table
+from graphtools.ui.widgets import show_success
+
+_LONGEST_UNWRAPPED = 24
+_WRAPPED_WIDTH = 135
+# Streamlit wraps text only in rows of over four rem.
+_ROW_HEIGHT, _WRAPPED_ROW_HEIGHT = 30, 58
+
+
+def findings_table(findings: Sequence[Finding], key: str | None = None) -> Finding | None:
+    """With a key, a row can be selected, and its finding is returned."""
+    if not findings:
+        show_success("No findings.")
+        return None
+    frame = finding_table(findings).dropna(axis="columns", how="all")
+    if key is None:
+        st.dataframe(frame, hide_index=True, placeholder="")
+        return None
+    row = selected_row(frame, key, wrapped=["node"])
+    return None if row is None else findings[row]
+
+
+def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, wrapped: Sequence[str] = ()) -> int | None:
+    """A table in which a click anywhere on a row selects it.
+
+    Long text in the `wrapped` columns takes several lines, rather than pushing the other columns off the screen.
+    """
+    # Streamlit keeps a selection by its key, and the same row number means something else in other content.
+    key = f"{key}_{pandas.util.hash_pandas_object(frame, categorize=False).sum():x}"
+
+    def select_whole_row() -> None:
+        if cells := st.session_state[key]["selection"].get("cells"):
+            st.session_state[key] = {"selection": {"rows": [cells[0][0]], "cells": []}}
+
+    long = [name for name in wrapped if name in frame and frame[name].fillna("").str.len().max() > _LONGEST_UNWRAPPED]
+    row_height = _WRAPPED_ROW_HEIGHT if long else _ROW_HEIGHT
+    most_height = max(most_rows * _ROW_HEIGHT, 5 * row_height)
+    rows = st.dataframe(
+        frame,
+        hide_index=True,
+        placeholder="",
+        height="content" if len(frame) * row_height <= most_height else most_height + 45,
+        row_height=row_height,
+        column_config={name: st.column_config.TextColumn(width=_WRAPPED_WIDTH) for name in long},
+        key=key,
+        on_select=select_whole_row,
+        selection_mode=["single-row", "single-cell"],
+    )["selection"].get("rows")
+    return rows[0] if rows else None

@@ -1,0 +1,48 @@
+"""From Streamlit's file uploader, which holds files in memory, to files on disk."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from graphtools.ui.uploads import Upload
+
+_MOST_PATHS = 8
+
+
+def drop_box(label: str, key: str, receive: Callable[[list[UploadedFile]], None], **uploader: Any) -> None:
+    """An uploader that hands its files over and is empty again, so that they do not pile up in memory."""
+    edition = st.session_state.setdefault(f"{key}_edition", 0)
+
+    def hand_over() -> None:
+        st.session_state[f"{key}_edition"] = edition + 1
+        given = st.session_state[f"{key}_{edition}"]
+        if given:
+            files = given if isinstance(given, list) else [given]
+            _release(files)
+            receive(files)
+
+    with st.container(key=key):
+        st.file_uploader(label, key=f"{key}_{edition}", on_change=hand_over, **uploader)
+
+
+def _release(files: list[UploadedFile]) -> None:
+    """Streamlit keeps its own reference until the session ends, even when the uploader has gone."""
+    run = get_script_run_ctx()
+    if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in files:
+            run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)
+
+
+def uploaded_path(file: UploadedFile) -> Path:
+    """An uploaded file on disk under its own name, for as long as it is among the session's latest."""
+    kept: dict[str, Upload] = st.session_state.setdefault("uploaded_paths", {})
+    upload = kept.pop(file.file_id, None) or Upload.of([file])
+    kept[file.file_id] = upload
+    for stale in list(kept)[:-_MOST_PATHS]:
+        del kept[stale]
+    return upload.files[0]
