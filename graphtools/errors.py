@@ -1,6 +1,6 @@
 """The one family of exceptions that graphtools raises for bad input, and the wording they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
 
@@ -35,6 +35,16 @@ def listing(names: Iterable[str], most: int = 5) -> str:
     shown = ", ".join(map(repr, islice(remaining, most)))
     hidden = sum(1 for _ in remaining)
     return f"{shown} and {hidden} more" if hidden else shown
+
+
+def first_errors(messages: Sequence[str], most: int = 5) -> list[str]:
+    """The first few messages, and a sentence that counts the rest.
+
+    >>> first_errors(["A.", "B.", "C."], most=1)
+    ['A.', 'There are 2 more errors.']
+    """
+    hidden = len(messages) - most
+    return [*messages[:most], f"There are {hidden} more errors."] if hidden > 0 else list(messages)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from graphtools.errors import GraphToolsError, listing
 from graphtools.limits import MAX_PORTS
 from graphtools.model import Graph, Node, Port, reads
+from graphtools.model.names import repeated
 from graphtools.model.values import Immutable
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
     """
     import networkx
 
-    if repeated := [name for name, count in Counter(n.name for n in graph.nodes).items() if count > 1]:
-        raise GraphToolsError(f"networkx keys nodes by name, and these repeat: {listing(repeated)}.")
+    if twice := repeated(node.name for node in graph.nodes):
+        raise GraphToolsError(f"networkx keys nodes by name, and these repeat: {listing(twice)}.")
     result: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
     result.graph.update(_data(graph, _GRAPH_DATA))
     for node in graph.nodes:

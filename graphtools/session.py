@@ -13,7 +13,7 @@ from graphtools.bisection import VERDICTS, Trial
 from graphtools.errors import FormatError, GraphToolsError, listing
 from graphtools.formats import load
 from graphtools.formats.json_file import read_json
-from graphtools.formats.native.values import expect, expect_object
+from graphtools.formats.json_shape import expect, expect_object
 from graphtools.formats.writing import staged
 from graphtools.model import Graph, find_scope
 from graphtools.samples import load_sample

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.bisection.steps import steps
-from graphtools.formats import save
-from graphtools.formats.writing import own_ending
+from graphtools.formats.writing import own_ending, write
 from graphtools.model import Graph, Port, ops, topology
 from graphtools.runtime import probe_boundary
 from graphtools.slicing import Slice, slice_flagged
@@ -45,7 +44,7 @@ class Probe:
     def save(self, folder: Path, feeds: Mapping[str, Any] | None = None, *, run: bool = True) -> Path:
         """Write `probe.EXT`. With `run`, an ONNX probe is run, on `feeds` if given, to learn its outputs' ranks."""
         path = folder / f"probe{own_ending(self.source)}"
-        save(self._described(feeds) if run else self.graph, path)
+        write(self._described(feeds) if run else self.graph, path)
         return path
 
     def _described(self, feeds: Mapping[str, Any] | None) -> Graph:

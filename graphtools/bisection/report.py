@@ -1,6 +1,5 @@
 """Write a bisection's report and its reproducers."""
 
-import json
 import os
 import re
 import tempfile
@@ -11,7 +10,7 @@ from typing import Any
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Reproducer
 from graphtools.errors import FormatError
-from graphtools.formats.export import zipped
+from graphtools.formats.bundle import write_json, zipped
 from graphtools.formats.writing import own_ending, staged, write
 
 REPORT_FILE = "bisection.json"
@@ -50,10 +49,7 @@ def save_report(
     check_report_folder(target, (graph.source for graph in graphs if graph.source))
     earlier = [f for f in target.iterdir() if _OURS.fullmatch(f.name)] if (target / REPORT_FILE).is_file() else []
     with staged(target) as scratch:
-        for number, reproducer in enumerate(reproducers, 1):
-            _write(reproducer, scratch, "reproducer" if number == 1 else f"reproducer_{number}")
-        document = {"version": 1, **report, "reproducers": [each.to_json() for each in reproducers]}
-        (scratch / REPORT_FILE).write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+        _write_report(report, reproducers, scratch)
         written = [target / file.name for file in sorted(scratch.iterdir())]
     for file in earlier:
         if file not in written and file.is_file():  # it would pass for this search's
@@ -61,7 +57,13 @@ def save_report(
     return written
 
 
-def _write(reproducer: Reproducer, folder: Path, stem: str) -> None:
+def _write_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer], folder: Path) -> None:
+    for number, reproducer in enumerate(reproducers, 1):
+        _write_reproducer(reproducer, folder, "reproducer" if number == 1 else f"reproducer_{number}")
+    write_json({"version": 1, **report, "reproducers": [each.to_json() for each in reproducers]}, folder / REPORT_FILE)
+
+
+def _write_reproducer(reproducer: Reproducer, folder: Path, stem: str) -> None:
     write(reproducer.graph, folder / f"{stem}{own_ending(reproducer.graph)}")
     if reproducer.twin:
         write(reproducer.twin, folder / f"{stem}_twin.onnx")
@@ -80,7 +82,7 @@ def zip_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer]) -> 
     >>> zipfile.ZipFile(io.BytesIO(zip_report({"culprit": None}, []))).namelist()
     ['bisection.json']
     """
-    return zipped(lambda folder: save_report(report, reproducers, folder))
+    return zipped(lambda folder: _write_report(report, reproducers, folder))
 
 
 def probe_ending(probe: Probe) -> str:
@@ -102,10 +104,11 @@ def probe_bytes(probe: Probe) -> bytes:
     """The probe as one file.
 
     >>> from graphtools import load_sample
+    >>> import json
     >>> json.loads(probe_bytes(Probe(load_sample("residual_network"), 1)))["nodes"][-1]["type"]
     'NetOutput'
     """
     if probe_ending(probe) == ".zip":
-        return zipped(lambda folder: probe.save(Path(folder)))
+        return zipped(probe.save)
     with tempfile.TemporaryDirectory() as folder:
         return probe.save(Path(folder)).read_bytes()

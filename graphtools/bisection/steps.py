@@ -5,6 +5,7 @@ from itertools import chain
 
 from graphtools.errors import GraphToolsError
 from graphtools.model import Graph, ops, per_graph, topology
+from graphtools.model.cycles import running_blocks
 from graphtools.slicing.choose import require_unique_names
 
 
@@ -33,7 +34,8 @@ def steps(graph: Graph) -> Steps:
     is_end = edges.descendants(edges.of_type([ops.NET_OUTPUT]))
     # A constant waits for its first reader; dumps list hundreds of them up front.
     waiting = {p for p in edges.of_type(ops.COPYABLE) if not edges.producers[p] and not is_start[p]}
-    groups = [[p for p in group if not is_start[p] and not is_end[p] and p not in waiting] for group in _groups(graph)]
+    blocks = running_blocks(graph)
+    groups = [[p for p in block if not is_start[p] and not is_end[p] and p not in waiting] for block in blocks]
     groups.append([p for p, flag in enumerate(is_end) if flag and not is_start[p]])
     ordered = []
     for group in filter(None, groups):
@@ -60,21 +62,3 @@ def steps(graph: Graph) -> Steps:
 def _is_stand_in(graph: Graph, position: int) -> bool:
     """An ONNX file has no node for a weight or for its outputs, so these join with their neighbour."""
     return graph.format == "onnx" and graph.nodes[position].type in ("Const", ops.NET_OUTPUT)
-
-
-def _groups(graph: Graph) -> list[list[int]]:
-    """Nodes in running order, with each cycle as one group."""
-    edges = topology(graph)
-    place = {position: number for number, position in enumerate(edges.order)}
-    if all(place[producer] < place[own] for own, producers in enumerate(edges.producers) for producer in producers):
-        return [[position] for position in edges.order]
-
-    import networkx
-
-    network: networkx.DiGraph[int] = networkx.DiGraph()
-    network.add_nodes_from(place)
-    network.add_edges_from((producer, own) for own, producers in enumerate(edges.producers) for producer in producers)
-    loops = networkx.condensation(network)
-    members = {loop: sorted(loops.nodes[loop]["members"], key=place.__getitem__) for loop in loops}
-    order = networkx.lexicographical_topological_sort(loops, key=lambda loop: place[members[loop][0]])
-    return [members[loop] for loop in order]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -11,8 +10,9 @@ from graphtools.builder.checks import LIMIT_RULES, atb_findings
 from graphtools.builder.draft import UNNAMED, BuildError, Declaration, borders, draft_graph
 from graphtools.builder.shapes import Handler, TargetShape, reshaped
 from graphtools.builder.versions import connect
-from graphtools.errors import did_you_mean, listing
+from graphtools.errors import did_you_mean, first_errors, listing
 from graphtools.model import Attrs, Descriptor, Graph, Node
+from graphtools.model.names import repeated
 from graphtools.model.ports import VIEW_OF, disagreements
 from graphtools.model.values import BLANK
 
@@ -66,8 +66,8 @@ class GraphBuilder:
         """Name the graph's inputs and outputs. `descriptors` gives what is known of any of them, by name."""
         input_names, output_names = _names(inputs), _names(outputs)
         border = [*input_names, *output_names]
-        if repeated := [name for name, count in Counter(border).items() if count > 1]:
-            raise BuildError(f"input and output names must all differ, but these repeat: {listing(repeated)}.")
+        if twice := repeated(border):
+            raise BuildError(f"input and output names must all differ, but these repeat: {listing(twice)}.")
         if hidden := [name for name in border if name in self._views]:
             raise _hidden(hidden)
         self._described = _by_name(descriptors, border, "an input or output")
@@ -143,8 +143,7 @@ class GraphBuilder:
         if strict:
             errors = [each for each in atb_findings(graph) if each.severity == "error" and each.rule not in LIMIT_RULES]
             if errors:
-                more = [f"There are {len(errors) - 5} more errors."] if len(errors) > 5 else []
-                raise BuildError("\n".join([*(error.message for error in errors[:5]), *more]))
+                raise BuildError("\n".join(first_errors([error.message for error in errors])))
         return graph
 
     @property

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from graphtools import save
 from graphtools.cli.source import add_file_arguments, open_graph
-from graphtools.cli.terminal import print_json, print_table
+from graphtools.cli.terminal import print_json, print_table, warn_about
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    save(open_graph(arguments), arguments.out)
+    warn_about(arguments.out, save(open_graph(arguments), arguments.out))
     if arguments.json:
         print_json({"out": arguments.out})
     else:

@@ -2,8 +2,9 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from graphtools.cli.source import add_file_arguments, open_graph
-from graphtools.cli.terminal import complain, print_json, print_table
-from graphtools.opmap import OpMapping, direction_for, load_library, map_ops, save_mapped, value_text
+from graphtools.cli.terminal import complain, print_json, print_table, warn_about
+from graphtools.model import value_text
+from graphtools.opmap import OpMapping, direction_for, load_library, map_ops, save_mapped
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,12 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     library = load_library(arguments.library)
-    for warning in library.warnings:
-        complain("warning", f"{arguments.library}: {warning}")
+    warn_about(arguments.library, library.warnings)
     to = arguments.to or (direction_for(arguments.out) if arguments.out else None)
     mapping = map_ops(open_graph(arguments), library, to=to)
     if arguments.out:
-        save_mapped(mapping, arguments.out)
+        warn_about(arguments.out, save_mapped(mapping, arguments.out))
     for finding in mapping.findings:
         complain(finding.severity, finding.message)
     if arguments.json:

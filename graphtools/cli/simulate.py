@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from graphtools import GraphToolsError, save
 from graphtools.cli.source import add_file_arguments, open_graph
-from graphtools.cli.terminal import complain, print_json, print_table
+from graphtools.cli.terminal import complain, print_json, print_table, warn_about
 from graphtools.dataflow import Simulation, expand_batches, generate_trace, read_trace, row_ranges, simulate
 
 _MOST_ROWS = 10
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
     elif arguments.rate is not None:
         result = simulate(graph, generate_trace(graph, arguments.rate, **options))
     if arguments.expand:
-        save(expand_batches(graph), arguments.expand)
+        warn_about(arguments.expand, save(expand_batches(graph), arguments.expand))
     for warning in result.warnings if result else ():
         complain("warning", warning)
     if arguments.json:

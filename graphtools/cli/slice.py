@@ -4,7 +4,7 @@ from graphtools import Link, Slice, runtime, save_slice, slice_graph
 from graphtools.cli.options import add_cut_modifiers, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
-from graphtools.formats.export import io_mapping, with_export_warnings
+from graphtools.formats import io_mapping, with_export_warnings
 from graphtools.slicing import STAGES
 from graphtools.weights import half_weights
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 
 from graphtools import Graph, load
-from graphtools.cli.terminal import complain
+from graphtools.cli.terminal import warn_about
 
 # Seconds of silence before the first report and between reports, on a terminal and in a log.
 _PAUSES = {True: (0.3, 0.1), False: (2.0, 2.0)}
@@ -28,8 +28,7 @@ def read_graph(arguments: Namespace) -> Graph:
 
 def open_graph(arguments: Namespace) -> Graph:
     graph = read_graph(arguments)
-    for warning in graph.warnings:
-        complain("warning", f"{arguments.file}: {warning}")
+    warn_about(arguments.file, graph.warnings)
     return graph
 
 

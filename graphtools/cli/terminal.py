@@ -14,6 +14,11 @@ def complain(severity: str, message: str) -> None:
     print(f"{severity}: {printable(message)}", file=sys.stderr)
 
 
+def warn_about(file: object, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        complain("warning", f"{file}: {warning}")
+
+
 def print_json(document: object) -> None:
     print(json.dumps(document, allow_nan=False))
 

@@ -9,7 +9,7 @@ from graphtools.cli.chain import add_chain_arguments, chain_from
 from graphtools.cli.options import add_cut_modifiers, dimension
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
-from graphtools.formats.export import replaceable_files
+from graphtools.formats import replaceable_files
 from graphtools.search import verify_chain_structure
 
 

@@ -3,6 +3,7 @@
 from graphtools.model.finding import Finding, Severity
 from graphtools.model.graph import Graph, Node, Port, per_graph
 from graphtools.model.scopes import Scope, find_scope, scopes, standalone
+from graphtools.model.text import value_text
 from graphtools.model.topology import Topology, reads, topology
 from graphtools.model.values import (
     Attrs,
@@ -39,4 +40,5 @@ __all__ = [
     "scopes",
     "standalone",
     "topology",
+    "value_text",
 ]

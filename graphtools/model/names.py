@@ -1,6 +1,19 @@
-"""The one allocator of names that must not clash."""
+"""Names that must not clash: finding those that do, and allocating new ones."""
 
+from collections import Counter
 from collections.abc import Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def repeated(items: Iterable[T]) -> list[T]:
+    """Those that occur more than once.
+
+    >>> repeated("abcba")
+    ['a', 'b']
+    """
+    return [item for item, count in Counter(items).items() if count > 1]
 
 
 class NameAllocator:

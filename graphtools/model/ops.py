@@ -21,4 +21,9 @@ SWITCH = frozenset({"Switch", "RefSwitch", "SwitchN", "StreamSwitch"})
 MERGE = frozenset({"Merge", "RefMerge", "StreamMerge"})
 NEXT_ITERATION = frozenset({"NextIteration", "RefNextIteration"})
 
+ONNX_DATA_DEPENDENT = frozenset(
+    {"NonZero", "Unique", "Compress", "NonMaxSuppression", "StringSplit", "StringNormalizer", "ImageDecoder"}
+)
+"""The ops whose output sizes depend on the values of their inputs."""
+
 PARENT_INDEX = "_parent_node_index"

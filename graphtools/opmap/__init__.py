@@ -1,6 +1,5 @@
 """Convert operators between GE and TensorFlow by a JSON library, and tell what became of each attribute."""
 
-from graphtools.model.text import value_text
 from graphtools.opmap.entries import Direction, Library, MappingError
 from graphtools.opmap.library import DEFAULT_LIBRARY, load_library
 from graphtools.opmap.mapping import direction_for, map_ops, save_mapped
@@ -19,5 +18,4 @@ __all__ = [
     "load_library",
     "map_ops",
     "save_mapped",
-    "value_text",
 ]

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from graphtools import limits
-from graphtools.errors import FormatError, did_you_mean, listing
+from graphtools.errors import FormatError, did_you_mean, first_errors, listing
 from graphtools.formats.json_file import read_json
-from graphtools.formats.native.values import expect, read_attrs
+from graphtools.formats.json_shape import expect
+from graphtools.formats.native.values import read_attrs
 from graphtools.formats.reading import blaming
 from graphtools.model import AttrValue, DType
 from graphtools.model.ge_dtypes import BY_GE_NAME
@@ -90,8 +91,7 @@ class _Checker:
         self._note_ignored(top, ("version", *SECTIONS.values()))
         entries = {direction: self._section(top, section) for direction, section in SECTIONS.items()}
         if self._errors:
-            hidden = f" There are {len(self._errors) - 5} more errors." if len(self._errors) > 5 else ""
-            raise FormatError(" ".join(self._errors[:5]) + hidden)
+            raise FormatError(" ".join(first_errors(self._errors)))
         return Library(name, entries, tuple(self._warnings))
 
     def _section(self, top: _Object, section: str) -> dict[str, Entry]:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from graphtools.errors import first_errors
 from graphtools.formats import save
 from graphtools.formats.tensorflow import ENDINGS, FUNCTIONS, TENSORFLOW_OPS, is_tensorflow, save_graphdef
 from graphtools.model import Graph, NamedAttrs, Node, ops
@@ -69,26 +70,31 @@ def direction_for(path: str | os.PathLike[str]) -> Direction:
     return "tf" if Path(path).suffix.lower() in ENDINGS else "ir"
 
 
-def save_mapped(mapping: OpMapping, path: str | os.PathLike[str]) -> None:
+def save_mapped(mapping: OpMapping, path: str | os.PathLike[str]) -> tuple[str, ...]:
     """Write the result: a GraphDef as .pb or .pbtxt, a GE graph under any ending that `save` takes.
+
+    Returns warnings about the file, as `save` does.
 
     >>> from tempfile import TemporaryDirectory
     >>> from graphtools import load, load_sample
     >>> with TemporaryDirectory() as folder:
     ...     save_mapped(map_ops(load_sample("small_convnet")), f"{folder}/model.pb")
     ...     load(f"{folder}/model.pb").format
+    ()
     'tf_graphdef'
     """
     _require_no_errors(mapping)
     if mapping.source.source and Path(path).resolve() == mapping.source.source.resolve():
         raise MappingError(f"{path} is the graph being mapped, and would be lost. Choose another name.")
-    (save_graphdef if mapping.to == "tf" else save)(mapping.graph, path)
+    if mapping.to == "ir":
+        return save(mapping.graph, path)
+    save_graphdef(mapping.graph, path)
+    return ()
 
 
 def _require_no_errors(mapping: OpMapping) -> None:
     if errors := mapping.errors:
-        hidden = f" There are {len(errors) - 3} more errors." if len(errors) > 3 else ""
-        raise MappingError(" ".join(error.message for error in errors[:3]) + hidden)
+        raise MappingError(" ".join(first_errors([error.message for error in errors], 3)))
 
 
 def _input_rank(report: NodeReport) -> float:

@@ -13,8 +13,9 @@ import numpy
 
 from graphtools.formats import onnx
 from graphtools.model import Descriptor, Graph, Node, Port, ops, topology
+from graphtools.model.dtypes import is_container
+from graphtools.model.ops import ONNX_DATA_DEPENDENT
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
-from graphtools.runtime.probe import ONNX_DATA_DEPENDENT
 from graphtools.runtime.runner import CannotRun, Runner, first_runs
 from graphtools.runtime.values import Values
 
@@ -35,18 +36,16 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
             named = input_sizes(sliced)
             for port, output in zip(ports, runner.outputs, strict=True):
                 shape = output.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in output.shape)
-                hints[port] = replace(output, shape=None if _is_container(output) else shape)
-            unranked = {port: hint for port, hint in hints.items() if hint.shape is None and not _is_container(hint)}
+                hints[port] = replace(output, shape=None if is_container(output.dtype) else shape)
+            unranked = {
+                port: hint for port, hint in hints.items() if hint.shape is None and not is_container(hint.dtype)
+            }
             if unranked:
                 hints |= _with_ranks(sliced, unranked, _runs(runner, sliced, given))
     except CannotRun as error:
         return {port: hints[port] for port in wanted if port in hints}, str(error)
     inferred = onnx.infer_with(sliced, list(hints.values()))
     return {port: inferred.get(hints[port].name, hints[port]) for port in wanted}, None
-
-
-def _is_container(descriptor: Descriptor) -> bool:
-    return "(" in (descriptor.dtype or "")
 
 
 def _with_ranks(

@@ -5,13 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from graphtools.model import Descriptor, Finding, Port
+from graphtools.model.dtypes import is_container
 from graphtools.slicing import Slice, slice_graph
 from graphtools.weights import half_weights
-
-ONNX_DATA_DEPENDENT = frozenset(
-    {"NonZero", "Unique", "Compress", "NonMaxSuppression", "StringSplit", "StringNormalizer", "ImageDecoder"}
-)
-"""The ops whose output sizes depend on the values of their inputs."""
 
 
 def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:
@@ -51,7 +47,7 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
 def _is_open(known: Descriptor) -> bool:
     from graphtools.formats.onnx import UNCONFIRMED
 
-    return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and "(" not in known.dtype)
+    return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and not is_container(known.dtype))
 
 
 def _with_outer_values_probed(cut: Slice, max_weight_bytes: int | None) -> Slice:

@@ -1,7 +1,7 @@
 """Which outputs have a shape that a compiler cannot tell from the shapes of the node's inputs."""
 
 from graphtools.model import Descriptor, Dim, Graph, Node, Port, ops, per_graph, reads, scopes, topology
-from graphtools.runtime.probe import ONNX_DATA_DEPENDENT
+from graphtools.model.ops import ONNX_DATA_DEPENDENT
 from graphtools.search.walk import walk
 from graphtools.search.wires import wires
 

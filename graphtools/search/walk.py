@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from graphtools.errors import SliceError
 from graphtools.model import Graph, ops, per_graph, topology
+from graphtools.model.cycles import running_blocks
 from graphtools.slicing.choose import require_unique_names
 
 
@@ -31,7 +32,7 @@ def walk(graph: Graph) -> Walk:
     """Depth first, deepest input first: each branch is finished before the next, and constants come late."""
     require_unique_names(graph)
     edges = topology(graph)
-    blocks = _blocks(graph)
+    blocks = running_blocks(graph)
     block_of = _ranks(blocks)
     feeding = [
         {block_of[producer] for member in block for producer in edges.producers[member]} - {number}
@@ -57,21 +58,6 @@ def walk(graph: Graph) -> Walk:
     working = _working(graph, line)
     stops = [number + 1 for number in range(head, tail) if working[line[number][0]]][:-1]
     return Walk(line, _ranks(line), head, tail, stops)
-
-
-def _blocks(graph: Graph) -> list[list[int]]:
-    """The strongly connected components, producers first."""
-    edges = topology(graph)
-    blocks = [[position] for position in edges.order]
-    place = _ranks(blocks)
-    if all(place[other] <= place[own] for own, others in enumerate(edges.producers) for other in others):
-        return blocks
-    import igraph
-
-    arcs = [(producer, own) for own, producers in enumerate(edges.producers) for producer in producers]
-    components = igraph.Graph(len(blocks), arcs, directed=True).connected_components("strong")
-    members = list(components)
-    return [members[number] for number in components.cluster_graph(combine_edges=None).topological_sorting()]
 
 
 def _ranks(blocks: Sequence[Sequence[int]]) -> list[int]:

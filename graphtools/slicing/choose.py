@@ -1,10 +1,10 @@
 """From the names that the user gave to the set of nodes in the sliced graph."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from graphtools.errors import SliceError, did_you_mean, listing
 from graphtools.model import Graph, ops, per_graph, scopes, topology
+from graphtools.model.names import repeated
 from graphtools.model.ports import tensor_names
 
 
@@ -46,8 +46,8 @@ def _tensor_producers(graph: Graph) -> dict[str, int]:
 
 def require_unique_names(graph: Graph) -> None:
     if len(graph.positions) < len(graph.nodes):
-        repeated = [name for name, count in Counter(node.name for node in graph.nodes).items() if count > 1]
-        raise SliceError(f"names repeat, so edges are ambiguous: {listing(repeated)}. Rename them to slice.")
+        twice = repeated(node.name for node in graph.nodes)
+        raise SliceError(f"names repeat, so edges are ambiguous: {listing(twice)}. Rename them to slice.")
 
 
 def require_closed(graph: Graph, chosen: bytes) -> None:

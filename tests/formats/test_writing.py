@@ -27,3 +27,8 @@ def test_other_formats_can_hold_such_a_subgraph(name, tmp_path):
 
 def test_subgraphs_with_inputs_of_their_own_need_no_warning(tmp_path):
     assert save(load_sample("control_flow"), tmp_path / "out.air") == ()
+
+
+def test_convert_passes_the_warning_on(cli, tmp_path):
+    model = opened(tmp_path, CAPTURING).source
+    assert "out.txt: GE cannot load" in cli("convert", model, tmp_path / "out.txt").err

@@ -1,20 +1,13 @@
 """The rules of function lists, on a FlowFunc or in a process point."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 from graphtools.dataflow import attributes as table
 from graphtools.dataflow.pipeline import FLOW_FUNC, input_count
 from graphtools.dataflow.rules.values import Place, value_findings
 from graphtools.formats.process_points import Function
 from graphtools.model import Attrs, Finding, NamedAttrs, Node
-
-T = TypeVar("T")
-
-
-def repeated(items: Iterable[T]) -> list[T]:
-    return [item for item, count in Counter(items).items() if count > 1]
+from graphtools.model.names import repeated
 
 
 def streams(node: Node) -> bool:

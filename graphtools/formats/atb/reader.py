@@ -1,6 +1,6 @@
 """Turn each level of a dump into the builder's draft. A dump that breaks ATB's rules opens all the same."""
 
-from collections import ChainMap, Counter
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from graphtools.formats.atb.entries import Entry, EntryReader
 from graphtools.formats.atb.names import list_borders, list_borrowed
 from graphtools.formats.json_file import read_json
 from graphtools.model import Graph, Node
+from graphtools.model.names import repeated
 
 _Ports: TypeAlias = list[tuple[list[int], list[int]]]
 """For each operation, the ids that it reads and those that it writes."""
@@ -47,9 +48,8 @@ def _around(operation: Entry) -> Entry:
 
 
 def _repeated_names(level: Entry) -> Iterator[str]:
-    uses = Counter(child.name for child in level.children or () if child.name)
-    if repeated := [name for name, count in uses.items() if count > 1]:
-        yield f"Several operations of {level.name!r} are named {listing(repeated)}; the later ones were numbered."
+    if twice := repeated(child.name for child in level.children or () if child.name):
+        yield f"Several operations of {level.name!r} are named {listing(twice)}; the later ones were numbered."
     for child in level.children or ():
         yield from _repeated_names(child)
 

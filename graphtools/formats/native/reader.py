@@ -8,7 +8,8 @@ from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.edges import parse_port
 from graphtools.formats.json_file import read_json
-from graphtools.formats.native.values import expect, expect_object, read_attrs, read_descriptor, shown
+from graphtools.formats.json_shape import expect, expect_object, shown
+from graphtools.formats.native.values import read_attrs, read_descriptor
 from graphtools.model import Descriptor, Graph, Node, Port
 
 VERSION = 1

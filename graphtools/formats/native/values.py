@@ -1,58 +1,25 @@
 """Attribute values and descriptors as JSON. What JSON lacks is an object with one key that starts with `$`."""
 
 import base64
-import json
 import math
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from graphtools import limits
-from graphtools.errors import FormatError, did_you_mean
+from graphtools.errors import FormatError
+from graphtools.formats.json_shape import expect, expect_object, shown
 from graphtools.model import Attrs, AttrValue, Descriptor, Dim, DType, NamedAttrs, Opaque, RawString, Tensor
 from graphtools.model.dtypes import BITS, UNSIZED
 from graphtools.model.ge_dtypes import BY_GE_NAME
 from graphtools.model.values import NO_ATTRS
 
-T = TypeVar("T")
-
 _DESCRIPTOR_KEYS = ("name", "dtype", "shape", "layout", "attrs", "extras")
 _TAGS = ("$bytes", "$string", "$float", "$dtype", "$descriptor", "$tensor", "$named", "$opaque", "$object")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
-_JSON_NAMES = {
-    dict: "an object",
-    list: "a list",
-    str: "a string",
-    bool: "true or false",
-    int: "a whole number",
-}
 _DTYPE_ALIASES = {"float": "float32", "double": "float64", "half": "float16"} | {
     ge_name.lower(): name for ge_name, name in BY_GE_NAME.items()
 }
-
-
-def shown(value: Any) -> str:
-    """A value that is out of place, briefly and as the file spells it."""
-    return _JSON_NAMES[type(value)] if isinstance(value, dict | list) else json.dumps(value, ensure_ascii=False)[:60]
-
-
-def expect(value: Any, kind: type[T], place: str) -> T:
-    if type(value) is not kind:
-        raise FormatError(f"{place} must be {_JSON_NAMES[kind]}, not {shown(value)}.")
-    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
-        raise FormatError(f"{place} holds half of a surrogate pair, which is not text.")
-    return value
-
-
-def expect_object(value: Any, keys: Collection[str], place: str) -> dict[str, Any]:
-    """The object without its null members, which mean the same as absent ones."""
-    for key in expect(value, dict, place):
-        if key not in keys:
-            hint = f"{did_you_mean(key, keys)} The keys are {', '.join(keys)}."
-            raise FormatError(f"{place} has an unknown key {key!r}.{hint}")
-    return {key: member for key, member in value.items() if member is not None}
 
 
 def read_attrs(value: Any, place: str, depth: int = 0) -> Attrs:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
@@ -21,7 +20,7 @@ from graphtools.formats.onnx.views import (
 )
 from graphtools.formats.protobuf import Message
 from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, ops, topology
-from graphtools.model.names import NameAllocator
+from graphtools.model.names import NameAllocator, repeated
 from graphtools.model.values import NO_ATTRS, LazyDescriptors
 
 # An operator of another domain must not pass for one that shapes the graph.
@@ -94,11 +93,11 @@ class _Scope:
         hiding = {name for scope in self._lineage[1:] for name in self._taken & scope._taken}
         if len(self._taken) == len(names) and "" not in self._taken and not hiding:
             return names
-        repeated = {name for name, uses in Counter(names).items() if uses > 1 and name}
-        self._decoder.repeated_nodes += sorted(repeated)
-        self._taken -= {"", *repeated}
+        twice = set(repeated(filter(None, names)))
+        self._decoder.repeated_nodes += sorted(twice)
+        self._taken -= {"", *twice}
         for position, (proto, name) in enumerate(zip(protos, names, strict=True)):
-            if not name or name in repeated:
+            if not name or name in twice:
                 tensor = next(filter(None, outputs[position]), proto.op_type)
                 names[position] = self._take(f"{name}/{tensor}" if name else tensor)
                 if name:

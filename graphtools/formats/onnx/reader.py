@@ -18,7 +18,7 @@ from graphtools.formats.protobuf import Message, parse_text
 from graphtools.formats.wire import Buffer, mapped
 from graphtools.model import Graph
 
-_OWN_SYNTAX = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*)*+<")
+_OWN_SYNTAX = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*)*+(?:<|[\w.]++\s*+\()")
 
 
 def read(path: Path) -> Graph:

@@ -8,8 +8,8 @@ from onnx import AttributeProto, TensorProto, numpy_helper
 from graphtools.errors import FormatError
 from graphtools.formats.onnx.descriptors import CODES, tensor_descriptor, unpacked
 from graphtools.formats.onnx.storage import LARGE, Blob, Blobs, joined, with_weights
-from graphtools.formats.protobuf import Message
-from graphtools.model import AttrValue, Opaque, RawString, Tensor
+from graphtools.formats.protobuf import Message, string_value
+from graphtools.model import AttrValue, Opaque, Tensor
 
 _TENSOR, _EXTERNAL = "onnx.tensor", "onnx.external"
 _SINGLE = {"FLOAT": "f", "INT": "i", "STRING": "s", "TENSOR": "t"}
@@ -91,10 +91,7 @@ def write_tensor(value: AttrValue, blobs: Blobs, place: str) -> Message:
 def read_attribute(attribute: Message, blobs: Blobs) -> AttrValue:
     def plain(item: Any) -> AttrValue:
         if isinstance(item, bytes):
-            try:
-                return item.decode()
-            except UnicodeDecodeError:
-                return RawString(item)
+            return string_value(item)
         return item if isinstance(item, int | float) else read_tensor(item, blobs)
 
     if attribute.type not in _VALUE_FIELDS or attribute.ref_attr_name:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import FormatError
 from graphtools.formats.edges import split_port
-from graphtools.formats.native import values
+from graphtools.formats.json_shape import expect, expect_object
 from graphtools.model import Attrs, Port
 
 T = TypeVar("T")
@@ -97,8 +97,8 @@ def _typed(value: Any, kind: type[T], place: str) -> T:
     """An attribute can hold kinds of value that JSON, and so `expect`, does not know."""
     if not isinstance(value, dict | list | str | int | float | None):
         raise FormatError(f"{place} cannot be a {type(value).__name__}.")
-    return values.expect(value, kind, place)
+    return expect(value, kind, place)
 
 
 def _object(value: Any, keys: Collection[str], place: str) -> dict[str, Any]:
-    return values.expect_object(_typed(value, dict, place), keys, place)
+    return expect_object(_typed(value, dict, place), keys, place)

@@ -7,8 +7,8 @@ import pandas
 import streamlit as st
 
 from graphtools import Node
-from graphtools.model import AttrValue
-from graphtools.opmap import AttrFate, NodeReport, OpMapping, value_text
+from graphtools.model import AttrValue, value_text
+from graphtools.opmap import AttrFate, NodeReport, OpMapping
 from graphtools.ui.widgets import alert, plain
 
 _MOST_PORTS = 6

@@ -13,6 +13,8 @@ from graphtools.ui.workspace import Workspace
 
 _MOST_NODES_SHOWN_WHOLE = 400
 _STEPS_FROM_CUT = 12
+# Few enough to be read without panning, but with room for each new node's neighbours.
+_FEWEST_NEAR_CUT, _MOST_NEAR_CUT = 14, 120
 
 
 def show(workspace: Workspace) -> None:
@@ -48,6 +50,7 @@ def _half(workspace: Workspace, side: str, half: Graph, marks: dict[int, str], i
     st.markdown(f"**{side.capitalize()}** :gray[· {counted(own, 'node')}{added}]")
     ordered = (target for _, target in (workspace.cut.boundary.control if workspace.cut else ()))
     centres = [*marks, *(half.positions[name] for name in ordered if name in half.positions)] or [0]
-    only = None if is_whole else neighbourhood(half, centres, _STEPS_FROM_CUT, most=120)
+    most = min(_FEWEST_NEAR_CUT + 2 * len(centres), _MOST_NEAR_CUT)
+    only = None if is_whole else neighbourhood(half, centres, _STEPS_FROM_CUT, most=most)
     overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks)
     mount(half, side, height, View(only=only, unfolded=frozenset(marks)), overlay, inspect)

@@ -30,7 +30,7 @@ def show(workspace: Workspace) -> None:
     if cut.links:
         frame = mapping_table(cut)
         shown = frame.rename(columns={"output_index": "out", "input_index": "in"})
-        if (row := selected_row(shown, "links", wrapped=["tensor", "shape", "consumers"])) is not None:
+        if (row := selected_row(shown, "links", wrapped=["tensor", "shape"])) is not None:
             link = cut.links[row]
             _describe(link)
             workspace.highlight([link.source, *(port.node for port in link.consumers)])

@@ -131,7 +131,7 @@ def _boundary_row(tensor: runtime.TensorSummary) -> dict[str, Any]:
     return {
         "boundary tensor": tensor.name,
         "type": f"{tensor.dtype}{list(tensor.shape)}",
-        "range": "" if tensor.minimum is None else f"{tensor.minimum:.4g} to {tensor.maximum:.4g}",
+        "range": "" if tensor.minimum is None else f"{tensor.minimum:z.4g} to {tensor.maximum:z.4g}",
         "NaNs": tensor.nan_count,
         "bytes": tensor.nbytes,
     }

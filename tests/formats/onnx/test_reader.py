@@ -28,6 +28,11 @@ def test_all_three_forms_read_alike(tmp_path):
     assert str(load(SAMPLE)) == str(load(tmp_path / "text")) == str(load(saved(sample_model(), tmp_path)))
 
 
+def test_onnx_syntax_needs_no_header(tmp_path):
+    (tmp_path / "bare").write_text("g (float[2] x) => (float[2] y) { y = Relu(x) }")
+    assert load(tmp_path / "bare").node("y").type == "Relu"
+
+
 def test_a_value_captured_two_levels_down_is_an_input_and_is_not_hidden(tmp_path):
     graph = load(saved(NESTED, tmp_path))
     assert set(reads(graph.node("outer"))) == {Port("c"), Port("same"), Port("x")}
