@@ -28,7 +28,8 @@ def run_steps(path: str, cut: str, quantity: str) -> None:
     from graphtools import find_symbols, load, load_sample, slice_graph
     from graphtools.drawing import lay_out, make_diagram
 
-    load(Path(path).with_name("warm.onnx"))
+    warm = load(Path(path).with_name("warm.onnx"))
+    slice_graph(warm, warm.nodes[-5].name).to_json()  # ONNX builds its table of operators on first use
     lay_out(make_diagram(load_sample("residual_network")))
     gc.disable()  # as good as what the command line and the server do
     if quantity == "memory":

@@ -18,8 +18,8 @@ from graphtools.model import Graph
 @dataclass(frozen=True)
 class Bundle:
     whole: Graph
-    parts: Mapping[str, Graph]
-    """By file name, without the ending."""
+    parts: Mapping[str, Graph | None]
+    """By file name, without the ending. None for a part that must not be there."""
     part_pattern: str
     """Matches the name of any part that a bundle of this kind can have."""
     index_name: str
@@ -27,7 +27,8 @@ class Bundle:
 
     def write(self, folder: Path) -> None:
         for stem, part in self.parts.items():
-            write(part, folder / f"{stem}{own_ending(self.whole)}")
+            if part:
+                write(part, folder / f"{stem}{own_ending(self.whole)}")
         write_json(self.index, folder / self.index_name)
 
     def save(self, folder: Path) -> list[Path]:

@@ -26,7 +26,7 @@ def save_slice(cut: Slice, folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def _bundle(cut: Slice) -> Bundle:
-    halves = {"sliced": cut.sliced} | ({"remaining": cut.remaining} if cut.remaining else {})
+    halves = {"sliced": cut.sliced, "remaining": cut.remaining}
     return Bundle(cut.graph, halves, "sliced|remaining", MAPPING_FILE, io_mapping(cut))
 
 

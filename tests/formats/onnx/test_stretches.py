@@ -83,3 +83,53 @@ def test_nodes_after_the_one_asked_for_are_not_inferred(tmp_path):
         patch.object(shape_inference, "infer_shapes", wraps=shape_inference.infer_shapes) as infer,
     ):
         assert (str(graph.node("b").outputs[0]), infer.call_count) == ("float32[4]", 2)
+
+
+SHAPE_FROM_A_SLICE = "s = Shape(x) d = Slice(s, start, three) z = ConstantOfShape(d)"
+PLACES = {
+    "graph": (SHAPE_FROM_A_SLICE, ""),
+    "subgraph": (
+        f"z = If(c) <then_branch = t () => (float[?] a) {{ {SHAPE_FROM_A_SLICE.replace('z =', 'a =')} }},"
+        " else_branch = e () => (float[?] b) { r = Shape(x) p = Slice(r, start, three) b = ConstantOfShape(p) }>",
+        "",
+    ),
+    "function": (
+        "z = local.F(x, start, three)",
+        f'<domain: "local", opset_import: ["" : 18]> F (x, start, three) => (z) {{ {SHAPE_FROM_A_SLICE} }}',
+    ),
+}
+
+
+@pytest.mark.parametrize("length", [1, 100])
+@pytest.mark.parametrize("place", PLACES)
+def test_a_slice_from_an_unknown_start_gives_no_rank(place, length):
+    nodes, functions = PLACES[place]
+    model = parse(
+        "g (float[2, 3, 5] x, int64[1] start, bool c) => (float[?] y) <int64[1] three = {3}>"
+        f" {{ {nodes} y = Relu(z) }} {functions}"
+    )
+    for graph in with_subgraphs(model.graph):
+        forget_shapes(graph)
+    with patch.object(stretches, "STRETCH", length):
+        assert str(inferred_descriptor(stretches.Inference(model).value("y"), set())) == "float32[*]"
+
+
+@pytest.mark.parametrize("length", [1, 2, 100])
+def test_a_slice_between_constants_is_followed_and_any_other_keeps_its_rank(length):
+    text = f"""g (float[2, 3, 5] x, int64[1] free) => (float[?] z) <int64[1] three = {{3}}> {{
+        start = Constant<value_ints = [2]>() {SHAPE_FROM_A_SLICE} some = Slice(x, free, three, "", three)
+    }}"""
+    found = assert_as_if_whole(parse(text), length)
+    assert (found["z"], found["some"]) == ("float32[5]", "float32[?, ?, ?]")
+
+
+def test_a_stretch_is_given_no_large_weight_and_no_function_that_it_does_not_call():
+    functions = (f'<domain: "local", opset_import: ["" : 18]> {name} (p) => (q) {{ q = Neg(p) }}' for name in "FG")
+    model = parse("g (float[2000] x) => (float[?] y) { a = local.F(x) y = Add(a, w) }" + "".join(functions))
+    model.graph.initializer.append(onnx.helper.make_tensor("w", onnx.TensorProto.FLOAT, [2000], range(2000)))
+    forget_shapes(model.graph)
+    with patch.object(shape_inference, "infer_shapes", wraps=shape_inference.infer_shapes) as infer:
+        assert str(inferred_descriptor(stretches.Inference(model).value("y"), set())) == "float32[2000]"
+    (part,) = infer.call_args.args
+    assert not part.graph.initializer
+    assert [function.name for function in part.functions if function.domain == "local"] == ["F"]
