@@ -10,6 +10,7 @@ from typing import Any
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Reproducer
 from graphtools.errors import FormatError
+from graphtools.formats import weight_files
 from graphtools.formats.bundle import write_json, zipped
 from graphtools.formats.writing import own_ending, staged, write
 
@@ -92,12 +93,7 @@ def probe_ending(probe: Probe) -> str:
     >>> probe_ending(Probe(load_sample("text_classifier"), 1))
     '.onnx'
     """
-    if probe.source.format == "onnx":
-        from graphtools.formats import onnx
-
-        if onnx.weight_files(probe.source):
-            return ".zip"
-    return own_ending(probe.source)
+    return ".zip" if weight_files(probe.source) else own_ending(probe.source)
 
 
 def probe_bytes(probe: Probe) -> bytes:

@@ -3,7 +3,7 @@
 from graphtools.formats.bundle import replaceable_files
 from graphtools.formats.dumps import Dump
 from graphtools.formats.export import io_mapping, save_slice, with_export_warnings, zip_slice
-from graphtools.formats.reading import list_dumps, load
+from graphtools.formats.reading import list_dumps, load, weight_files
 from graphtools.formats.writing import save
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "replaceable_files",
     "save",
     "save_slice",
+    "weight_files",
     "with_export_warnings",
     "zip_slice",
 ]

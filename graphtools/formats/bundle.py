@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.errors import FormatError
+from graphtools.formats.reading import weight_files
 from graphtools.formats.writing import own_ending, staged, write
 from graphtools.model import Graph
 
@@ -59,15 +60,14 @@ def replaceable_files(graph: Graph, paths: Sequence[Path]) -> list[Path]:
     >>> [path.name for path in replaceable_files(load_sample("text_classifier"), [Path("half.onnx")])]
     ['half.onnx', 'half.onnx.data']
     """
-    files, sources = list(paths), [graph.source] if graph.source else []
+    files = list(paths)
     if graph.format == "onnx":
         from graphtools.formats import onnx
 
-        sources += onnx.weight_files(graph)
         files = []
         for path in paths:
             files += [path, onnx.weight_file(path)] if path.suffix == ".onnx" else [path]
-    needed = {source.resolve() for source in sources}
+    needed = {source.resolve() for source in (graph.source, *weight_files(graph)) if source}
     for path in files:
         if path.resolve() in needed:
             raise FormatError(f"{path.name} is the graph being cut, and would be lost. Choose another folder.")

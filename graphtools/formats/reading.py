@@ -66,6 +66,20 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
         return dumps_in(place) if place.is_dir() else _list_archive(place, _MOST_NESTED_ARCHIVES)
 
 
+def weight_files(graph: Graph) -> list[Path]:
+    """The files that an ONNX model names for its weights, whether they are there or not.
+
+    >>> from graphtools import load_sample
+    >>> weight_files(load_sample("text_classifier"))
+    []
+    """
+    if graph.format != "onnx":
+        return []
+    from graphtools.formats import onnx
+
+    return onnx.weight_files(graph)
+
+
 def _list_archive(path: Path, archives_left: int) -> list[Dump]:
     if not archives_left or not _is_packed(path):
         return []

@@ -10,7 +10,9 @@ from graphtools.tables import finding_table
 from graphtools.ui.widgets import show_success
 
 _LONGEST_UNWRAPPED = 24
-_WRAPPED_WIDTH = 135
+_NARROWEST, _WIDEST = 135, 400
+_PIXELS_PER_CHARACTER = 2.7
+"""Over the three lines of a wrapped row."""
 # Streamlit wraps text only in rows of over four rem.
 _ROW_HEIGHT, _WRAPPED_ROW_HEIGHT = 30, 58
 
@@ -40,8 +42,13 @@ def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, wrapped:
         if cells := st.session_state[key]["selection"].get("cells"):
             st.session_state[key] = {"selection": {"rows": [cells[0][0]], "cells": []}}
 
-    long = [name for name in wrapped if name in frame and frame[name].fillna("").str.len().max() > _LONGEST_UNWRAPPED]
-    row_height = _WRAPPED_ROW_HEIGHT if long else _ROW_HEIGHT
+    longest = {name: frame[name].fillna("").str.len().max() for name in wrapped if name in frame}
+    widths = {
+        name: int(min(max(length * _PIXELS_PER_CHARACTER, _NARROWEST), _WIDEST))
+        for name, length in longest.items()
+        if length > _LONGEST_UNWRAPPED
+    }
+    row_height = _WRAPPED_ROW_HEIGHT if widths else _ROW_HEIGHT
     most_height = max(most_rows * _ROW_HEIGHT, 5 * row_height)
     rows = st.dataframe(
         frame,
@@ -49,7 +56,7 @@ def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, wrapped:
         placeholder="",
         height="content" if len(frame) * row_height <= most_height else most_height + 45,
         row_height=row_height,
-        column_config={name: st.column_config.TextColumn(width=_WRAPPED_WIDTH) for name in long},
+        column_config={name: st.column_config.TextColumn(width=width) for name, width in widths.items()},
         key=key,
         on_select=select_whole_row,
         selection_mode=["single-row", "single-cell"],

@@ -5,6 +5,7 @@ any session end before the browser asks for it.
 """
 
 import secrets
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -18,6 +19,9 @@ from graphtools.ui.widgets import plain, show_error
 
 # A click elsewhere starts the page again, so the making must not be part of a run.
 _MAKERS = ThreadPoolExecutor(thread_name_prefix="download")
+_DOUBLE_CLICK_SECONDS = 0.6
+# The server gzips other types, which stalls a large model for half a minute. Browsers tie no file ending to this one.
+_UNCOMPRESSED_TYPE = "application/grpc"
 
 # The button arrives after this script, and a later run may send both again.
 _PRESS_ONCE = """<script>(function press() {
@@ -49,8 +53,14 @@ def download_button(label: str, make: Callable[[], bytes | str], file_name: str,
     """`make` runs in another thread, so it must not use Streamlit. `button` goes to Streamlit's button."""
 
     def order() -> None:
-        if all(parcel.file_name != file_name for parcel in _parcels().values()):
-            _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
+        last_name, last_time = st.session_state.get("last_order", (None, 0))
+        if last_name == file_name and time.monotonic() - last_time < _DOUBLE_CLICK_SECONDS:
+            return
+        st.session_state["last_order"] = file_name, time.monotonic()
+        for token, parcel in list(_parcels().items()):
+            if parcel.file_name == file_name and parcel.content.done() and parcel.content.exception():
+                _forget(token)
+        _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
 
     st.button(label, on_click=order, **{"icon": ":material/download:", "key": f"download_{file_name}", **button})
 
@@ -72,12 +82,18 @@ def _hand_over() -> None:
     for token, (file_name, content) in list(_parcels().items()):
         with st.spinner(f"Making {plain(file_name)}", show_time=True):
             error = content.exception()
-        if error:
+        if error is None:
+            _send(token, file_name, content.result())
+        elif isinstance(error, GraphToolsError):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+                show_error(f"Could not make {file_name}: {error}")
+                st.button("Dismiss", key=token, on_click=_forget, args=(token,))
+        else:
             _forget(token)
-            if not isinstance(error, GraphToolsError):
-                raise error
-            show_error(f"Could not make {file_name}: {error}")
-            continue
-        with st.container(key=f"parcel_{token}"):
-            st.download_button("Save", content.result(), file_name, key=token, on_click=_forget, args=(token,))
-            st.html(_PRESS_ONCE.replace("TOKEN", token), unsafe_allow_javascript=True)
+            raise error
+
+
+def _send(token: str, file_name: str, content: bytes | str) -> None:
+    with st.container(key=f"parcel_{token}"):
+        st.download_button("Save", content, file_name, _UNCOMPRESSED_TYPE, key=token, on_click=_forget, args=(token,))
+        st.html(_PRESS_ONCE.replace("TOKEN", token), unsafe_allow_javascript=True)

@@ -75,6 +75,8 @@ def _source(session: Session, workspace: Workspace) -> Source:
     source, name = workspace.source, PureWindowsPath(session.path).name  # either kind of slash
     if name == source.path.name:
         return replace(source, member=session.member or source.member)
-    if name == source.member or (session.sha256 and session.sha256 == source_hash(workspace.graph)):
+    if any(dump.member == name for dump in workspace.dumps):
+        return replace(source, member=name)
+    if session.sha256 and session.sha256 == source_hash(workspace.graph):
         return source
     raise GraphToolsError(f"The session is about {name!r}, which is not here. Open that graph first, then the session.")

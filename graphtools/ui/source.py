@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from graphtools import Graph, GraphToolsError, list_samples, load
 from graphtools.errors import did_you_mean
-from graphtools.formats import Dump
 from graphtools.ui.uploads import Upload
 
 Progress = Callable[[float, str], None]
@@ -45,9 +44,6 @@ class Source:
     @property
     def title(self) -> str:
         return list_samples()[self.sample].title if self.sample else Path(self.member or self.path).name
-
-    def with_default_member(self, dumps: list[Dump]) -> Source:
-        return self if self.member or not dumps else replace(self, member=dumps[0].member)
 
     def load(self, progress: Progress | None = None) -> Graph:
         # What is derived from a graph refers back to it, so only a collection frees the graphs shown earlier.

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from graphtools import GraphToolsError, list_samples
-from graphtools.formats import list_dumps
+from graphtools.formats import weight_files
 from graphtools.ui.source import Progress, Source
 from graphtools.ui.upload_widgets import drop_box
 from graphtools.ui.uploads import Upload
@@ -83,13 +83,11 @@ def _uploads(workspace: Workspace) -> None:
 
 
 def _uploaded(workspace: Workspace, upload: Upload) -> Source:
-    """Files that are no graphs may be the weights that the open model lacks."""
-    source, graph = workspace.source, workspace.graph
-    if source.upload and graph.format == "onnx" and graph.warnings:
-        holds_graphs = any(map(list_dumps, [upload.folder, *upload.files]))
-        if not holds_graphs:
-            upload.copy_from(source.upload)
-            return Source.of_upload(upload, source.member or source.path.name)
+    """Weight files that the open model names join it. Anything else opens by itself."""
+    source, wanted = workspace.source, {path.name for path in weight_files(workspace.graph)}
+    if source.upload and wanted.issuperset(path.name for path in upload.files):
+        upload.copy_from(source.upload)
+        return Source.of_upload(upload, source.member or source.path.name)
     return Source.of_upload(upload)
 
 

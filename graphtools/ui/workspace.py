@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import streamlit as st
@@ -19,6 +19,7 @@ from graphtools.ui.source import Progress, Source
 from graphtools.ui.uploads import Upload, remember
 
 _MOST_UNDOS = 100
+_MOST_TRIED = 5
 
 
 @dataclass
@@ -59,12 +60,12 @@ class Workspace:
     @classmethod
     def of(cls, source: Source, progress: Progress | None = None) -> Workspace:
         dumps = list_dumps(source.path)
-        source = source.with_default_member(dumps)
-        graph = source.load(progress)
+        members = [source.member] if source.member or not dumps else [dump.member for dump in dumps[:_MOST_TRIED]]
+        source, graph, error = _first_readable([replace(source, member=member) for member in members], progress)
         if source.upload:
             remember(source.upload)
         preset = list_samples()[source.sample].cut if source.sample else ()
-        return cls(source, graph, scopes(graph)[0], dumps, cuts={None: preset})
+        return cls(source, graph, scopes(graph)[0], dumps, cuts={None: preset}, error=error)
 
     def open(self, source: Source, progress: Progress | None = None) -> bool:
         """Show another graph, keeping the cut wherever its nodes exist. If that fails, only `error` changes."""
@@ -174,6 +175,17 @@ class Workspace:
             if value is not None:
                 words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
         return shlex.join([*words, *["--exact"] * self.exact, "--out", "halves"])
+
+
+def _first_readable(sources: list[Source], progress: Progress | None) -> tuple[Source, Graph, str | None]:
+    """A damaged dump must not hide the rest of its run. Also returns why the first did not open."""
+    errors: list[GraphToolsError] = []
+    for source in sources:
+        try:
+            return source, source.load(progress), str(errors[0]) if errors else None
+        except GraphToolsError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def current() -> Workspace:

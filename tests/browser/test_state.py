@@ -96,8 +96,32 @@ def test_a_failed_download_says_why_and_works_once_the_weights_are_added(page, s
     settle(page)
     page.get_by_role("button", name="Download both halves").click()
     expect(page.get_by_role("alert").filter(has_text="Could not make halves.zip")).to_contain_text("weights.bin")
-    upload(page, tmp_path / "weights.bin")
+    short = tmp_path / "short" / "weights.bin"
+    short.parent.mkdir()
+    short.write_bytes(b"cut short")
+    for weights in (short, tmp_path / "weights.bin"):
+        upload(page, weights)
     assert "sliced.onnx" in zipfile.ZipFile(download(page, "Download both halves")).namelist()
+    expect(page.get_by_text("Could not make")).to_have_count(0)
+
+
+def test_a_damaged_first_dump_hides_no_other_and_a_session_finds_its_own(page, server, tmp_path):
+    files = [tmp_path / "ge_proto_00000_Begin.txt", *(write_chain(tmp_path / f"{n}.json", *n) for n in ("ab", "xyz"))]
+    files[0].write_text('graph { op { name: "cut sh')
+    canvas = opened(page, server)
+    upload(page, *files)
+    canvas.wait(None, "it.nodes === 2")
+    expect(page.get_by_role("alert").first).to_contain_text(files[0].name)
+    page.get_by_role("button", name="Next").click()
+    canvas.wait(None, "it.nodes === 3")
+    page.get_by_role("button", name="Session").click()
+    session = download(page, "Save session")
+    page.keyboard.press("Escape")
+    upload(page, *files)
+    canvas.wait(None, "it.nodes === 2")
+    page.get_by_role("button", name="Session", exact=False).first.click()
+    page.locator(".st-key-session_file input[type=file]").set_input_files(session)
+    canvas.wait(None, "it.nodes === 3")
 
 
 def test_a_slow_browser_gets_its_download_once_whatever_other_sessions_do(page, server):

@@ -63,7 +63,7 @@ def file_blob(path: Path, offset: int, size: int, *, is_external: bool) -> Blob:
 
     def chunks() -> Iterator[bytes]:
         if (now := _stamp(path)) is None:
-            raise FormatError(f"the weight file {path} is missing. Put it beside the model, and open that again.")
+            raise FormatError(f"the weight file {path} is missing. Put or upload it beside the model.")
         if now != stamp:
             raise FormatError(f"{path} has changed since it was opened. Open the model again.")
         if offset + size > now[0]:

@@ -53,6 +53,7 @@ def _choose_graph() -> tuple[Graph | Path, str]:
         return uploaded_path(file), file.name
     else:
         st.caption("A GE graph goes to TensorFlow, and a GraphDef to GE. Until you give one, a sample is shown.")
+        st.caption("For one dump of an archive, open it in the slicer and choose **Slicer** here.")
     return _sample(name), samples[name].title
 
 

@@ -13,7 +13,7 @@ from graphtools.ui.workspace import Workspace
 
 _MOST_NODES_SHOWN_WHOLE = 400
 _STEPS_FROM_CUT = 12
-# Few enough to be read without panning, but with room for each new node's neighbours.
+# Few enough to be read without panning, but with room for the neighbours of all that crosses.
 _FEWEST_NEAR_CUT, _MOST_NEAR_CUT = 14, 120
 
 
@@ -29,10 +29,10 @@ def show(workspace: Workspace) -> None:
     left, right = st.columns(2, gap="small")
     with left:
         marks = {} if cut.is_whole else {len(cut.sliced.nodes) - 1: "inserted"}
-        _half(workspace, "sliced", cut.sliced, marks, is_whole, height)
+        _half(workspace, cut, "sliced", cut.sliced, marks, is_whole, height)
     with right:
         if cut.remaining:
-            _half(workspace, "remaining", cut.remaining, _remaining_marks(cut), is_whole, height)
+            _half(workspace, cut, "remaining", cut.remaining, _remaining_marks(cut), is_whole, height)
     show_warnings(cut)
 
 
@@ -40,7 +40,9 @@ def _remaining_marks(cut: Slice) -> dict[int, str]:
     return dict(enumerate(["inserted"] * len(cut.links) + ["copied"] * len(cut.boundary.copied)))
 
 
-def _half(workspace: Workspace, side: str, half: Graph, marks: dict[int, str], is_whole: bool, height: str) -> None:
+def _half(
+    workspace: Workspace, cut: Slice, side: str, half: Graph, marks: dict[int, str], is_whole: bool, height: str
+) -> None:
     def inspect(event: Event) -> None:
         position = event.get("position")
         if position is not None and marks.get(position) != "inserted":
@@ -48,9 +50,9 @@ def _half(workspace: Workspace, side: str, half: Graph, marks: dict[int, str], i
 
     own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
     st.markdown(f"**{side.capitalize()}** :gray[· {counted(own, 'node')}{added}]")
-    ordered = (target for _, target in (workspace.cut.boundary.control if workspace.cut else ()))
-    centres = [*marks, *(half.positions[name] for name in ordered if name in half.positions)] or [0]
-    most = min(_FEWEST_NEAR_CUT + 2 * len(centres), _MOST_NEAR_CUT)
+    boundary = cut.boundary
+    centres = [*marks, *(half.positions[name] for _, name in boundary.control if name in half.positions)] or [0]
+    most = min(_FEWEST_NEAR_CUT + 2 * (len(cut.links) + len(boundary.copied) + len(boundary.control)), _MOST_NEAR_CUT)
     only = None if is_whole else neighbourhood(half, centres, _STEPS_FROM_CUT, most=most)
     overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks)
     mount(half, side, height, View(only=only, unfolded=frozenset(marks)), overlay, inspect)

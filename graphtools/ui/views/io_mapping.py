@@ -40,7 +40,7 @@ def show(workspace: Workspace) -> None:
                 asked = {"cut_to_probe": cut}
                 st.button("Recover shapes", help="Runs the model once.", on_click=workspace.notes.update, args=(asked,))
     _others(workspace, cut)
-    show_warnings(with_export_warnings(cut))
+    show_warnings(with_export_warnings(cut), is_open=is_probed)
 
 
 def _describe(link: Link) -> None:

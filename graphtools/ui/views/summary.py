@@ -57,11 +57,11 @@ def crossing_text(cut: Slice) -> str:
     return f"{text} the cut: {size_text(cut.crossing_bytes)}" + f" and {unknown:,} of unknown size" * bool(unknown)
 
 
-def show_warnings(cut: Slice) -> None:
+def show_warnings(cut: Slice, is_open: bool = False) -> None:
     count = len(cut.warnings)
     with st.container():
         if count:
-            with st.expander(f":orange[{counted(count, 'warning')}]", icon=":material/warning:"):
+            with st.expander(f":orange[{counted(count, 'warning')}]", is_open, icon=":material/warning:"):
                 for warning in cut.warnings[:_MOST_WARNINGS]:
                     st.markdown(plain(warning.message))
                 if count > _MOST_WARNINGS:
