@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.bisection.steps import steps
-from graphtools.formats.writing import own_ending, write
+from graphtools.formats.bundle import zipped
+from graphtools.formats.writing import own_ending, save, write
 from graphtools.model import Graph, Port, ops, topology
 from graphtools.runtime import probe_boundary
 from graphtools.slicing import Slice, slice_flagged
@@ -43,9 +44,17 @@ class Probe:
 
     def save(self, folder: Path, feeds: Mapping[str, Any] | None = None, *, run: bool = True) -> Path:
         """Write `probe.EXT`. With `run`, an ONNX probe is run, on `feeds` if given, to learn its outputs' ranks."""
-        path = folder / f"probe{own_ending(self.source)}"
-        write(self._described(feeds) if run else self.graph, path)
+        path = folder / self._file_name
+        save(self._described(feeds) if run else self.graph, path)
         return path
+
+    def zipped(self) -> bytes:
+        """What `save` writes, weight file included, as one zip file."""
+        return zipped(lambda folder: write(self._described(None), folder / self._file_name))
+
+    @property
+    def _file_name(self) -> str:
+        return f"probe{own_ending(self.source)}"
 
     def _described(self, feeds: Mapping[str, Any] | None) -> Graph:
         return probe_boundary(self._cut, feeds).sliced

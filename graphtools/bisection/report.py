@@ -105,6 +105,6 @@ def probe_bytes(probe: Probe) -> bytes:
     'NetOutput'
     """
     if probe_ending(probe) == ".zip":
-        return zipped(probe.save)
+        return probe.zipped()
     with tempfile.TemporaryDirectory() as folder:
         return probe.save(Path(folder)).read_bytes()
