@@ -94,9 +94,7 @@ def _outputs(graph: Graph) -> Iterator[Finding]:
 
 def _cycles(graph: Graph) -> Iterator[Finding]:
     edges = topology(graph)
-    rank = {position: place for place, position in enumerate(edges.order)}
-    pairs = [(producer, own) for own, producers in enumerate(edges.producers) for producer in producers]
-    if all(rank[producer] < rank[own] for producer, own in pairs):
+    if edges.is_acyclic:
         return
     import networkx
 
@@ -105,6 +103,7 @@ def _cycles(graph: Graph) -> Iterator[Finding]:
         groups = sorted(map(sorted, networkx.strongly_connected_components(linked)))
         return [group for group in groups if len(group) > 1 or linked.has_edge(group[0], group[0])]
 
+    pairs = [(producer, own) for own, producers in enumerate(edges.producers) for producer in producers]
     loop_ends = set(edges.of_type(ops.NEXT_ITERATION))
     faulty = cycles([pair for pair in pairs if pair[0] not in loop_ends])
     for members in faulty:

@@ -7,12 +7,12 @@ from graphtools.model.topology import topology
 def running_blocks(graph: Graph) -> list[list[int]]:
     """Positions in running order. The nodes of a cycle share a block, and every other node has its own."""
     edges = topology(graph)
-    place = {position: number for number, position in enumerate(edges.order)}
-    if all(place[producer] < place[own] for own, producers in enumerate(edges.producers) for producer in producers):
+    if edges.is_acyclic:
         return [[position] for position in edges.order]
 
     import networkx
 
+    place = {position: number for number, position in enumerate(edges.order)}
     network: networkx.DiGraph[int] = networkx.DiGraph()
     network.add_nodes_from(place)
     network.add_edges_from((producer, own) for own, producers in enumerate(edges.producers) for producer in producers)

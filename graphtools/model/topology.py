@@ -118,6 +118,11 @@ class Topology:
         order = _sorted(self.producers)
         return order if len(order) == len(self._nodes) else _sorted(self._without_back_edges())
 
+    @cached_property
+    def is_acyclic(self) -> bool:
+        place = {position: number for number, position in enumerate(self.order)}
+        return all(place[each] < place[own] for own, producers in enumerate(self.producers) for each in producers)
+
     def _without_back_edges(self) -> list[list[int]]:
         loop_ends = set(self.of_type(ops.NEXT_ITERATION))
         following = [[] if position in loop_ends else nexts for position, nexts in enumerate(self.consumers)]

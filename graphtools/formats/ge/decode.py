@@ -20,7 +20,7 @@ _OP_FIELDS = frozenset({"name", "type", "input", "input_desc", "output_desc", "s
 class OpExtras(LazyExtras):
     __slots__ = ()
 
-    def decode(self) -> dict[str, AttrValue]:
+    def _decode(self) -> dict[str, AttrValue]:
         op = self.message
         # The id is kept even when 0: it also tells the writer that this node came from GE.
         extras = {"ge.id": op.id, **field_extras(op, _OP_FIELDS)}

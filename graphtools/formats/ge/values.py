@@ -199,7 +199,7 @@ def _encode_message(value: AttrValue, target: Message) -> None:
 class _DescriptorExtras(LazyExtras):
     __slots__ = ()
 
-    def decode(self) -> dict[str, AttrValue]:
+    def _decode(self) -> dict[str, AttrValue]:
         return field_extras(self.message, tensor_type.FIELDS) | tensor_type.overruled_fields(self.message)
 
     def __getitem__(self, name: str) -> AttrValue:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from graphtools.formats.lazy import DecodedOnce
 from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.values import attribute_shell, packed, read_attribute, read_tensor, subgraphs_of, without
 from graphtools.formats.protobuf import Message
@@ -27,29 +26,11 @@ ANNOTATION_WEIGHTS = "onnx.annotation_weights"
 """The scales and zero points that quantization annotations name, which either half may need."""
 
 
-class _Lazy(Mapping[str, AttrValue]):
-    __slots__ = ("_decoded", "proto", "source")
-    _decoded: Attrs
+class _Lazy(DecodedOnce):
+    __slots__ = ("proto", "source")
 
     def __init__(self, proto: Message, source: Source) -> None:
         self.proto, self.source = proto, source
-
-    @abstractmethod
-    def _decode(self) -> Attrs: ...
-
-    def _items(self) -> Attrs:
-        if not hasattr(self, "_decoded"):
-            self._decoded = self._decode()
-        return self._decoded
-
-    def __getitem__(self, key: str) -> AttrValue:
-        return self._items()[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items())
-
-    def __len__(self) -> int:
-        return len(self._items())
 
 
 class NodeAttrs(_Lazy):
