@@ -5,16 +5,18 @@
 ['block1/conv1:0', 'stem/relu:0']
 """
 
+import sys as _sys
+
 from graphtools.builder import BuildError, GraphBuilder
 from graphtools.checks import check_graph
+from graphtools.checks.structure import verify_structure
 from graphtools.errors import FormatError, GraphToolsError, LimitError, SliceError, SymbolError
 from graphtools.formats import load, save, save_slice, zip_slice
-from graphtools.interop import from_networkx, to_networkx
+from graphtools.formats.interop import from_networkx, to_networkx
+from graphtools.formats.opening.samples import list_samples, load_sample
+from graphtools.inspection.summary import summarise
 from graphtools.model import Descriptor, DType, Finding, Graph, Node, Port, Tensor
-from graphtools.samples import list_samples, load_sample
 from graphtools.slicing import Link, Slice, slice_graph
-from graphtools.structure import verify_structure
-from graphtools.summary import summarise
 from graphtools.symbols import Endpoint, Symbols, find_symbols
 
 __all__ = [
@@ -50,3 +52,9 @@ __all__ = [
     "verify_structure",
     "zip_slice",
 ]
+
+# Modules that a release had at the top level still import under their old names.
+_MOVED = ("checks.structure", "formats.interop", "formats.opening.samples", "inspection.summary", "slicing.weights")
+for _home in _MOVED:
+    _name = _home.rpartition(".")[2]
+    globals()[_name] = _sys.modules[f"graphtools.{_name}"] = _sys.modules[f"graphtools.{_home}"]

@@ -6,8 +6,8 @@ import onnxruntime
 from onnx import helper, numpy_helper, parser
 
 from graphtools import load, save_slice, slice_graph
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 from graphtools.runtime import probe_boundary
-from graphtools.samples import SAMPLE_FOLDER
 
 SAMPLE = SAMPLE_FOLDER / "text_classifier.onnxtxt"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.bisection.steps import steps
-from graphtools.formats.bundle import zipped
-from graphtools.formats.writing import own_ending, save, write
+from graphtools.formats.saving.bundle import zipped
+from graphtools.formats.saving.writing import own_ending, save, write
 from graphtools.model import Graph, Port, ops, topology
 from graphtools.runtime import probe_boundary
 from graphtools.slicing import Slice, slice_flagged

@@ -11,8 +11,8 @@ from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Reproducer
 from graphtools.errors import FormatError
 from graphtools.formats import weight_files
-from graphtools.formats.bundle import write_json, zipped
-from graphtools.formats.writing import own_ending, staged, write
+from graphtools.formats.saving.bundle import write_json, zipped
+from graphtools.formats.saving.writing import own_ending, staged, write
 
 REPORT_FILE = "bisection.json"
 _OURS = re.compile(r"reproducer(_\d+)?(_twin)?(_inputs\.npz|_outputs\.npz|\.onnx|\.onnx\.data|\.json|\.txt|\.air)")

@@ -8,7 +8,7 @@ from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
 from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
-from graphtools.weights import size_text
+from graphtools.slicing.weights import size_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:

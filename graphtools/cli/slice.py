@@ -6,7 +6,7 @@ from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import io_mapping, with_export_warnings
 from graphtools.slicing import STAGES
-from graphtools.weights import half_weights
+from graphtools.slicing.weights import half_weights
 
 _MOST_WEIGHTS_TO_SHOW_A_CUT = 400_000_000
 

@@ -40,8 +40,8 @@ if TYPE_CHECKING:
     from graphtools.dataflow.simulation.result import Delivery, Incident, InputSummary, Simulation, row_ranges
     from graphtools.dataflow.simulation.run import simulate
     from graphtools.dataflow.traffic import generate_trace
+    from graphtools.formats.data.trace import Message, Trace, read_trace
     from graphtools.formats.process_points import read_process_points
-    from graphtools.formats.trace import Message, Trace, read_trace
 else:
     # Every command imports this package for `check_graph`, and few need more of it than that.
     _NAMES_BY_MODULE = {
@@ -54,7 +54,7 @@ else:
         "dataflow.simulation.run": ("simulate",),
         "dataflow.traffic": ("generate_trace",),
         "formats.process_points": ("read_process_points",),
-        "formats.trace": ("Message", "Trace", "read_trace"),
+        "formats.data.trace": ("Message", "Trace", "read_trace"),
     }
 
     def __getattr__(name: str) -> object:

@@ -4,7 +4,7 @@ import random
 
 from graphtools.dataflow.pipeline import graph_inputs
 from graphtools.errors import GraphToolsError
-from graphtools.formats.trace import NO_FLAGS, Message, Trace, check_message_count
+from graphtools.formats.data.trace import NO_FLAGS, Message, Trace, check_message_count
 from graphtools.model import Graph
 
 

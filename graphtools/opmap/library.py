@@ -9,10 +9,10 @@ from typing import Any
 
 from graphtools import limits
 from graphtools.errors import FormatError, did_you_mean, first_errors, listing
-from graphtools.formats.json_file import read_json
-from graphtools.formats.json_shape import expect
 from graphtools.formats.native.values import read_attrs
-from graphtools.formats.reading import blaming
+from graphtools.formats.opening.reading import blaming
+from graphtools.formats.plumbing.json_file import read_json
+from graphtools.formats.plumbing.json_shape import expect
 from graphtools.model import AttrValue, DType
 from graphtools.model.ge_dtypes import BY_GE_NAME
 from graphtools.opmap.entries import SECTIONS, Default, DynamicPort, Entry, FieldRule, Library, PortRule

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from graphtools.runtime.probe import probe_boundary
 
 if TYPE_CHECKING:
-    from graphtools.formats.arrays import npz_bytes, read_feeds, save_feeds
+    from graphtools.formats.data.arrays import npz_bytes, read_feeds, save_feeds
     from graphtools.runtime.compare import Difference, TensorSummary
     from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
     from graphtools.runtime.runner import CannotRun, Runner
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
-    "graphtools.formats.arrays": ("npz_bytes", "read_feeds", "save_feeds"),
+    "graphtools.formats.data.arrays": ("npz_bytes", "read_feeds", "save_feeds"),
     "graphtools.runtime.compare": ("Difference", "TensorSummary"),
     "graphtools.runtime.feeds": ("feeds_to_try", "fit_feeds", "input_sizes", "make_feeds"),
     "graphtools.runtime.runner": ("CannotRun", "Runner"),

@@ -10,7 +10,7 @@ import ml_dtypes  # noqa: F401  (teaches numpy bfloat16 and the 8-bit floats)
 import numpy
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
-from graphtools.formats.arrays import gathered
+from graphtools.formats.data.arrays import gathered
 from graphtools.formats.onnx import item_shape
 from graphtools.model import Descriptor, Graph, Node, Port, ops, per_graph, reads, topology
 from graphtools.model.dtypes import BITS

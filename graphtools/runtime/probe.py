@@ -7,7 +7,7 @@ from typing import Any
 from graphtools.model import Descriptor, Finding, Port
 from graphtools.model.dtypes import is_container
 from graphtools.slicing import Slice, slice_graph
-from graphtools.weights import half_weights
+from graphtools.slicing.weights import half_weights
 
 
 def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:

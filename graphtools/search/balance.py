@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from graphtools.search.profile import crossing_profile
 from graphtools.search.sizes import Sizes
 from graphtools.search.walk import walk
-from graphtools.weights import weight_bytes
+from graphtools.slicing.weights import weight_bytes
 
 _SLACK = 0.05
 """The share by which a piece may be off, to reach a cheaper boundary or to leave the others more even."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Any
 
+from graphtools.checks.structure import verify_structure
 from graphtools.formats import with_export_warnings
 from graphtools.model import Descriptor, Finding, Graph, Port, ops, topology
 from graphtools.model.ports import tensor_name
@@ -15,8 +16,7 @@ from graphtools.search.sizes import Cost, Sizes
 from graphtools.search.walk import boundary_names
 from graphtools.search.wires import wires
 from graphtools.slicing import Slice, slice_flagged
-from graphtools.structure import verify_structure
-from graphtools.weights import weight_bytes
+from graphtools.slicing.weights import weight_bytes
 
 CHAIN_VERSION = 1
 

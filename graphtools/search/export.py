@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from graphtools.formats.bundle import Bundle, zipped
+from graphtools.formats.saving.bundle import Bundle, zipped
 from graphtools.search.chain import Chain
 
 CHAIN_FILE = "chain.json"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
 from graphtools.search.wires import wires
-from graphtools.weights import size_text
+from graphtools.slicing.weights import size_text
 
 LENGTHS = (64, 224, 32, 7, 1)
 """The size assumed for a symbolic dimension that is no batch, then those tried if a model does not run at it."""

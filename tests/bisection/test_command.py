@@ -15,7 +15,7 @@ import pytest
 
 from graphtools import load, save
 from graphtools.bisection import Probe, probe_bytes, probe_ending
-from graphtools.samples import SAMPLE_FOLDER
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 from tests.bisection.models import model_of, network, planted, run, saved
 from tests.corpus import CORPUS, needs_corpus
 from tests.sketch import chain

@@ -34,7 +34,11 @@ def test_an_installed_wheel_serves_the_page_with_its_samples(page, tmp_path):
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     shutil.rmtree(source)
     outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
-    samples = [sys.executable, "-c", "from graphtools.samples import SAMPLE_FOLDER; print(SAMPLE_FOLDER)"]
+    samples = [
+        sys.executable,
+        "-c",
+        "from graphtools.samples import SAMPLE_FOLDER; print(SAMPLE_FOLDER)",
+    ]
     assert Path(subprocess.check_output(samples, text=True, **outside).strip()).is_relative_to(site)
 
     with serving((site / "bin" / "graphtools", "ui", "--no-browser", "--port"), **outside) as (url, process):

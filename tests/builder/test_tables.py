@@ -4,7 +4,7 @@ import pytest
 
 from graphtools import check_graph
 from graphtools.builder import BuildError, build_from_tables, list_tensors
-from graphtools.samples import SAMPLE_FOLDER
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 
 TABLES = {
     "inputs": [{"name": " x ", "dtype": "Float16", "shape": "[2, 3, 4]"}, {"name": None}],

@@ -1,7 +1,7 @@
 import pytest
 
 from graphtools import load
-from graphtools.samples import SAMPLE_FOLDER
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 
 PIPELINE, BROKEN = SAMPLE_FOLDER / "dataflow_pipeline.json", SAMPLE_FOLDER / "dataflow_broken.json"
 TRACE = SAMPLE_FOLDER / "dataflow_trace.csv"

@@ -6,7 +6,7 @@ import onnx
 import pytest
 
 from graphtools import FormatError, LimitError, load
-from graphtools.formats.recognise import holds_graph, recognise
+from graphtools.formats.opening.recognise import holds_graph, recognise
 from tests.formats.ge.files import DUMP, model, om, partitions, refusal, saved, sized
 
 SIGNATURE = "g (float[2] x) => (float[2] y) { y = Relu(x) }"

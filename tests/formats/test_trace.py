@@ -2,7 +2,7 @@ import pytest
 
 from graphtools import FormatError, LimitError
 from graphtools.dataflow import Message, read_trace
-from graphtools.formats import trace
+from graphtools.formats.data import trace
 
 CLEAN = "input,time_ms,flags\nx,0.5,\ny,1200,EOS\n"
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from graphtools import DType, check_graph, load, load_sample
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.opmap import MappingError, map_ops, save_mapped
-from graphtools.samples import SAMPLE_FOLDER
 from tests.corpus import CORPUS, needs_corpus
 from tests.opmap.rules import data, entry, op
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from graphtools.samples import SAMPLE_FOLDER
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 
 NETWORK, DETECTOR = SAMPLE_FOLDER / "residual_network.json", SAMPLE_FOLDER / "data_dependent_shape.json"
 

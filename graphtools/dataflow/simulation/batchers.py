@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from graphtools.dataflow.settings import CountBatch, Shape, TimeBatch, batched_shape
 from graphtools.dataflow.simulation.packet import Ledger, Packet, exact, rows_of
-from graphtools.formats.trace import NO_FLAGS
+from graphtools.formats.data.trace import NO_FLAGS
 from graphtools.model import Descriptor
 from graphtools.model.ports import disagreements
 

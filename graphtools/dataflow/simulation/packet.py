@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Protocol, TypeAlias
 
 from graphtools.dataflow.settings import Shape
-from graphtools.formats.trace import NO_FLAGS
+from graphtools.formats.data.trace import NO_FLAGS
 from graphtools.model import Descriptor
 
 Key: TypeAlias = tuple[int, int]

@@ -7,7 +7,7 @@ from graphtools.dataflow.pipeline import graph_inputs, is_dataflow
 from graphtools.dataflow.rules.graphs import n_mapping_reason
 from graphtools.dataflow.settings import TimeBatch, alignment_of
 from graphtools.errors import FormatError, GraphToolsError, did_you_mean, listing
-from graphtools.formats.trace import Trace, check_message_count
+from graphtools.formats.data.trace import Trace, check_message_count
 from graphtools.model import Finding, Graph, scopes, topology
 
 _MEANINGLESS = {"attribute-type", "attribute-range", "batch-stride", "batch-both-kinds", "batch-unconnected"}

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from graphtools.dataflow.settings import Shape
-from graphtools.formats.trace import Trace
+from graphtools.formats.data.trace import Trace
 from graphtools.model import Descriptor, Port
 
 

@@ -11,7 +11,7 @@ from graphtools.dataflow.simulation.packet import Packet, exact, rows_of
 from graphtools.dataflow.simulation.preflight import preflight
 from graphtools.dataflow.simulation.result import Delivery, Incident, Simulation
 from graphtools.dataflow.simulation.stage import Record, Stage
-from graphtools.formats.trace import Trace
+from graphtools.formats.data.trace import Trace
 from graphtools.model import Graph, Port, ops, topology
 
 

@@ -11,7 +11,7 @@ from graphtools.dataflow.simulation.joins import Aligner, Firing, Held, Join
 from graphtools.dataflow.simulation.packet import Packet, rows_of
 from graphtools.dataflow.simulation.result import Delivery, Incident
 from graphtools.errors import LimitError
-from graphtools.formats.trace import NO_FLAGS
+from graphtools.formats.data.trace import NO_FLAGS
 from graphtools.model import Descriptor, Node, ops
 
 MAX_DELIVERIES = 10_000_000

@@ -7,8 +7,8 @@ from typing import Any
 
 from graphtools import limits
 from graphtools.errors import FormatError, did_you_mean
-from graphtools.formats.json_shape import expect
 from graphtools.formats.native.values import read_attrs
+from graphtools.formats.plumbing.json_shape import expect
 from graphtools.model import Attrs
 
 _ID_LISTS = ("inTensorIds", "outTensorIds")

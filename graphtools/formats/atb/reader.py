@@ -12,7 +12,7 @@ from graphtools.builder.versions import connect
 from graphtools.errors import FormatError, listing
 from graphtools.formats.atb.entries import Entry, EntryReader
 from graphtools.formats.atb.names import list_borders, list_borrowed
-from graphtools.formats.json_file import read_json
+from graphtools.formats.plumbing.json_file import read_json
 from graphtools.model import Graph, Node
 from graphtools.model.names import repeated
 

@@ -12,8 +12,8 @@ from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
-from graphtools.formats.protobuf import Message, parse_binary, serialise
-from graphtools.formats.wire import Span, parts
+from graphtools.formats.plumbing.protobuf import Message, parse_binary, serialise
+from graphtools.formats.plumbing.wire import Span, parts
 from graphtools.model import Graph
 
 

@@ -12,10 +12,10 @@ from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.schema import AttrDef, ModelDef, TensorDescriptor
-from graphtools.formats.json_file import read_json
-from graphtools.formats.newer_text import unknown_warnings
-from graphtools.formats.progress import phase, tracked
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.json_file import read_json
+from graphtools.formats.plumbing.newer_text import unknown_warnings
+from graphtools.formats.plumbing.progress import phase, tracked
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Graph, ops
 
 _ESCAPED_TEXT = re.compile(rb"""(?:[ !#-\[\]-\xff]++|\\["'\\nrt]|\\[0-3][0-7]{2})*+""")

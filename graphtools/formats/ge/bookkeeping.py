@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from graphtools.formats.ge.decode import is_from_ge
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Graph, Port, ops, topology
 from graphtools.model.values import int_attr
 

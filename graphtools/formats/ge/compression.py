@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from graphtools.errors import FormatError
-from graphtools.formats.progress import tracked
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.progress import tracked
+from graphtools.formats.plumbing.protobuf import Message
 
 _VERSION, _NAMES, _VALUES, _IS_STRING = _MODEL_ATTRS = (
     "om_compress_version",

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from graphtools import limits
 from graphtools.errors import FormatError
-from graphtools.formats.edges import parse_port
 from graphtools.formats.ge.compression import expand_attrs
 from graphtools.formats.ge.extras import LazyExtras
 from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, field_extras
-from graphtools.formats.progress import tracked
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.edges import parse_port
+from graphtools.formats.plumbing.progress import tracked
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import AttrValue, Graph, NamedAttrs, Node, Port
 
 MODEL_PREFIX = "ge.model."

@@ -1,13 +1,13 @@
 """A graph as a `ModelDef`. What was read from GE and not changed is copied as it was."""
 
 from graphtools.errors import FormatError
-from graphtools.formats.extras import restore_fields
 from graphtools.formats.ge.bookkeeping import drop_stale_output_names, refresh_bookkeeping
 from graphtools.formats.ge.decode import MODEL_PREFIX, OpExtras, format_inputs, is_from_ge, parse_inputs
 from graphtools.formats.ge.schema import ModelDef
 from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, encode_attrs, encode_descriptor
+from graphtools.formats.plumbing.extras import restore_fields
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.formats.process_points import with_binary_process_points
-from graphtools.formats.protobuf import Message
 from graphtools.model import Graph, NamedAttrs, Node, ops, scopes, topology
 from graphtools.model.names import NameAllocator
 from graphtools.model.values import int_attr

@@ -1,7 +1,7 @@
 """The extras of an op or a descriptor, which stay in its message until they are needed."""
 
-from graphtools.formats.lazy import DecodedOnce
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.lazy import DecodedOnce
+from graphtools.formats.plumbing.protobuf import Message
 
 
 class LazyExtras(DecodedOnce):

@@ -8,7 +8,7 @@ from graphtools.formats.ge.air import decode_binary
 from graphtools.formats.ge.om_layout import Model, find_models
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import constants_of, file_constant_warnings, map_constants, on_disk
-from graphtools.formats.wire import Buffer, Span, mapped, parts
+from graphtools.formats.plumbing.wire import Buffer, Span, mapped, parts
 from graphtools.model import Graph, Node, Tensor
 from graphtools.model.values import int_attr
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphtools import limits
 from graphtools.errors import FormatError
-from graphtools.formats.wire import Buffer, Span, parts
+from graphtools.formats.plumbing.wire import Buffer, Span, parts
 
 _MAGIC = b"IMOD"
 _HEADER = struct.Struct("<4sI68xIB103xQ64x")  # magic, header size, narrow length, encrypted flag, wide length

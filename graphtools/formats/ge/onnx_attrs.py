@@ -10,8 +10,8 @@ from graphtools.errors import FormatError
 from graphtools.formats.ge.ports import PortFiller
 from graphtools.formats.ge.schema import AttrDef, AttrGroups, OpDef, TensorDescriptor
 from graphtools.formats.ge.values import encode_attr
-from graphtools.formats.newer_text import parse_snippet
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.newer_text import parse_snippet
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import RawString, ge_dtypes
 
 _VALUE_FIELDS = {1: "f", 2: "i", 3: "s", 6: "floats", 7: "ints", 8: "strings"}

@@ -11,9 +11,9 @@ from graphtools.formats.ge.onnx_attrs import OpFiller
 from graphtools.formats.ge.onnx_parents import tie_subgraphs
 from graphtools.formats.ge.ports import PortFiller
 from graphtools.formats.ge.schema import ModelDef
-from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
-from graphtools.formats.progress import phase, tracked
-from graphtools.formats.protobuf import Message, parse_binary
+from graphtools.formats.plumbing.newer_text import parse_newer_text, unknown_warnings
+from graphtools.formats.plumbing.progress import phase, tracked
+from graphtools.formats.plumbing.protobuf import Message, parse_binary
 from graphtools.model import Graph
 
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from graphtools.errors import listing
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import ops
 
 _OWNER_TYPES = ops.IF | ops.CASE | ops.WHILE | ops.CALLS | {"For"}

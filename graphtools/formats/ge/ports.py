@@ -3,7 +3,7 @@
 from graphtools import limits
 from graphtools.errors import LimitError
 from graphtools.formats.ge.decode import parse_inputs
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 
 
 class PortFiller:

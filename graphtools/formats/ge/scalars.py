@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphtools.formats.protobuf import string_value
+from graphtools.formats.plumbing.protobuf import string_value
 from graphtools.model import AttrValue, Descriptor, DType, NamedAttrs, Opaque, RawString, Tensor, ge_dtypes
 
 _KINDS: tuple[tuple[Any, str], ...] = (

@@ -1,8 +1,8 @@
 """The dtype, shape and layout of a GE descriptor, where an attribute may overrule the field."""
 
 from graphtools.errors import FormatError
-from graphtools.formats.extras import restore_fields
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.extras import restore_fields
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import AttrValue, Descriptor, Dim, ge_dtypes
 
 FIELDS = frozenset({"name", "dtype", "shape", "layout"})

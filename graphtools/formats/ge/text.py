@@ -7,10 +7,10 @@ from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
-from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
-from graphtools.formats.progress import phase
-from graphtools.formats.protobuf import write_text
-from graphtools.formats.recognise import text_fields
+from graphtools.formats.opening.recognise import text_fields
+from graphtools.formats.plumbing.newer_text import parse_newer_text, unknown_warnings
+from graphtools.formats.plumbing.progress import phase
+from graphtools.formats.plumbing.protobuf import write_text
 from graphtools.model import Graph
 
 _BARE = "ge.bare_graph"

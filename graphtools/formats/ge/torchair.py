@@ -9,9 +9,9 @@ from graphtools.errors import FormatError, LimitError, listing
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.ports import PortFiller
 from graphtools.formats.ge.schema import AttrDef, ModelDef, TensorDescriptor
-from graphtools.formats.newer_text import parse_newer_text, parse_snippet, unknown_warnings
-from graphtools.formats.progress import phase, tracked
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.newer_text import parse_newer_text, parse_snippet, unknown_warnings
+from graphtools.formats.plumbing.progress import phase, tracked
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.model import Graph
 

@@ -13,12 +13,12 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from graphtools.errors import FormatError
-from graphtools.formats.extras import other_fields
 from graphtools.formats.ge import tensor_type
 from graphtools.formats.ge.extras import LazyExtras
 from graphtools.formats.ge.scalars import decode_scalar, encode_scalar, kind_of
 from graphtools.formats.ge.schema import AttrDef
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.extras import other_fields
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Attrs, AttrValue, Descriptor, NamedAttrs, Opaque, Tensor
 
 _OPAQUE_ATTR = "ge.AttrDef"

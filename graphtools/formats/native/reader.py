@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 from graphtools import limits
 from graphtools.errors import FormatError
-from graphtools.formats.edges import parse_port
-from graphtools.formats.json_file import read_json
-from graphtools.formats.json_shape import expect, expect_object, shown
 from graphtools.formats.native.values import read_attrs, read_descriptor
+from graphtools.formats.plumbing.edges import parse_port
+from graphtools.formats.plumbing.json_file import read_json
+from graphtools.formats.plumbing.json_shape import expect, expect_object, shown
 from graphtools.model import Descriptor, Graph, Node, Port
 
 VERSION = 1

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphtools import limits
 from graphtools.errors import FormatError
-from graphtools.formats.json_shape import expect, expect_object, shown
+from graphtools.formats.plumbing.json_shape import expect, expect_object, shown
 from graphtools.model import Attrs, AttrValue, Descriptor, Dim, DType, NamedAttrs, Opaque, RawString, Tensor
 from graphtools.model.dtypes import BITS, UNSIZED
 from graphtools.model.ge_dtypes import BY_GE_NAME

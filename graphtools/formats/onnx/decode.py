@@ -18,7 +18,7 @@ from graphtools.formats.onnx.views import (
     NodeExtras,
     WeightAttrs,
 )
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, ops, topology
 from graphtools.model.names import NameAllocator, repeated
 from graphtools.model.values import NO_ATTRS, LazyDescriptors

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from onnx import TensorProto, ValueInfoProto
 
 from graphtools.errors import FormatError
-from graphtools.formats.protobuf import Message, parse_binary
+from graphtools.formats.plumbing.protobuf import Message, parse_binary
 from graphtools.model import Attrs, Descriptor, Dim, Opaque
 from graphtools.model.values import NO_ATTRS
 

@@ -13,7 +13,7 @@ from graphtools.formats.onnx.descriptors import unpacked, value_info
 from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.values import without, write_attribute, write_tensor
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Attrs, Graph, Node, Port, ops, topology
 from graphtools.model.ports import tensor_names
 from graphtools.model.values import int_attr

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 from graphtools.errors import FormatError, listing
 from graphtools.formats.onnx.descriptors import tensor_descriptor
 from graphtools.formats.onnx.storage import Blob, Blobs, file_blob, with_weights
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 
 _MAX_MESSAGE_BYTES = 2**31 - 1
 _PAGE = 4096

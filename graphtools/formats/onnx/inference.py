@@ -17,7 +17,7 @@ from graphtools.formats.onnx.descriptors import item_type, type_shape, typed_by_
 from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.stretches import Inference
 from graphtools.formats.onnx.values import subgraphs_of, without
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor, Dim
 from graphtools.model.ports import disagreements
 

@@ -14,8 +14,8 @@ from graphtools.formats.onnx.decode import Decoder
 from graphtools.formats.onnx.external import WeightFiles
 from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.storage import Blobs, without_weights
-from graphtools.formats.protobuf import Message, parse_text
-from graphtools.formats.wire import Buffer, mapped
+from graphtools.formats.plumbing.protobuf import Message, parse_text
+from graphtools.formats.plumbing.wire import Buffer, mapped
 from graphtools.model import Graph
 
 _OWN_SYNTAX = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*)*+(?:<|[\w.]++\s*+\()")

@@ -12,7 +12,7 @@ from graphtools.formats.onnx.external import write_model
 from graphtools.formats.onnx.inference import forget_input_sizes, forget_shapes, inferred_descriptor, input_dims
 from graphtools.formats.onnx.stretches import Inference
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor, Graph
 from graphtools.model.names import NameAllocator
 

@@ -6,7 +6,7 @@ shape is made from that gets a wrong rank. So such a Slice becomes a call to a f
 
 from onnx import GraphProto, helper
 
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 
 _OPSET = helper.make_opsetid("graphtools.inference", 1)
 _NAME = "OpaqueSlice"

@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 from onnx import ModelProto, TensorProto
 
 from graphtools.errors import FormatError
-from graphtools.formats.protobuf import Message
-from graphtools.formats.wire import SIZED, Buffer, Span, fields
+from graphtools.formats.plumbing.protobuf import Message
+from graphtools.formats.plumbing.wire import SIZED, Buffer, Span, fields
 
 LARGE = 4096
 """Smaller tensors stay in memory, where shape inference can read them."""

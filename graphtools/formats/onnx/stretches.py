@@ -15,7 +15,7 @@ from onnx import GraphProto, ModelProto, TensorProto, checker, helper, shape_inf
 from graphtools.formats.onnx.descriptors import item_type, type_shape, typed_by_name
 from graphtools.formats.onnx.slice_guard import define_guard, guard_slices
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.protobuf import Message
 
 STRETCH = 1000
 _MOST_REPEATED, _MOST_REPEATED_PER_READ = 2000, 8

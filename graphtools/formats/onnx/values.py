@@ -8,7 +8,7 @@ from onnx import AttributeProto, TensorProto, numpy_helper
 from graphtools.errors import FormatError
 from graphtools.formats.onnx.descriptors import CODES, tensor_descriptor, unpacked
 from graphtools.formats.onnx.storage import LARGE, Blob, Blobs, joined, with_weights
-from graphtools.formats.protobuf import Message, string_value
+from graphtools.formats.plumbing.protobuf import Message, string_value
 from graphtools.model import AttrValue, Opaque, Tensor
 
 _TENSOR, _EXTERNAL = "onnx.tensor", "onnx.external"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from graphtools.formats.lazy import DecodedOnce
 from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.values import attribute_shell, packed, read_attribute, read_tensor, subgraphs_of, without
-from graphtools.formats.protobuf import Message
+from graphtools.formats.plumbing.lazy import DecodedOnce
+from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Attrs, AttrValue, Node
 
 CONST = "Const"

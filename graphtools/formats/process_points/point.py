@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import FormatError
-from graphtools.formats.edges import split_port
-from graphtools.formats.json_shape import expect, expect_object
+from graphtools.formats.plumbing.edges import split_port
+from graphtools.formats.plumbing.json_shape import expect, expect_object
 from graphtools.model import Attrs, Port
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from pathlib import Path
 from graphtools.errors import FormatError
 from graphtools.formats.ge.schema import AttrDef
 from graphtools.formats.ge.values import decode_attr, encode_attr
+from graphtools.formats.plumbing.protobuf import Message, message_classes, parse_binary, serialise
 from graphtools.formats.process_points.point import TYPES, Function, ProcessPoint
-from graphtools.formats.protobuf import Message, message_classes, parse_binary, serialise
 from graphtools.model import Port
 
 _MESSAGE = message_classes(Path(__file__).with_name("process_point.proto"))["ProcessPoint"]

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from graphtools import limits
 from graphtools.errors import FormatError
-from graphtools.formats.edges import parse_port
-from graphtools.formats.extras import other_fields
-from graphtools.formats.newer_text import parse_newer_text, unknown_warnings
-from graphtools.formats.progress import phase, tracked
-from graphtools.formats.protobuf import Message, parse_binary
+from graphtools.formats.plumbing.edges import parse_port
+from graphtools.formats.plumbing.extras import other_fields
+from graphtools.formats.plumbing.newer_text import parse_newer_text, unknown_warnings
+from graphtools.formats.plumbing.progress import phase, tracked
+from graphtools.formats.plumbing.protobuf import Message, parse_binary
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import decode_attrs, decode_shape, is_shape

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from graphtools.formats.protobuf import message_classes
+from graphtools.formats.plumbing.protobuf import message_classes
 
 _CLASSES = message_classes(Path(__file__).with_name("graphdef.proto"))
 

@@ -6,7 +6,7 @@ A shape is a `Descriptor` with no dtype. What the model has no form for, such as
 from typing import Any, TypeGuard
 
 from graphtools.errors import FormatError
-from graphtools.formats.protobuf import Message, parse_binary, string_value
+from graphtools.formats.plumbing.protobuf import Message, parse_binary, string_value
 from graphtools.formats.tensorflow import schema
 from graphtools.model import Attrs, AttrValue, Descriptor, Dim, DType, NamedAttrs, Opaque, Tensor
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphtools.errors import FormatError
-from graphtools.formats.extras import restore_fields
-from graphtools.formats.protobuf import Message, serialise, write_text
+from graphtools.formats.plumbing.extras import restore_fields
+from graphtools.formats.plumbing.protobuf import Message, serialise, write_text
+from graphtools.formats.saving.writing import staged
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import encode_attrs
-from graphtools.formats.writing import staged
 from graphtools.model import Graph, Node, Port, scopes
 
 ENDINGS = (".pb", ".pbtxt")

@@ -7,7 +7,7 @@ import streamlit as st
 
 from graphtools import Graph, GraphToolsError, list_samples, load, load_sample
 from graphtools.dataflow import Trace, generate_trace, is_dataflow, read_trace
-from graphtools.samples import SAMPLE_FOLDER
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 from graphtools.ui.memo import session_memo
 from graphtools.ui.upload_widgets import uploaded_path
 from graphtools.ui.widgets import errors_shown

@@ -10,7 +10,7 @@ import streamlit as st
 
 from graphtools import Graph, GraphToolsError
 from graphtools.builder import TABLE_COLUMNS, build_from_tables
-from graphtools.samples import SAMPLE_FOLDER
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 
 Rows = list[dict[str, Any]]
 

@@ -15,12 +15,12 @@ from graphtools.search import (
     verify_chain_structure,
     zip_chain,
 )
+from graphtools.slicing.weights import size_text
 from graphtools.ui.frames import findings_table
 from graphtools.ui.outbox import download_button
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, sizes_editor
 from graphtools.ui.widgets import alert, counted, show_error, show_success
 from graphtools.ui.workspace import Workspace
-from graphtools.weights import size_text
 
 _PIECES_A_PAGE = 12
 _WAYS = ("Balanced parts", "At shape breaks", "At nodes")

@@ -7,6 +7,7 @@ from graphtools import Link, Slice
 from graphtools.errors import listing
 from graphtools.formats import with_export_warnings
 from graphtools.runtime import probe_boundary
+from graphtools.slicing.weights import half_weights, size_text
 from graphtools.symbols import format_symbol
 from graphtools.tables import mapping_table
 from graphtools.ui.frames import selected_row
@@ -14,7 +15,6 @@ from graphtools.ui.outbox import csv_download
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import errors_shown, plain
 from graphtools.ui.workspace import Workspace
-from graphtools.weights import half_weights, size_text
 
 
 def show(workspace: Workspace) -> None:

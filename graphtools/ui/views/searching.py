@@ -4,9 +4,9 @@ import streamlit as st
 
 from graphtools.errors import listing
 from graphtools.search import Sizes, tensor_sizes
+from graphtools.slicing.weights import weight_bytes
 from graphtools.ui.widgets import plain
 from graphtools.ui.workspace import Workspace
-from graphtools.weights import weight_bytes
 
 _MOST_WEIGHTS_RUN_UNASKED = 200 * 10**6
 _MOST_DIMENSIONS = 12

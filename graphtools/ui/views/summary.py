@@ -7,10 +7,10 @@ import streamlit as st
 
 from graphtools import Graph, Slice, summarise
 from graphtools.model import per_graph
+from graphtools.slicing.weights import size_text
 from graphtools.ui.frames import selected_row
 from graphtools.ui.widgets import counted, plain
 from graphtools.ui.workspace import Workspace
-from graphtools.weights import size_text
 
 _MOST_WARNINGS = 20
 

@@ -11,7 +11,7 @@ import pytest
 from graphtools import Tensor, find_symbols, load, save, save_slice, slice_graph, summarise, verify_structure
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import ModelDef
-from graphtools.formats.protobuf import parse_text
+from graphtools.formats.plumbing.protobuf import parse_text
 from graphtools.model import scopes
 from tests.corpus import CORPUS, needs_corpus
 from tests.formats.ge.files import model, wiring

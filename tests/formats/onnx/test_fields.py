@@ -9,8 +9,8 @@ import pytest
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 from graphtools import load, save, save_slice, slice_graph
-from graphtools.formats.export import with_export_warnings
 from graphtools.formats.onnx import writer
+from graphtools.formats.saving.export import with_export_warnings
 from tests.onnx_models import SAMPLE, assert_same_outputs, assert_valid, export, floats, names, parse, saved
 from tests.onnx_models import sparse_weight as sparse
 

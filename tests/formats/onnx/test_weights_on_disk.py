@@ -8,7 +8,7 @@ from onnx import helper
 
 from graphtools import FormatError, load, save, save_slice, slice_graph, zip_slice
 from graphtools.formats.onnx import external
-from graphtools.weights import half_weights
+from graphtools.slicing.weights import half_weights
 from tests.onnx_models import assert_same_outputs, assert_valid, export, floats, saved, two_layers
 
 WEIGHT = 64 * 64 * 4

@@ -12,8 +12,8 @@ from typing import Any
 import numpy
 
 from graphtools.errors import FormatError
-from graphtools.formats.reading import blaming
-from graphtools.formats.writing import staged
+from graphtools.formats.opening.reading import blaming
+from graphtools.formats.saving.writing import staged
 
 
 def read_feeds(path: str | os.PathLike[str]) -> dict[str, Any]:

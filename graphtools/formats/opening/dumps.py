@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from graphtools import limits
 from graphtools.errors import FormatError, did_you_mean, listing
-from graphtools.formats.recognise import holds_graph
+from graphtools.formats.opening.recognise import holds_graph
 
 _DUMP_NAME = re.compile(
     r"(?:.*[\W_])?(?P<kind>ge_(?:proto|onnx))_(?P<number>\d{1,18})_(?:graph_(?P<graph>\d+)_)?(?P<stage>.+?)"

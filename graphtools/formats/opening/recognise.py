@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from graphtools.errors import FormatError
-from graphtools.formats.wire import SIZED, VARINT, Buffer, Span, fields, mapped
+from graphtools.formats.plumbing.wire import SIZED, VARINT, Buffer, Span, fields, mapped
 
 GZIP_START = b"\x1f\x8b"
 ZIP_STARTS = (b"PK\3\4", b"PK\5\6")

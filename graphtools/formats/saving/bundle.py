@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.errors import FormatError
-from graphtools.formats.reading import weight_files
-from graphtools.formats.writing import own_ending, staged, write
+from graphtools.formats.opening.reading import weight_files
+from graphtools.formats.saving.writing import own_ending, staged, write
 from graphtools.model import Graph
 
 

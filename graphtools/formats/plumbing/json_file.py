@@ -8,7 +8,7 @@ from typing import Any
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
-from graphtools.formats.progress import report
+from graphtools.formats.plumbing.progress import report
 
 
 def read_json(path: Path) -> Any:

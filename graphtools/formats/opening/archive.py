@@ -16,8 +16,8 @@ from isal import igzip, isal_zlib
 
 from graphtools import limits
 from graphtools.errors import FormatError
-from graphtools.formats.progress import report
-from graphtools.formats.recognise import GZIP_START, ZIP_STARTS, is_tar
+from graphtools.formats.opening.recognise import GZIP_START, ZIP_STARTS, is_tar
+from graphtools.formats.plumbing.progress import report
 
 _CHUNK = 1 << 20
 _DAMAGE: tuple[Any, ...] = (  # isal's stubs declare its error as an instance

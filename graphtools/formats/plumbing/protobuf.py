@@ -21,7 +21,7 @@ from google.protobuf.message import DecodeError, EncodeError
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
-from graphtools.formats.progress import report
+from graphtools.formats.plumbing.progress import report
 from graphtools.model import RawString
 
 Message: TypeAlias = Any

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from graphtools.formats.bundle import Bundle, zipped
+from graphtools.formats.saving.bundle import Bundle, zipped
 from graphtools.slicing import Slice
-from graphtools.weights import half_weights
+from graphtools.slicing.weights import half_weights
 
 MAPPING_FILE = "io_mapping.json"
 

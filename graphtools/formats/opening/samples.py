@@ -10,8 +10,9 @@ from graphtools.formats import load
 from graphtools.model import Graph
 
 # A wheel carries the samples inside the package; a checkout has them beside it.
-_INSTALLED = Path(__file__).with_name("sample_graphs")
-SAMPLE_FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parent.with_name("sample_graphs")
+_PACKAGE = Path(__file__).parents[2]
+_INSTALLED = _PACKAGE / "sample_graphs"
+SAMPLE_FOLDER = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.with_name("sample_graphs")
 
 
 @dataclass(frozen=True)

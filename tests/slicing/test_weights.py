@@ -2,7 +2,7 @@ import onnx
 import pytest
 
 from graphtools import load, slice_graph
-from graphtools.weights import half_weights, size_text
+from graphtools.slicing.weights import half_weights, size_text
 from tests.onnx_models import export, saved
 
 MODEL = """g (float[1] x, float[1] default = {1}) => (float[?] y)

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 from graphtools.bisection import VERDICTS, Trial
 from graphtools.errors import FormatError, GraphToolsError, listing
 from graphtools.formats import load
-from graphtools.formats.json_file import read_json
-from graphtools.formats.json_shape import expect, expect_object
-from graphtools.formats.writing import staged
+from graphtools.formats.opening.samples import load_sample
+from graphtools.formats.plumbing.json_file import read_json
+from graphtools.formats.plumbing.json_shape import expect, expect_object
+from graphtools.formats.saving.writing import staged
 from graphtools.model import Graph, find_scope
-from graphtools.samples import load_sample
 from graphtools.slicing import STAGES, Stage, cut_target
 from graphtools.slicing.choose import cut_position
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, TextIO
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError, did_you_mean
-from graphtools.formats.reading import blaming
+from graphtools.formats.opening.reading import blaming
 
 MAX_MESSAGES = 2_000_000
 FLAGS = ("EOS", "SEG", "EMPTY", "RAISE")
@@ -62,7 +62,7 @@ def check_message_count(count: int) -> None:
 def read_trace(path: str | os.PathLike[str]) -> Trace:
     """Read a CSV file with the columns `input` and `time_ms`, and any of the other fields of `Message`.
 
-    >>> from graphtools.samples import SAMPLE_FOLDER
+    >>> from graphtools.formats.opening.samples import SAMPLE_FOLDER
     >>> read_trace(SAMPLE_FOLDER / "dataflow_trace.csv").messages[0][:2]
     ('camera', 0)
     """

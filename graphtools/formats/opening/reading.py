@@ -10,9 +10,9 @@ from pkgutil import resolve_name
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
-from graphtools.formats.dumps import Dump, choose_dump, dumps_in, files_in
-from graphtools.formats.progress import phase, report, reporting_to
-from graphtools.formats.recognise import is_archive, recognise
+from graphtools.formats.opening.dumps import Dump, choose_dump, dumps_in, files_in
+from graphtools.formats.opening.recognise import is_archive, recognise
+from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
 
 # Named, not imported, so that opening one format does not pay for the libraries of the others.
@@ -43,7 +43,7 @@ def load(
     Of a folder or an archive with several graphs, `member` names one: by its path there, or else by its file name,
     dump number or stage. `progress` is called with the share done, from 0 to 1, and what is being done.
 
-    >>> from graphtools.samples import SAMPLE_FOLDER
+    >>> from graphtools.formats.opening.samples import SAMPLE_FOLDER
     >>> load(SAMPLE_FOLDER, member="residual_network.json").name
     'residual_network'
     """
@@ -57,7 +57,7 @@ def load(
 def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
     """The graphs in a folder or an archive, sorted by dump number. Any other file has none.
 
-    >>> from graphtools.samples import SAMPLE_FOLDER
+    >>> from graphtools.formats.opening.samples import SAMPLE_FOLDER
     >>> "residual_network.json" in [dump.member for dump in list_dumps(SAMPLE_FOLDER)]
     True
     """
@@ -83,7 +83,7 @@ def weight_files(graph: Graph) -> list[Path]:
 def _list_archive(path: Path, archives_left: int) -> list[Dump]:
     if not archives_left or not _is_packed(path):
         return []
-    from graphtools.formats.archive import unpack
+    from graphtools.formats.opening.archive import unpack
 
     folder = unpack(path)
     dumps = dumps_in(folder)
@@ -107,7 +107,7 @@ def _open(path: Path, member: str | None, archives_left: int) -> Graph:
 
 
 def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
-    from graphtools.formats.archive import inside, unpack
+    from graphtools.formats.opening.archive import inside, unpack
 
     if not archives_left:
         raise FormatError("this archive is inside two others. Unpack it first.")

@@ -9,9 +9,9 @@ from typing import Any
 
 from graphtools import limits
 from graphtools.errors import FormatError, listing
-from graphtools.formats.progress import phase, report
-from graphtools.formats.protobuf import Message, UnknownNameError, parse_text
-from graphtools.formats.wire import Buffer, mapped
+from graphtools.formats.plumbing.progress import phase, report
+from graphtools.formats.plumbing.protobuf import Message, UnknownNameError, parse_text
+from graphtools.formats.plumbing.wire import Buffer, mapped
 
 _STRING = rb"""(?:"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+')"""
 _VALUE = rb"""(?:\s*+%b)++|[\w.+-]++|\[(?:%b|[^]{<"'])*+\]""" % (_STRING, _STRING)

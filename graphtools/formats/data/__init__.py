@@ -1,0 +1,1 @@
+"""Files that hold no graph: tensors and traces."""

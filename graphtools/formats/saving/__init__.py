@@ -1,0 +1,1 @@
+"""From graphs to files, whole or not at all."""
