@@ -9,11 +9,12 @@ import numpy
 
 from graphtools.bisection.extract import SOURCES, entering, extract, in_order, with_sources
 from graphtools.bisection.probes import output_ports
-from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
+from graphtools.model import Descriptor, Graph, Port, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import Runner, feeds_to_try
 from graphtools.runtime.runner import first_runs
 from graphtools.runtime.values import Values, is_text
+from graphtools.vocabulary import ops
 
 _MOST_NODES = 1000
 """In one session: the time that onnxruntime takes to load a model grows faster than the model."""

@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from graphtools.bisection.probes import loose_ends, output_ports
-from graphtools.model import Descriptor, Graph, Node, Port, ops, per_graph, reads, scopes, topology
+from graphtools.model import Descriptor, Graph, Node, Port, per_graph, reads, scopes, topology
 from graphtools.model.names import NameAllocator
 from graphtools.model.topology import rebind
 from graphtools.slicing import map_boundary
+from graphtools.vocabulary import ops
 
 SOURCES = ops.GRAPH_INPUTS | ops.COPYABLE
 

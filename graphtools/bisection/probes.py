@@ -11,10 +11,11 @@ from typing import Any
 from graphtools.bisection.steps import steps
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, save, write
-from graphtools.model import Graph, Port, ops, topology
+from graphtools.model import Graph, Port, topology
 from graphtools.runtime import probe_boundary
 from graphtools.slicing import Slice, slice_flagged
 from graphtools.slicing.stages import Feed
+from graphtools.vocabulary import ops
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,4 +95,4 @@ def output_ports(graph: Graph, position: int) -> list[Port]:
     """A node's outputs, without the optional ones that an ONNX node leaves out."""
     node = graph.nodes[position]
     numbers = range(topology(graph).output_counts[position])
-    return [Port(node.name, n) for n in numbers if graph.format != "onnx" or node.output_desc(n).name]
+    return [Port(node.name, n) for n in numbers if not graph.traits.names_tensors or node.output_desc(n).name]

@@ -114,7 +114,7 @@ def reproduce(
     if not search.has_fault:
         raise GraphToolsError(f"there is nothing to reproduce. {search.summary}")
     graph = search.graph
-    values = _evaluation(graph, feeds) if run and graph.format == "onnx" else None
+    values = _evaluation(graph, feeds) if run and graph.traits.can_run else None
     suspects = frozenset(graph.positions[name] for name in search.suspects)
     step = max(steps(graph).joins_at[position] for position in suspects)
     part = Part(graph, step, suspects, values)
@@ -128,7 +128,7 @@ def reproduce(
     inputs = None
     if values and part.real(entering(graph, part.members)) is not None:
         inputs = values.feeds(part.members)[0]
-    elif run and graph.format == "onnx":
+    elif run and graph.traits.can_run:
         summary += " Its inputs could not be computed."
     return Reproducer(part.graph, part.names, summary, reproduces, tuple(trials), inputs, part.real(part.outputs))
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 from graphtools.errors import GraphToolsError
-from graphtools.model import Graph, ops, per_graph, topology
+from graphtools.model import Graph, per_graph, topology
 from graphtools.model.cycles import running_blocks
 from graphtools.slicing.choose import require_unique_names
+from graphtools.vocabulary import ops
 
 
 @dataclass(frozen=True)
@@ -61,4 +62,4 @@ def steps(graph: Graph) -> Steps:
 
 def _is_stand_in(graph: Graph, position: int) -> bool:
     """An ONNX file has no node for a weight or for its outputs, so these join with their neighbour."""
-    return graph.format == "onnx" and graph.nodes[position].type in ("Const", ops.NET_OUTPUT)
+    return graph.traits.has_stand_ins and graph.nodes[position].type in ("Const", ops.NET_OUTPUT)

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from graphtools.errors import GraphToolsError
-from graphtools.model import Descriptor, Graph, Node, ops
+from graphtools.model import Descriptor, Graph, Node
 from graphtools.model.names import NameAllocator
 from graphtools.model.values import BLANK, int_attr
+from graphtools.vocabulary import ops
 
 TENSOR_ID = "_tensor_id"
 UNNAMED = "GraphOperation"

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from graphtools import limits
 from graphtools.builder.draft import TENSOR_ID, borders, declaration_of, id_of
-from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, ops
+from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port
+from graphtools.vocabulary import ops
 
 VERSION = "_tensor_version"
 WRITTEN_INPUT = "_written_input"

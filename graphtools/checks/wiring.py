@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graphtools.errors import did_you_mean, listing
-from graphtools.model import AttrValue, Descriptor, DType, Finding, Graph, Node, Port, Scope, Tensor, ops, topology
+from graphtools.model import AttrValue, Descriptor, DType, Finding, Graph, Node, Port, Scope, Tensor, topology
 from graphtools.model.dtypes import BITS, UNSIZED, is_known
 from graphtools.model.ports import disagreements
-
-_SCOPED_FORMATS = ("native", "onnx")
+from graphtools.vocabulary import ops
 
 
 def wiring_findings(root: Graph, scope: Scope) -> Iterator[Finding]:
     graph = scope.graph
     findings = [*_repeated_names(graph), *_cycles(graph), *_outputs(graph)]
-    if root.format == "native":  # every other format numbers its types
+    if root.traits.spells_dtypes:
         findings += _unknown_dtypes(graph)
     for node in graph.nodes:
         for number, port in enumerate(node.inputs):
@@ -43,7 +42,7 @@ def _edge(root: Graph, scope: Scope, node: Node, number: int, port: Port) -> Ite
     if not found:
         yield finding("dangling-input", "but no node has that name")
         return
-    if found[0] is not scope and root.format not in _SCOPED_FORMATS:
+    if found[0] is not scope and not root.traits.reads_outer_values:
         yield finding("dangling-input", "which is in an enclosing graph, where GE does not look")
     producer = found[0].graph.nodes[found[1]]
     if 0 < len(producer.outputs) <= port.number:

@@ -19,7 +19,7 @@ def add_probe_arguments(parser: ArgumentParser) -> None:
 
 def read_inputs(graph: Graph, path: str) -> dict[str, Any]:
     """The arrays that --inputs names, checked against the graph that they are to feed."""
-    if graph.format != "onnx":
+    if not graph.traits.can_run:
         raise GraphToolsError("--inputs is for ONNX models; no other format can be run here.")
     return runtime.fit_feeds(graph, runtime.read_feeds(path))
 

@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     graph = open_graph(arguments)
-    is_run = graph.format == "onnx" and not arguments.no_run
+    is_run = graph.traits.can_run and not arguments.no_run
     if not is_run and (arguments.inputs or arguments.dim or arguments.save_boundary):
         raise GraphToolsError("--inputs, --dim and --save-boundary need an ONNX model that is run. Leave them out.")
     if arguments.save_boundary:

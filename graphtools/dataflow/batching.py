@@ -7,8 +7,9 @@ from graphtools.dataflow.pipeline import FLOW_NODE, flow_nodes, producer_of, sen
 from graphtools.dataflow.settings import FIELDS, Batching, CountBatch, TimeBatch, read_batching, to_attrs
 from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats.process_points import PROCESS_POINTS, read_process_points
-from graphtools.model import Attrs, Descriptor, Graph, Node, Port, ops, per_graph, topology
+from graphtools.model import Attrs, Descriptor, Graph, Node, Port, per_graph, topology
 from graphtools.model.batch_nodes import BATCH_NODE_NAME, BATCHED_BY
+from graphtools.vocabulary import ops
 
 AFFINITY = "_deploy_affinity"
 """On a batch node: the consumer that it is deployed with."""

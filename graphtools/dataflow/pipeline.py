@@ -1,8 +1,9 @@
 """The structure of a pipeline: its inputs, its outputs, and what survives GE's pruning."""
 
 from graphtools.dataflow.attributes import IS_DATAFLOW
-from graphtools.model import Descriptor, Graph, Node, ops, per_graph, topology
+from graphtools.model import Descriptor, Graph, Node, per_graph, topology
 from graphtools.model.values import BLANK
+from graphtools.vocabulary import ops
 
 FLOW_NODE = "FlowNode"
 FLOW_FUNC = "FlowFunc"

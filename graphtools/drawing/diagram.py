@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphtools.model import Dim, Graph, Node, ops, reads, topology
+from graphtools.model import Dim, Graph, Node, reads, topology
 from graphtools.navigation import name_prefixes
+from graphtools.vocabulary import ops
 
 HIDDEN = -1
 CONTROL = -1

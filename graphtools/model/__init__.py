@@ -16,6 +16,7 @@ from graphtools.model.values import (
     RawString,
     Tensor,
 )
+from graphtools.vocabulary import ops as ops
 
 __all__ = [
     "AttrValue",

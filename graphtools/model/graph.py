@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.model.values import BLANK, Attrs, Descriptor, Immutable, no_attrs
+from graphtools.registry import traits_of
+from graphtools.registry.traits import Traits
 
 T = TypeVar("T")
 
@@ -79,6 +81,11 @@ class Graph(Immutable):
     warnings: tuple[str, ...] = field(default=(), repr=False)
     """What the reader had to guess or leave out."""
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def traits(self) -> Traits:
+        """What sets this graph's format apart. Of nested graphs, ask the outermost."""
+        return traits_of(self.format)
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -37,7 +37,7 @@ def tensor_names(node: Node) -> Sequence[str]:
 
 def tensor_name(graph: Graph, port: Port) -> str:
     """What users call the value at an output port: its own name in ONNX, `node:port` elsewhere."""
-    names = tensor_names(graph.node(port.node)) if graph.format == "onnx" else ()
+    names = tensor_names(graph.node(port.node)) if graph.traits.names_tensors else ()
     return (names[port.number] if port.number < len(names) else "") or str(port)
 
 

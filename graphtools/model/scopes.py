@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
-from graphtools.model import ops
 from graphtools.model.graph import Graph, Node, Port, per_graph
 from graphtools.model.names import NameAllocator
 from graphtools.model.topology import outside_reads, redirect
 from graphtools.model.values import int_attr
+from graphtools.vocabulary import ops
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from graphtools.model import ops
 from graphtools.model.graph import Graph, Node, Port, per_graph
+from graphtools.vocabulary import ops
 
 
 def reads(node: Node) -> tuple[Port | None, ...]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 
 from graphtools.errors import GraphToolsError, did_you_mean
-from graphtools.model import Graph, ops, per_graph, topology
+from graphtools.model import Graph, per_graph, topology
+from graphtools.vocabulary import ops
 
 
 def name_prefixes(name: str) -> list[str]:

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from graphtools.formats.tensorflow import STORED_OP
-from graphtools.model import Attrs, Descriptor, DType, Node, Opaque, Tensor, ops
+from graphtools.model import Attrs, Descriptor, DType, Node, Opaque, Tensor
 from graphtools.opmap.assembly import Assembly
 from graphtools.opmap.values import as_dtype, fitted
+from graphtools.vocabulary import ops
 
 SOURCES = ops.GRAPH_INPUTS | ops.CONSTANTS
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from graphtools.formats.tensorflow import RESULT
-from graphtools.model import AttrValue, Descriptor, DType, Graph, NamedAttrs, ops
+from graphtools.model import AttrValue, Descriptor, DType, Graph, NamedAttrs
 from graphtools.opmap.assembly import Assembly
 from graphtools.opmap.entries import MappingError
+from graphtools.vocabulary import ops
 
 MakeFunction = Callable[[Graph, Sequence[Descriptor], int], Graph]
 """From a subgraph, its arguments, and the number of the parent's input that is the first of them."""

@@ -8,7 +8,7 @@ from functools import partial
 
 from graphtools.errors import listing
 from graphtools.formats.tensorflow import ARGUMENT, RESULT, STORED_OP, signature
-from graphtools.model import Descriptor, DType, Graph, Node, Port, ops, topology
+from graphtools.model import Descriptor, DType, Graph, Node, Port, topology
 from graphtools.model.names import NameAllocator
 from graphtools.model.ports import input_names, output_names
 from graphtools.model.values import BLANK, int_attr
@@ -19,6 +19,7 @@ from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError
 from graphtools.opmap.fit import check_layouts
 from graphtools.opmap.report import NodeReport, Problem
 from graphtools.opmap.rewrites import REWRITES
+from graphtools.vocabulary import ops
 
 
 @dataclass

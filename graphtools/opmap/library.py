@@ -14,10 +14,10 @@ from graphtools.formats.opening.reading import blaming
 from graphtools.formats.plumbing.json_file import read_json
 from graphtools.formats.plumbing.json_shape import expect
 from graphtools.model import AttrValue, DType
-from graphtools.model.ge_dtypes import BY_GE_NAME
 from graphtools.opmap.entries import SECTIONS, Default, DynamicPort, Entry, FieldRule, Library, PortRule
 from graphtools.opmap.rewrites import REWRITES
 from graphtools.opmap.steps import EXPRESSION
+from graphtools.vocabulary.ge_dtypes import BY_GE_NAME
 
 DEFAULT_LIBRARY = Path(__file__).with_name("default_library.json")
 

@@ -6,14 +6,13 @@ from pathlib import Path
 from graphtools.errors import first_errors
 from graphtools.formats import save
 from graphtools.formats.tensorflow import ENDINGS, FUNCTIONS, TENSORFLOW_OPS, is_tensorflow, save_graphdef
-from graphtools.model import Graph, NamedAttrs, Node, ops
+from graphtools.model import Graph, NamedAttrs, Node
 from graphtools.model.values import int_attr
 from graphtools.opmap.converter import Converter, Job
 from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError
 from graphtools.opmap.library import load_library
 from graphtools.opmap.report import NodeReport, OpMapping
-
-_OTHER_OPERATORS = {"onnx": "ONNX", "atb": "ATB"}
+from graphtools.vocabulary import ops
 
 
 def map_ops(
@@ -33,10 +32,8 @@ def map_ops(
     to = to or ("ir" if has_tensorflow_ops else "tf")
     if to not in SECTIONS:
         raise MappingError(f"there is no direction {to!r}. Choose 'tf' or 'ir'.")
-    if graph.format in _OTHER_OPERATORS:
-        raise MappingError(
-            f"this graph has {_OTHER_OPERATORS[graph.format]} operators. Only GE's and TensorFlow's map."
-        )
+    if owner := graph.traits.own_operators:
+        raise MappingError(f"this graph has {owner} operators. Only GE's and TensorFlow's map.")
     if to == "ir" and not has_tensorflow_ops:
         raise MappingError("this is not a TensorFlow GraphDef, so it cannot go to GE. To make one, write a .pb file.")
     job = Job(library or load_library(), to, has_tensorflow_ops and to == "tf")

@@ -7,9 +7,10 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from graphtools.model import Descriptor, DType, Port, ge_dtypes
+from graphtools.model import Descriptor, DType, Port
 from graphtools.opmap.assembly import Assembly
 from graphtools.opmap.entries import MappingError
+from graphtools.vocabulary import ge_dtypes
 
 
 def _transposed(at: Assembly, port: Port, layout: str, wanted: str) -> Port:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeGuard
 
 from graphtools.formats.tensorflow import is_shape, string_tensor
-from graphtools.model import AttrValue, Descriptor, DType, Tensor, ge_dtypes
+from graphtools.model import AttrValue, Descriptor, DType, Tensor
 from graphtools.model.text import value_text
 from graphtools.opmap.entries import Direction, MappingError
+from graphtools.vocabulary import ge_dtypes
 
 _UNKNOWN_RANK = [-2]
 

@@ -12,12 +12,13 @@ import numpy
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.formats.data.arrays import gathered
 from graphtools.formats.onnx import item_shape
-from graphtools.model import Descriptor, Graph, Node, Port, ops, per_graph, reads, topology
+from graphtools.model import Descriptor, Graph, Node, Port, per_graph, reads, topology
 from graphtools.model.dtypes import BITS
 from graphtools.model.ports import disagreements
 from graphtools.model.values import int_attr
 from graphtools.runtime.runner import CannotRun
 from graphtools.runtime.values import Values, is_text
+from graphtools.vocabulary import ops
 
 _SIZES = ((2, 7), (3, 12), (1, 7), (1, 12), (1, 32), (1, 64), (1, 224), (1, 1))
 """Batch and length, in the order in which they are tried. Many models take only a batch of 1, or round sizes."""

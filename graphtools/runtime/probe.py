@@ -21,7 +21,7 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
     >>> [str(link.descriptor) for link in probe_boundary(cut).links][0]
     'float32[batch, tokens, 8]'
     """
-    if cut.graph.format != "onnx":
+    if not cut.graph.traits.can_run:
         return cut
     cut = _with_outer_values_probed(cut, max_weight_bytes)
     doubtful = {port: known for port, known in cut.boundary.produced.items() if _is_open(known)}

@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from graphtools.errors import GraphToolsError, listing
-from graphtools.model import Graph, ops
+from graphtools.model import Graph
 from graphtools.runtime.compare import Difference, TensorSummary, compare_values, summarise_value
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
 from graphtools.runtime.runner import CannotRun, Runner, first_runs
 from graphtools.runtime.values import Values
+from graphtools.vocabulary import ops
 
 _FLOAT16_NOTE = (
     "The difference is float16 rounding alone: onnxruntime keeps float32 between float16 operators, but must round at"

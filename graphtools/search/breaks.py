@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from graphtools.model import Graph, Node, ops, per_graph, reads, topology
+from graphtools.model import Graph, Node, per_graph, reads, topology
 from graphtools.search.shape_rules import unknown_shapes
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
+from graphtools.vocabulary import ops
 
 _CAUSES_IN_A_REASON = 3
 

@@ -10,13 +10,14 @@ from typing import Any
 
 from graphtools.checks.structure import verify_structure
 from graphtools.formats import with_export_warnings
-from graphtools.model import Descriptor, Finding, Graph, Port, ops, topology
+from graphtools.model import Descriptor, Finding, Graph, Port, topology
 from graphtools.model.ports import tensor_name
 from graphtools.search.sizes import Cost, Sizes
 from graphtools.search.walk import boundary_names
 from graphtools.search.wires import wires
 from graphtools.slicing import Slice, slice_flagged
 from graphtools.slicing.weights import weight_bytes
+from graphtools.vocabulary import ops
 
 CHAIN_VERSION = 1
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from graphtools.errors import SliceError, listing
-from graphtools.model import Graph, ops, topology
+from graphtools.model import Graph, topology
 from graphtools.search.min_cut import cheapest_set
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
+from graphtools.vocabulary import ops
 
 
 def suggest_by_bytes(

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from graphtools.formats.onnx import UNCONFIRMED
-from graphtools.model import Descriptor, Finding, Graph, Node, Port, ops, scopes, topology
+from graphtools.model import Descriptor, Finding, Graph, Node, Port, scopes, topology
 from graphtools.model.dtypes import BITS
 from graphtools.model.names import NameAllocator
 from graphtools.runtime import CannotRun, Runner, fit_feeds, input_sizes, make_feeds, probe_boundary
@@ -16,6 +16,7 @@ from graphtools.search.sizes import LENGTHS, Cost, Sizes
 from graphtools.search.wires import wires
 from graphtools.slicing import Boundary, slice_flagged
 from graphtools.slicing.stages import Feed
+from graphtools.vocabulary import ops
 
 
 def measured(sizes: Sizes, given: Mapping[str, int]) -> Sizes:

@@ -1,9 +1,10 @@
 """Which outputs have a shape that a compiler cannot tell from the shapes of the node's inputs."""
 
-from graphtools.model import Descriptor, Dim, Graph, Node, Port, ops, per_graph, reads, scopes, topology
-from graphtools.model.ops import ONNX_DATA_DEPENDENT
+from graphtools.model import Descriptor, Dim, Graph, Node, Port, per_graph, reads, scopes, topology
 from graphtools.search.walk import walk
 from graphtools.search.wires import wires
+from graphtools.vocabulary import ops
+from graphtools.vocabulary.ops import ONNX_DATA_DEPENDENT
 
 _FROM_DATA = "has a shape that depends on the data"
 
@@ -39,7 +40,7 @@ def unknown_shapes(graph: Graph) -> dict[Port, str]:
 
     A shape that is unknown only because an input's is does not count: it is known once that input has been computed.
     """
-    return _inferred(graph) if graph.format == "onnx" else _recorded(graph)
+    return _inferred(graph) if graph.traits.infers_shapes else _recorded(graph)
 
 
 def data_dependent(graph: Graph) -> set[Port]:

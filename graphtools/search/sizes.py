@@ -69,7 +69,7 @@ def tensor_sizes(
     >>> tensor_sizes(Graph("g", (x, Node("y", "Relu", (Port("x"),)))), {"length": 7}).dims
     {'batch': 1, 'length': 7}
     """
-    given, may_run = dict(dims or {}), probe and graph.format == "onnx"
+    given, may_run = dict(dims or {}), probe and graph.traits.can_run
     if feeds is not None and not may_run:
         raise GraphToolsError("inputs serve only to run an ONNX model, and none is run here. Leave them out.")
     if feeds is not None:
@@ -104,7 +104,7 @@ def sizes_of(graph: Graph, given: Sizes | None) -> Sizes:
 
 def _assumed_dims(graph: Graph) -> dict[str, int]:
     """A dimension that only ever comes first is taken for a batch."""
-    if graph.format == "onnx":
+    if graph.traits.infers_shapes:
         from graphtools.runtime import input_sizes
 
         # Any other name in an ONNX file stands for a size that follows from these.

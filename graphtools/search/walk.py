@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graphtools.errors import SliceError
-from graphtools.model import Graph, ops, per_graph, topology
+from graphtools.model import Graph, per_graph, topology
 from graphtools.model.cycles import running_blocks
 from graphtools.slicing.choose import require_unique_names
+from graphtools.vocabulary import ops
 
 
 @dataclass(frozen=True)

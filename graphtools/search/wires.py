@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphtools.model import Descriptor, Graph, Port, ops, per_graph, reads
+from graphtools.model import Descriptor, Graph, Port, per_graph, reads
 from graphtools.slicing.stages import expected_by
+from graphtools.vocabulary import ops
 
 
 class Wire(NamedTuple):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graphtools.errors import listing
-from graphtools.model import Graph, Node, Port, ops, per_graph, reads, topology
+from graphtools.model import Graph, Node, Port, per_graph, reads, topology
 from graphtools.model.ports import input_names, output_names
 from graphtools.model.values import int_attr
 from graphtools.symbols import Endpoint, Join, Symbols, find_symbols
 from graphtools.symbols.memory_rules import REFERENCED_VARIABLE
+from graphtools.vocabulary import ops
 
 _VARIABLES = ops.VARIABLES | {"RefData", "VarHandleOp"}
 _QUANTIZE = frozenset({"Quantize", "QuantizeV2", "QuantizeLinear", "DynamicQuantizeLinear", "AscendQuant"})
@@ -74,7 +75,7 @@ def _written_inputs(node: Node) -> set[int]:
 
 
 def _buffers(graph: Graph) -> Iterator[Bond]:
-    if graph.format == "onnx":  # ONNX values never alias
+    if not graph.traits.shares_buffers:
         return
     symbols = find_symbols(graph, "memory", strict=False)
     ids, top = symbols.ids, symbols.ids.scopes[0]

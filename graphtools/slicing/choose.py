@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from graphtools.errors import SliceError, did_you_mean, listing
-from graphtools.model import Graph, ops, per_graph, scopes, topology
+from graphtools.model import Graph, per_graph, scopes, topology
 from graphtools.model.names import repeated
 from graphtools.model.ports import tensor_names
+from graphtools.vocabulary import ops
 
 
 def choose(graph: Graph, names: Sequence[str], exact: bool) -> bytes:
@@ -26,7 +27,7 @@ def cut_position(graph: Graph, name: str) -> int:
     """The position of the top-level node with this name, or in ONNX of the one that makes this tensor."""
     if name in graph.positions:
         return graph.positions[name]
-    tensors = _tensor_producers(graph) if graph.format == "onnx" else {}
+    tensors = _tensor_producers(graph) if graph.traits.names_tensors else {}
     if name in tensors:
         return tensors[name]
     for scope in scopes(graph)[1:]:

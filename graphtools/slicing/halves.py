@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, compress
 
-from graphtools.model import Graph, Node, Port, ops, reads, scopes, topology
+from graphtools.model import Graph, Node, Port, reads, scopes, topology
 from graphtools.model.batch_nodes import with_batch_mark
 from graphtools.model.names import NameAllocator
 from graphtools.model.topology import rebind
 from graphtools.model.values import BLANK
 from graphtools.slicing.stages import Boundary
+from graphtools.vocabulary import ops
 
 _OUTPUT, _INPUT = "Node_Output", "Data_"
 

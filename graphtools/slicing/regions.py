@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from graphtools.model import Finding, Graph, ops, per_graph, topology
+from graphtools.model import Finding, Graph, per_graph, topology
 from graphtools.slicing.stages import Boundary
+from graphtools.vocabulary import ops
 
 
 class _Region(NamedTuple):

@@ -8,24 +8,14 @@ from functools import cached_property
 from typing import Any
 
 from graphtools.errors import SliceError
-from graphtools.model import (
-    Descriptor,
-    Finding,
-    Graph,
-    Port,
-    Scope,
-    find_scope,
-    ops,
-    per_graph,
-    standalone,
-    topology,
-)
+from graphtools.model import Descriptor, Finding, Graph, Port, Scope, find_scope, per_graph, standalone, topology
 from graphtools.model.ports import tensor_name
 from graphtools.slicing.choose import choose, require_closed, require_unique_names
 from graphtools.slicing.halves import remaining_half, sliced_half
 from graphtools.slicing.hazards import cut_warnings
 from graphtools.slicing.stages import STAGES, Boundary, Stage, run_stages
 from graphtools.symbols import Endpoint, RuleSet, find_symbols, format_symbol
+from graphtools.vocabulary import ops
 
 MAPPING_VERSION = 1
 

@@ -15,9 +15,10 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from graphtools.model import Descriptor, Graph, Port, ops, reads, topology
+from graphtools.model import Descriptor, Graph, Port, reads, topology
 from graphtools.model.ports import VIEW_OF
 from graphtools.model.values import BLANK
+from graphtools.vocabulary import ops
 
 Stage: TypeAlias = Literal["map", "replace", "merge", "describe"]
 STAGES: tuple[Stage, ...] = get_args(Stage)

@@ -2,8 +2,9 @@
 
 from itertools import compress
 
-from graphtools.model import Graph, Node, Tensor, ops, per_graph, topology
+from graphtools.model import Graph, Node, Tensor, per_graph, topology
 from graphtools.slicing import Slice
+from graphtools.vocabulary import ops
 
 
 @per_graph
@@ -18,7 +19,7 @@ def weight_bytes(graph: Graph) -> list[int]:
 
 
 def _own_bytes(graph: Graph, node: Node) -> int:
-    if node.type == "Const" and graph.format == "onnx":  # its descriptor is its value's, and quicker to reach
+    if node.type == "Const" and graph.traits.has_stand_ins:  # its descriptor is its value's, and quicker to reach
         return node.output_desc(0).nbytes or 0
     # An ONNX input may have a default value.
     if node.type not in ops.COPYABLE and not (node.type == ops.DATA and "value" in node.attrs):
@@ -38,7 +39,7 @@ def half_weights(cut: Slice) -> tuple[int, int]:
     sliced = sum(compress(sizes, cut.chosen))
     copies = sum(sizes[graph.positions[name]] for name in cut.boundary.copied)
     remaining = sum(sizes) - sliced + copies
-    if graph.format == "onnx" and not cut.is_whole:
+    if graph.traits.has_stand_ins and not cut.is_whole:
         for position in edges.of_type(ops.CONSTANTS):
             side = cut.chosen[position]
             if any(cut.chosen[consumer] == side for consumer in edges.consumers[position]):

@@ -5,18 +5,19 @@ That an output joins the inputs it feeds needs no rule here: `Symbols` follows e
 
 from collections.abc import Iterator
 
-from graphtools.model import Finding, Graph, Node, Scope, ops, per_graph, topology
+from graphtools.model import Finding, Graph, Node, Scope, per_graph, topology
 from graphtools.model.values import int_attr
 from graphtools.symbols.endpoint import Endpoint
 from graphtools.symbols.numbering import Join, Numbering, numbering
+from graphtools.vocabulary import ops
 
 
 @per_graph
 def edge_joins(graph: Graph) -> list[Join | Finding]:
     ids = numbering(graph)
-    borders = [join for scope in ids.scopes for join in _border_joins(ids, scope, graph.format == "ge_onnx")]
+    borders = [join for scope in ids.scopes for join in _border_joins(ids, scope, graph.traits.is_lossy)]
     # ONNX descriptors have no attributes, and not decoding them all keeps large models quick.
-    return borders if graph.format == "onnx" else [*borders, *_reference_joins(ids)]
+    return [*borders, *_reference_joins(ids)] if graph.traits.shares_buffers else borders
 
 
 def _border_joins(ids: Numbering, scope: Scope, is_lossy: bool) -> Iterator[Join | Finding]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from graphtools.model import Finding, Node, Scope, ops
+from graphtools.model import Finding, Node, Scope
 from graphtools.model.ports import input_names, output_names
 from graphtools.model.values import int_attr
 from graphtools.symbols.endpoint import Endpoint
 from graphtools.symbols.numbering import Join, Numbering
+from graphtools.vocabulary import ops
 
 REFERENCED_VARIABLE = "ref_var_src_var_name"
 

@@ -2,8 +2,9 @@ import pytest
 
 from graphtools import Descriptor, Graph, Node, Port, check_graph, find_symbols, load, load_sample, save, slice_graph
 from graphtools.builder import BuildError, GraphBuilder, list_tensors
-from graphtools.model import ops, scopes
+from graphtools.model import scopes
 from graphtools.model.ports import VIEW_OF
+from graphtools.vocabulary import ops
 
 
 def tensor(*shape, dtype="float16"):

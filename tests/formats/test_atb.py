@@ -3,7 +3,8 @@ import json
 import pytest
 
 from graphtools import FormatError, LimitError, check_graph, load, load_sample, save, slice_graph, verify_structure
-from graphtools.model import ops, scopes
+from graphtools.model import scopes
+from graphtools.vocabulary import ops
 from tests.corpus import CORPUS, needs_corpus
 
 LEAVES = {"atb_layer_test.json": 38, "atb_bloom7b_model_22k.json": 16, "atb_bloom7b_model_full.json": 471}

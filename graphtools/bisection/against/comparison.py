@@ -95,7 +95,7 @@ def bisect_against(
     'passes'
     """
     for role, graph in (("model", model), ("twin", twin)):
-        if graph and graph.format != "onnx":
+        if graph and not graph.traits.can_run:
             raise GraphToolsError(f"only ONNX models can be run and compared, and the {role} is {graph.format}.")
     if min(samples, faults) < 1:
         raise GraphToolsError("the numbers of samples and of faults must be at least 1.")

@@ -11,10 +11,11 @@ from graphtools.bisection.against.twin import Twin, graph_outputs
 from graphtools.bisection.evaluation import Evaluation
 from graphtools.bisection.probes import output_ports
 from graphtools.bisection.steps import steps
-from graphtools.model import Graph, Port, ops, reads, topology
+from graphtools.model import Graph, Port, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun
 from graphtools.runtime.values import Values, bytes_in
+from graphtools.vocabulary import ops
 
 _FIRST_STRETCH, _LONGEST_STRETCH = 16, 1000
 _STRETCH_BYTES = 2**27

@@ -7,9 +7,10 @@ from typing import Any, Literal
 import numpy
 
 from graphtools.errors import GraphToolsError
-from graphtools.model import AttrValue, Graph, Tensor, ops, topology
+from graphtools.model import AttrValue, Graph, Tensor, topology
 from graphtools.model.dtypes import BITS
 from graphtools.runtime.values import arrays_in, is_text
+from graphtools.vocabulary import ops
 
 _HALF_TYPES = {"float16", "bfloat16"}
 # An attention mask uses a huge negative number for minus infinity. Converters clip it to -10000, -65504 or -inf.

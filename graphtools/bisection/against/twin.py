@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from graphtools.bisection.extract import SOURCES
 from graphtools.bisection.probes import output_ports
 from graphtools.errors import GraphToolsError, listing
-from graphtools.model import AttrValue, Graph, Port, ops, per_graph, reads, topology
+from graphtools.model import AttrValue, Graph, Port, per_graph, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import fit_feeds
 from graphtools.runtime.values import Values
+from graphtools.vocabulary import ops
 
 
 def graph_outputs(graph: Graph) -> list[Port]:

@@ -9,7 +9,8 @@ from graphtools.dataflow.rules.functions import streams
 from graphtools.dataflow.rules.values import GRAPH, Place, value_findings
 from graphtools.dataflow.settings import read_batching
 from graphtools.errors import listing
-from graphtools.model import Finding, Graph, Node, Port, Scope, ops
+from graphtools.model import Finding, Graph, Node, Port, Scope
+from graphtools.vocabulary import ops
 
 MAX_DEPTH = 4
 

@@ -10,7 +10,8 @@ from graphtools.dataflow.rules.functions import function_findings
 from graphtools.dataflow.rules.values import Place, value_findings
 from graphtools.errors import FormatError
 from graphtools.formats.process_points import PROCESS_POINTS, ProcessPoint, read_process_points
-from graphtools.model import Finding, Graph, Node, ops, topology
+from graphtools.model import Finding, Graph, Node, topology
+from graphtools.vocabulary import ops
 
 
 def point_findings(graph: Graph, node: Node, keys: dict[str, str]) -> Iterator[Finding]:

@@ -12,7 +12,8 @@ from graphtools.dataflow.simulation.preflight import preflight
 from graphtools.dataflow.simulation.result import Delivery, Incident, Simulation
 from graphtools.dataflow.simulation.stage import Record, Stage
 from graphtools.formats.data.trace import Trace
-from graphtools.model import Graph, Port, ops, topology
+from graphtools.model import Graph, Port, topology
+from graphtools.vocabulary import ops
 
 
 def simulate(graph: Graph, trace: Trace) -> Simulation:

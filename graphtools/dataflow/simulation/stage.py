@@ -12,7 +12,8 @@ from graphtools.dataflow.simulation.packet import Packet, rows_of
 from graphtools.dataflow.simulation.result import Delivery, Incident
 from graphtools.errors import LimitError
 from graphtools.formats.data.trace import NO_FLAGS
-from graphtools.model import Descriptor, Node, ops
+from graphtools.model import Descriptor, Node
+from graphtools.vocabulary import ops
 
 MAX_DELIVERIES = 10_000_000
 MAX_ITEMS = 100_000_000

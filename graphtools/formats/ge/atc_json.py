@@ -16,7 +16,8 @@ from graphtools.formats.plumbing.json_file import read_json
 from graphtools.formats.plumbing.newer_text import unknown_warnings
 from graphtools.formats.plumbing.progress import phase, tracked
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import Graph, ops
+from graphtools.model import Graph
+from graphtools.vocabulary import ops
 
 _ESCAPED_TEXT = re.compile(rb"""(?:[ !#-\[\]-\xff]++|\\["'\\nrt]|\\[0-3][0-7]{2})*+""")
 _JSON_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}

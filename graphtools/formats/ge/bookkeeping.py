@@ -8,8 +8,9 @@ from collections.abc import Iterable
 
 from graphtools.formats.ge.decode import is_from_ge
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import Graph, Port, ops, topology
+from graphtools.model import Graph, Port, topology
 from graphtools.model.values import int_attr
+from graphtools.vocabulary import ops
 
 _CONTROL = -1
 _OUTPUT_NAMES = "attr_model_out_nodes_name"

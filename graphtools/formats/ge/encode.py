@@ -8,9 +8,10 @@ from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, encode_attr
 from graphtools.formats.plumbing.extras import restore_fields
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.formats.process_points import with_binary_process_points
-from graphtools.model import Graph, NamedAttrs, Node, ops, scopes, topology
+from graphtools.model import Graph, NamedAttrs, Node, scopes, topology
 from graphtools.model.names import NameAllocator
 from graphtools.model.values import int_attr
+from graphtools.vocabulary import ops
 
 
 def encode_model(graph: Graph) -> Message:

@@ -12,7 +12,8 @@ from graphtools.formats.ge.schema import AttrDef, AttrGroups, OpDef, TensorDescr
 from graphtools.formats.ge.values import encode_attr
 from graphtools.formats.plumbing.newer_text import parse_snippet
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import RawString, ge_dtypes
+from graphtools.model import RawString
+from graphtools.vocabulary import ge_dtypes
 
 _VALUE_FIELDS = {1: "f", 2: "i", 3: "s", 6: "floats", 7: "ints", 8: "strings"}
 _OP_FIELDS = {

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from graphtools.errors import listing
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import ops
+from graphtools.vocabulary import ops
 
 _OWNER_TYPES = ops.IF | ops.CASE | ops.WHILE | ops.CALLS | {"For"}
 _CALLER_NAME = re.compile(r"(.+)_PartitionedCall_\d+")

@@ -3,7 +3,8 @@
 from typing import Any
 
 from graphtools.formats.plumbing.protobuf import string_value
-from graphtools.model import AttrValue, Descriptor, DType, NamedAttrs, Opaque, RawString, Tensor, ge_dtypes
+from graphtools.model import AttrValue, Descriptor, DType, NamedAttrs, Opaque, RawString, Tensor
+from graphtools.vocabulary import ge_dtypes
 
 _KINDS: tuple[tuple[Any, str], ...] = (
     (bool, "b"),

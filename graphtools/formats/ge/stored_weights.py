@@ -6,8 +6,9 @@ from itertools import count
 from pathlib import Path
 
 from graphtools.errors import FormatError, listing
-from graphtools.model import Graph, Node, Tensor, ops, scopes
+from graphtools.model import Graph, Node, Tensor, scopes
 from graphtools.model.values import int_attr
+from graphtools.vocabulary import ops
 
 INLINE_LIMIT = 7 * 2**28
 """A protobuf message ends at 2 GiB, and the graph itself needs room too."""

@@ -3,7 +3,8 @@
 from graphtools.errors import FormatError
 from graphtools.formats.plumbing.extras import restore_fields
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import AttrValue, Descriptor, Dim, ge_dtypes
+from graphtools.model import AttrValue, Descriptor, Dim
+from graphtools.vocabulary import ge_dtypes
 
 FIELDS = frozenset({"name", "dtype", "shape", "layout"})
 

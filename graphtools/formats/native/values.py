@@ -12,8 +12,8 @@ from graphtools.errors import FormatError
 from graphtools.formats.plumbing.json_shape import expect, expect_object, shown
 from graphtools.model import Attrs, AttrValue, Descriptor, Dim, DType, NamedAttrs, Opaque, RawString, Tensor
 from graphtools.model.dtypes import BITS, UNSIZED
-from graphtools.model.ge_dtypes import BY_GE_NAME
 from graphtools.model.values import NO_ATTRS
+from graphtools.vocabulary.ge_dtypes import BY_GE_NAME
 
 _DESCRIPTOR_KEYS = ("name", "dtype", "shape", "layout", "attrs", "extras")
 _TAGS = ("$bytes", "$string", "$float", "$dtype", "$descriptor", "$tensor", "$named", "$opaque", "$object")

@@ -19,9 +19,10 @@ from graphtools.formats.onnx.views import (
     WeightAttrs,
 )
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, ops, topology
+from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, topology
 from graphtools.model.names import NameAllocator, repeated
 from graphtools.model.values import NO_ATTRS, LazyDescriptors
+from graphtools.vocabulary import ops
 
 # An operator of another domain must not pass for one that shapes the graph.
 _STRUCTURAL = ops.GRAPH_INPUTS | ops.COPYABLE | {ops.NET_OUTPUT, ops.INNER_DATA, ops.INNER_NET_OUTPUT}

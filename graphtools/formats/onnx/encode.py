@@ -14,9 +14,10 @@ from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.values import without, write_attribute, write_tensor
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import Attrs, Graph, Node, Port, ops, topology
+from graphtools.model import Attrs, Graph, Node, Port, topology
 from graphtools.model.ports import tensor_names
 from graphtools.model.values import int_attr
+from graphtools.vocabulary import ops
 
 _TensorNames: TypeAlias = ChainMap[str, Sequence[str]]
 

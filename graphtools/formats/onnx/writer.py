@@ -7,10 +7,11 @@ from graphtools.errors import listing
 from graphtools.formats.onnx import views
 from graphtools.formats.onnx.encode import encode, model_rest, source_of, unread_constants
 from graphtools.formats.onnx.external import write_model
-from graphtools.model import Finding, Graph, ops, per_graph
+from graphtools.model import Finding, Graph, per_graph
 from graphtools.model.dtypes import is_container
 from graphtools.model.ports import tensor_names
 from graphtools.slicing import Slice
+from graphtools.vocabulary import ops
 
 
 def write(graph: Graph, path: Path) -> None:

@@ -15,8 +15,9 @@ from graphtools.formats.plumbing.protobuf import Message, parse_binary
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import decode_attrs, decode_shape, is_shape
-from graphtools.model import Attrs, Descriptor, Dim, Graph, Node, Port, ops
+from graphtools.model import Attrs, Descriptor, Dim, Graph, Node, Port
 from graphtools.model.names import NameAllocator
+from graphtools.vocabulary import ops
 
 STORED_OP = "tf.op"
 """On a Data: the op that the file has."""

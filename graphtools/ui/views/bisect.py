@@ -31,7 +31,7 @@ def keep(workspace: Workspace, search: Bisection) -> None:
 
 def show(workspace: Workspace) -> None:
     judge = "By hand"
-    if workspace.target.format == "onnx":
+    if workspace.target.traits.can_run:
         judges = (judge, "Against a twin", "Against the optimiser")
         judge = st.segmented_control(
             "Judge", judges, default=judge, required=True, key="bisect_judge", label_visibility="collapsed"

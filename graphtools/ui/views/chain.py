@@ -80,7 +80,7 @@ def _actions(workspace: Workspace, chain: Chain) -> None:
 
 
 def _verified(chain: Chain) -> tuple[list[str], "runtime.NumericReport | None"]:
-    numeric = runtime.verify_numeric(chain.graph, chain.pieces) if chain.graph.format == "onnx" else None
+    numeric = runtime.verify_numeric(chain.graph, chain.pieces) if chain.graph.traits.can_run else None
     return verify_chain_structure(chain), numeric
 
 

@@ -36,7 +36,7 @@ def show(workspace: Workspace) -> None:
             workspace.highlight([link.source, *(port.node for port in link.consumers)])
         with st.container(horizontal=True):
             csv_download(lambda: frame, "io_mapping.csv")
-            if cut.graph.format == "onnx" and not is_probed:
+            if cut.graph.traits.can_run and not is_probed:
                 asked = {"cut_to_probe": cut}
                 st.button("Recover shapes", help="Runs the model once.", on_click=workspace.notes.update, args=(asked,))
     _others(workspace, cut)

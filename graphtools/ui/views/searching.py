@@ -24,8 +24,8 @@ def current_sizes(workspace: Workspace) -> Sizes:
 
 def sizes_editor(workspace: Workspace, sizes: Sizes) -> None:
     """What the estimates rest on, where there is anything to choose."""
-    notes, is_onnx = workspace.notes, workspace.target.format == "onnx"
-    if not sizes.dims and not is_onnx:
+    notes, can_run = workspace.notes, workspace.target.traits.can_run
+    if not sizes.dims and not can_run:
         return
 
     def set_dimension(name: str) -> None:
@@ -33,12 +33,12 @@ def sizes_editor(workspace: Workspace, sizes: Sizes) -> None:
 
     assumed = list(sizes.dims.items())[:_MOST_DIMENSIONS]
     title = f"Estimated at {', '.join(f'{name} = {size}' for name, size in assumed[:3])}" if assumed else "Sizes"
-    title += " · model not run" * (is_onnx and not sizes.may_run)
+    title += " · model not run" * (can_run and not sizes.may_run)
     with st.popover(plain(title), icon=":material/straighten:", type="tertiary", key="search_sizes"):
         for name, size in assumed:
             st.session_state[f"search_dim_{name}"] = size
             st.number_input(plain(name), 1, key=f"search_dim_{name}", on_change=set_dimension, args=(name,))
-        if is_onnx:
+        if can_run:
             st.session_state["search_runs"] = notes["search_runs"]
             st.toggle(
                 "Run the model to find its shapes",

@@ -30,7 +30,7 @@ def show(workspace: Workspace) -> None:
     if cut is None:
         return
     _structure(workspace, cut)
-    if cut.graph.format != "onnx":
+    if not cut.graph.traits.can_run:
         st.caption("Only ONNX models can be run here, so the structure is all that is checked.")
     elif cut.stage != "describe":
         st.caption("The halves can be run once the last stage has described their inputs.")
