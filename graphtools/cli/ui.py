@@ -1,5 +1,4 @@
 import socket
-import sys
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
 from importlib.resources import files
@@ -30,15 +29,13 @@ def run(arguments: Namespace) -> int:
     if arguments.file:
         words += ["--", str(Path(arguments.file).absolute())]
 
-    from streamlit.web.cli import main
-
-    from graphtools.ui.process import prepare_process
+    from graphtools.ui.app import prepare_process
+    from graphtools.ui.streamlit_private import run_command
 
     for module in _PRELOADED:
         import_module(f"graphtools.{module}")
     prepare_process()
-    sys.argv = ["streamlit", *words]
-    main(prog_name="streamlit", standalone_mode=False)
+    run_command(words)
     return 0
 
 

@@ -1,17 +1,19 @@
 """The frame around the pages."""
 
+import gc
 import logging
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
 
-from graphtools.ui.outbox import deliver
-from graphtools.ui.process import prepare_process
+from graphtools.ui.streamlit_private import STYLESHEET, stop_address_lookups
+from graphtools.ui.transfer.outbox import deliver
 from graphtools.ui.widgets import errors_shown, plain
 
-_HERE = Path(__file__).parent
+_IMAGES = Path(__file__).with_name("images")
 _PAGES = {
     "slicer": ("Slicer", "content_cut"),
     "build": ("Build", "construction"),
@@ -20,12 +22,21 @@ _PAGES = {
 }
 
 
+@cache
+def prepare_process() -> None:
+    """What the server's process needs once, beyond what Streamlit's configuration can say."""
+    stop_address_lookups()
+    # A graph is millions of small objects and no garbage. Collect rarely, and never walk the libraries again.
+    gc.set_threshold(100_000, 10, 100)
+    gc.freeze()
+
+
 def main() -> None:
     prepare_process()
-    logo = str(_HERE / "logo.svg")
+    logo = str(_IMAGES / "logo.svg")
     st.set_page_config(page_title="graphtools", page_icon=logo, layout="wide", initial_sidebar_state=270)
-    st.logo(str(_HERE / "wordmark.svg"), icon_image=logo)
-    st.html(_HERE / "app.css")
+    st.logo(str(_IMAGES / "wordmark.svg"), icon_image=logo)
+    st.html(STYLESHEET)
     pages = {
         name: st.Page(_shower(name), title=title, icon=f":material/{icon}:", url_path=name, default=name == "slicer")
         for name, (title, icon) in _PAGES.items()

@@ -6,10 +6,12 @@ import streamlit as st
 
 from graphtools import summarise
 from graphtools.model import scopes
-from graphtools.ui import cut_picker, downloads, graph_panel, session_file, source_picker
-from graphtools.ui.address import read_address, write_address
+from graphtools.ui import graph_panel
+from graphtools.ui.browser_session import read_address, slicer_state, write_address
+from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_picker
+from graphtools.ui.state import Pane
+from graphtools.ui.state.slicer import SlicerState
 from graphtools.ui.widgets import errors_shown, plain, show_error
-from graphtools.ui.workspace import Workspace, current
 
 _VIEWS = {
     "Halves": "halves",
@@ -32,60 +34,62 @@ def show() -> None:
     def progress(share: float, doing: str) -> None:
         messages.progress(min(1.0, max(0.0, share)), plain(doing))
 
-    read_address(progress)
-    workspace = current()
-    source_picker.open_requested(workspace, progress)
+    slicer = slicer_state()
+    pane = slicer.pane
+    read_address(slicer, progress)
+    source_picker.open_requested(slicer, progress)
     messages.empty()
-    workspace.highlight(())
-    before = _shown_state(workspace)
+    pane.highlight(())
+    before = _shown_state(pane)
     with st.sidebar:
-        source_picker.show(workspace)
-        cut_picker.show(workspace)
-        downloads.show(workspace)
+        source_picker.show(pane)
+        cut_picker.show(pane)
+        downloads.show(pane)
         with errors_shown():
-            session_file.show(workspace)
+            session_file.show(pane)
     with header:
-        _header(workspace)
-    problems = [problem for problem in (workspace.error, workspace.refusal) if problem]
-    if problems or workspace.graph.warnings:
+        _header(slicer)
+    problems = [problem for problem in (pane.error, pane.refusal) if problem]
+    if problems or pane.graph.warnings:
         with messages.container(key="notice"):
             for problem in problems:
                 show_error(problem)
             if not problems:
-                st.caption(f":orange[:material/warning:] {plain(' '.join(workspace.graph.warnings)[:400])}")
-    _panels(workspace)
-    write_address(workspace)
-    if _shown_state(workspace) != before:
+                st.caption(f":orange[:material/warning:] {plain(' '.join(pane.graph.warnings)[:400])}")
+    _panels(slicer)
+    write_address(slicer)
+    if _shown_state(pane) != before:
         st.rerun()
 
 
-def _shown_state(workspace: Workspace) -> object:
-    return workspace.scope, workspace.cut_names, workspace.exact, workspace.stage
+def _shown_state(pane: Pane) -> object:
+    return pane.scope, pane.cut_names, pane.work.exact, pane.opened.stage
 
 
-def _header(workspace: Workspace) -> None:
-    summary, lineage = summarise(workspace.graph), workspace.scope.lineage
+def _header(slicer: SlicerState) -> None:
+    pane = slicer.pane
+    summary, lineage = summarise(pane.graph), pane.scope.lineage
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        if workspace.subgraph is None:
-            st.markdown(f"**{plain(workspace.title)}**", width="content")
+        if pane.subgraph is None:
+            st.markdown(f"**{plain(pane.opened.source.title)}**", width="content")
         else:
             st.button(
-                plain(workspace.title),
+                plain(pane.opened.source.title),
                 type="tertiary",
                 icon=":material/arrow_back:",
-                on_click=workspace.enter,
+                on_click=pane.enter,
                 args=(None,),
             )
             for scope in lineage[:-1]:
-                if scope.graph is not workspace.graph:
+                if scope.graph is not pane.graph:
                     label = f"› {plain(scope.label)}"
-                    st.button(label, type="tertiary", on_click=workspace.enter, args=(scope.label,))
-            st.markdown(f"› **{plain(workspace.scope.label)}**", width="content")
-        st.caption(f"{summary.format} · {len(workspace.scope.graph.nodes):,} nodes", width="stretch")
+                    st.button(label, type="tertiary", on_click=pane.enter, args=(scope.label,))
+            st.markdown(f"› **{plain(pane.scope.label)}**", width="content")
+        st.caption(f"{summary.format} · {len(pane.scope.graph.nodes):,} nodes", width="stretch")
         if summary.graphs > 1:
-            _subgraph_picker(workspace)
-        st.session_state.setdefault("layout", workspace.layout if workspace.layout in _LAYOUTS else "beside")
-        workspace.layout = (
+            _subgraph_picker(pane)
+        st.session_state.setdefault("layout", slicer.layout if slicer.layout in _LAYOUTS else "beside")
+        slicer.layout = (
             st.segmented_control(
                 "Views beside or below the graph",
                 _LAYOUTS,
@@ -98,41 +102,41 @@ def _header(workspace: Workspace) -> None:
         )
 
 
-def _subgraph_picker(workspace: Workspace) -> None:
-    labels = [scope.label for scope in scopes(workspace.graph)[1:1001]]
-    st.session_state["subgraph"] = workspace.subgraph if workspace.subgraph in labels else None
+def _subgraph_picker(pane: Pane) -> None:
+    labels = [scope.label for scope in scopes(pane.graph)[1:1001]]
+    st.session_state["subgraph"] = pane.subgraph if pane.subgraph in labels else None
     st.selectbox(
         "Subgraph",
         labels,
         index=None,
         key="subgraph",
-        on_change=lambda: workspace.enter(st.session_state["subgraph"]),
+        on_change=lambda: pane.enter(st.session_state["subgraph"]),
         placeholder="Open a subgraph",
         label_visibility="collapsed",
-        width=230 if workspace.subgraph is None else 140,  # the breadcrumb then has the name
+        width=230 if pane.subgraph is None else 140,  # the breadcrumb then has the name
     )
 
 
-def _panels(workspace: Workspace) -> None:
-    is_beside = workspace.layout == "beside"
+def _panels(slicer: SlicerState) -> None:
+    pane, is_beside = slicer.pane, slicer.layout == "beside"
     picture, views = st.columns([1.08, 1], gap="small") if is_beside else (st.container(), st.container())
     # The halves of a large graph take a while to build, so they are not what a click leads to unasked.
-    is_large = len(workspace.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
-    first = workspace.view if workspace.view in _VIEWS else "Halves"
+    is_large = len(pane.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
+    first = slicer.view if slicer.view in _VIEWS else "Halves"
     st.session_state.setdefault(f"view_{is_large}", "IO mapping" if is_large and first == "Halves" else first)
-    with views.container(key=f"views_{workspace.layout}"):
+    with views.container(key=f"views_{slicer.layout}"):
         tabs = st.tabs(list(_VIEWS), key=f"view_{is_large}", on_change="rerun")
-    tab, workspace.view = next((pair for pair in zip(tabs, _VIEWS, strict=True) if pair[0].open), (tabs[0], "Halves"))
-    name = _VIEWS[workspace.view]
+    tab, slicer.view = next((pair for pair in zip(tabs, _VIEWS, strict=True) if pair[0].open), (tabs[0], "Halves"))
+    name = _VIEWS[slicer.view]
 
     def show_picture() -> None:
         with picture, errors_shown():
-            graph_panel.show(workspace, "calc(100vh - 128px - var(--notice-height, 0px))" if is_beside else "62vh")
+            graph_panel.show(pane, "calc(100vh - 128px - var(--notice-height, 0px))" if is_beside else "62vh")
 
     def show_view() -> None:
         with tab, errors_shown():
-            import_module(f"graphtools.ui.views.{name}").show(workspace)
+            import_module(f"graphtools.ui.views.{name}").show(pane)
 
     # A view may light nodes up, so it goes first. The halves never do, and must not delay the recolouring.
-    for step in (show_picture, show_view) if name == "halves" and workspace.cut else (show_view, show_picture):
+    for step in (show_picture, show_view) if name == "halves" and pane.cut else (show_view, show_picture):
         step()

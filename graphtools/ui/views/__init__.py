@@ -1,1 +1,1 @@
-"""The tabs beside the slicer's canvas. Each module has `show(workspace)`."""
+"""The tabs beside the slicer's canvas. Each module has `show(pane)`."""

@@ -5,13 +5,12 @@ from functools import partial
 import streamlit as st
 
 from graphtools.bisection import Bisection, Probe, Verdict, probe_bytes, probe_ending, reproduce, zip_report
-from graphtools.ui.outbox import download_button
+from graphtools.ui.state import Pane
+from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views import bisect_against
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
 from graphtools.ui.widgets import counted, plain
-from graphtools.ui.workspace import Workspace
 
-_NOTE = "bisection"
 _ANSWERS: dict[Verdict, tuple[str, str]] = {
     "good": (":material/check:", "The probe works."),
     "bad": (":material/close:", "The probe shows the fault."),
@@ -19,44 +18,34 @@ _ANSWERS: dict[Verdict, tuple[str, str]] = {
 }
 
 
-def by_hand(workspace: Workspace) -> Bisection:
-    """The search that the user is answering."""
-    search: Bisection = workspace.notes.setdefault(_NOTE, Bisection(workspace.target))
-    return search
-
-
-def keep(workspace: Workspace, search: Bisection) -> None:
-    workspace.notes[_NOTE] = search
-
-
-def show(workspace: Workspace) -> None:
+def show(pane: Pane) -> None:
     judge = "By hand"
-    if workspace.target.traits.can_run:
+    if pane.target.traits.can_run:
         judges = (judge, "Against a twin", "Against the optimiser")
         judge = st.segmented_control(
             "Judge", judges, default=judge, required=True, key="bisect_judge", label_visibility="collapsed"
         )
     if judge == "By hand":
-        _by_hand(workspace, by_hand(workspace))
+        _by_hand(pane, pane.bisection)
     else:
-        bisect_against.show(workspace, has_twin=judge == "Against a twin")
+        bisect_against.show(pane, has_twin=judge == "Against a twin")
 
 
-def _by_hand(workspace: Workspace, search: Bisection) -> None:
+def _by_hand(pane: Pane, search: Bisection) -> None:
     if search.trials:
-        workspace.highlight(search.suspects)
+        pane.highlight(search.suspects)
     if search.probe:
-        _question(workspace, search, search.probe)
+        _question(pane, search, search.probe)
     else:
         show_outcome(search)
     if search.has_fault:
         with st.container(horizontal=True, gap="small"):
-            adopt_button(workspace, search, key="bisect_adopt")
+            adopt_button(pane, search, key="bisect_adopt")
             download_button("Reproducer", lambda: _reproducer_zip(search), "reproducer.zip")
     with st.container(horizontal=True, gap="small"):
-        back = partial(st.button, type="tertiary", on_click=keep, disabled=not search.trials)
-        back("Undo answer", icon=":material/undo:", args=(workspace, search.undo()))
-        back("Start over", icon=":material/replay:", args=(workspace, Bisection(search.graph)))
+        back = partial(st.button, type="tertiary", on_click=pane.work.set_answers, disabled=not search.trials)
+        back("Undo answer", icon=":material/undo:", args=(search.undo().trials,))
+        back("Start over", icon=":material/replay:", args=((),))
     if search.trials:
         trials_table(search.to_json()["trials"])
     else:
@@ -70,7 +59,7 @@ def _reproducer_zip(search: Bisection) -> bytes:
     return zip_report(search.to_json(), [reproduce(search)])
 
 
-def _question(workspace: Workspace, search: Bisection, probe: Probe) -> None:
+def _question(pane: Pane, search: Bisection, probe: Probe) -> None:
     number, left, count = len(search.trials) + 1, search.probes_left, len(search.suspects)
     standing = f"{counted(count, 'suspect')} · at most {counted(left, 'more probe')}"
     st.progress((number - 1) / (number - 1 + left), standing)
@@ -93,7 +82,7 @@ def _question(workspace: Workspace, search: Bisection, probe: Probe) -> None:
                     help=meaning,
                     # A second click on an old button must not answer for the next probe.
                     key=f"bisect_{verdict}_{number}",
-                    on_click=keep,
-                    args=(workspace, search.answer(verdict)),
+                    on_click=pane.work.set_answers,
+                    args=(search.answer(verdict).trials,),
                     width="stretch",
                 )

@@ -10,19 +10,18 @@ import streamlit as st
 from graphtools import runtime
 from graphtools.bisection import zip_report
 from graphtools.errors import listing
-from graphtools.ui.outbox import download_button
-from graphtools.ui.source import Source
-from graphtools.ui.upload_widgets import uploaded_path
-from graphtools.ui.uploads import Upload
+from graphtools.ui.state import Pane, Source
+from graphtools.ui.state.uploads import Upload
+from graphtools.ui.transfer.inbox import uploaded_path
+from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
 from graphtools.ui.widgets import alert, plain
-from graphtools.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from graphtools.bisection.against import Comparison
 
 
-def show(workspace: Workspace, has_twin: bool) -> None:
+def show(pane: Pane, has_twin: bool) -> None:
     note, files = f"comparison_{has_twin}", []
     if has_twin:
         label = "An edited or lower-precision twin of this model, with its weight file if it has one"
@@ -37,16 +36,16 @@ def show(workspace: Workspace, has_twin: bool) -> None:
     if is_asked:
         from graphtools.bisection.against import bisect_against
 
-        workspace.notes.pop(note, None)
+        pane.work.notes.pop(note, None)
         with st.spinner("Comparing", show_time=True):
             twin = Source.of_upload(Upload.of(files)) if has_twin else None
             inputs = [runtime.read_feeds(uploaded_path(file)) for file in samples]
-            found = bisect_against(workspace.target, twin.load() if twin else None, inputs=inputs, **options)
+            found = bisect_against(pane.target, twin.load() if twin else None, inputs=inputs, **options)
         # The upload stays on disk while its source is kept, and the reproducer reads the twin's weights there.
-        workspace.notes[note] = found, twin
-    if note in workspace.notes:
-        found, twin = workspace.notes[note]
-        _result(workspace, found, listing(file.name for file in twin.upload.files) if twin else "the optimised run")
+        pane.work.notes[note] = found, twin
+    if note in pane.work.notes:
+        found, twin = pane.work.notes[note]
+        _result(pane, found, listing(file.name for file in twin.upload.files) if twin else "the optimised run")
 
 
 def _options(is_seeded: bool) -> dict[str, Any]:
@@ -62,15 +61,15 @@ def _options(is_seeded: bool) -> dict[str, Any]:
     return {"rtol": rtol, "atol": atol, "samples": samples, "faults": faults, "masked": masked}
 
 
-def _result(workspace: Workspace, found: Comparison, other: str) -> None:
+def _result(pane: Pane, found: Comparison, other: str) -> None:
     report = found.to_json()
-    workspace.highlight(name for fault in found.faults for name in fault.search.suspects)
+    pane.highlight(name for fault in found.faults for name in fault.search.suspects)
     show_outcome(found.searches[0])
     for number, fault in enumerate(found.faults, 1):
         with st.container(border=True):
             st.markdown(f"**{plain(' or '.join(fault.search.suspects)[:300])}**: {plain(fault.detail)}")
             with st.container(horizontal=True, gap="small"):
-                adopt_button(workspace, fault.search, key=f"bisect_adopt_{number}")
+                adopt_button(pane, fault.search, key=f"bisect_adopt_{number}")
                 make = partial(lambda each: zip_report(report, [each.reproducer()]), fault)
                 download_button("Reproducer", make, f"reproducer_{number}.zip")
     if strange := found.first_non_finite:

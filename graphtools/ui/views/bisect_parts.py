@@ -7,8 +7,8 @@ import pandas
 import streamlit as st
 
 from graphtools.bisection import Bisection
+from graphtools.ui.state import Pane
 from graphtools.ui.widgets import plain
-from graphtools.ui.workspace import Workspace
 
 
 def show_outcome(search: Bisection) -> None:
@@ -20,10 +20,10 @@ def show_outcome(search: Bisection) -> None:
         st.warning(plain(search.summary), icon=":material/help:")
 
 
-def adopt_button(workspace: Workspace, search: Bisection, key: str) -> None:
+def adopt_button(pane: Pane, search: Bisection, key: str) -> None:
     label = "Cut at the culprit" if search.culprit else "Cut after the suspects"
     names = search.suspects
-    st.button(label, type="primary", icon=":material/content_cut:", key=key, on_click=workspace.set_cut, args=(names,))
+    st.button(label, type="primary", icon=":material/content_cut:", key=key, on_click=pane.set_cut, args=(names,))
 
 
 def trials_table(trials: Sequence[Mapping[str, Any]]) -> None:

@@ -16,66 +16,66 @@ from graphtools.search import (
     zip_chain,
 )
 from graphtools.slicing.weights import size_text
-from graphtools.ui.frames import findings_table
-from graphtools.ui.outbox import download_button
+from graphtools.ui.state import Pane
+from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, sizes_editor
 from graphtools.ui.widgets import alert, counted, show_error, show_success
-from graphtools.ui.workspace import Workspace
+from graphtools.ui.widgets.frames import findings_table
 
 _PIECES_A_PAGE = 12
 _WAYS = ("Balanced parts", "At shape breaks", "At nodes")
 
 
-def show(workspace: Workspace) -> None:
-    sizes = current_sizes(workspace)
+def show(pane: Pane) -> None:
+    sizes = current_sizes(pane)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         way = st.segmented_control(
             "Boundaries", _WAYS, default=_WAYS[0], required=True, key="chain_way", label_visibility="collapsed"
         )
-        sizes_editor(workspace, sizes)
-    chain = _chain(workspace, way, sizes)
+        sizes_editor(pane, sizes)
+    chain = _chain(pane, way, sizes)
     if chain is None:
         st.info("Choose the nodes after which a piece ends.", icon=":material/content_cut:")
         return
-    _actions(workspace, chain)
-    _pieces(workspace, chain)
+    _actions(pane, chain)
+    _pieces(pane, chain)
     if count := len(chain.warnings):
         with st.expander(f":orange[{counted(count, 'warning')}]", not chain.joints, icon=":material/warning:"):
             findings_table(chain.warnings)
 
 
-def _chain(workspace: Workspace, way: str, sizes: Sizes) -> Chain | None:
+def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
     def made(make: Callable[..., Chain], *arguments: object) -> Chain:
         with st.spinner("Cutting the pieces"):
-            return workspace.memo.get("chain", make, workspace.target, *arguments, sizes=sizes)
+            return pane.memo.get("chain", make, pane.target, *arguments, sizes=sizes)
 
     if way == "At shape breaks":
         return made(chain_by_shape)
     if way == "At nodes":
-        workspace.notes.setdefault("chain_nodes", list(workspace.cut_names[:_PIECES_A_PAGE]))
-        names = node_picker(workspace, "A piece ends after", "chain_nodes", "Choose nodes")
+        pane.work.notes.setdefault("chain_nodes", list(pane.cut_names[:_PIECES_A_PAGE]))
+        names = node_picker(pane, "A piece ends after", "chain_nodes", "Choose nodes")
         return made(chain_at, names) if names else None
-    most = most_parts(workspace.target)
-    st.session_state["chain_parts"] = workspace.notes.setdefault("chain_parts", min(3, most))
+    most = most_parts(pane.target)
+    st.session_state["chain_parts"] = pane.work.notes.setdefault("chain_parts", min(3, most))
     parts = st.number_input(
         "Parts of about equal weight",
         1,
         most,
         key="chain_parts",
-        on_change=lambda: workspace.notes.update(chain_parts=st.session_state["chain_parts"]),
+        on_change=lambda: pane.work.notes.update(chain_parts=st.session_state["chain_parts"]),
         width=200,
     )
     return made(chain_in_parts, parts)
 
 
-def _actions(workspace: Workspace, chain: Chain) -> None:
+def _actions(pane: Pane, chain: Chain) -> None:
     with st.container(horizontal=True):
         download_button("Download the pieces", lambda: zip_chain(chain), "pieces.zip")
         if st.button("Verify the chain", icon=":material/fact_check:"):
-            workspace.notes["chain_to_verify"] = chain
-    if workspace.notes.get("chain_to_verify") is chain:
+            pane.work.notes["chain_to_verify"] = chain
+    if pane.work.notes.get("chain_to_verify") is chain:
         with st.spinner("Verifying"):
-            problems, numeric = workspace.memo.get("chain_verdict", _verified, chain)
+            problems, numeric = pane.memo.get("chain_verdict", _verified, chain)
         _verdict(problems, numeric)
 
 
@@ -99,7 +99,7 @@ def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> No
         show_error(f"Run in turn, the pieces do not give the model's outputs: {numeric.reason}")
 
 
-def _pieces(workspace: Workspace, chain: Chain) -> None:
+def _pieces(pane: Pane, chain: Chain) -> None:
     count, weights, first = len(chain.pieces), chain.weights, 0
     if count > _PIECES_A_PAGE:
         first = st.selectbox(
@@ -115,4 +115,4 @@ def _pieces(workspace: Workspace, chain: Chain) -> None:
             for joint in chain.joints[number : number + 1]:
                 tensors = counted(len(joint.sources), "tensor")
                 sends = f"{tensors}, {joint.cost.text(bool(joint.unknown))}"
-                cut_row(workspace, joint.cut, sends, f"adopt_joint_{number}", joint.reason)
+                cut_row(pane, joint.cut, sends, f"adopt_joint_{number}", joint.reason)

@@ -4,14 +4,14 @@ import streamlit as st
 
 from graphtools import check_graph
 from graphtools.tables import finding_table
-from graphtools.ui.frames import findings_table
-from graphtools.ui.outbox import csv_download
+from graphtools.ui.state import Pane
+from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import plain
-from graphtools.ui.workspace import Workspace
+from graphtools.ui.widgets.frames import findings_table
 
 
-def show(workspace: Workspace) -> None:
-    findings = check_graph(workspace.graph)
+def show(pane: Pane) -> None:
+    findings = check_graph(pane.graph)
     finding = findings_table(findings, key="findings")
     if not findings:
         st.caption("Checked: dangling inputs, repeated names, cycles, missing subgraphs, and descriptors across edges.")
@@ -20,8 +20,8 @@ def show(workspace: Workspace) -> None:
         st.caption("Select a row to read it in full and see its node.")
     else:
         st.markdown(plain(finding.message))
-        if finding.graph not in (None, workspace.scope.label):
-            st.button(f"Open {plain(finding.graph)}", on_click=workspace.enter, args=(finding.graph,))
+        if finding.graph not in (None, pane.scope.label):
+            st.button(f"Open {plain(finding.graph)}", on_click=pane.enter, args=(finding.graph,))
         elif finding.node is not None:
-            workspace.highlight([finding.node])
+            pane.highlight([finding.node])
     csv_download(lambda: finding_table(findings), "findings.csv")

@@ -6,32 +6,32 @@ import pandas
 import streamlit as st
 
 from graphtools.search import Cost, Profile, Sizes, Suggestion, crossing_profile, suggest_by_bytes, suggest_by_shape
+from graphtools.ui.state import Pane
 from graphtools.ui.views.searching import current_sizes, cut_row, is_adopted, node_picker, sizes_editor
 from graphtools.ui.widgets import alert, counted, plain, show_success
-from graphtools.ui.workspace import Workspace
 
 _MOST_PLACES = 400
 _BYTES_LABEL = "replace(format(datum.value, '~s'), /([kMGTP]?)$/, ' $1B')"
 _KINDS = ("Cheapest cuts", "Shape breaks")
 
 
-def show(workspace: Workspace) -> None:
-    sizes = current_sizes(workspace)
+def show(pane: Pane) -> None:
+    sizes = current_sizes(pane)
     for warning in sizes.warnings:
         alert("warning", warning.message)
-    _plot(workspace, sizes)
+    _plot(pane, sizes)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         kind = st.segmented_control(
             "Find", _KINDS, default=_KINDS[0], required=True, key="find_kind", label_visibility="collapsed"
         )
-        sizes_editor(workspace, sizes)
-    (_cheapest if kind == _KINDS[0] else _breaks)(workspace, sizes)
+        sizes_editor(pane, sizes)
+    (_cheapest if kind == _KINDS[0] else _breaks)(pane, sizes)
 
 
-def _plot(workspace: Workspace, sizes: Sizes) -> None:
+def _plot(pane: Pane, sizes: Sizes) -> None:
     with st.spinner("Measuring"):
-        profile = workspace.memo.get("profile", crossing_profile, sizes.graph, sizes)
-        frame = workspace.memo.get("plotted", _points, profile, bool(sizes.dims)) if profile.nodes else None
+        profile = pane.memo.get("profile", crossing_profile, sizes.graph, sizes)
+        frame = pane.memo.get("plotted", _points, profile, bool(sizes.dims)) if profile.nodes else None
     if frame is None:
         return
     # A new key forgets the last click, so that the same place can be clicked again.
@@ -39,12 +39,12 @@ def _plot(workspace: Workspace, sizes: Sizes) -> None:
 
     def cut_there() -> None:
         for point in st.session_state[key]["selection"].get("clicked") or ():
-            workspace.set_cut(profile.cut(int(point["place"])))
+            pane.set_cut(profile.cut(int(point["place"])))
             st.session_state["plot_clicks"] += 1
 
     amber = " Amber: part of the size is unknown." * any(profile.unknown)
     st.caption(f"Bytes that cross, by the number of nodes sliced. **Click to cut there.**{amber}")
-    here = workspace.cut.chosen.count(1) if workspace.cut else None
+    here = pane.cut.chosen.count(1) if pane.cut else None
     with st.container(key="crossing_plot", height=150, border=False):
         st.vega_lite_chart(frame, _chart(here), key=key, on_select=cut_there, selection_mode="clicked", height=140)
 
@@ -112,36 +112,36 @@ def _chart(here: int | None) -> dict[str, Any]:
     return {"layer": [bars, marker, columns], "padding": {"bottom": 0, "top": 4}}
 
 
-def _cheapest(workspace: Workspace, sizes: Sizes) -> None:
+def _cheapest(pane: Pane, sizes: Sizes) -> None:
     left, right = st.columns(2)
     with left:
-        after = node_picker(workspace, "After", "find_after", "Nodes that must be sliced")
+        after = node_picker(pane, "After", "find_after", "Nodes that must be sliced")
     with right:
-        before = node_picker(workspace, "Before", "find_before", "Nodes that must remain")
+        before = node_picker(pane, "Before", "find_before", "Nodes that must remain")
     with st.spinner("Finding the cheapest cuts"):
-        found = workspace.memo.get("cheapest", suggest_by_bytes, sizes.graph, after, before, sizes=sizes)
+        found = pane.memo.get("cheapest", suggest_by_bytes, sizes.graph, after, before, sizes=sizes)
     if not found:
         st.info("This graph is too small to cut.", icon=":material/info:")
-    _answers(workspace, found)
+    _answers(pane, found)
 
 
-def _breaks(workspace: Workspace, sizes: Sizes) -> None:
+def _breaks(pane: Pane, sizes: Sizes) -> None:
     with st.spinner("Following the shapes"):
-        found = workspace.memo.get("breaks", suggest_by_shape, sizes.graph, count=10, sizes=sizes)
+        found = pane.memo.get("breaks", suggest_by_shape, sizes.graph, count=10, sizes=sizes)
     if found:
         st.caption("Where a just-in-time compiler must stop and run what it has. The causes are lit in the graph.")
-        adopted = next((cut for cut in found if is_adopted(workspace, cut.cut)), found[0])
-        workspace.highlight(adopted.causes)
+        adopted = next((cut for cut in found if is_adopted(pane, cut.cut)), found[0])
+        pane.highlight(adopted.causes)
     else:
         show_success("No shape breaks this graph: it compiles in one go.")
-    _answers(workspace, found)
+    _answers(pane, found)
 
 
-def _answers(workspace: Workspace, found: list[Suggestion]) -> None:
+def _answers(pane: Pane, found: list[Suggestion]) -> None:
     for number, cut in enumerate(found):
         count = counted(len(cut.tensors), "tensor")
         with st.container(border=True, gap="xxsmall", key=f"suggestion_{number}"):
-            cut_row(workspace, cut.cut, cut.cost.text(bool(cut.unknown)), f"adopt_{number}")
+            cut_row(pane, cut.cut, cut.cost.text(bool(cut.unknown)), f"adopt_{number}")
             st.caption(
-                f"{count} · slices {cut.sliced_nodes:,} of {len(workspace.target.nodes):,} nodes. {plain(cut.reason)}"
+                f"{count} · slices {cut.sliced_nodes:,} of {len(pane.target.nodes):,} nodes. {plain(cut.reason)}"
             )

@@ -5,11 +5,10 @@ import streamlit as st
 from graphtools import Graph, Slice
 from graphtools.drawing import View
 from graphtools.navigation import neighbourhood
-from graphtools.ui import graph_panel
 from graphtools.ui.canvas import Event, Overlay, mount
+from graphtools.ui.state import Pane
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import counted
-from graphtools.ui.workspace import Workspace
 
 _MOST_NODES_SHOWN_WHOLE = 400
 _STEPS_FROM_CUT = 12
@@ -17,8 +16,8 @@ _STEPS_FROM_CUT = 12
 _FEWEST_NEAR_CUT, _MOST_NEAR_CUT = 14, 120
 
 
-def show(workspace: Workspace) -> None:
-    cut = require_cut(workspace)
+def show(pane: Pane) -> None:
+    cut = require_cut(pane)
     if cut is None:
         return
     is_large = len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
@@ -29,10 +28,10 @@ def show(workspace: Workspace) -> None:
     left, right = st.columns(2, gap="small")
     with left:
         marks = {} if cut.is_whole else {len(cut.sliced.nodes) - 1: "inserted"}
-        _half(workspace, cut, "sliced", cut.sliced, marks, is_whole, height)
+        _half(pane, cut, "sliced", cut.sliced, marks, is_whole, height)
     with right:
         if cut.remaining:
-            _half(workspace, cut, "remaining", cut.remaining, _remaining_marks(cut), is_whole, height)
+            _half(pane, cut, "remaining", cut.remaining, _remaining_marks(cut), is_whole, height)
     show_warnings(cut)
 
 
@@ -40,13 +39,11 @@ def _remaining_marks(cut: Slice) -> dict[int, str]:
     return dict(enumerate(["inserted"] * len(cut.links) + ["copied"] * len(cut.boundary.copied)))
 
 
-def _half(
-    workspace: Workspace, cut: Slice, side: str, half: Graph, marks: dict[int, str], is_whole: bool, height: str
-) -> None:
+def _half(pane: Pane, cut: Slice, side: str, half: Graph, marks: dict[int, str], is_whole: bool, height: str) -> None:
     def inspect(event: Event) -> None:
         position = event.get("position")
         if position is not None and marks.get(position) != "inserted":
-            graph_panel.select(workspace, workspace.target.positions.get(half.nodes[position].name))
+            pane.select(half.nodes[position].name)
 
     own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
     st.markdown(f"**{side.capitalize()}** :gray[· {counted(own, 'node')}{added}]")

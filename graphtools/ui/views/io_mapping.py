@@ -10,21 +10,21 @@ from graphtools.runtime import probe_boundary
 from graphtools.slicing.weights import half_weights, size_text
 from graphtools.symbols import format_symbol
 from graphtools.tables import mapping_table
-from graphtools.ui.frames import selected_row
-from graphtools.ui.outbox import csv_download
+from graphtools.ui.state import Pane
+from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import errors_shown, plain
-from graphtools.ui.workspace import Workspace
+from graphtools.ui.widgets.frames import selected_row
 
 
-def show(workspace: Workspace) -> None:
-    cut = require_cut(workspace)
+def show(pane: Pane) -> None:
+    cut = require_cut(pane)
     if cut is None:
         return
-    is_probed: bool = workspace.notes.get("cut_to_probe") == cut
+    is_probed: bool = pane.work.notes.get("cut_to_probe") == cut
     if is_probed:
         with errors_shown(), st.spinner("Running the model"):
-            cut = workspace.memo.get("probed", probe_boundary, cut)
+            cut = pane.memo.get("probed", probe_boundary, cut)
     _figures(cut)
     st.caption(crossing_text(cut) + (". Select a row for its details." if cut.links else ""))
     if cut.links:
@@ -33,18 +33,18 @@ def show(workspace: Workspace) -> None:
         if (row := selected_row(shown, "links", wrapped=["tensor", "shape"])) is not None:
             link = cut.links[row]
             _describe(link)
-            workspace.highlight([link.source, *(port.node for port in link.consumers)])
+            pane.highlight([link.source, *(port.node for port in link.consumers)])
         with st.container(horizontal=True):
             csv_download(lambda: frame, "io_mapping.csv")
             if cut.graph.traits.can_run and not is_probed:
                 asked = {"cut_to_probe": cut}
-                st.button("Recover shapes", help="Runs the model once.", on_click=workspace.notes.update, args=(asked,))
-    _others(workspace, cut)
+                st.button("Recover shapes", help="Runs the model once.", on_click=pane.work.notes.update, args=(asked,))
+    _others(pane, cut)
     show_warnings(with_export_warnings(cut), is_open=is_probed)
 
 
 def _describe(link: Link) -> None:
-    """The whole row, for a table that is wider than its pane."""
+    """The whole row, for a table that is wider than its tab."""
     readers = listing(map(str, link.consumers), 10) or "the graph's outputs"
     symbol = "" if link.symbol is None else f" · {format_symbol(link.symbol)}"
     st.markdown(f"**{plain(link.tensor)}** {plain(link.descriptor)}  \n:gray[Read by {plain(readers)}{symbol}]")
@@ -58,7 +58,7 @@ def _figures(cut: Slice) -> None:
         column.container(border=True).markdown(text)
 
 
-def _others(workspace: Workspace, cut: Slice) -> None:
+def _others(pane: Pane, cut: Slice) -> None:
     rows = [
         *(("copied source", name, "") for name in cut.boundary.copied),
         *(("control edge", source, target) for source, target in cut.boundary.control),
@@ -69,4 +69,4 @@ def _others(workspace: Workspace, cut: Slice) -> None:
             pandas.DataFrame(rows, columns=["kind", "node", "runs before"]), "others", 5, ["node", "runs before"]
         )
         if row is not None:
-            workspace.highlight(filter(None, rows[row][1:]))
+            pane.highlight(filter(None, rows[row][1:]))

@@ -5,26 +5,26 @@ import streamlit as st
 from graphtools.errors import listing
 from graphtools.search import Sizes, tensor_sizes
 from graphtools.slicing.weights import weight_bytes
+from graphtools.ui.state import Pane
 from graphtools.ui.widgets import plain
-from graphtools.ui.workspace import Workspace
 
 _MOST_WEIGHTS_RUN_UNASKED = 200 * 10**6
 _MOST_DIMENSIONS = 12
 _MOST_OPTIONS = 5000
 
 
-def current_sizes(workspace: Workspace) -> Sizes:
-    graph, notes = workspace.target, workspace.notes
+def current_sizes(pane: Pane) -> Sizes:
+    graph, notes = pane.target, pane.work.notes
     if "search_runs" not in notes:
         notes["search_runs"] = sum(weight_bytes(graph)) <= _MOST_WEIGHTS_RUN_UNASKED
     dims, runs = dict(notes.get("search_dims", {})), notes["search_runs"]
     with st.spinner("Sizing the tensors"):
-        return workspace.memo.get("sizes", tensor_sizes, graph, dims, probe=runs)
+        return pane.memo.get("sizes", tensor_sizes, graph, dims, probe=runs)
 
 
-def sizes_editor(workspace: Workspace, sizes: Sizes) -> None:
+def sizes_editor(pane: Pane, sizes: Sizes) -> None:
     """What the estimates rest on, where there is anything to choose."""
-    notes, can_run = workspace.notes, workspace.target.traits.can_run
+    notes, can_run = pane.work.notes, pane.target.traits.can_run
     if not sizes.dims and not can_run:
         return
 
@@ -47,11 +47,11 @@ def sizes_editor(workspace: Workspace, sizes: Sizes) -> None:
             )
 
 
-def node_picker(workspace: Workspace, label: str, key: str, placeholder: str) -> list[str]:
+def node_picker(pane: Pane, label: str, key: str, placeholder: str) -> list[str]:
     """A list of names that outlives a change of tab. In a large graph they are typed, or taken from the canvas."""
-    graph, selected = workspace.target, workspace.focus.selected
-    chosen: list[str] = workspace.notes.setdefault(key, [])
-    at_hand = [*chosen, *([] if selected is None else [graph.nodes[selected].name]), *workspace.cut_names[:20]]
+    graph, selected = pane.target, pane.selected
+    chosen: list[str] = pane.work.notes.setdefault(key, [])
+    at_hand = [*chosen, *([] if selected is None else [selected]), *pane.cut_names[:20]]
     st.session_state[key] = chosen
     st.multiselect(
         label,
@@ -59,26 +59,26 @@ def node_picker(workspace: Workspace, label: str, key: str, placeholder: str) ->
         key=key,
         placeholder=placeholder,
         accept_new_options=True,
-        on_change=lambda: workspace.notes.update({key: st.session_state[key]}),
+        on_change=lambda: pane.work.notes.update({key: st.session_state[key]}),
     )
     return chosen
 
 
-def is_adopted(workspace: Workspace, names: tuple[str, ...]) -> bool:
-    return not workspace.exact and set(workspace.cut_names) == set(names)
+def is_adopted(pane: Pane, names: tuple[str, ...]) -> bool:
+    return not pane.work.exact and set(pane.cut_names) == set(names)
 
 
-def cut_row(workspace: Workspace, names: tuple[str, ...], sends: str, key: str, why: str | None = None) -> None:
+def cut_row(pane: Pane, names: tuple[str, ...], sends: str, key: str, why: str | None = None) -> None:
     """What a cut sends and where it is, with the button that makes it the current cut."""
     text, button = st.columns([5, 2], vertical_alignment="center", gap="xsmall")
     text.markdown(f"**{plain(sends)}** after {plain(listing(names, 2))}", help=why and plain(why))
-    is_current = is_adopted(workspace, names)
+    is_current = is_adopted(pane, names)
     button.button(
         "Current cut" if is_current else "Cut here",
         key=key,
         icon=":material/check:" if is_current else ":material/content_cut:",
         disabled=is_current,
-        on_click=workspace.set_cut,
+        on_click=pane.set_cut,
         args=(names,),
         width="stretch",
     )

@@ -8,36 +8,36 @@ import streamlit as st
 from graphtools import Graph, Slice, summarise
 from graphtools.model import per_graph
 from graphtools.slicing.weights import size_text
-from graphtools.ui.frames import selected_row
+from graphtools.ui.state import Pane
 from graphtools.ui.widgets import counted, plain
-from graphtools.ui.workspace import Workspace
+from graphtools.ui.widgets.frames import selected_row
 
 _MOST_WARNINGS = 20
 
 
-def require_cut(workspace: Workspace) -> Slice | None:
-    if workspace.refusal:
+def require_cut(pane: Pane) -> Slice | None:
+    if pane.refusal:
         st.info("This cut is refused. The message above says why.", icon=":material/block:")
-    elif workspace.cut is None:
+    elif pane.cut is None:
         st.info(
             "**Double-click a node** to cut after it. It and all that it depends on become the sliced graph."
             " Not sure where? Try **Find cut**.",
             icon=":material/content_cut:",
         )
-        _overview(workspace)
-    return workspace.cut
+        _overview(pane)
+    return pane.cut
 
 
-def _overview(workspace: Workspace) -> None:
-    summary = summarise(workspace.target)
+def _overview(pane: Pane) -> None:
+    summary = summarise(pane.target)
     graphs = f" in {summary.graphs:,} graphs" * (summary.graphs > 1)
     st.caption(
         f"{summary.nodes:,} nodes{graphs}, {summary.data_edges:,} data edges and"
         f" {summary.control_edges:,} control edges. Select an op type to see its nodes."
     )
-    counts = _op_types(workspace.target)
+    counts = _op_types(pane.target)
     if (row := selected_row(pandas.DataFrame(counts, columns=["op type", "nodes here"]), "op_types", 12)) is not None:
-        workspace.highlight(node.name for node in workspace.target.nodes if node.type == counts[row][0])
+        pane.highlight(node.name for node in pane.target.nodes if node.type == counts[row][0])
 
 
 @per_graph

@@ -5,18 +5,18 @@ import streamlit as st
 from graphtools import Endpoint, Port, Symbols, find_symbols
 from graphtools.symbols import RULE_SETS, format_symbol, parse_symbol
 from graphtools.tables import endpoint_table, symbol_table
-from graphtools.ui.frames import selected_row
-from graphtools.ui.outbox import csv_download
+from graphtools.ui.state import Pane
+from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import plain
-from graphtools.ui.workspace import Workspace
+from graphtools.ui.widgets.frames import selected_row
 
 _MOST_CLASSES, _MOST_MEMBERS = 2000, 500
 _RULE_NAMES = {"edges": "Same value", "memory": "Same buffer"}
 
 
-def show(workspace: Workspace) -> None:
+def show(pane: Pane) -> None:
     state = st.session_state
-    state["rules"] = workspace.rules
+    state["rules"] = pane.rules
     with st.container(horizontal=True, gap="small"):
         st.segmented_control(
             "Rule set",
@@ -24,20 +24,20 @@ def show(workspace: Workspace) -> None:
             format_func=lambda rules: f"{_RULE_NAMES[rules]} ({rules})",
             required=True,
             key="rules",
-            on_change=lambda: setattr(workspace, "rules", state["rules"]),
+            on_change=lambda: setattr(pane, "rules", state["rules"]),
         )
-        choices = ["At the cut", "All"] if workspace.cut else ["All"]
+        choices = ["At the cut", "All"] if pane.cut else ["All"]
         which = st.segmented_control("Classes", choices, default=choices[0], required=True)
     pasted = st.text_input("Symbol", placeholder="Paste a symbol from a GE log", label_visibility="collapsed")
-    symbols = find_symbols(workspace.graph, workspace.rules, strict=False)
+    symbols = find_symbols(pane.graph, pane.rules, strict=False)
     for problem in symbols.problems[:3]:
         st.warning(plain(problem.message))
     if pasted.strip():
         endpoint = parse_symbol(pasted)
         st.caption(f"Node id {endpoint.node_id}: {plain(symbols.place(endpoint))}")
-        _class(workspace, symbols, endpoint)
+        _class(pane, symbols, endpoint)
         return
-    parted = workspace.cut.parted_symbols(workspace.rules) if workspace.cut else set()
+    parted = pane.cut.parted_symbols(pane.rules) if pane.cut else set()
     listed = sorted(parted, key=Endpoint.decode) if which == "At the cut" else list(symbols.classes)
     frame = symbol_table(symbols, listed[:_MOST_CLASSES])
     if which == "All" and parted:
@@ -48,13 +48,13 @@ def show(workspace: Workspace) -> None:
         st.caption(shown * (len(listed) > _MOST_CLASSES) + "Select a class to see its ports, and why they are equal.")
         csv_download(lambda: frame, "symbol_classes.csv")
     else:
-        _class(workspace, symbols, Endpoint.decode(listed[row]))
+        _class(pane, symbols, Endpoint.decode(listed[row]))
 
 
-def _class(workspace: Workspace, symbols: Symbols, endpoint: Endpoint) -> None:
+def _class(pane: Pane, symbols: Symbols, endpoint: Endpoint) -> None:
     members = symbols.members(endpoint)
-    here = (place for place in map(symbols.place, members) if place.graph == workspace.scope.label)
-    workspace.highlight(Port(place.node, place.port) if place.direction == "out" else place.node for place in here)
+    here = (place for place in map(symbols.place, members) if place.graph == pane.scope.label)
+    pane.highlight(Port(place.node, place.port) if place.direction == "out" else place.node for place in here)
     st.markdown(f"**{format_symbol(symbols.symbol(endpoint) or 0)}** :gray[· {len(members):,} ports]")
     members = members[:_MOST_MEMBERS]
     st.dataframe(endpoint_table(symbols, members).drop(columns="symbol"), hide_index=True, row_height=28)
@@ -63,7 +63,7 @@ def _class(workspace: Workspace, symbols: Symbols, endpoint: Endpoint) -> None:
 
     def label(member: Endpoint) -> str:
         place = symbols.place(member)
-        return str(place) if place.graph == workspace.scope.label else f"{place} (in {place.graph})"
+        return str(place) if place.graph == pane.scope.label else f"{place} (in {place.graph})"
 
     left, right = st.columns(2)
     start = left.selectbox("Why is", members, format_func=label)

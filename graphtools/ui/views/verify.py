@@ -8,12 +8,12 @@ import pandas
 import streamlit as st
 
 from graphtools import Slice, runtime, verify_structure
-from graphtools.ui.frames import selected_row
-from graphtools.ui.outbox import download_button
-from graphtools.ui.upload_widgets import uploaded_path
+from graphtools.ui.state import Pane
+from graphtools.ui.transfer.inbox import uploaded_path
+from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.summary import require_cut
 from graphtools.ui.widgets import counted, plain, show_success
-from graphtools.ui.workspace import Workspace
+from graphtools.ui.widgets.frames import selected_row
 
 _MOST_PROBLEMS = 20
 _DIMS_IN_A_ROW = 3
@@ -25,32 +25,32 @@ class _Result(NamedTuple):
     report: runtime.NumericReport
 
 
-def show(workspace: Workspace) -> None:
-    cut = require_cut(workspace)
+def show(pane: Pane) -> None:
+    cut = require_cut(pane)
     if cut is None:
         return
-    _structure(workspace, cut)
+    _structure(pane, cut)
     if not cut.graph.traits.can_run:
         st.caption("Only ONNX models can be run here, so the structure is all that is checked.")
     elif cut.stage != "describe":
         st.caption("The halves can be run once the last stage has described their inputs.")
     else:
-        _numeric(workspace, cut)
+        _numeric(pane, cut)
 
 
 def _stitching_problems(cut: Slice) -> list[str]:
     return verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
 
 
-def _structure(workspace: Workspace, cut: Slice) -> None:
-    if problems := workspace.memo.get("structure", _stitching_problems, cut):
+def _structure(pane: Pane, cut: Slice) -> None:
+    if problems := pane.memo.get("structure", _stitching_problems, cut):
         listed = "".join(f"\n- {plain(problem)}" for problem in problems[:_MOST_PROBLEMS])
         st.error(f"**The stitched halves differ from the graph.**\n{listed}", icon=":material/error:")
     else:
         show_success("**Structure holds.** Stitched together, the halves are the graph.")
 
 
-def _numeric(workspace: Workspace, cut: Slice) -> None:
+def _numeric(pane: Pane, cut: Slice) -> None:
     with st.expander("Inputs"):
         upload = st.file_uploader("Your own inputs (.npz), instead of seeded ones", key="verify_inputs")
         sizes = {} if upload else _sizes(cut)
@@ -60,17 +60,17 @@ def _numeric(workspace: Workspace, cut: Slice) -> None:
         source = plain(upload.name) if upload else "seeded inputs"
         st.caption(f"Runs the model and both halves in onnxruntime, on {source}.", width="stretch")
     if is_pressed:
-        workspace.notes.pop("verify_numeric", None)
+        pane.work.notes.pop("verify_numeric", None)
         with st.spinner("Running"):
             feeds = runtime.read_feeds(uploaded_path(upload)) if upload else None
             probed = runtime.probe_boundary(cut, feeds)
             report = runtime.verify_numeric(cut.graph, [probed.sliced, probed.remaining], feeds=feeds, sizes=sizes)
-        workspace.notes["verify_numeric"] = _Result(cut, settings, report)
-    result: _Result | None = workspace.notes.get("verify_numeric")
+        pane.work.notes["verify_numeric"] = _Result(cut, settings, report)
+    result: _Result | None = pane.work.notes.get("verify_numeric")
     if result and result.cut is cut and result.settings == settings:
         _verdict(result.report)
         if result.report.runs:
-            _run(workspace, cut, result.report.runs)
+            _run(pane, cut, result.report.runs)
 
 
 def _sizes(cut: Slice) -> dict[str, int]:
@@ -98,7 +98,7 @@ def _verdict(report: runtime.NumericReport) -> None:
         st.caption(plain(note))
 
 
-def _run(workspace: Workspace, cut: Slice, runs: tuple[runtime.Run, ...]) -> None:
+def _run(pane: Pane, cut: Slice, runs: tuple[runtime.Run, ...]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         labels = [f"Run {number + 1}" for number in range(len(runs))]
         label = labels[0]
@@ -118,7 +118,7 @@ def _run(workspace: Workspace, cut: Slice, runs: tuple[runtime.Run, ...]) -> Non
         pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary", wrapped=["boundary tensor"]
     )
     if row is not None:
-        workspace.highlight(link.source for link in cut.links if link.tensor == run.boundary[row].name)
+        pane.highlight(link.source for link in cut.links if link.tensor == run.boundary[row].name)
     download_button(
         "Boundary tensors (.npz)",
         lambda: runtime.npz_bytes(run.crossing[0]),

@@ -1,0 +1,116 @@
+"""Operator mapping: what each node becomes on the other side, and by which rule."""
+
+import pandas
+import streamlit as st
+
+from graphtools.opmap import OpMapping
+from graphtools.ui.pages.op_mapping import node_detail, sidebar
+from graphtools.ui.transfer.outbox import csv_download
+from graphtools.ui.widgets import badge, counted, plain, show_error, show_success
+from graphtools.ui.widgets.frames import selected_row
+
+_MOST_MESSAGES = 100
+_MARKS = {"error": "error: ", "warning": "warning: "}
+
+
+def show() -> None:
+    with st.sidebar:
+        make_mapping, title = sidebar.choose()
+    with st.spinner("Mapping"):
+        mapping = make_mapping()
+    with st.sidebar:
+        sidebar.offer_result(mapping)
+    _headline(mapping, title)
+    nodes, lacking, findings, library = st.tabs(
+        ["Nodes", f"Not in the library ({len(mapping.unmapped)})", f"Findings ({len(mapping.findings)})", "Library"]
+    )
+    with nodes:
+        _nodes(mapping)
+    with lacking:
+        _lacking(mapping)
+    with findings:
+        _findings(mapping)
+    with library:
+        _library(mapping)
+
+
+def _headline(mapping: OpMapping, title: str) -> None:
+    source, target = node_detail.side_names(mapping)
+    counts = f"{len(mapping.source.nodes):,} {source} nodes become {len(mapping.graph.nodes):,} {target} nodes"
+    warnings = sum(finding.severity == "warning" for finding in mapping.findings)
+    if mapping.errors:
+        verdict = ":red-badge[:material/error: Not every node converts]"
+    elif warnings:
+        verdict = f":orange-badge[:material/warning: {counted(warnings, 'warning')}]"
+    else:
+        verdict = ":green-badge[:material/check: Every node converts]"
+    st.markdown(f"**{plain(title)}** &nbsp; :gray[{counts}] &nbsp; {verdict}")
+    for warning in mapping.source.warnings[:2]:
+        st.caption(plain(warning))
+    if mapping.library.warnings:
+        st.caption("Parts of the library are ignored or doubtful. The Library tab lists them.")
+    for error in mapping.errors[:2]:
+        show_error(error.message)
+
+
+def _nodes(mapping: OpMapping) -> None:
+    left, right = st.columns([1, 1.75], gap="medium")
+    with left:
+        wanted = st.text_input(
+            "Filter nodes",
+            placeholder="Filter by name or operator",
+            icon=":material/search:",
+            label_visibility="collapsed",
+        )
+        reports = mapping.matching(wanted)
+        if not reports:
+            st.caption("No node has that in its name or operator.")
+            return
+        rows = [(_MARKS.get(each.severity or "", "") + each.source.name, each.source.type) for each in reports]
+        st.caption("Click a row to see what that node becomes.")
+        with st.container(key="opmap_nodes"):
+            row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), "opmap_nodes", most_rows=17)
+    # Until a row is chosen, the first that fails, or else the first that the library decides.
+    first = max(reports, key=lambda each: (each.severity == "error", each.how != "built in"))
+    with right, st.container(key="opmap_node"):
+        node_detail.show(mapping, first if row is None else reports[row])
+
+
+def _lacking(mapping: OpMapping) -> None:
+    if not mapping.unmapped:
+        show_success("The library has an entry for every operator of this graph.")
+        return
+    st.caption("These keep their type, and their attributes are copied. Give each an entry to decide otherwise.")
+    firsts = {each.source.type: each.source.name for each in reversed(mapping.nodes)}
+    rows = [(op_type, count, firsts[op_type]) for op_type, count in mapping.unmapped.items()]
+    frame = pandas.DataFrame(rows, columns=["Operator", "Nodes", "First node"])
+    with st.container(key="opmap_lacking"):
+        st.dataframe(frame, hide_index=True)
+    csv_download(lambda: frame, "unmapped_operators.csv")
+
+
+def _findings(mapping: OpMapping) -> None:
+    if not mapping.findings:
+        show_success("No findings.")
+        return
+    _messages([(each.severity, each.message) for each in mapping.findings])
+
+
+def _messages(messages: list[tuple[str, str]]) -> None:
+    rows = [(badge(severity, severity), plain(text)) for severity, text in messages[:_MOST_MESSAGES]]
+    node_detail.wrapped_table(rows, ["Severity", "Message"])
+    if hidden := len(messages) - len(rows):
+        st.caption(f"And {hidden:,} more. `graphtools map-ops` prints them all.")
+
+
+def _library(mapping: OpMapping) -> None:
+    library = mapping.library
+    counts = f"{len(library.entries['tf']):,} operators to TensorFlow, {len(library.entries['ir']):,} to GE"
+    st.markdown(f"**{plain(library.name)}** &nbsp; :gray[{counts}]")
+    if library.warnings:
+        _messages([("warning", warning) for warning in library.warnings])
+    rows = [
+        (entry.label, entry.source_type, entry.target_type, entry.rewrite)
+        for entry in library.entries[mapping.to].values()
+    ]
+    st.dataframe(pandas.DataFrame(rows, columns=["Entry", "From", "To", "Rewrite"]), hide_index=True)

@@ -1,0 +1,60 @@
+"""The sidebar's list of cut nodes, and the choice of stage."""
+
+import streamlit as st
+
+from graphtools.errors import listing
+from graphtools.navigation import search_nodes
+from graphtools.slicing import STAGES
+from graphtools.ui.state import Pane
+from graphtools.ui.widgets import plain
+
+# Every option travels to the browser on every click.
+_MOST_OPTIONS = 1000
+
+_STAGE_NOTES = {
+    "map": "1. map: one input per crossing edge",
+    "replace": "2. replace: constants are copied",
+    "merge": "3. merge: one input per tensor",
+    "describe": "4. describe: the finished cut",
+}
+
+
+def show(pane: Pane) -> None:
+    state, graph = st.session_state, pane.target
+    is_large = len(graph.nodes) > _MOST_OPTIONS
+    state["cut_names"], state["exact"], state["stage"] = list(pane.cut_names), pane.work.exact, pane.opened.stage
+    text = state.get("node_filter", "") if is_large else ""
+    offered = pane.memo.get("offered", search_nodes, graph, text, _MOST_OPTIONS)
+    st.multiselect(
+        "Cut after",
+        dict.fromkeys([*pane.cut_names, *offered]),
+        key="cut_names",
+        on_change=lambda: pane.set_cut(state["cut_names"], exact=pane.work.exact),
+        placeholder="Search nodes",
+        select_all=False,
+        wrap=True,
+    )
+    with st.container():
+        if is_large:
+            label = f"The list holds {_MOST_OPTIONS:,} nodes. Narrow it to:"
+            st.text_input(label, key="node_filter", placeholder="Name or type")
+        if absent := pane.absent_names:
+            st.caption(f"Not in this graph: {plain(listing(absent, 3))}")
+    with st.container(horizontal=True, gap="small"):
+        st.button(
+            "Undo", icon=":material/undo:", on_click=pane.undo, disabled=not pane.opened.can_undo, width="stretch"
+        )
+        st.button("Clear", on_click=pane.set_cut, args=((),), disabled=not pane.cut_names, width="stretch")
+    st.toggle(
+        "Exactly these nodes",
+        key="exact",
+        on_change=lambda: pane.set_cut(pane.work.names, exact=state["exact"]),
+        help="Off, the sliced graph also takes the cut nodes' ancestors and every graph input.",
+    )
+    st.selectbox(
+        "Stop after stage",
+        STAGES,
+        format_func=_STAGE_NOTES.__getitem__,
+        key="stage",
+        on_change=lambda: setattr(pane.opened, "stage", state["stage"]),
+    )

@@ -1,0 +1,55 @@
+"""The slicer's downloads. Each is made only when its button is pressed."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from graphtools import Slice, check_graph, find_symbols, zip_slice
+from graphtools.drawing import to_dot, to_svg
+from graphtools.runtime import probe_boundary
+from graphtools.tables import endpoint_table, finding_table, mapping_table, node_table, to_csv
+from graphtools.ui.state import Pane
+from graphtools.ui.state.saving import command_line
+from graphtools.ui.transfer.outbox import download_button
+
+
+def show(pane: Pane) -> None:
+    cut = pane.cut
+
+    def halves() -> bytes:
+        assert cut
+        return zip_slice(probe_boundary(cut))
+
+    download_button("Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch")
+    more = st.popover("More downloads", width="stretch", key="more_downloads", on_change="rerun")
+    if more.open:
+        with more:
+            _more(pane, cut)
+
+
+def _more(pane: Pane, cut: Slice | None) -> None:
+    graph, target, rules = pane.graph, pane.target, pane.rules
+    tables = {
+        "nodes": lambda: node_table(graph),
+        "symbols": lambda: endpoint_table(find_symbols(graph, rules, strict=False)),
+        "checks": lambda: finding_table(check_graph(graph)),
+    }
+    pictures = {"graph": lambda: (target, cut.chosen if cut else None)}
+    if cut:
+        tables = {"io_mapping": lambda: mapping_table(cut), **tables}
+        pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
+        if not cut.is_whole:
+            pictures["remaining"] = lambda: (cut.remaining or target, None)
+        st.caption("The command that repeats this cut")
+        st.code(command_line(pane), language="bash", wrap_lines=True)
+    _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
+    for ending, draw in (("svg", to_svg), ("dot", to_dot)):
+        makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}
+        _buttons(f"Pictures as {ending.upper()}", makers)
+
+
+def _buttons(title: str, files: dict[str, Callable[..., str]]) -> None:
+    st.caption(title)
+    with st.container(horizontal=True, gap="small"):
+        for name, make in files.items():
+            download_button(name, make, name, icon=None)

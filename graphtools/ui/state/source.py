@@ -1,0 +1,51 @@
+"""Where the graph on the page comes from."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphtools import Graph, GraphToolsError, list_samples, load
+from graphtools.errors import did_you_mean
+from graphtools.ui.state.uploads import Upload
+
+Progress = Callable[[float, str], None]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or with `member` one dump of a folder or archive. It may be a sample, or lie in an upload."""
+
+    path: Path
+    member: str | None = None
+    sample: str | None = None
+    upload: Upload | None = None
+
+    @classmethod
+    def of_sample(cls, name: str) -> Source:
+        if name not in list_samples():
+            raise GraphToolsError(f"There is no sample {name!r}.{did_you_mean(name, list_samples())}")
+        return cls(list_samples()[name].path, sample=name)
+
+    @classmethod
+    def of_path(cls, text: str, member: str | None = None) -> Source:
+        try:
+            # A file manager's "copy as path" adds quotes.
+            return cls(Path(text.strip().strip("\"'")).expanduser().absolute(), member)
+        except (RuntimeError, ValueError, OSError) as error:
+            raise GraphToolsError(f"{text!r} is not a path: {error}") from error
+
+    @classmethod
+    def of_upload(cls, upload: Upload, member: str | None = None) -> Source:
+        return cls(upload.files[0] if len(upload.files) == 1 else upload.folder, member, upload=upload)
+
+    @property
+    def title(self) -> str:
+        return list_samples()[self.sample].title if self.sample else Path(self.member or self.path).name
+
+    def load(self, progress: Progress | None = None) -> Graph:
+        # What is derived from a graph refers back to it, so only a collection frees the graphs shown earlier.
+        gc.collect()
+        return load(self.path, member=self.member, progress=progress)

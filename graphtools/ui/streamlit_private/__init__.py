@@ -1,0 +1,58 @@
+"""Everything that rests on what Streamlit does not promise: its inner modules, its server and its DOM.
+
+`page.css` belongs to it. Before raising the cap on Streamlit in requirements.txt, run the two test files that are
+named after this module: they fail when one of these parts has moved.
+"""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import streamlit as st
+from streamlit import net_util
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.typing import UploadedFile
+
+STYLESHEET = Path(__file__).with_name("page.css")
+
+UNCOMPRESSED_TYPE = "application/grpc"
+"""The server gzips other types, which stalls a large model for half a minute. Browsers tie no ending to this one."""
+
+# The button arrives after this script, and a later run may send both again.
+_PRESS_ONCE = """<script>(function press() {
+  const parcel = document.querySelector(".st-key-KEY"), button = parcel?.querySelector("button:enabled");
+  const pressed = (window.graphtoolsDownloads ??= new Set());
+  if (pressed.has("KEY")) return;
+  if (!button) return setTimeout(press, 50);
+  pressed.add("KEY");
+  parcel.setAttribute("data-st-overlay-root", "true"); // or an open popover would take this for a click outside it
+  button.click();
+})();</script>"""
+
+
+def run_command(words: Sequence[str]) -> None:
+    """Do what `streamlit WORDS` does, in this process."""
+    from streamlit.web.cli import main
+
+    sys.argv = ["streamlit", *words]
+    main(prog_name="streamlit", standalone_mode=False)
+
+
+def stop_address_lookups() -> None:
+    """To judge a foreign origin Streamlit would ask the internet for this machine's address. No option stops it."""
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        setattr(net_util, lookup, lambda: None)
+
+
+def release_uploads(files: Iterable[UploadedFile]) -> None:
+    """Free the files' memory. Streamlit keeps them until the session ends, even when the uploader has gone."""
+    run = get_script_run_ctx()
+    if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in files:
+            run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)
+
+
+def press_once(container_key: str) -> None:
+    """Have the browser press the button in the container with this key, which must be a word of our own making."""
+    st.html(_PRESS_ONCE.replace("KEY", container_key), unsafe_allow_javascript=True)

@@ -1,0 +1,102 @@
+"""Downloads that are made when asked for, and held until the browser has taken them.
+
+Streamlit can defer a download itself, but it cannot say why one failed, and it drops the finished file if two runs of
+any session end before the browser asks for it.
+"""
+
+import re
+import secrets
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas
+import streamlit as st
+
+from graphtools import Graph, GraphToolsError
+from graphtools.tables import to_csv
+from graphtools.ui.state.uploads import Upload
+from graphtools.ui.streamlit_private import UNCOMPRESSED_TYPE, press_once
+from graphtools.ui.widgets import plain, show_error
+
+# A click elsewhere starts the page again, so the making must not be part of a run.
+_MAKERS = ThreadPoolExecutor(thread_name_prefix="download")
+_DOUBLE_CLICK_SECONDS = 0.6
+
+
+class _Parcel(NamedTuple):
+    file_name: str
+    content: Future[bytes | str]
+
+
+def _parcels() -> dict[str, _Parcel]:
+    parcels: dict[str, _Parcel] = st.session_state.setdefault("outbox", {})
+    return parcels
+
+
+def _forget(token: str) -> None:
+    _parcels().pop(token, None)
+
+
+def download_button(label: str, make: Callable[[], bytes | str], file_name: str, **button: Any) -> None:
+    """`make` runs in another thread, so it must not use Streamlit. `button` goes to Streamlit's button."""
+
+    def order() -> None:
+        last_name, last_time = st.session_state.get("last_order", (None, 0))
+        if last_name == file_name and time.monotonic() - last_time < _DOUBLE_CLICK_SECONDS:
+            return
+        st.session_state["last_order"] = file_name, time.monotonic()
+        for token, parcel in list(_parcels().items()):
+            if parcel.file_name == file_name and parcel.content.done() and parcel.content.exception():
+                _forget(token)
+        _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
+
+    st.button(label, on_click=order, **{"icon": ":material/download:", "key": f"download_{file_name}", **button})
+
+
+def csv_download(table: Callable[[], pandas.DataFrame], file_name: str) -> None:
+    download_button("CSV", lambda: to_csv(table()), file_name, key=f"csv_{file_name}")
+
+
+def written_bytes(file_name: str, write: Callable[[Path], object]) -> bytes:
+    """What `write` puts in a file of that name."""
+    upload = Upload()
+    path = upload.folder / file_name
+    write(path)
+    return path.read_bytes()
+
+
+def file_stem(graph: Graph) -> str:
+    return re.sub(r"[^\w-]+", "_", graph.name, flags=re.ASCII)[:100] or "graph"
+
+
+def deliver() -> None:
+    """Wait for what was ordered, and hand it over. Call it last, so that the page is whole meanwhile."""
+    if _parcels():
+        with st.container(key="outbox"):
+            _hand_over()
+
+
+@st.fragment
+def _hand_over() -> None:
+    """A fragment, because Streamlit keeps a file for as long as the whole page has not run again."""
+    for token, (file_name, content) in list(_parcels().items()):
+        with st.spinner(f"Making {plain(file_name)}", show_time=True):
+            error = content.exception()
+        if error is None:
+            _send(token, file_name, content.result())
+        elif isinstance(error, GraphToolsError):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+                show_error(f"Could not make {file_name}: {error}")
+                st.button("Dismiss", key=token, on_click=_forget, args=(token,))
+        else:
+            _forget(token)
+            raise error
+
+
+def _send(token: str, file_name: str, content: bytes | str) -> None:
+    with st.container(key=f"parcel_{token}"):
+        st.download_button("Save", content, file_name, UNCOMPRESSED_TYPE, key=token, on_click=_forget, args=(token,))
+        press_once(f"parcel_{token}")

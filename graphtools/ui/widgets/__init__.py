@@ -1,0 +1,51 @@
+"""Small pieces that several pages use."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from graphtools import GraphToolsError
+from graphtools.ui.state.uploads import without_folders
+
+_ALERTS = {"error": (st.error, "error"), "warning": (st.warning, "warning"), "note": (st.info, "info")}
+_COLOURS = {"error": "red", "warning": "orange", "note": "gray"}
+
+
+def plain(text: object) -> str:
+    """Text that Streamlit's Markdown shows as it is."""
+    named = without_folders(str(text))
+    # Links and :emoji: are found after unescaping, so an invisible joiner has to break them up.
+    unlinked = re.sub(r"(?i)(:(?=[\w/+-]+:|//)|\bwww(?=\.)|@|-(?=[->])|<(?=[-=]))", "\\1\u2060", named)
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(unlinked.splitlines()))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def badge(severity: str, text: str) -> str:
+    return f":{_COLOURS[severity]}-badge[{text}]"
+
+
+def alert(severity: str, message: object) -> None:
+    show, icon = _ALERTS[severity]
+    show(plain(message), icon=f":material/{icon}:")
+
+
+def show_error(error: GraphToolsError | str) -> None:
+    alert("error", error)
+
+
+def show_success(markdown: str) -> None:
+    st.success(markdown, icon=":material/check_circle:")
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Bad input ends the block with a plain message, and the rest of the page goes on."""
+    try:
+        yield
+    except GraphToolsError as error:
+        show_error(error)
