@@ -1,19 +1,23 @@
-"""The values inside an ONNX model, computed a stretch at a time so that no node runs twice."""
+"""The values of the tensors inside an ONNX model.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+onnxruntime shows only a model's outputs. To see an inner tensor, the nodes that compute it are cut out as a region and
+run as a model of their own. What later nodes will read is kept, and the next region starts from there, so a walk
+through the whole model runs each node once.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy
 
-from graphtools.bisection.extract import SOURCES, entering, extract, in_order, with_sources
-from graphtools.bisection.probes import output_ports
-from graphtools.model import Descriptor, Graph, Port, reads, topology
+from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import Runner, feeds_to_try
 from graphtools.runtime.runner import first_runs
 from graphtools.runtime.values import Values, is_text
+from graphtools.slicing.node_sets import SOURCES, entering, in_order, needed, output_ports, region_of, with_sources
 from graphtools.vocabulary import ops
 
 _MOST_NODES = 1000
@@ -21,37 +25,38 @@ _MOST_NODES = 1000
 
 
 def seeded_samples(graph: Graph, count: int, seed: int = 0, sizes: Mapping[str, int] | None = None) -> list[Values]:
-    """Inputs of several sizes on which the model runs."""
+    """Up to `count` sets of made-up inputs on which the model runs. The same seed gives the same ones."""
     rounds = (feeds_to_try(graph, seed=seed + 100 * number, sizes=sizes) for number in range(count))
     with Runner(graph, keep_shapes=False) as runner:
         return [feeds for feeds, _ in first_runs(runner, chain.from_iterable(rounds), count)]
 
 
-def needed(graph: Graph, ports: Iterable[Port], given: Collection[Port]) -> set[int]:
-    """The nodes that compute these ports from the given ones."""
-    members: set[int] = set()
-    queue = list(ports)
-    for port in queue:
-        position = graph.positions.get(port.node)
-        if position is not None and position not in members and port not in given:
-            members.add(position)
-            queue += filter(None, reads(graph.nodes[position]))
-    return members
-
-
 class Evaluation:
-    """Each port's value is a list, with an item for each sample of inputs. Optimisations are off."""
+    """Computes any tensor of a model on demand, with onnxruntime's optimisations off.
+
+    A sample is one set of values for the model's inputs. All samples run side by side, so a tensor's value is a list
+    with one item for each sample.
+
+    >>> from graphtools import load_sample
+    >>> model = load_sample("text_classifier")
+    >>> values = Evaluation(model, seeded_samples(model, 2))
+    >>> [value.shape[-1] for value in values.compute([Port("activate")])[Port("activate")]]
+    [8, 8]
+    """
 
     def __init__(self, graph: Graph, samples: Sequence[Values]) -> None:
         self.graph, self.samples = graph, samples
         self.known: dict[Port, list[Any]] = {}
+        """The values kept so far. A region that reads one takes it as an input."""
         self._dtypes: dict[Port, str | None] = {}
         self._done: set[int] = set()
+        """The positions of the nodes that have run."""
 
     def compute(self, ports: Sequence[Port]) -> dict[Port, list[Any]]:
-        """Raises `CannotRun`."""
+        """The values of these outputs. Only the nodes between them and what is known run. Raises `CannotRun`."""
         graph, members = self.graph, needed(self.graph, ports, self.known)
         ahead = [position for position in in_order(graph, members) if graph.nodes[position].type not in SOURCES]
+        # A long way is gone in stretches, each of which leaves in `known` what the next one reads.
         for stop in range(_MOST_NODES, len(ahead), _MOST_NODES):
             stretch = set(ahead[stop - _MOST_NODES : stop])
             self._run(with_sources(graph, stretch), [port for port in ports if graph.positions[port.node] in stretch])
@@ -59,7 +64,7 @@ class Evaluation:
         return {port: self.known[port] if port in self.known else found[port] for port in ports}
 
     def _run(self, members: set[int], ports: Sequence[Port]) -> dict[Port, list[Any]]:
-        """Run these nodes for the ports, and keep what nodes yet to run will read."""
+        """Run these nodes as one model. Return the values of `ports`, and of all that nodes yet to run will read."""
         if not members:
             return {}
         graph, consumers = self.graph, topology(self.graph).consumers
@@ -70,17 +75,18 @@ class Evaluation:
         if not outputs:
             return {}
         samples = self.feeds(members)
-        with Runner(extract(graph, members, outputs, self._rankless), keep_shapes=False) as runner:
+        with Runner(region_of(graph, members, outputs, self._rankless).build(), keep_shapes=False) as runner:
             runs = [runner.run(feeds) for feeds in samples]
         self._done |= computed
         found = {}
         for port, output in zip(outputs, runner.outputs, strict=True):
             self._dtypes[port], found[port] = output.dtype, [run[output.name] for run in runs]
+        # Inputs and weights are not kept: each region takes them from the samples and from the file.
         self.known |= {port: values for port, values in found.items() if graph.positions[port.node] in computed}
         return found
 
     def feeds(self, members: Collection[int]) -> list[Values]:
-        """For each sample, all that these nodes take when they are extracted."""
+        """For each sample, the values, by tensor name, that the region of these nodes takes as its inputs."""
         graph = self.graph
         inner = {tensor_name(graph, port): each for port, each in self.compute(entering(graph, members)).items()}
         inputs = [graph.nodes[p].output_desc(0).name for p in sorted(members) if graph.nodes[p].type == ops.DATA]
@@ -90,21 +96,22 @@ class Evaluation:
         ]
 
     def override(self, port: Port, values: Sequence[Any], dtype: str | None) -> None:
-        """Take another model's values for this port, cast to `dtype`."""
+        """Make later nodes read these values, cast to `dtype`, in place of what the port's own node would give."""
         with numpy.errstate(all="ignore"):
             self.known[port] = [v.astype(dtype or v.dtype) if _is_numeric(v) else v for v in values]
         self._dtypes[port] = dtype
 
     def forget_spent(self) -> None:
-        """Free the values that every reader has used."""
+        """Free the memory of each value whose readers have all run."""
         consumers, positions = topology(self.graph).consumers, self.graph.positions
         self.known = {p: v for p, v in self.known.items() if not self._done.issuperset(consumers[positions[p.node]])}
 
     def dtype(self, port: Port) -> str | None:
+        """The type that a run or `override` gave the port, or else the one in the file."""
         return self._dtypes.get(port) or self.graph.node(port.node).output_desc(port.number).dtype
 
     def describe(self, port: Port) -> Descriptor:
-        """A known port's real shape, with -1 where the samples differ."""
+        """The type and shape of a port's kept values, with -1 where the samples differ; the file's, if none is kept."""
         shapes = {value.shape if isinstance(value, numpy.ndarray) else None for value in self.known.get(port, ())}
         if not shapes:
             return self.graph.node(port.node).output_desc(port.number)
@@ -115,6 +122,7 @@ class Evaluation:
         return replace(self._rankless(port), shape=shape)
 
     def _rankless(self, port: Port) -> Descriptor:
+        """The port's name and type without a shape, so that a region takes samples of any size."""
         first = self.known.get(port, [None])[0]
         return Descriptor(tensor_name(self.graph, port), first.dtype.name if _is_numeric(first) else self.dtype(port))
 

@@ -11,11 +11,12 @@ from typing import Any
 from graphtools.bisection.steps import steps
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, save, write
-from graphtools.model import Graph, Port, topology
-from graphtools.runtime import probe_boundary
-from graphtools.slicing import Slice, slice_flagged
-from graphtools.slicing.stages import Feed
-from graphtools.vocabulary import ops
+from graphtools.model import Graph
+from graphtools.runtime.recovery import recover_outputs
+from graphtools.slicing import slice_flagged
+from graphtools.slicing.halves import sliced_region
+from graphtools.slicing.node_sets import with_loose_ends
+from graphtools.slicing.region import Region
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +40,9 @@ class Probe:
         """How many of the source's nodes it holds."""
         return sum(steps(self.source).flags(self.step))
 
-    @property
+    @cached_property
     def graph(self) -> Graph:
-        return self._cut.sliced
+        return self._region.build() if self._region else self.source
 
     def save(self, folder: Path, feeds: Mapping[str, Any] | None = None, *, run: bool = True) -> Path:
         """Write `probe.EXT`. With `run`, an ONNX probe is run, on `feeds` if given, to learn its outputs' ranks."""
@@ -58,41 +59,16 @@ class Probe:
         return f"probe{own_ending(self.source)}"
 
     def _described(self, feeds: Mapping[str, Any] | None) -> Graph:
-        return probe_boundary(self._cut, feeds).sliced
+        """The graph, with the types and ranks of its outputs completed by a run where they are open."""
+        if not (region := self._region):
+            return self.source
+        better, _ = recover_outputs(region, feeds)
+        return replace(region, described={**region.described, **better}).build()
 
     @cached_property
-    def _cut(self) -> Slice:
+    def _region(self) -> Region | None:
+        """None if the probe is the whole source."""
         cut = slice_flagged(self.source, steps(self.source).flags(self.step))
         if cut.is_whole:
-            return cut
-        # A compiler would prune what leads to no output, so loose ends are tied to the NetOutput too.
-        boundary, ends = cut.boundary, loose_ends(self.source, cut.chosen)
-        exposed = {port.node for port in boundary.outputs}
-        ports = [port for end in ends for port in output_ports(self.source, end) if port.node not in exposed]
-        silent = [self.source.nodes[end].name for end in ends if not output_ports(self.source, end)]
-        described = {port: self.source.node(port.node).output_desc(port.number) for port in ports}
-        boundary = replace(
-            boundary,
-            feeds=(*boundary.feeds, *(Feed(port, ()) for port in ports)),
-            control=(*boundary.control, *((name, "") for name in silent)),
-            produced={**boundary.produced, **described},
-        )
-        return replace(cut, boundary=boundary)
-
-
-def loose_ends(graph: Graph, chosen: bytes) -> list[int]:
-    """The chosen nodes, inputs aside, that no chosen node depends on."""
-    return [
-        position
-        for position, consumers in enumerate(topology(graph).consumers)
-        if chosen[position]
-        and graph.nodes[position].type not in ops.GRAPH_INPUTS
-        and not any(chosen[consumer] for consumer in consumers)
-    ]
-
-
-def output_ports(graph: Graph, position: int) -> list[Port]:
-    """A node's outputs, without the optional ones that an ONNX node leaves out."""
-    node = graph.nodes[position]
-    numbers = range(topology(graph).output_counts[position])
-    return [Port(node.name, n) for n in numbers if not graph.traits.names_tensors or node.output_desc(n).name]
+            return None
+        return with_loose_ends(sliced_region(self.source, cut.chosen, cut.boundary), cut.chosen)

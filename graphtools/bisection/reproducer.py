@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from graphtools.bisection.extract import SOURCES, entering, extract, leaving, with_sources
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.search import Bisection, Judge, Judgement, Verdict, ask
 from graphtools.bisection.steps import steps
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.ports import tensor_name
+from graphtools.slicing.node_sets import SOURCES, entering, leaving, region_of, with_sources
 
 if TYPE_CHECKING:
     from graphtools.bisection.evaluation import Evaluation
@@ -56,7 +56,7 @@ class Part(Probe):
         # The outputs come last: if the culprit cannot run, its inputs are known all the same.
         self.real(entering(self.source, self.members))
         self.real(self.outputs)
-        return extract(self.source, self.members, self.outputs, self._describe)
+        return region_of(self.source, self.members, self.outputs, self._describe).build()
 
     def real(self, ports: list[Port]) -> dict[str, Any] | None:
         """The first sample's values by tensor name, if they can be computed."""

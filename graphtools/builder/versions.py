@@ -1,7 +1,16 @@
-"""From tensor ids to edges.
+"""Give a draft its edges.
 
-ATB's tensors are buffers that are written many times, and a graph's values are written once. So each write makes a
-new version, and control edges keep it after all that used the version before.
+A draft lists operations in running order, and each names the tensors that it reads and writes by id. In ATB such a
+tensor is a buffer, which may be written many times. In a graph, each value has one producer. So every write to a
+buffer makes a new version of it, and a reader gets an edge from whichever operation wrote the latest:
+
+    a: writes t     makes version 0 of t
+    b: reads t      a data edge from a
+    c: writes t     makes version 1, with a control edge from b, which must read version 0 before it is overwritten
+    d: reads t      a data edge from c
+
+A nested graph works on its caller's buffers. If it writes to one of its inputs, the calling node gets an extra output
+for the new version, so that later readers have a port to take it from.
 """
 
 from __future__ import annotations
@@ -16,10 +25,12 @@ from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port
 from graphtools.vocabulary import ops
 
 VERSION = "_tensor_version"
+"""On a port: which version of its buffer it reads or writes, counted from 0."""
 WRITTEN_INPUT = "_written_input"
-"""On a port that ATB does not have: it hands on the input of this number, which a nested graph wrote to."""
+"""Marks such an extra output. Its value is the number of the input that the nested graph wrote to."""
 
 _DERIVED = frozenset({VERSION, WRITTEN_INPUT, ops.PARENT_INDEX, "reuse_input", "reuse_input_index"})
+"""The attributes that `connect` puts on descriptors."""
 
 
 def connect(graph: Graph) -> Graph:
@@ -28,7 +39,7 @@ def connect(graph: Graph) -> Graph:
 
 
 def declared_ports(descriptors: Sequence[Descriptor]) -> list[Descriptor]:
-    """The ports that the operation has in ATB."""
+    """The ports that the operation has in ATB: all but the extra outputs for inputs that a nested graph wrote to."""
     return [descriptor for descriptor in descriptors if WRITTEN_INPUT not in descriptor.attrs]
 
 
@@ -40,6 +51,8 @@ class _Call(NamedTuple):
 
 
 class _Version(NamedTuple):
+    """One content of a buffer, and the output that gives it."""
+
     port: Port
     descriptor: Descriptor
     number: int
@@ -47,23 +60,28 @@ class _Version(NamedTuple):
 
 @dataclass
 class _Tally:
+    """The nodes met so far on all levels together, for the limit on their number."""
+
     nodes: int = 0
 
 
 @dataclass
 class _Level:
+    """The state of the buffers while one graph is gone through in running order. `call` is None for the root."""
+
     tally: _Tally
     depth: int
     call: _Call | None
     shared: dict[int, int] = field(default_factory=dict)
-    """The buffer of each input and output. A caller can give one buffer for several of them."""
+    """The buffer of each input and output, by tensor id. Those given one buffer by the caller share the lowest id."""
     first: dict[int, _Version] = field(default_factory=dict)
-    """By tensor, once it has a value."""
+    """The first version of each tensor, by id. A tensor that is missing here has no value yet."""
     latest: dict[int, _Version] = field(default_factory=dict)
-    """By buffer, once an operation wrote it."""
+    """The latest version of each buffer that an operation has written."""
     counts: dict[int, int] = field(default_factory=dict)
+    """How many versions each buffer has had."""
     readers: dict[int, list[str]] = field(default_factory=dict)
-    """By buffer, since its last write."""
+    """The operations that have read each buffer since it was last written."""
 
     def connect(self, graph: Graph) -> Graph:
         limits.check_nesting(self.depth, f"graph {graph.name!r}")
@@ -85,16 +103,19 @@ class _Level:
         return self.shared.get(_id(descriptor), _id(descriptor))
 
     def _current(self, descriptor: Descriptor) -> _Version | None:
+        """The version that a reader of this tensor gets now, or None if the tensor has no value yet."""
         first = self.first.get(_id(descriptor))
         return first and self.latest.get(self._buffer(descriptor), first)
 
     def _input(self, node: Node) -> Node:
+        """A Data, which gives version 0 of its tensor."""
         descriptor = _marked(node.outputs[0], {VERSION: 0})
         self.first[_id(descriptor)] = _Version(Port(node.name), descriptor, 0)
         self.counts[self._buffer(descriptor)] = 1
         return replace(node, outputs=(descriptor,))
 
     def _operation(self, node: Node) -> Node:
+        """The operation with a data edge for each read, and control edges from all that its writes must wait for."""
         sources = list(map(self._current, node.input_descs))
         read = list(map(self._buffer, node.input_descs))
         written = [_marked(descriptor, {}) for descriptor in declared_ports(node.outputs)]
@@ -126,6 +147,7 @@ class _Level:
         return self.readers.pop(buffer, None) or ([self.latest[buffer].port.node] if buffer in self.latest else [])
 
     def _write(self, port: Port, descriptor: Descriptor, read_at: Mapping[int, int]) -> Descriptor:
+        """Record a new version, and return its descriptor. `read_at` has the input at which each buffer is read."""
         buffer = self._buffer(descriptor)
         number = self.counts.get(buffer, 0)
         self.counts[buffer] = number + 1
@@ -137,6 +159,7 @@ class _Level:
         return self.latest[buffer].descriptor
 
     def _results(self, node: Node) -> Node:
+        """The NetOutput, which reads the last version of each output."""
         ports: list[Port | None] = []
         descriptors = []
         for wanted in declared_ports(node.input_descs):
@@ -160,7 +183,7 @@ def _id(descriptor: Descriptor) -> int:
 
 
 def _marked(descriptor: Descriptor, marks: Attrs) -> Descriptor:
-    """Marks of an earlier `connect` go: a built graph is connected anew wherever it is nested."""
+    """The descriptor with these marks and no older ones: a built graph is connected anew wherever it is nested."""
     kept = {name: value for name, value in descriptor.attrs.items() if name not in _DERIVED}
     return _with_attrs(descriptor, {**kept, **marks})
 
@@ -171,7 +194,7 @@ def _with_attrs(old: Descriptor, attrs: Attrs) -> Descriptor:
 
 
 def _runs_by_ids(graph: Graph) -> bool:
-    """Not so once it has been cut, or has gained nodes in some other way. Its edges then stay as they are."""
+    """Whether tensor ids still say all about the edges. If not, as after a cut, the edges stay as they are."""
     return not graph.rewired and all(
         len(node.inputs) <= len(node.input_descs)
         and (node.type != ops.DATA or node.outputs)
@@ -181,13 +204,14 @@ def _runs_by_ids(graph: Graph) -> bool:
 
 
 def _written_inputs(body: Graph) -> list[int]:
+    """The numbers of the inputs that a connected nested graph writes to."""
     _, results = borders(body)
     numbers = (descriptor.attrs.get(WRITTEN_INPUT) for descriptor in (results.input_descs if results else ()))
     return [number for number in numbers if isinstance(number, int)]
 
 
 def _with_parent_indexes(graph: Graph, call: _Call) -> Graph:
-    """Tie a graph's borders to the ports of its caller, as far as the caller has them."""
+    """Mark each input and output of a nested graph with the number of its caller's port, if there is one."""
 
     def tied(attrs: Attrs, index: int | None) -> dict[str, AttrValue]:
         others = {name: value for name, value in attrs.items() if name != ops.PARENT_INDEX}

@@ -1,9 +1,9 @@
-"""Run ONNX graphs with onnxruntime: seeded inputs, probing a cut's boundary, and the numeric check."""
+"""Run ONNX graphs with onnxruntime: seeded inputs, recovering the types at a cut, and the numeric check."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from graphtools.runtime.probe import probe_boundary
+from graphtools.runtime.recovery import probe_boundary
 
 if TYPE_CHECKING:
     from graphtools.formats.data.arrays import npz_bytes, read_feeds, save_feeds

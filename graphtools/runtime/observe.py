@@ -29,11 +29,11 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
     wanted = [port for port in net_output.inputs if port]
     hiding = [sliced.nodes[position] for position in topology(sliced).of_type(_HIDES_RANK)]
     ports = list(dict.fromkeys([*wanted, *(Port(node.name) for node in hiding if node.output_desc(0).shape is None)]))
-    probe = replace(sliced, nodes=(*nodes, replace(net_output, inputs=tuple(ports), input_descs=())))
+    exposed = replace(sliced, nodes=(*nodes, replace(net_output, inputs=tuple(ports), input_descs=())))
     given = [] if feeds is None else [fit_feeds(sliced, feeds)]
     hints: dict[Port, Descriptor] = {}
     try:
-        with Runner(probe, keep_shapes=False) as runner:
+        with Runner(exposed, keep_shapes=False) as runner:
             named = input_sizes(sliced)
             for port, output in zip(ports, runner.outputs, strict=True):
                 shape = output.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in output.shape)

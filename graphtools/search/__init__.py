@@ -3,10 +3,11 @@
 from graphtools.search.breaks import suggest_by_shape
 from graphtools.search.chain import Chain, Joint, verify_chain_structure
 from graphtools.search.cheapest import suggest_by_bytes
+from graphtools.search.cost import Cost
 from graphtools.search.export import save_chain, zip_chain
 from graphtools.search.plans import chain_at, chain_by_shape, chain_in_parts, most_parts
 from graphtools.search.profile import Profile, crossing_profile
-from graphtools.search.sizes import Cost, Sizes, tensor_sizes
+from graphtools.search.sizes import Sizes, tensor_sizes
 from graphtools.search.suggestion import Suggestion
 
 __all__ = [

@@ -12,9 +12,10 @@ from graphtools.checks.structure import verify_structure
 from graphtools.formats import with_export_warnings
 from graphtools.model import Descriptor, Finding, Graph, Port, topology
 from graphtools.model.ports import tensor_name
-from graphtools.search.sizes import Cost, Sizes
+from graphtools.search.cost import Cost
+from graphtools.search.sizes import Sizes
+from graphtools.search.tensors import tensor_uses
 from graphtools.search.walk import boundary_names
-from graphtools.search.wires import wires
 from graphtools.slicing import Slice, slice_flagged
 from graphtools.slicing.weights import weight_bytes
 from graphtools.vocabulary import ops
@@ -133,9 +134,9 @@ def build_chain(sizes: Sizes, numbers: Sequence[int], reasons: Sequence[str], no
 def _first_sent(graph: Graph, numbers: Sequence[int], count: int) -> list[list[Port]]:
     """For each boundary, the tensors that cross it and no earlier one."""
     sent: list[list[Port]] = [[] for _ in range(count)]
-    for port, wire in wires(graph).items():
-        if any(numbers[reader] > numbers[wire.producer] for reader in wire.consumers):
-            sent[numbers[wire.producer]].append(port)
+    for port, use in tensor_uses(graph).items():
+        if any(numbers[reader] > numbers[use.producer] for reader in use.consumers):
+            sent[numbers[use.producer]].append(port)
     return sent
 
 

@@ -2,8 +2,9 @@
 
 from graphtools.errors import LimitError
 from graphtools.model import topology
-from graphtools.search.sizes import Cost, Sizes
-from graphtools.search.wires import wires
+from graphtools.search.cost import Cost
+from graphtools.search.sizes import Sizes
+from graphtools.search.tensors import tensor_uses
 
 _SLICED, _REMAINING, _SUPPLY = 0, 1, 2
 _EXACT_IN_FLOATS = 2**53
@@ -60,9 +61,9 @@ def _network(sizes: Sizes, vertex: list[int]) -> tuple[list[tuple[_Arc, Cost]], 
         if vertex[producer] != _SLICED
     ]
     priced, vertices = [], _SUPPLY + 1 + len(vertex)
-    for port, wire in wires(sizes.graph).items():
-        own = vertex[wire.producer]
-        readers = {vertex[consumer] for consumer in wire.consumers} - {own}
+    for port, use in tensor_uses(sizes.graph).items():
+        own = vertex[use.producer]
+        readers = {vertex[consumer] for consumer in use.consumers} - {own}
         if _REMAINING in readers:
             if own != _SLICED:  # or else it crosses whatever is chosen
                 priced.append(((own, _REMAINING), sizes.costs[port]))

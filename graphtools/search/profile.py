@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from graphtools.model import Graph
 from graphtools.search.sizes import Sizes, sizes_of
+from graphtools.search.tensors import tensor_uses
 from graphtools.search.walk import cut_names, walk
-from graphtools.search.wires import wires
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ def crossing_profile(graph: Graph, sizes: Sizes | None = None) -> Profile:
     """
     line, costs = walk(graph), sizes_of(graph, sizes).costs
     more_unknown, more_bytes = ([0] * (len(line.blocks) + 1) for _ in range(2))
-    for port, wire in wires(graph).items():
-        made, last_read = line.rank[wire.producer] + 1, max(line.rank[other] for other in wire.consumers) + 1
+    for port, use in tensor_uses(graph).items():
+        made, last_read = line.rank[use.producer] + 1, max(line.rank[other] for other in use.consumers) + 1
         for changes, amount in zip((more_unknown, more_bytes), costs[port], strict=True):
             changes[made] += amount
             changes[last_read] -= amount

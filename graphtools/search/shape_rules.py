@@ -1,8 +1,8 @@
 """Which outputs have a shape that a compiler cannot tell from the shapes of the node's inputs."""
 
 from graphtools.model import Descriptor, Dim, Graph, Node, Port, per_graph, reads, scopes, topology
+from graphtools.search.tensors import tensor_uses
 from graphtools.search.walk import walk
-from graphtools.search.wires import wires
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.ops import ONNX_DATA_DEPENDENT
 
@@ -45,26 +45,26 @@ def unknown_shapes(graph: Graph) -> dict[Port, str]:
 
 def data_dependent(graph: Graph) -> set[Port]:
     """The ONNX outputs whose unknown shape is one of `unknown_shapes`, or may follow from one."""
-    starts, every = unknown_shapes(graph), wires(graph)
+    starts, every = unknown_shapes(graph), tensor_uses(graph)
     following = topology(graph).descendants(reader for port in starts for reader in every[port].consumers)
-    later = (port for port, wire in every.items() if following[wire.producer])
+    later = (port for port, use in every.items() if following[use.producer])
     return {*starts, *(port for port in later if not _is_settled(graph, every[port].descriptor))}
 
 
 def _recorded(graph: Graph) -> dict[Port, str]:
     rank = walk(graph).rank
-    unknown = {port: wire for port, wire in wires(graph).items() if not _is_known(wire.descriptor)}
+    unknown = {port: use for port, use in tensor_uses(graph).items() if not _is_known(use.descriptor)}
     # Within a cycle every node inherits from another, so only what comes from outside counts.
     inheriting = {
-        rank[other] for wire in unknown.values() for other in wire.consumers if rank[other] != rank[wire.producer]
+        rank[other] for use in unknown.values() for other in use.consumers if rank[other] != rank[use.producer]
     }
     found = {}
-    for port, wire in unknown.items():
-        if graph.nodes[wire.producer].type.startswith(_GE_DATA_DEPENDENT):
+    for port, use in unknown.items():
+        if graph.nodes[use.producer].type.startswith(_GE_DATA_DEPENDENT):
             found[port] = _FROM_DATA
-        elif rank[wire.producer] not in inheriting:
-            shape = wire.descriptor.shape_text
-            found[port] = "has no recorded shape" if wire.descriptor.shape is None else f"has the unknown shape {shape}"
+        elif rank[use.producer] not in inheriting:
+            shape = use.descriptor.shape_text
+            found[port] = "has no recorded shape" if use.descriptor.shape is None else f"has the unknown shape {shape}"
     return found
 
 
@@ -84,8 +84,8 @@ def _inferred(graph: Graph) -> dict[Port, str]:
 
     return {
         port: cause
-        for port, wire in wires(graph).items()
-        if (cause := causes.get(wire.producer)) and (cause == _FROM_DATA or not _is_settled(graph, wire.descriptor))
+        for port, use in tensor_uses(graph).items()
+        if (cause := causes.get(use.producer)) and (cause == _FROM_DATA or not _is_settled(graph, use.descriptor))
     }
 
 
@@ -125,7 +125,7 @@ def _cause(node: Node, foldable: set[str]) -> str | None:
 
 def _hides_shape(graph: Graph, node: Node) -> bool:
     """Whether a custom op or a function is where inference loses track."""
-    given = (wires(graph)[port].descriptor for port in node.inputs if port in wires(graph))
+    given = (tensor_uses(graph)[port].descriptor for port in node.inputs if port in tensor_uses(graph))
     loses_track = not all(map(_is_known, node.outputs)) and all(map(_is_known, given))
     return loses_track and node.extras.get("onnx.domain", "") not in _REGULAR_DOMAINS
 

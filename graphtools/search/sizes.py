@@ -4,32 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
-from graphtools.search.wires import wires
-from graphtools.slicing.weights import size_text
-
-LENGTHS = (64, 224, 32, 7, 1)
-"""The size assumed for a symbolic dimension that is no batch, then those tried if a model does not run at it."""
-
-
-class Cost(NamedTuple):
-    """What a tensor or a cut sends. Nothing bounds an unknown size, so fewer of those beats fewer bytes."""
-
-    unknown: int
-    bytes: int
-
-    def text(self, is_estimate: bool = False) -> str:
-        """For a person.
-
-        >>> Cost(0, 512).text(), Cost(0, 1_500_000).text(is_estimate=True), Cost(1, 2000).text()
-        ('512 B', 'about 1.5 MB', 'unknown, perhaps 2.0 kB')
-        """
-        if self.unknown:
-            return f"unknown, perhaps {size_text(self.bytes)}" if self.bytes else "unknown"
-        return f"about {size_text(self.bytes)}" if is_estimate else size_text(self.bytes)
+from graphtools.search.cost import LENGTHS, Cost
+from graphtools.search.tensors import tensor_uses
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +29,12 @@ class Sizes:
         return Cost(sum(cost.unknown for cost in costs), sum(cost.bytes for cost in costs))
 
     def recovered(self, boundaries: Sequence[Sequence[Port]]) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
-        """What probing adds to the descriptors at these boundaries, which come in running order, and its warnings."""
+        """What a run adds to the descriptors at these boundaries, which come in running order, and its warnings."""
         if not self.may_run:
             return {}, ()
-        from graphtools.search.probing import probe_boundaries
+        from graphtools.search.measuring import recover_boundaries
 
-        return probe_boundaries(self.graph, boundaries, self.feeds)
+        return recover_boundaries(self.graph, boundaries, self.feeds)
 
 
 def tensor_sizes(
@@ -84,12 +64,18 @@ def tensor_sizes(
         if size < 1:
             raise GraphToolsError(f"dimension {name!r} must be at least 1, not {size}.")
     taken = assumed | given
-    costs = {port: _cost(wire.descriptor, taken) for port, wire in wires(graph).items()}
+    costs = {port: _cost(use.descriptor, taken) for port, use in tensor_uses(graph).items()}
     if not may_run:
         return Sizes(graph, taken, costs)
-    from graphtools.search.probing import measured
+    from graphtools.runtime import CannotRun
+    from graphtools.search.measuring import measure_costs
 
-    return measured(Sizes(graph, taken, costs, may_run, feeds), given)
+    try:
+        taken, costs = measure_costs(graph, costs, given, feeds) or (taken, costs)
+    except CannotRun as error:
+        message = f"The model was not run, so some sizes stay unknown: {error}"
+        return Sizes(graph, taken, costs, may_run, feeds, (Finding("not-measured", "warning", None, message),))
+    return Sizes(graph, taken, costs, may_run, feeds)
 
 
 _default_sizes = per_graph(tensor_sizes)
@@ -109,7 +95,7 @@ def _assumed_dims(graph: Graph) -> dict[str, int]:
 
         # Any other name in an ONNX file stands for a size that follows from these.
         return input_sizes(graph, 1, LENGTHS[0])
-    shapes = dict.fromkeys(wire.descriptor.shape or () for wire in wires(graph).values())
+    shapes = dict.fromkeys(use.descriptor.shape or () for use in tensor_uses(graph).values())
     inner = {dim for shape in shapes for dim in shape[1:]}
     return {dim: LENGTHS[0] if dim in inner else 1 for shape in shapes for dim in shape if isinstance(dim, str)}
 

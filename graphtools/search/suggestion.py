@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphtools.search.sizes import Cost, Sizes
+from graphtools.search.cost import Cost
+from graphtools.search.sizes import Sizes
 from graphtools.search.walk import cut_names
 from graphtools.slicing import Slice, slice_flagged
 

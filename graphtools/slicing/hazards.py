@@ -7,21 +7,21 @@ from graphtools.model import Finding, Graph
 from graphtools.model.dtypes import is_container
 from graphtools.model.ports import disagreements, tensor_name
 from graphtools.model.values import BLANK
-from graphtools.slicing.bonds import bonds
-from graphtools.slicing.regions import region_warnings
+from graphtools.slicing.coupled import coupled_nodes
+from graphtools.slicing.frames import frame_warnings
 from graphtools.slicing.stages import Boundary, expected_by
 
 
 def cut_warnings(graph: Graph, chosen: bytes, boundary: Boundary) -> Iterator[Finding]:
     if 0 in chosen:
-        yield from _bond_warnings(graph, chosen)
-        yield from region_warnings(graph, boundary)
+        yield from _coupling_warnings(graph, chosen)
+        yield from frame_warnings(graph, boundary)
         yield from _descriptor_warnings(graph, boundary)
 
 
-def _bond_warnings(graph: Graph, chosen: bytes) -> Iterator[Finding]:
+def _coupling_warnings(graph: Graph, chosen: bytes) -> Iterator[Finding]:
     nodes, is_sliced = graph.nodes, chosen.__getitem__
-    for rule, subject, members, what, effect in bonds(graph):
+    for rule, subject, members, what, effect in coupled_nodes(graph):
         if 0 < sum(map(is_sliced, members)) < len(members):
             sliced = listing(nodes[member].name for member in members if chosen[member])
             remaining = listing(nodes[member].name for member in members if not chosen[member])

@@ -11,7 +11,7 @@ from graphtools.errors import SliceError
 from graphtools.model import Descriptor, Finding, Graph, Port, Scope, find_scope, per_graph, standalone, topology
 from graphtools.model.ports import tensor_name
 from graphtools.slicing.choose import choose, require_closed, require_unique_names
-from graphtools.slicing.halves import remaining_half, sliced_half
+from graphtools.slicing.halves import remaining_region, sliced_region
 from graphtools.slicing.hazards import cut_warnings
 from graphtools.slicing.stages import STAGES, Boundary, Stage, run_stages
 from graphtools.symbols import Endpoint, RuleSet, find_symbols, format_symbol
@@ -68,12 +68,12 @@ class Slice:
     @cached_property
     def sliced(self) -> Graph:
         """Its last node is the inserted NetOutput, unless the cut took the whole graph."""
-        return self.graph if self.is_whole else sliced_half(self.graph, self.chosen, self.boundary)
+        return self.graph if self.is_whole else sliced_region(self.graph, self.chosen, self.boundary).build()
 
     @cached_property
     def remaining(self) -> Graph | None:
         """It starts with one inserted Data for each link, then the copied sources."""
-        return None if self.is_whole else remaining_half(self.graph, self.chosen, self.boundary)
+        return None if self.is_whole else remaining_region(self.graph, self.chosen, self.boundary).build()
 
     @cached_property
     def links(self) -> tuple[Link, ...]:

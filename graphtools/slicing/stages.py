@@ -1,6 +1,5 @@
 """The four stages. Each turns one description of the boundary into the next; none builds a graph.
 
->>> from graphtools import Node
 >>> inputs = (Port("x"), Port("x"), Port("w"))
 >>> graph = Graph("g", (Node("x", "Data"), Node("w", "Const"), Node("y", "Sum", inputs)))
 >>> mapped = map_boundary(graph, bytes([1, 1, 0]))
@@ -10,12 +9,12 @@
 (3, 2, 1, [Port(node='x', number=0)])
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from graphtools.model import Descriptor, Graph, Port, reads, topology
+from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
 from graphtools.model.ports import VIEW_OF
 from graphtools.model.values import BLANK
 from graphtools.vocabulary import ops
@@ -24,8 +23,8 @@ Stage: TypeAlias = Literal["map", "replace", "merge", "describe"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
-class Feed(NamedTuple):
-    """One Data of the remaining graph: the output it stands for, and the inputs it feeds."""
+class Crossing(NamedTuple):
+    """An output of the sliced graph, and the inputs beyond the cut that read it. It becomes one Data there."""
 
     source: Port
     consumers: tuple[Port, ...]
@@ -33,9 +32,10 @@ class Feed(NamedTuple):
 
 @dataclass(frozen=True)
 class Boundary:
-    """All that passes between the halves. A feed's position is its `input_index`."""
+    """All that passes between the halves."""
 
-    feeds: tuple[Feed, ...] = ()
+    feeds: tuple[Crossing, ...] = ()
+    """The crossings. The position of each is its `input_index`."""
     control: tuple[tuple[str, str], ...] = ()
     copied: tuple[str, ...] = ()
     produced: Mapping[Port, Descriptor] = field(default_factory=dict)
@@ -46,46 +46,55 @@ class Boundary:
     @property
     def outputs(self) -> tuple[Port, ...]:
         """The sliced graph's outputs. A port's position is its `output_index`."""
-        return tuple(dict.fromkeys(feed.source for feed in self.feeds))
+        return tuple(dict.fromkeys(source for source, _ in self.feeds))
 
 
 def map_boundary(graph: Graph, chosen: bytes) -> Boundary:
-    """Stage 1: a feed for each crossing edge. `chosen` flags the nodes of the sliced graph."""
-    crossing = {
+    """Stage 1: a crossing for each edge that is cut. `chosen` flags the nodes of the sliced graph."""
+    readers = {
         position
         for position, producers in enumerate(topology(graph).producers)
         if not chosen[position]
         for producer in producers
         if chosen[producer]
     }
+    # In name order, so that only the sources are left to sort.
+    in_name_order = sorted((graph.nodes[position] for position in readers), key=attrgetter("name"))
+    consumers, control = edges_into(graph, in_name_order, chosen.__getitem__)
+    feeds = tuple(Crossing(source, (consumer,)) for source in sorted(consumers) for consumer in consumers[source])
+    return Boundary(feeds=feeds, control=tuple(sorted(control)))
+
+
+def edges_into(
+    graph: Graph, readers: Iterable[Node], is_outside: Callable[[int], object]
+) -> tuple[dict[Port, list[Port]], set[tuple[str, str]]]:
+    """The edges that reach these nodes from outside: the inputs that read each output, and the control edges."""
     positions = graph.positions
     consumers: dict[Port, list[Port]] = {}
     control = set()
-    # In name order, so that only the sources are left to sort.
-    for node in sorted((graph.nodes[position] for position in crossing), key=attrgetter("name")):
+    for node in readers:
         for number, port in enumerate(reads(node)):
-            if port and (producer := positions.get(port.node)) is not None and chosen[producer]:
+            if port and (producer := positions.get(port.node)) is not None and is_outside(producer):
                 consumers.setdefault(port, []).append(Port(node.name, number))
         for name in node.control_inputs:
-            if name in positions and chosen[positions[name]]:
+            if name in positions and is_outside(positions[name]):
                 control.add((name, node.name))
-    feeds = tuple(Feed(source, (consumer,)) for source in sorted(consumers) for consumer in consumers[source])
-    return Boundary(feeds=feeds, control=tuple(sorted(control)))
+    return consumers, control
 
 
 def replace_sources(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 2: constants and variables are copied instead of passed."""
-    copied = {name for name in {feed.source.node for feed in boundary.feeds} if graph.node(name).type in ops.COPYABLE}
-    feeds = tuple(feed for feed in boundary.feeds if feed.source.node not in copied) if copied else boundary.feeds
+    copied = {name for name in {source.node for source, _ in boundary.feeds} if graph.node(name).type in ops.COPYABLE}
+    feeds = tuple(each for each in boundary.feeds if each.source.node not in copied) if copied else boundary.feeds
     return replace(boundary, feeds=feeds, copied=tuple(sorted(copied)))
 
 
 def merge_inputs(graph: Graph, boundary: Boundary) -> Boundary:
-    """Stage 3: one feed for each output."""
+    """Stage 3: one crossing for each output."""
     consumers: dict[Port, list[Port]] = {}
     for source, ports in boundary.feeds:
         consumers.setdefault(source, []).extend(ports)
-    return replace(boundary, feeds=tuple(Feed(source, tuple(ports)) for source, ports in consumers.items()))
+    return replace(boundary, feeds=tuple(Crossing(source, tuple(ports)) for source, ports in consumers.items()))
 
 
 def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:

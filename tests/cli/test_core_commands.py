@@ -102,7 +102,7 @@ def test_verify(cli, file):
 
 
 def test_verify_exits_1_if_the_slicer_goes_wrong(cli, file, monkeypatch):
-    monkeypatch.setattr("graphtools.slicing.halves.rebind", lambda node, sources: node)
+    monkeypatch.setattr("graphtools.slicing.region.rebind", lambda node, sources: node)
     done = cli("verify", file, "--cut", "scale", "--json")
     assert (done.code, done.json["structural"]) == (1, False)
 

@@ -7,8 +7,7 @@ from contextlib import suppress
 from graphtools.bisection.against.sweep import Sweep, Symptom
 from graphtools.bisection.against.tolerance import Tolerance, non_finite
 from graphtools.bisection.against.twin import Twin, graph_outputs
-from graphtools.bisection.evaluation import Evaluation, needed
-from graphtools.bisection.extract import SOURCES, entering, extract
+from graphtools.bisection.evaluation import Evaluation
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Part
 from graphtools.bisection.search import Judgement
@@ -17,6 +16,7 @@ from graphtools.model import Graph, Port
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Runner
 from graphtools.runtime.values import Values
+from graphtools.slicing.node_sets import SOURCES, entering, needed, region_of
 
 _AGREES = Judgement("good", "all values agree")
 
@@ -93,7 +93,8 @@ class TwinComparer(Comparer):
         theirs, members, pairs = self._twin_side(part)
         with suppress(CannotRun):
             theirs.compute(list(pairs.values()))
-        return extract(theirs.graph, members, list(pairs.values()), theirs.describe), theirs.feeds(members)[0]
+        region = region_of(theirs.graph, members, list(pairs.values()), theirs.describe)
+        return region.build(), theirs.feeds(members)[0]
 
     def _twin_side(self, part: Part) -> tuple[Evaluation, set[int], dict[Port, Port]]:
         """The twin, given the model's values at the part's border; the nodes within it; and the paired outputs."""

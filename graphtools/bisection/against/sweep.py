@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from graphtools.bisection.against.tolerance import Tolerance, non_finite, weight_array
 from graphtools.bisection.against.twin import Twin, graph_outputs
 from graphtools.bisection.evaluation import Evaluation
-from graphtools.bisection.probes import output_ports
 from graphtools.bisection.steps import steps
 from graphtools.model import Graph, Port, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun
 from graphtools.runtime.values import Values, bytes_in
+from graphtools.slicing.node_sets import output_ports
 from graphtools.vocabulary import ops
 
 _FIRST_STRETCH, _LONGEST_STRETCH = 16, 1000

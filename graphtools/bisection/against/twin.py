@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from graphtools.bisection.extract import SOURCES
-from graphtools.bisection.probes import output_ports
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import AttrValue, Graph, Port, per_graph, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import fit_feeds
 from graphtools.runtime.values import Values
+from graphtools.slicing.node_sets import SOURCES, output_ports
 from graphtools.vocabulary import ops
 
 

@@ -1,4 +1,4 @@
-"""Complete the description of an ONNX cut's boundary, so that both halves are valid models."""
+"""Recover the types and ranks that an ONNX file leaves open at a border, so that what is cut out is a valid model."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,6 +7,8 @@ from typing import Any
 from graphtools.model import Descriptor, Finding, Port
 from graphtools.model.dtypes import is_container
 from graphtools.slicing import Slice, slice_graph
+from graphtools.slicing.halves import sliced_region
+from graphtools.slicing.region import Region
 from graphtools.slicing.weights import half_weights
 
 
@@ -23,17 +25,28 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
     """
     if not cut.graph.traits.can_run:
         return cut
-    cut = _with_outer_values_probed(cut, max_weight_bytes)
-    doubtful = {port: known for port, known in cut.boundary.produced.items() if _is_open(known)}
-    if not doubtful:
+    cut = _with_outer_values_recovered(cut, max_weight_bytes)
+    if not any(map(_is_open, cut.boundary.produced.values())):
         return cut
     weights, _ = half_weights(cut)
     if max_weight_bytes is not None and weights > max_weight_bytes:
-        return cut.with_descriptors({}, [_unprobed(f"its {weights:,} bytes of weights are loaded only to export it.")])
+        return cut.with_descriptors({}, [_not_run(f"its {weights:,} bytes of weights are loaded only to export it.")])
+    return cut.with_descriptors(*recover_outputs(sliced_region(cut.graph, cut.chosen, cut.boundary), feeds))
+
+
+def recover_outputs(
+    region: Region, feeds: Mapping[str, Any] | None
+) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
+    """Better descriptors for those outputs of a region whose type or rank is open, and a warning if it did not run."""
+    if not region.graph.traits.can_run:
+        return {}, ()
+    doubtful = {port: known for port, known in region.described.items() if _is_open(known)}
+    if not doubtful:
+        return {}, ()
     from graphtools.formats.onnx import UNCONFIRMED
     from graphtools.runtime.observe import observe
 
-    seen, failure = observe(cut.sliced, feeds)
+    seen, failure = observe(region.build(), feeds)
     better = {}
     for port, known in doubtful.items():
         if port in seen:
@@ -41,7 +54,7 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
             shape = known.shape if failure and seen[port].shape is None else seen[port].shape
             extras = {key: value for key, value in known.extras.items() if failure or key != UNCONFIRMED}
             better[port] = replace(known, dtype=seen[port].dtype, shape=shape, extras=extras)
-    return cut.with_descriptors(better, [_unprobed(failure)] if failure else [])
+    return better, (_not_run(failure),) if failure else ()
 
 
 def _is_open(known: Descriptor) -> bool:
@@ -50,7 +63,7 @@ def _is_open(known: Descriptor) -> bool:
     return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and not is_container(known.dtype))
 
 
-def _with_outer_values_probed(cut: Slice, max_weight_bytes: int | None) -> Slice:
+def _with_outer_values_recovered(cut: Slice, max_weight_bytes: int | None) -> Slice:
     """What a subgraph reads from the root becomes its input, which only a run of the root can describe."""
     nodes = list(cut.graph.nodes)
     borrowed = {
@@ -67,5 +80,5 @@ def _with_outer_values_probed(cut: Slice, max_weight_bytes: int | None) -> Slice
     return replace(cut, graph=replace(cut.graph, nodes=tuple(nodes)))
 
 
-def _unprobed(cause: str) -> Finding:
+def _not_run(cause: str) -> Finding:
     return Finding("not-probed", "warning", None, f"The sliced half was not run to confirm its outputs: {cause}")

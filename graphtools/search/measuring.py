@@ -2,43 +2,44 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from graphtools.formats.onnx import UNCONFIRMED
 from graphtools.model import Descriptor, Finding, Graph, Node, Port, scopes, topology
 from graphtools.model.dtypes import BITS
 from graphtools.model.names import NameAllocator
-from graphtools.runtime import CannotRun, Runner, fit_feeds, input_sizes, make_feeds, probe_boundary
+from graphtools.runtime import CannotRun, Runner, fit_feeds, input_sizes, make_feeds
+from graphtools.runtime.recovery import recover_outputs
 from graphtools.runtime.values import bytes_in
+from graphtools.search.cost import LENGTHS, Cost
 from graphtools.search.shape_rules import data_dependent
-from graphtools.search.sizes import LENGTHS, Cost, Sizes
-from graphtools.search.wires import wires
-from graphtools.slicing import Boundary, slice_flagged
-from graphtools.slicing.stages import Feed
+from graphtools.search.tensors import tensor_uses
+from graphtools.slicing.region import Region
 from graphtools.vocabulary import ops
 
 
-def measured(sizes: Sizes, given: Mapping[str, int]) -> Sizes:
-    """The sizes with each open one replaced by what a run shows. One that depends on the data stays flagged."""
-    graph = sizes.graph
-    described = {port: wire.descriptor for port, wire in wires(graph).items()}
+def measure_costs(
+    graph: Graph, assumed: Mapping[Port, Cost], given: Mapping[str, int], feeds: Mapping[str, Any] | None
+) -> tuple[dict[str, int], dict[Port, Cost]] | None:
+    """Run the model, and return the dimensions at which it ran, and the costs with each open one as the run shows it.
+
+    A size that depends on the data stays flagged as unknown. Returns None if a run would add nothing to the `assumed`
+    costs, and raises `CannotRun` if it fails. `given` holds the dimensions that the user has set.
+    """
+    described = {port: use.descriptor for port, use in tensor_uses(graph).items()}
     wanted = {port: known for port, known in described.items() if known.nbytes is None or UNCONFIRMED in known.extras}
-    is_assumable = all(not sizes.costs[port].unknown and UNCONFIRMED not in wanted[port].extras for port in wanted)
-    if not wanted or (is_assumable and sizes.feeds is None):
-        return sizes
+    is_assumable = all(not assumed[port].unknown and UNCONFIRMED not in wanted[port].extras for port in wanted)
+    if not wanted or (is_assumable and feeds is None):
+        return None
     counting, names = _counting_graph(graph, wanted)
-    try:
-        with Runner(counting, keep_shapes=False) as runner:
-            dims, values = _first_run(runner, sizes, given)
-    except CannotRun as error:
-        message = f"The model was not run, so some sizes stay unknown: {error}"
-        return replace(sizes, warnings=(Finding("not-measured", "warning", None, message),))
-    costs, unbounded = dict(sizes.costs), data_dependent(graph)
+    with Runner(counting, keep_shapes=False) as runner:
+        dims, values = _first_run(runner, graph, given, feeds)
+    costs, unbounded = dict(assumed), data_dependent(graph)
     for port, known in wanted.items():
         value, bits = values[names[port]], BITS.get(known.dtype or "")
         costs[port] = Cost(int(port in unbounded), (int(value) * bits + 7) // 8 if bits else bytes_in(value))
-    return replace(sizes, dims=dims, costs=costs)
+    return dims, costs
 
 
 def _counting_graph(graph: Graph, wanted: Mapping[Port, Descriptor]) -> tuple[Graph, dict[Port, str]]:
@@ -59,33 +60,35 @@ def _counting_graph(graph: Graph, wanted: Mapping[Port, Descriptor]) -> tuple[Gr
     return replace(graph, nodes=tuple(nodes), rewired=True), names
 
 
-def _first_run(runner: Runner, sizes: Sizes, given: Mapping[str, int]) -> tuple[dict[str, int], dict[str, Any]]:
+def _first_run(
+    runner: Runner, graph: Graph, given: Mapping[str, int], feeds: Mapping[str, Any] | None
+) -> tuple[dict[str, int], dict[str, Any]]:
     """The dimensions at which the model first runs, and its outputs. The user's inputs leave none to assume."""
-    if sizes.feeds is not None:
-        return {}, runner.run(fit_feeds(sizes.graph, sizes.feeds))
+    if feeds is not None:
+        return {}, runner.run(fit_feeds(graph, feeds))
     errors = []
-    for dims in dict.fromkeys(tuple({**input_sizes(sizes.graph, 1, length), **given}.items()) for length in LENGTHS):
+    for dims in dict.fromkeys(tuple({**input_sizes(graph, 1, length), **given}.items()) for length in LENGTHS):
         try:
-            return dict(dims), runner.run(make_feeds(sizes.graph, sizes=dict(dims)))
+            return dict(dims), runner.run(make_feeds(graph, sizes=dict(dims)))
         except CannotRun as error:
             errors.append(error)
     raise errors[0]
 
 
-def probe_boundaries(
+def recover_boundaries(
     graph: Graph, boundaries: Sequence[Sequence[Port]], feeds: Mapping[str, Any] | None
 ) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
-    """`probe_boundary` for many boundaries, with one loading of the model where all of it runs."""
-    found, failures = _probed(graph, list(chain.from_iterable(boundaries)), feeds)
+    """The descriptors at many boundaries, completed as by `recover_outputs`, in one run if all of it runs."""
+    found, failures = _recovered(graph, list(chain.from_iterable(boundaries)), feeds)
     for ports in boundaries[:-1] if failures else ():
-        earlier, fails_too = _probed(graph, ports, feeds)
+        earlier, fails_too = _recovered(graph, ports, feeds)
         if fails_too:
             break
         found |= earlier
     return found, failures
 
 
-def _probed(
+def _recovered(
     graph: Graph, ports: Sequence[Port], feeds: Mapping[str, Any] | None
 ) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
     if not ports:
@@ -93,6 +96,6 @@ def _probed(
     edges = topology(graph)
     needed = edges.ancestors([graph.positions[port.node] for port in ports] + edges.of_type(ops.GRAPH_INPUTS))
     known = {port: graph.node(port.node).output_desc(port.number) for port in ports}
-    exposing = Boundary(tuple(Feed(port, ()) for port in known), produced=known, consumed=known)
-    cut = probe_boundary(replace(slice_flagged(graph, bytes(needed)), boundary=exposing), feeds)
-    return dict(cut.boundary.produced), cut.notes
+    region = Region(graph, list(compress(range(len(needed)), needed)), outputs=list(known), described=known)
+    better, notes = recover_outputs(region, feeds)
+    return known | better, notes

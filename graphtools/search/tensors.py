@@ -8,7 +8,7 @@ from graphtools.slicing.stages import expected_by
 from graphtools.vocabulary import ops
 
 
-class Wire(NamedTuple):
+class TensorUse(NamedTuple):
     """An output that some node reads. `descriptor` is the producer's, its gaps filled from the consumers'."""
 
     producer: int
@@ -17,22 +17,22 @@ class Wire(NamedTuple):
 
 
 @per_graph
-def wires(graph: Graph) -> dict[Port, Wire]:
+def tensor_uses(graph: Graph) -> dict[Port, TensorUse]:
     """All but the outputs of copyable sources, which never cross a cut."""
-    found: dict[Port, Wire] = {}
+    found: dict[Port, TensorUse] = {}
     for consumer, node in enumerate(graph.nodes):
         for number, port in enumerate(reads(node)):
             producer = graph.positions.get(port.node) if port else None
             if port is None or producer is None or graph.nodes[producer].type in ops.COPYABLE:
                 continue
-            wire = found.get(port) or Wire(producer, [], graph.nodes[producer].output_desc(port.number))
-            known = wire.descriptor
+            use = found.get(port) or TensorUse(producer, [], graph.nodes[producer].output_desc(port.number))
+            known = use.descriptor
             if known.dtype is None or known.shape is None:
                 read = expected_by(graph, Port(node.name, number))
                 shape = read.shape if known.shape is None else known.shape
                 if not read.is_blank:
-                    wire = wire._replace(descriptor=replace(known, dtype=known.dtype or read.dtype, shape=shape))
-            if wire.consumers[-1:] != [consumer]:
-                wire.consumers.append(consumer)
-            found[port] = wire
+                    use = use._replace(descriptor=replace(known, dtype=known.dtype or read.dtype, shape=shape))
+            if use.consumers[-1:] != [consumer]:
+                use.consumers.append(consumer)
+            found[port] = use
     return found

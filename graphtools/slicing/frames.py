@@ -10,26 +10,26 @@ from graphtools.slicing.stages import Boundary
 from graphtools.vocabulary import ops
 
 
-class _Region(NamedTuple):
+class _Span(NamedTuple):
     depth: int
     border: int
-    outer: _Region | None
+    outer: _Span | None
 
 
-class _Regions(NamedTuple):
-    """The innermost region of one kind: at each node's outputs by its start, at each node's inputs by its end."""
+class _Spans(NamedTuple):
+    """The innermost span of one kind: at each node's outputs by its start, at each node's inputs by its end."""
 
     rule: str
     what: str
-    starts: dict[int, _Region]
-    ends: dict[int, _Region]
+    starts: dict[int, _Span]
+    ends: dict[int, _Span]
 
 
-def region_warnings(graph: Graph, boundary: Boundary) -> Iterator[Finding]:
+def frame_warnings(graph: Graph, boundary: Boundary) -> Iterator[Finding]:
     nodes, positions = graph.nodes, graph.positions
-    for rule, what, starts, ends in _regions(graph):
-        crossings = [(feed.source.node, port.node) for feed in boundary.feeds for port in feed.consumers]
-        # A constant belongs to its region by a control edge, which its copy lacks.
+    for rule, what, starts, ends in _spans(graph):
+        crossings = [(source.node, port.node) for source, consumers in boundary.feeds for port in consumers]
+        # A constant belongs to its span by a control edge, which its copy lacks.
         crossings += [(name, name) for name in boundary.copied]
         parted: dict[int, int] = {}
         for producer, consumer in (*crossings, *boundary.control):
@@ -44,7 +44,7 @@ def region_warnings(graph: Graph, boundary: Boundary) -> Iterator[Finding]:
 
 
 @per_graph
-def _regions(graph: Graph) -> list[_Regions]:
+def _spans(graph: Graph) -> list[_Spans]:
     edges = topology(graph)
     enters, exits, switches, merges = (set(edges.of_type(k)) for k in (ops.ENTER, ops.EXIT, ops.SWITCH, ops.MERGE))
     # A loop is itself built of Merge and Switch nodes, which open and close no branch.
@@ -56,7 +56,7 @@ def _regions(graph: Graph) -> list[_Regions]:
         ("branch-parted", "a conditional branch", switches - loop_switches, merges - loop_merges),
     )
     return [
-        _Regions(
+        _Spans(
             rule,
             what,
             _trace(edges.order, edges.producers, openers, closers),
@@ -70,16 +70,16 @@ def _regions(graph: Graph) -> list[_Regions]:
 
 def _trace(
     order: Iterable[int], before: Sequence[Sequence[int]], openers: set[int], closers: set[int]
-) -> dict[int, _Region]:
-    """Walking in `order`, the innermost region that is open after each node."""
-    open_after: dict[int, _Region] = {}
+) -> dict[int, _Span]:
+    """Walking in `order`, the innermost span that is open after each node."""
+    open_after: dict[int, _Span] = {}
     for position in order:
         around = [open_after[other] for other in before[position] if other in open_after]
-        region = max(around, key=lambda each: each.depth) if around else None
+        span = max(around, key=lambda each: each.depth) if around else None
         if position in openers:
-            region = _Region(region.depth + 1 if region else 1, position, region)
-        elif region and position in closers:
-            region = region.outer
-        if region:
-            open_after[position] = region
+            span = _Span(span.depth + 1 if span else 1, position, span)
+        elif span and position in closers:
+            span = span.outer
+        if span:
+            open_after[position] = span
     return open_after

@@ -18,7 +18,7 @@ _WRITER_PREFIXES = ("Assign", "Apply", "SparseApply", "Scatter", "ResourceApply"
 _OPTIMISER_STATE = frozenset({"var", "accum", "accum_update", "linear", "m", "v", "mg", "mom", "ms"})
 
 
-class Bond(NamedTuple):
+class Coupled(NamedTuple):
     """`members` are the positions of top-level nodes; `what` names them together, `effect` what parting does."""
 
     rule: str
@@ -29,11 +29,11 @@ class Bond(NamedTuple):
 
 
 @per_graph
-def bonds(graph: Graph) -> list[Bond]:
+def coupled_nodes(graph: Graph) -> list[Coupled]:
     return [*_variables(graph), *_buffers(graph), *_events(graph), *_quantised(graph)]
 
 
-def _variables(graph: Graph) -> Iterator[Bond]:
+def _variables(graph: Graph) -> Iterator[Coupled]:
     edges, nodes = topology(graph), graph.nodes
     if not (variables := edges.of_type(_VARIABLES)):
         return
@@ -49,7 +49,7 @@ def _variables(graph: Graph) -> Iterator[Bond]:
             written_by = listing(nodes[writer].name for writer in sorted(own))
             what = f"the users of variable {listing(names)}, which is written by {written_by}"
             members = sorted({*own, *users.get(buffer, ())})
-            yield Bond("variable-parted", group[0], members, what, "Each half has its own copy of it.")
+            yield Coupled("variable-parted", group[0], members, what, "Each half has its own copy of it.")
 
 
 def _writers(symbols: Symbols) -> dict[int | str | None, set[int]]:
@@ -74,7 +74,7 @@ def _written_inputs(node: Node) -> set[int]:
     return {port for port, name in input_names(node).items() if name in written} | ({0} if is_update else set())
 
 
-def _buffers(graph: Graph) -> Iterator[Bond]:
+def _buffers(graph: Graph) -> Iterator[Coupled]:
     if not graph.traits.shares_buffers:
         return
     symbols = find_symbols(graph, "memory", strict=False)
@@ -96,7 +96,7 @@ def _buffers(graph: Graph) -> Iterator[Bond]:
         if len(own) > 1:
             members = sorted({*own, *readers.get(buffer, ())})
             what = f"a shared buffer ({reasons[buffer]})"
-            yield Bond("buffer-parted", min(own), members, what, "The halves do not share memory.")
+            yield Coupled("buffer-parted", min(own), members, what, "The halves do not share memory.")
 
 
 def _is_hand_over(symbols: Symbols, join: Join) -> bool:
@@ -122,17 +122,17 @@ def _readers(graph: Graph, groups: dict[Port, int]) -> dict[int, set[int]]:
     return found
 
 
-def _events(graph: Graph) -> Iterator[Bond]:
+def _events(graph: Graph) -> Iterator[Coupled]:
     by_event: dict[int | None, list[int]] = {}
     for position in topology(graph).of_type(("Send", "Recv")):
         by_event.setdefault(int_attr(graph.nodes[position].attrs, "event_id"), []).append(position)
     for event, members in by_event.items():
         if event is not None:
             what = f"the Send and Recv of event_id {event}"
-            yield Bond("event-parted", members[0], members, what, "No edge of the mapping stands for that event.")
+            yield Coupled("event-parted", members[0], members, what, "No edge of the mapping stands for that event.")
 
 
-def _quantised(graph: Graph) -> Iterator[Bond]:
+def _quantised(graph: Graph) -> Iterator[Coupled]:
     edges, nodes = topology(graph), graph.nodes
     quantizers = edges.of_type(_QUANTIZE)
     # The two are neighbours in ONNX. On Ascend an integer op stands between them.
@@ -144,4 +144,4 @@ def _quantised(graph: Graph) -> Iterator[Bond]:
     for position, own in last_before.items():
         if partners := {other for other in edges.consumers[position] if nodes[other].type in _DEQUANTIZE}:
             what, effect = "a Quantize and Dequantize pair", "A runtime can no longer fuse them."
-            yield Bond("quantize-parted", min(own), sorted(own | partners), what, effect)
+            yield Coupled("quantize-parted", min(own), sorted(own | partners), what, effect)
