@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.model.values import BLANK, Attrs, Descriptor, Immutable, no_attrs
-from graphtools.registry import traits_of
-from graphtools.registry.traits import Traits
+from graphtools.registry import Traits, format_named
 
 T = TypeVar("T")
 
@@ -85,7 +84,7 @@ class Graph(Immutable):
     @property
     def traits(self) -> Traits:
         """What sets this graph's format apart. Of nested graphs, ask the outermost."""
-        return traits_of(self.format)
+        return format_named(self.format).traits
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """A graph as a `ModelDef`. What was read from GE and not changed is copied as it was."""
 
-from graphtools.errors import FormatError
+from graphtools.errors import FormatError, listing
 from graphtools.formats.ge.bookkeeping import drop_stale_output_names, refresh_bookkeeping
 from graphtools.formats.ge.decode import MODEL_PREFIX, OpExtras, format_inputs, is_from_ge, parse_inputs
 from graphtools.formats.ge.schema import ModelDef
@@ -90,3 +90,14 @@ def _complete(op: Message, input_count: int, output_count: int, is_half: bool) -
             descriptors.add().shape.dim.append(-2)
     if is_half and op.type == ops.DATA and not op.input_desc:
         op.input_desc.extend(op.output_desc)
+
+
+def write_warnings(graph: Graph) -> tuple[str, ...]:
+    """What will keep GE from loading the file written for this graph."""
+    readers = [scope.label for scope in scopes(graph) if scope.parent and scope.borrowed]
+    if not readers:
+        return ()
+    return (
+        "GE cannot load this file: it does not look in an enclosing graph for the values read by subgraph "
+        f"{listing(readers)}. Run `graphtools check` on the file to list them.",
+    )

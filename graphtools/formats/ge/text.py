@@ -7,7 +7,7 @@ from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
-from graphtools.formats.opening.recognise import text_fields
+from graphtools.formats.opening.head import head_of
 from graphtools.formats.plumbing.newer_text import parse_newer_text, unknown_warnings
 from graphtools.formats.plumbing.progress import phase
 from graphtools.formats.plumbing.protobuf import write_text
@@ -17,7 +17,8 @@ _BARE = "ge.bare_graph"
 
 
 def read(path: Path) -> Graph:
-    is_bare = "graph" not in text_fields(path)
+    with head_of(path) as head:
+        is_bare = "graph" not in head.text_fields
     unknown: set[str] = set()
     with phase(0, 0.9):
         message = parse_newer_text(GraphDef if is_bare else ModelDef, path, unknown)

@@ -14,7 +14,7 @@ from graphtools.formats.onnx.decode import Decoder
 from graphtools.formats.onnx.external import WeightFiles
 from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.storage import Blobs, without_weights
-from graphtools.formats.plumbing.protobuf import Message, parse_text
+from graphtools.formats.plumbing.protobuf import Message, parse_binary, parse_text
 from graphtools.formats.plumbing.wire import Buffer, mapped
 from graphtools.model import Graph
 
@@ -54,7 +54,7 @@ def _graph(data: Buffer, path: Path, *, is_on_disk: bool) -> Graph:
     blobs, files = Blobs(), WeightFiles(path)
     try:
         light = without_weights(data, path if is_on_disk else None, blobs, files.locate)
-        _strict_model_class().FromString(light)
+        parse_binary(_strict_model_class(), light)
         model = ModelProto.FromString(light)
     except DecodeError as error:
         raise FormatError(f"not a readable ONNX model: {error}.") from error

@@ -6,31 +6,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from pkgutil import resolve_name
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
 from graphtools.formats.opening.dumps import Dump, choose_dump, dumps_in, files_in
-from graphtools.formats.opening.recognise import is_archive, recognise
+from graphtools.formats.opening.recognise import find_reader, is_archive
 from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
+from graphtools.registry import format_named
 
-# Named, not imported, so that opening one format does not pay for the libraries of the others.
-_READERS = {
-    "native": "graphtools.formats.native:read",
-    "ge_proto": "graphtools.formats.ge.text:read",
-    "ge_onnx": "graphtools.formats.ge.onnx_dump:read",
-    "ge_onnx_binary": "graphtools.formats.ge.onnx_dump:read_binary",
-    "air": "graphtools.formats.ge.air:read",
-    "om": "graphtools.formats.ge.om:read",
-    "atc_json": "graphtools.formats.ge.atc_json:read",
-    "torchair": "graphtools.formats.ge.torchair:read",
-    "onnx": "graphtools.formats.onnx:read",
-    "onnx_text": "graphtools.formats.onnx:read_text",
-    "atb": "graphtools.formats.atb:read",
-    "tf_graphdef": "graphtools.formats.tensorflow:read",
-    "tf_graphdef_text": "graphtools.formats.tensorflow:read_text",
-}
 _MOST_NESTED_ARCHIVES = 2
 _UNPACKING_SHARE = 0.25
 
@@ -67,17 +51,13 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
 
 
 def weight_files(graph: Graph) -> list[Path]:
-    """The files that an ONNX model names for its weights, whether they are there or not.
+    """The files that a graph, such as an ONNX model, names for its weights, whether they are there or not.
 
     >>> from graphtools import load_sample
     >>> weight_files(load_sample("text_classifier"))
     []
     """
-    if graph.format != "onnx":
-        return []
-    from graphtools.formats import onnx
-
-    return onnx.weight_files(graph)
+    return list(format_named(graph.format).weight_files(graph))
 
 
 def _list_archive(path: Path, archives_left: int) -> list[Dump]:
@@ -102,8 +82,8 @@ def _open(path: Path, member: str | None, archives_left: int) -> Graph:
         return _open_archive(path, member, archives_left)
     if member is not None:
         raise FormatError(f"this is one graph, not a folder or an archive, so it holds no {member!r}.")
-    graph: Graph = resolve_name(_READERS[recognise(path)])(path)
-    return replace(graph, source=path)
+    record, encoding = find_reader(path)
+    return replace(encoding.read(path), format=record.name, source=path)
 
 
 def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:

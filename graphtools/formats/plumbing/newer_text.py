@@ -9,12 +9,12 @@ from typing import Any
 
 from graphtools import limits
 from graphtools.errors import FormatError, listing
+from graphtools.formats.plumbing.parse_errors import STRING, PlacedError
 from graphtools.formats.plumbing.progress import phase, report
-from graphtools.formats.plumbing.protobuf import Message, UnknownNameError, parse_text
+from graphtools.formats.plumbing.protobuf import Message, parse_text
 from graphtools.formats.plumbing.wire import Buffer, mapped
 
-_STRING = rb"""(?:"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+')"""
-_VALUE = rb"""(?:\s*+%b)++|[\w.+-]++|\[(?:%b|[^]{<"'])*+\]""" % (_STRING, _STRING)
+_VALUE = rb"""(?:\s*+%b)++|[\w.+-]++|\[(?:%b|[^]{<"'])*+\]""" % (STRING, STRING)
 _FIELD = re.compile(rb"(?:[\s,;]++|\#.*+)*+(?:[}>]|(\w++)\s*+(?::?\s*+([{<])|:\s*+(%b)[,;]?))" % _VALUE)
 _LONGEST_SNIPPET = 100_000
 
@@ -23,12 +23,13 @@ def parse_newer_text(message_class: Any, path: Path, unknown: set[str]) -> Messa
     """As `parse_text`, but it adds the names that the schema lacks to `unknown` and goes on."""
     try:
         return parse_text(message_class, path)
-    except UnknownNameError:
-        pass
+    except PlacedError as error:
+        first_error = error
     with tempfile.TemporaryDirectory() as scratch:
         known = Path(scratch, "known")
         with mapped(path) as text, known.open("wb") as out, phase(0, 0.6):
-            _copy_known(text, message_class.DESCRIPTOR, out.write, unknown)
+            if not _copy_known(text, message_class.DESCRIPTOR, out.write, unknown, first_error.offset):
+                raise first_error
         with phase(0.6, 1):
             return parse_text(message_class, known)
 
@@ -42,7 +43,7 @@ def parse_snippet(message_class: Any, text: bytes, unknown: set[str]) -> Message
     from google.protobuf import text_format
 
     pieces: list[bytes] = []
-    _copy_known(text, message_class.DESCRIPTOR, pieces.append, unknown)
+    _copy_known(text, message_class.DESCRIPTOR, pieces.append, unknown, len(text))
     try:
         return text_format.Parse(b"".join(pieces), message_class())
     except (text_format.ParseError, ValueError, RecursionError) as error:
@@ -58,12 +59,18 @@ def unknown_warnings(unknown: Collection[str]) -> list[str]:
     ]
 
 
-def _copy_known(text: Buffer, root: Any, write: Callable[[bytes], object], unknown: set[str]) -> None:
-    """Every line keeps its number. From where the text makes no sense, it is copied for the parser to refuse."""
+def _copy_known(text: Buffer, root: Any, write: Callable[[bytes], object], unknown: set[str], first_by: int) -> bool:
+    """Copy the text without what the schema lacks, and say whether there was any. Every line keeps its number.
+
+    It gives up if there is none by the byte `first_by`. From where the text makes no sense, it is copied for the
+    parser to refuse.
+    """
     enclosing = [root]  # None stands for a message that is being left out
     position = len(codecs.BOM_UTF8) if text[:3] == codecs.BOM_UTF8 else 0
     copied = skip_from = reported = 0
     while enclosing and (token := _FIELD.match(text, position)):
+        if position > first_by and not copied and enclosing[-1] is not None:
+            return False
         position, owner = token.end(), enclosing[-1]
         if position > reported + 2**20:
             reported = position
@@ -89,6 +96,7 @@ def _copy_known(text: Buffer, root: Any, write: Callable[[bytes], object], unkno
     if None in enclosing:
         raise FormatError("the text is damaged or cut short inside an unknown field. Copy or dump the file again.")
     write(text[copied:])
+    return copied > 0
 
 
 def _lacking(owner: Any, field: Any, token: re.Match[bytes]) -> str | None:

@@ -5,8 +5,6 @@ Python's own text parser is ten times slower, and needs about 100 bytes of memor
 
 import codecs
 import os
-import re
-import signal
 import subprocess
 import sys
 import tempfile
@@ -21,6 +19,7 @@ from google.protobuf.message import DecodeError, EncodeError
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
+from graphtools.formats.plumbing.parse_errors import binary_error, text_error
 from graphtools.formats.plumbing.progress import report
 from graphtools.model import RawString
 
@@ -29,11 +28,6 @@ Message: TypeAlias = Any
 
 _PROTOC = "import sys; from grpc_tools.protoc import main; sys.exit(main(sys.argv))"
 _CHUNK = 1 << 20
-_TOO_DEEP = f"its messages are past the limit of {limits.MAX_NESTING} levels of nesting."
-
-
-class UnknownNameError(FormatError):
-    """Protobuf text uses a field or an enum value that the schema lacks."""
 
 
 @cache
@@ -52,13 +46,7 @@ def parse_binary(message_class: Any, data: bytes | memoryview) -> Message:
     try:
         return message_class.FromString(data)
     except DecodeError as error:
-        if "depth" in str(error).lower():
-            raise LimitError(_TOO_DEEP) from error
-        if "alloc failed" in str(error).lower():
-            raise MemoryError from error
-        if "utf-8" in str(error).lower():
-            raise FormatError("a name in it is not UTF-8. The file is damaged, or in another encoding.") from error
-        raise FormatError(f"not a whole {message_class.DESCRIPTOR.name}: it is damaged or cut short.") from error
+        raise binary_error(message_class, data) from error
 
 
 def serialise(message: Message) -> bytes:
@@ -93,7 +81,7 @@ def parse_text(message_class: Any, path: Path) -> Message:
                     binary = process.communicate(timeout=0.2)[0]
         if process.returncode:
             complaints.seek(0)
-            raise _text_error(complaints.read(_CHUNK).decode(errors="replace"), process.returncode, path)
+            raise text_error(complaints.read(_CHUNK).decode(errors="replace"), process.returncode, path)
     return parse_binary(message_class, binary)
 
 
@@ -132,28 +120,3 @@ def _check_node_count(path: Path) -> None:
     if path.stat().st_size > 4 * limits.MAX_NODES:
         tight = (chunk.translate(None, b" :") for chunk in _chunks(path) if b"{" in chunk)
         limits.check_node_count(sum(chunk.count(b"op{") + chunk.count(b"node{") for chunk in tight))
-
-
-def _text_error(complaint: str, exit_code: int, path: Path) -> Exception:
-    found = re.search(r"^input:(\d+):(\d+): (.*)", complaint, re.MULTILINE)
-    if "bad_alloc" in complaint or "MemoryError" in complaint:
-        return MemoryError()
-    if "too deep" in complaint or exit_code == -signal.SIGSEGV:  # protoc overflows its stack on the deepest nesting
-        return LimitError(_TOO_DEEP)
-    if not found:
-        return FormatError(f"not readable as protobuf text: {complaint.strip()[:300] or 'the parser was stopped.'}")
-    line, column, cause = int(found[1]), int(found[2]), re.sub(r'"graphtools\.\w+\.', '"', found[3][:300].strip())
-    if (line, column) >= _end_of(path):
-        return FormatError(f"line {line}: the text is cut short. Copy or dump the file again.")
-    # A writer prints the fields that even it did not know by their numbers.
-    is_unknown = re.search(r"has no field named|Unknown enumeration value|Expected identifier, got: \d+$", cause)
-    return (UnknownNameError if is_unknown else FormatError)(f"line {line}, column {column}: {cause}")
-
-
-def _end_of(path: Path) -> tuple[int, int]:
-    """The line and column just after the last character."""
-    line = column = 1
-    for chunk in _chunks(path):
-        line += chunk.count(b"\n")
-        column = len(chunk) - chunk.rindex(b"\n") if b"\n" in chunk else column + len(chunk)
-    return line, column

@@ -27,7 +27,7 @@ def mapped(path: Path) -> Iterator[mmap.mmap]:
     data.close()
 
 
-def fields(data: Buffer, message: Span) -> Iterator[tuple[int, int, Span]]:
+def fields(data: Buffer | memoryview, message: Span) -> Iterator[tuple[int, int, Span]]:
     """Each field's number, wire type and content, up to the first that makes no sense.
 
     The last one may claim to end past the message's end.
@@ -56,7 +56,7 @@ def parts(data: Buffer, message: Span, wanted: int) -> Iterator[Span]:
     return (span for number, wire_type, span in fields(data, message) if number == wanted and wire_type == SIZED)
 
 
-def _varint(data: Buffer, start: int, end: int) -> tuple[int, int]:
+def _varint(data: Buffer | memoryview, start: int, end: int) -> tuple[int, int]:
     """The number, or -1 if there is none, and the position after it."""
     value = shift = 0
     while start < end and shift < 70:

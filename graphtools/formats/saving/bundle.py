@@ -14,6 +14,7 @@ from graphtools.errors import FormatError
 from graphtools.formats.opening.reading import weight_files
 from graphtools.formats.saving.writing import own_ending, staged, write
 from graphtools.model import Graph
+from graphtools.registry import format_named
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,9 @@ def replaceable_files(graph: Graph, paths: Sequence[Path]) -> list[Path]:
     >>> [path.name for path in replaceable_files(load_sample("text_classifier"), [Path("half.onnx")])]
     ['half.onnx', 'half.onnx.data']
     """
-    files = list(paths)
-    if graph.format == "onnx":
-        from graphtools.formats import onnx
-
-        files = []
-        for path in paths:
-            files += [path, onnx.weight_file(path)] if path.suffix == ".onnx" else [path]
+    record, files = format_named(graph.format), []
+    for path in paths:
+        files += [path, record.weight_file(path)] if record.weight_file and path.suffix == record.ending else [path]
     needed = {source.resolve() for source in (graph.source, *weight_files(graph)) if source}
     for path in files:
         if path.resolve() in needed:

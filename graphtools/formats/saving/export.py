@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.formats.saving.bundle import Bundle, zipped
+from graphtools.registry import format_named
 from graphtools.slicing import Slice
 from graphtools.slicing.weights import half_weights
 
@@ -53,12 +54,8 @@ def with_export_warnings(cut: Slice) -> Slice:
     >>> [warning.rule for warning in with_export_warnings(early).warnings]
     ['unknown-type']
     """
-    if cut.graph.format != "onnx":
-        return cut
-    from graphtools.formats import onnx
-
     noted = set(cut.notes)
-    new = [finding for finding in onnx.omissions(cut) if finding not in noted]
+    new = [finding for finding in format_named(cut.graph.format).omissions(cut) if finding not in noted]
     return cut.with_descriptors({}, new) if new else cut
 
 

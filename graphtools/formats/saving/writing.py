@@ -5,25 +5,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from pkgutil import resolve_name
 
-from graphtools.errors import FormatError, listing
-from graphtools.model import Graph, scopes
-
-_WRITERS = {
-    ".json": "graphtools.formats.native:write",
-    ".txt": "graphtools.formats.ge.text:write",
-    ".air": "graphtools.formats.ge.air:write",
-    ".onnx": "graphtools.formats.onnx:write",
-    ".dot": "graphtools.drawing:write_dot",
-    ".svg": "graphtools.drawing:write_svg",
-}
-_GE_ENDINGS = (".txt", ".air")
-_OWN_ENDINGS = {"onnx": ".onnx", "air": ".air", "native": ".json", "atb": ".json", "tf_graphdef": ".json"}
+from graphtools.errors import FormatError
+from graphtools.model import Graph
+from graphtools.registry import format_writing, known_format
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
-    """Write a graph in the format that the path's ending names: .json, .txt, .air, .onnx, .dot or .svg.
+    """Write a graph in the format that the path's ending names, such as .json, .txt, .air, .onnx, .dot or .svg.
 
     Returns warnings about the file that was written.
 
@@ -33,31 +22,21 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
     ()
     """
     file = Path(path)
-    if file.suffix.lower() not in _WRITERS:
-        raise FormatError(f"{file}: the ending does not name a format. Use one of {', '.join(_WRITERS)}.")
     with staged(file.parent, file) as folder:
         write(graph, folder / file.name)
-    return _ge_warnings(graph) if file.suffix.lower() in _GE_ENDINGS else ()
-
-
-def _ge_warnings(graph: Graph) -> tuple[str, ...]:
-    readers = [scope.label for scope in scopes(graph) if scope.parent and scope.borrowed]
-    if not readers:
-        return ()
-    return (
-        "GE cannot load this file: it does not look in an enclosing graph for the values read by subgraph "
-        f"{listing(readers)}. Run `graphtools check` on the file to list them.",
-    )
+    return tuple(format_writing(file.suffix).write_warnings(graph))
 
 
 def write(graph: Graph, path: Path) -> None:
     """Write straight to the path. A writer may put weight files beside it."""
-    resolve_name(_WRITERS[path.suffix.lower()])(graph, path)
+    writer = format_writing(path.suffix).write
+    assert writer
+    writer(graph, path)
 
 
 def own_ending(graph: Graph) -> str:
-    """The ending under which the parts of this graph are written."""
-    return _OWN_ENDINGS.get(graph.format, ".txt")
+    """The ending under which the parts of this graph are written. Refused if its format is unknown."""
+    return known_format(graph.format).ending
 
 
 @contextmanager

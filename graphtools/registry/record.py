@@ -1,0 +1,61 @@
+"""The record that says all there is to say about one file format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from graphtools.registry.traits import Traits
+
+if TYPE_CHECKING:
+    from graphtools.formats.opening.head import Head
+    from graphtools.model import Finding, Graph
+    from graphtools.slicing import Slice
+
+
+class Encoding(NamedTuple):
+    """One way in which a format is stored, such as binary or text."""
+
+    name: str
+    recognise: Callable[[Head], bool]
+    read: Callable[[Path], Graph]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """A kind of graph file: how to recognise, read and write it, and what algorithms may assume of its graphs.
+
+    >>> from graphtools import Graph
+    >>> blank = Format(name="blank", recognise=lambda head: head.text == "blank", read=lambda path: Graph())
+    >>> blank.ending
+    '.json'
+    """
+
+    name: str
+    """What `Graph.format` holds, and `info` prints."""
+    title: str = ""
+    """What messages call it, if not its name."""
+    recognise: Callable[[Head], bool] | None = None
+    """Whether a file that starts like this is one. A format that is only written has neither this nor `read`."""
+    read: Callable[[Path], Graph] | None = None
+    other_encodings: tuple[Encoding, ...] = ()
+    write: Callable[[Graph, Path], object] | None = None
+    """Writes the files that have this format's `ending`."""
+    ending: str = ".json"
+    """The ending of the halves and other parts of its graphs. Without `write`, it is another format's."""
+    traits: Traits = Traits()  # noqa: RUF009 (frozen)
+    write_warnings: Callable[[Graph], Iterable[str]] = lambda graph: ()
+    """What to tell the user about a graph that `write` has written."""
+    omissions: Callable[[Slice], Iterable[Finding]] = lambda cut: ()
+    """What the written halves of a cut cannot carry."""
+    weight_files: Callable[[Graph], Iterable[Path]] = lambda graph: ()
+    """The files from which a graph reads its weights, which must not be overwritten."""
+    weight_file: Callable[[Path], Path] | None = None
+    """Where `write` may put the weights of the file at this path."""
+
+    @property
+    def encodings(self) -> tuple[Encoding, ...]:
+        first = (Encoding(self.name, self.recognise, self.read),) if self.recognise and self.read else ()
+        return (*first, *self.other_encodings)
