@@ -1,0 +1,57 @@
+"""These fail when Streamlit's DOM or server no longer has what `streamlit_private` rests on."""
+
+import re
+from pathlib import Path
+
+import streamlit
+from playwright.sync_api import expect
+
+from graphtools.ui.streamlit_private import STYLESHEET
+from tests.browser.driver import Canvas, settle
+
+FRONT_END = Path(streamlit.__file__).with_name("static")
+
+
+def test_every_rule_of_the_stylesheet_finds_its_element(page, server):
+    rules = re.sub(r"(?s)/\*.*?\*/|@media[^{]*\{", "", STYLESHEET.read_text())
+    selectors = {selector.strip() for selector in re.findall(r"([^{}]+)\{", rules)}
+    # Some elements are there for a moment only, so every change of the page is looked at.
+    page.add_init_script(f"""new MutationObserver(() => {{
+        const found = {sorted(selectors)}.filter((selector) => document.querySelector(selector));
+        found.forEach((selector) => (sessionStorage[selector] = "found"));
+    }}).observe(document, {{ childList: true, subtree: true, attributes: true }})""")
+    page.goto(f"{server}/?view=IO+mapping")
+    Canvas(page).wait()
+    with page.expect_download():
+        page.get_by_role("button", name="Download both halves").click()
+    page.goto(f"{server}/?sample=residual_network&exact=1&layout=below")
+    expect(page.locator(".st-key-notice")).to_be_visible()
+    settle(page)
+    page.get_by_role("link", name="Dataflow").click()
+    expect(page.get_by_text("Mean wait")).to_be_visible()
+    settle(page)
+    missing = selectors - set(page.evaluate("Object.keys(sessionStorage)"))
+    # Only a slow download shows its spinner, so that is looked for in Streamlit's code instead.
+    assert all("stSpinner" in selector for selector in missing), missing
+    assert any("stSpinner" in path.read_text("utf-8") for path in FRONT_END.rglob("*.js"))
+
+
+def test_a_download_is_not_compressed_and_leaves_its_popover_open(page, server):
+    page.goto(server)
+    Canvas(page).wait()
+    page.evaluate("""() => {
+        const click = HTMLAnchorElement.prototype.click;
+        HTMLAnchorElement.prototype.click = function () {
+            const request = new XMLHttpRequest();
+            request.open("GET", this.href, false);
+            request.send();
+            window.served = [request.status, request.getResponseHeader("content-encoding")];
+            click.call(this);
+        };
+    }""")
+    page.get_by_role("button", name="More downloads").click()
+    with page.expect_download():
+        page.get_by_role("button", name="graph.svg").click()
+    assert page.evaluate("window.served") == [200, None]
+    settle(page)
+    expect(page.get_by_role("button", name="graph.svg")).to_be_visible()

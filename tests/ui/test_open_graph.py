@@ -1,0 +1,88 @@
+"""Reading a source, and what of the work goes on to the next one."""
+
+import gc
+import weakref
+from dataclasses import replace
+
+import pytest
+
+from graphtools import GraphToolsError, save
+from graphtools.ui.state import OpenGraph, Pane, Source
+from tests.sketch import chain
+
+
+def test_a_folder_opens_on_its_first_dump_that_is_not_damaged(run):
+    folder = replace(run[0], member=None)
+    assert (OpenGraph.read(folder).source, OpenGraph.read(folder).skipped) == (run[0], None)
+    damaged = "ge_proto_00000_Begin.txt"
+    (folder.path / damaged).write_text('graph { op { name: "cut sh')
+    pane = Pane(OpenGraph.read(folder))
+    assert pane.opened.source == run[0]
+    assert damaged in pane.error
+    with pytest.raises(GraphToolsError, match=damaged):
+        OpenGraph.read(replace(folder, member=damaged))
+
+
+def test_a_source_that_does_not_open_changes_only_the_error(sample_pane, tmp_path):
+    pane = sample_pane()
+    pane.select("stem/relu")
+    opened, cut = pane.opened, pane.cut
+    assert not pane.open(Source.of_path(str(tmp_path / "absent.onnx")))
+    assert "absent.onnx" in pane.error
+    assert (pane.opened, pane.cut, pane.selected) == (opened, cut, "stem/relu")
+    pane.toggle("head/pool")
+    assert pane.error is None
+
+
+def test_within_a_run_the_cut_keeps_the_names_that_one_dump_lacks(run):
+    pane = Pane(OpenGraph.read(run[0]))
+    pane.set_cut(["x", "n0", "n3"], exact=True)
+    pane.opened.stage = "merge"
+    pane.open(run[1])
+    assert (pane.cut_names, pane.absent_names) == (("x", "n0"), ("n3",))
+    pane.open(run[2])
+    assert (pane.cut_names, pane.work.exact, pane.opened.stage) == (("x", "n0", "n3"), True, "merge")
+
+
+def test_a_subgraphs_cut_outlasts_a_dump_without_that_subgraph(run):
+    pane = Pane(OpenGraph.read(run[3]))
+    pane.enter("loop_body")
+    pane.set_cut(["doubled"])
+    pane.open(run[0])
+    pane.open(run[3])
+    pane.enter("loop_body")
+    assert pane.cut_names == ("doubled",)
+
+
+def test_another_file_takes_the_names_that_it_has_and_a_sample_takes_none(run, tmp_path):
+    save(chain(2), tmp_path / "short.json")
+    pane = Pane(OpenGraph.read(run[0]))
+    pane.set_cut(["n0", "n3"])
+    pane.opened.stage, pane.rules = "merge", "memory"
+    pane.open(Source.of_path(str(tmp_path / "short.json")))
+    assert (pane.work.names, pane.opened.stage, pane.rules) == (("n0",), "describe", "memory")
+    pane.open(Source.of_sample("control_flow"))
+    assert pane.work.names == ("choose",)
+
+
+def test_the_graph_shown_before_keeps_its_work_for_whoever_holds_it(run):
+    first = OpenGraph.read(run[0])
+    pane = Pane(first)
+    pane.set_cut(["n1"])
+    pane.work.set_answers(pane.bisection.answer("bad").trials)
+    pane.open(run[2])
+    pane.set_cut(["n4"])
+    pane.look_at(first)
+    assert (pane.cut_names, len(pane.bisection.trials)) == (("n1",), 1)
+    pane.undo()
+    assert pane.cut_names == ()
+
+
+def test_a_pane_lets_go_of_the_graph_shown_before(run):
+    pane = Pane(OpenGraph.read(run[0]))
+    pane.set_cut(["n1"])
+    pane.work.notes["a result"] = pane.cut, pane.bisection
+    graph = weakref.ref(pane.graph)
+    pane.open(run[1])
+    gc.collect()
+    assert graph() is None

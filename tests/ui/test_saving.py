@@ -1,0 +1,103 @@
+"""The work in a URL, a session and a command line, and back."""
+
+import json
+import shlex
+from dataclasses import replace
+from io import BytesIO
+from itertools import product
+
+import pytest
+
+from graphtools import GraphToolsError, list_samples
+from graphtools.ui.state import OpenGraph, Pane, Source
+from graphtools.ui.state.saving import command_line, reopen, session_of
+from graphtools.ui.state.slicer import SlicerState
+from graphtools.ui.state.uploads import Upload
+
+
+def uploaded(name, sample="control_flow"):
+    file = BytesIO(list_samples()[sample].path.read_bytes())
+    file.name = name
+    return Source.of_upload(Upload.of([file]))
+
+
+@pytest.mark.parametrize(("root_exact", "inner_exact"), list(product([False, True], repeat=2)))
+def test_a_reload_restores_the_source_the_cuts_and_the_view(sample_pane, run, root_exact, inner_exact):
+    slicer, again = SlicerState(Pane(OpenGraph.read(run[3])), "Symbols", "below"), SlicerState(sample_pane())
+    slicer.pane.set_cut(["choose", "of another dump"], exact=root_exact)
+    slicer.pane.enter("loop_body")
+    slicer.pane.set_cut(["doubled"], exact=inner_exact)
+    slicer.pane.opened.stage = "merge"
+    again.restore(slicer.to_query())
+    opened = again.pane.opened
+    assert (opened.source, opened.stage, again.view, again.layout) == (run[3], "merge", "Symbols", "below")
+    assert (opened.work(None).names, opened.work(None).exact) == (("choose", "of another dump"), root_exact)
+    assert (again.pane.subgraph, again.pane.cut_names, again.pane.work.exact) == (
+        "loop_body",
+        ("doubled",),
+        inner_exact,
+    )
+    assert not opened.can_undo
+
+
+def test_a_cleared_cut_is_not_taken_for_the_samples_own(sample_pane):
+    slicer, again = SlicerState(sample_pane()), SlicerState(sample_pane())
+    slicer.pane.set_cut(())
+    again.restore(slicer.to_query())
+    assert again.pane.cut_names == ()
+
+
+def test_the_default_path_opens_unless_the_url_names_a_source(sample_pane, run):
+    slicer = SlicerState(sample_pane())
+    slicer.restore({}, str(run[0].path))
+    assert slicer.pane.opened.source == run[0]
+    slicer.restore({"sample": ["control_flow"]}, str(run[0].path))
+    assert slicer.pane.opened.source.sample == "control_flow"
+
+
+def test_the_cut_of_a_lost_upload_waits_for_the_file(sample_pane):
+    slicer = SlicerState(sample_pane())
+    slicer.restore({"upload": ["forgotten"], "cut": ["repeat", "gone"]})
+    assert "Upload the file again" in slicer.pane.error
+    assert slicer.to_query() is None
+    assert slicer.open(uploaded("model.json"))
+    assert slicer.to_query()["cut"] == ["repeat"]
+
+
+def test_a_session_brings_back_the_cut_and_the_answers(sample_pane, run):
+    pane, again = Pane(OpenGraph.read(run[3])), sample_pane()
+    pane.enter("loop_body")
+    pane.set_cut(["doubled"], exact=True)
+    pane.work.set_answers(pane.bisection.answer("bad").trials)
+    assert reopen(again, session_of(pane)) == []
+    assert (again.opened.source, again.subgraph) == (run[3], "loop_body")
+    assert (again.cut_names, again.work.exact) == (("doubled",), True)
+    assert [trial.verdict for trial in again.bisection.trials] == ["bad"]
+
+
+def test_the_session_of_an_upload_needs_that_graph_open(sample_pane):
+    pane, again = Pane(OpenGraph.read(uploaded("model.json"))), sample_pane()
+    pane.set_cut(["repeat"])
+    session = session_of(pane)
+    with pytest.raises(GraphToolsError, match="Open that graph first"):
+        reopen(again, session)
+    assert again.cut_names == ("block1/conv1",)
+    again.open(uploaded("renamed.json"))
+    (warning,) = reopen(again, replace(session, cut=("repeat", "gone")))
+    assert "'gone'" in warning
+    assert again.cut_names == ("repeat",)
+
+
+def test_the_command_makes_the_same_cut(run, cli, tmp_path):
+    pane = Pane(OpenGraph.read(run[3]))
+    pane.enter("loop_body")
+    pane.set_cut(["doubled"])
+    cli(*shlex.split(command_line(pane))[1:-1], tmp_path / "halves")
+    written = json.loads((tmp_path / "halves" / "io_mapping.json").read_text())
+    assert written["sliced_nodes"] == pane.cut.to_json()["sliced_nodes"]
+
+
+def test_the_command_names_an_upload_as_the_user_does():
+    pane = Pane(OpenGraph.read(uploaded("-my model.json")))
+    pane.set_cut(["choose"], exact=True)
+    assert command_line(pane) == "graphtools slice './-my model.json' --cut choose --exact --out halves"
