@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TSC := npx --yes --package typescript@5.9.3 tsc
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
 
 .PHONY: run test lint bench test-tensorflow
@@ -15,6 +16,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(TSC) --project graphtools/ui/canvas
 
 bench: .venv/dev .venv/bench
 	for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name || exit 1; done

@@ -5,11 +5,13 @@ from graphtools.drawing.dot import to_dot, write_dot
 from graphtools.drawing.layout import Layout, lay_out
 from graphtools.drawing.palette import PALETTES
 from graphtools.drawing.svg import to_svg, write_svg
+from graphtools.drawing.values import NodeValues
 
 __all__ = [
     "PALETTES",
     "Diagram",
     "Layout",
+    "NodeValues",
     "View",
     "lay_out",
     "make_diagram",

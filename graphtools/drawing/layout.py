@@ -35,6 +35,8 @@ class Layout:
     """For each folded constant, the item that it is a row of."""
     routes: dict[Pair, list[int]]
     """x and y of the control points of joined cubic Bézier curves."""
+    warnings: tuple[str, ...] = ()
+    """Says so if Graphviz failed, and plain rows stand in for its layout."""
 
 
 def lay_out(diagram: Diagram) -> Layout:
@@ -50,7 +52,8 @@ def lay_out(diagram: Diagram) -> Layout:
     hosts = {chip: host for host, own in chips.items() for chip in own}
     sizes = {n: _size(item, len(chips.get(n, ()))) for n, item in enumerate(diagram.items) if n not in hosts}
     parts = list(split(sizes, routed_pairs(diagram, set(hosts))))
-    placed = iter(place([chunk for part in parts for chunk in part], sizes))
+    in_order, warnings = place([chunk for part in parts for chunk in part], sizes)
+    placed = iter(in_order)
     placements = [[next(placed) for _ in part] for part in parts]
     extents = [
         (max(each.width for each in own), sum(each.height + _CHUNK_GAP for each in own) - _CHUNK_GAP)
@@ -71,11 +74,11 @@ def lay_out(diagram: Diagram) -> Layout:
             top += placement.height + _CHUNK_GAP
     for pair in (pair for part in parts for chunk in part for pair in (*chunk.inner, *chunk.entering)):
         source, target = boxes[pair[0]], boxes[pair[1]]
-        if not routes.get(pair):  # dot ran out of time
+        if not routes.get(pair):  # plain rows have no routes
             start = [source.x + source.width // 2, source.y + sizes[pair[0]][1]]
             routes[pair] = _joined(start, [target.x + target.width // 2, target.y])
     right = max((box.x + box.width for box in boxes), default=0)
-    return Layout(right, max((box.y + box.height for box in boxes), default=0), boxes, hosts, routes)
+    return Layout(right, max((box.y + box.height for box in boxes), default=0), boxes, hosts, routes, warnings)
 
 
 def _size(item: Item, chip_count: int) -> Size:

@@ -17,6 +17,7 @@ Size = tuple[int, int]
 _POINTS = 72
 _RANK_GAP, _NODE_GAP = 34, 22
 _SECONDS, _SECONDS_PER_CHUNK = 10.0, 0.5
+_WORKER = (sys.executable, "-P", str(Path(__file__).with_name("worker.py")))
 
 
 class Placement(NamedTuple):
@@ -28,12 +29,20 @@ class Placement(NamedTuple):
     routes: dict[tuple[str, str], list[int]]
 
 
-def place(chunks: list[Chunk], sizes: Mapping[int, Size]) -> list[Placement]:
-    """Repeated layers make equal chunks, which are laid out once. Past the time limit, the rest get plain rows."""
+def place(chunks: list[Chunk], sizes: Mapping[int, Size]) -> tuple[list[Placement], tuple[str, ...]]:
+    """A placement for each chunk, and a warning if dot failed at some, which get plain rows.
+
+    Repeated layers make equal chunks, which are laid out once.
+    """
     shapes = [_shape(chunk, sizes) for chunk in chunks]
     distinct = [shape for shape in dict.fromkeys(shapes) if len(shape.sizes) > 1]
-    placed = dict(zip(distinct, map(_parse, _run_dot(list(map(_dot_source, distinct)))), strict=False))
-    return [placed.get(shape) or _in_rows(chunk, sizes) for chunk, shape in zip(chunks, shapes, strict=True)]
+    layouts, failure = _run_dot(list(map(_dot_source, distinct)))
+    placed = dict(zip(distinct, map(_parse, layouts), strict=False))
+    placements = [placed.get(shape) or _in_rows(chunk, sizes) for chunk, shape in zip(chunks, shapes, strict=True)]
+    if len(placed) == len(distinct):
+        return placements, ()
+    extent = "Part of the graph" if placed else "The graph"
+    return placements, (f"{extent} is drawn in plain rows, where edges may run behind nodes: Graphviz {failure}.",)
 
 
 class _Shape(NamedTuple):
@@ -74,18 +83,21 @@ def _dot_source(shape: _Shape) -> str:
     return str(dot.source)
 
 
-def _run_dot(sources: list[str]) -> list[str]:
-    """The layouts that the worker finished in time, in order."""
+def _run_dot(sources: list[str]) -> tuple[list[str], str]:
+    """The layouts that the worker finished, in order, and why it stopped if those are not all."""
     if not sources:
-        return []
-    command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
+        return [], ""
     request = "".join(json.dumps(source) + "\n" for source in sources).encode()
+    limit = _SECONDS + _SECONDS_PER_CHUNK * len(sources)
     try:
-        limit = _SECONDS + _SECONDS_PER_CHUNK * len(sources)
-        reply = subprocess.run(command, input=request, capture_output=True, timeout=limit).stdout
+        done = subprocess.run(_WORKER, input=request, capture_output=True, timeout=limit)
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+        reply, failure = done.stdout, f"failed ({last_words or f'exit code {done.returncode}'})"
     except subprocess.TimeoutExpired as expired:
-        reply = expired.stdout or b""
-    return [json.loads(line) for line in reply.split(b"\n")[:-1]]
+        reply, failure = expired.stdout or b"", f"did not finish in {limit:.0f} seconds"
+    except OSError as error:
+        reply, failure = b"", f"could not be started ({error.strerror})"
+    return [json.loads(line) for line in reply.split(b"\n")[:-1]], failure
 
 
 def _parse(plain: str) -> Placement:

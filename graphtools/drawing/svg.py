@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
+from graphtools.drawing import svg_values
 from graphtools.drawing.diagram import CONTROL, HIDDEN, Diagram, elide, make_diagram
 from graphtools.drawing.layout import Layout, lay_out
 from graphtools.drawing.palette import LIGHT
+from graphtools.drawing.shading import NO_VALUE, Shading, items_by_position, shade
+from graphtools.drawing.values import NodeValues
 from graphtools.model import Graph
 
-_MARGIN = 30
+_MARGIN, _MOST_TAG = 30, 24
 _STYLE = """
 text {{ font: 10px Helvetica, Arial, sans-serif; fill: {faint}; text-anchor: middle }}
 rect {{ fill: {node}; stroke: {outline} }}
@@ -24,28 +27,48 @@ marker path {{ fill: {edge}; stroke: none; marker-end: none }}
 """.format_map(LIGHT)
 
 
-def to_svg(graph: Graph, chosen: bytes | None = None) -> str:
-    """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does.
+def to_svg(graph: Graph, chosen: bytes | None = None, values: NodeValues | None = None) -> str:
+    """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does, and `values` colours them.
 
     >>> from graphtools import load_sample
     >>> to_svg(load_sample("residual_network")).startswith("<svg")
     True
     """
+    return _draw(graph, chosen, values)[0]
+
+
+def write_svg(graph: Graph, path: Path) -> tuple[str, ...]:
+    """Returns the warnings of the layout, which the picture also carries."""
+    text, warnings = _draw(graph, None, None)
+    path.write_text(text, encoding="utf-8")
+    return warnings
+
+
+def _draw(graph: Graph, chosen: bytes | None, values: NodeValues | None) -> tuple[str, tuple[str, ...]]:
     chosen = chosen or bytes(len(graph.nodes))
     diagram = make_diagram(graph)
     layout = lay_out(diagram)
     width, height = layout.width + 4 * _MARGIN, layout.height + 2 * _MARGIN
+    width = max([width, *(svg_values.text_width(warning) + 2 * _MARGIN for warning in layout.warnings)])
+    shading = shade(graph, values, items_by_position(graph, diagram)) if values else None
+    legend: list[str] = []
+    if shading:
+        legend_width, legend_height = svg_values.legend_size(shading)
+        legend += svg_values.legend(shading, width)
+        width, height = width + legend_width + 2 * _MARGIN, max(height, legend_height + 2 * _MARGIN)
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
         f' viewBox="{-_MARGIN} {-_MARGIN} {width} {height}" style="background: {LIGHT["paper"]}">',
-        f"<style>{_STYLE}</style>",
+        f"<style>{_STYLE}{svg_values.STYLE if shading else ''}</style>",
         '<marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8" orient="auto"'
         ' markerUnits="userSpaceOnUse"><path d="M0 0L8 4L0 8z"/></marker>',
         *_wires(diagram, layout, chosen),
-        *_boxes(graph, diagram, layout, chosen),
+        *_boxes(graph, diagram, layout, chosen, shading),
+        *legend,
+        *(f'<text class="shape" y="-16">{escape(elide(warning, 1000))}</text>' for warning in layout.warnings),
         "</svg>\n",
     ]
-    return "\n".join(lines)
+    return "\n".join(lines), layout.warnings
 
 
 def _wires(diagram: Diagram, layout: Layout, chosen: bytes) -> Iterator[str]:
@@ -63,18 +86,22 @@ def _wires(diagram: Diagram, layout: Layout, chosen: bytes) -> Iterator[str]:
             yield f'<path class="{style}" d="M{box.x + 12} {box.y - 14}v14">{tip}</path>'
 
 
-def _boxes(graph: Graph, diagram: Diagram, layout: Layout, chosen: bytes) -> Iterator[str]:
+def _boxes(graph: Graph, diagram: Diagram, layout: Layout, chosen: bytes, shading: Shading | None) -> Iterator[str]:
     for number, (item, (x, y, width, height)) in enumerate(zip(diagram.items, layout.boxes, strict=True)):
-        yield f'<g class="{"sliced" if chosen[number] else "remaining"}">'
-        yield f"<title>{escape(elide(graph.nodes[number].name, 1000))}</title>"
-        yield f'<rect x="{x}" y="{y}" width="{width}" height="{height}"/>'
-        middle = x + width // 2
+        classes, name = "sliced" if chosen[number] else "remaining", elide(graph.nodes[number].name, 1000)
+        middle, fill, ink, tag, value = x + width // 2, "", "", "", ""
+        if shading and shading.reading_of[number] == NO_VALUE:
+            classes += " valued missing"
+        elif shading:
+            text, swatch, _ = shading.readings[shading.reading_of[number]]
+            fill, ink = svg_values.styles(shading.legend[swatch])
+            tag = svg_values.tag(elide(text, _MOST_TAG), shading.legend[swatch], middle + 8, y)
+            classes, value = f"{classes} valued", f": {text}"
+        yield f'<g class="{classes}">'
+        yield f"<title>{escape(name + value)}</title>"
+        yield f'<rect x="{x}" y="{y}" width="{width}" height="{height}"{fill}/>'
         if number in layout.hosts:
-            yield f'<text x="{middle}" y="{y + 12}">{escape(elide(item.subtitle, width // 6))}</text></g>'
+            yield f'<text x="{middle}" y="{y + 12}"{ink}>{escape(elide(item.subtitle + value, width // 6))}</text></g>'
         else:
-            yield f'<text class="title" x="{middle}" y="{y + 16}">{escape(item.title)}</text>'
-            yield f'<text x="{middle}" y="{y + 30}">{escape(item.subtitle)}</text></g>'
-
-
-def write_svg(graph: Graph, path: Path) -> None:
-    path.write_text(to_svg(graph), encoding="utf-8")
+            yield f'<text class="title" x="{middle}" y="{y + 16}"{ink}>{escape(item.title)}</text>'
+            yield f'<text x="{middle}" y="{y + 30}"{ink}>{escape(item.subtitle)}</text>{tag}</g>'

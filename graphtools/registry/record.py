@@ -42,7 +42,7 @@ class Format:
     read: Callable[[Path], Graph] | None = None
     other_encodings: tuple[Encoding, ...] = ()
     write: Callable[[Graph, Path], object] | None = None
-    """Writes the files that have this format's `ending`."""
+    """Writes the files that have this format's `ending`. It may return a tuple of warnings about how that went."""
     ending: str = ".json"
     """The ending of the halves and other parts of its graphs. Without `write`, it is another format's."""
     traits: Traits = Traits()  # noqa: RUF009 (frozen)

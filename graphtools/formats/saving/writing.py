@@ -23,15 +23,16 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
     """
     file = Path(path)
     with staged(file.parent, file) as folder:
-        write(graph, folder / file.name)
-    return tuple(format_writing(file.suffix).write_warnings(graph))
+        warnings = write(graph, folder / file.name)
+    return (*warnings, *format_writing(file.suffix).write_warnings(graph))
 
 
-def write(graph: Graph, path: Path) -> None:
-    """Write straight to the path. A writer may put weight files beside it."""
+def write(graph: Graph, path: Path) -> tuple[str, ...]:
+    """Write straight to the path, and return the writer's own warnings. A writer may put weight files beside it."""
     writer = format_writing(path.suffix).write
     assert writer
-    writer(graph, path)
+    warnings = writer(graph, path)
+    return warnings if isinstance(warnings, tuple) else ()
 
 
 def own_ending(graph: Graph) -> str:

@@ -1,46 +1,24 @@
 """The graph canvas: a Streamlit component whose browser side is the plain JavaScript in `web/`."""
 
-import json
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from graphtools import Graph
-from graphtools.drawing import PALETTES, View
-from graphtools.ui.canvas.payload import catalogue, geometry, packed_flags
+from graphtools.drawing import PALETTES, NodeValues, View
+from graphtools.ui.canvas.assets import sources
+from graphtools.ui.canvas.payload import catalogue, geometry, packed_flags, shading
 
 __all__ = ["Event", "Overlay", "mount", "show_graph"]
 
 Event = dict[str, Any]
 
-_WEB = Path(__file__).with_name("web")
-# Each after those that it imports.
-_MODULES = (
-    "store",
-    "scene",
-    "viewport",
-    "nodes",
-    "wires",
-    "minimap",
-    "dom",
-    "search",
-    "inspector",
-    "input",
-    "placing",
-    "panels",
-    "hook",
-    "main",
-)
-
 
 @dataclass(frozen=True)
 class Overlay:
-    """What is painted over the geometry, and sent on every run. Nodes are given by position."""
+    """What is painted over the geometry, which stays. Nodes are given by position."""
 
     sliced: bytes | None = None
     cut: Sequence[int] = ()
@@ -53,6 +31,10 @@ class Overlay:
     inspector: Mapping[str, object] | None = None
     controls: Mapping[str, object] | None = None
     """The state of the slicer's toolbar. A canvas without it only pans, zooms and selects."""
+    values: NodeValues | None = None
+    """What to colour the nodes by. It is sent once; pass the same object on each run, and it is worked out once too."""
+    reveal: Sequence[int] = ()
+    """Nodes to bring into view, all together, whenever this list changes."""
 
 
 @dataclass
@@ -64,7 +46,13 @@ class _Link:
 
 
 def show_graph(
-    graph: Graph, *, key: str, height: int = 420, badges: Mapping[str, str] | None = None, lit: Iterable[str] = ()
+    graph: Graph,
+    *,
+    key: str,
+    height: int = 420,
+    badges: Mapping[str, str] | None = None,
+    lit: Iterable[str] = (),
+    values: NodeValues | None = None,
 ) -> str | None:
     """Draw a graph, and return the name of the node last clicked."""
     positions, state_key = graph.positions, f"clicked_{key}"
@@ -79,6 +67,7 @@ def show_graph(
         lit=[positions[name] for name in lit if name in positions],
         selected=None if clicked is None else positions.get(clicked),
         badges=tagged,
+        values=values,
     )
     mount(graph, key, f"{height}px", View(unfolded=frozenset(tagged)), overlay, remember_click)
     return clicked if clicked in positions else None
@@ -87,7 +76,10 @@ def show_graph(
 def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, handle: Callable[[Event], None]) -> None:
     """`height` is a CSS length. `handle` gets each gesture before the page runs again."""
     link: _Link = st.session_state.setdefault(f"canvas_link_{key}", _Link())
-    pieces, widget_key = (catalogue(graph), geometry(graph, view)), f"canvas_{key}"
+    drawn, widget_key = geometry(graph, view), f"canvas_{key}"
+    pieces = [catalogue(graph), drawn.piece]
+    if overlay.values:
+        pieces.append(shading(graph, drawn, overlay.values))
 
     def receive() -> None:
         # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
@@ -107,6 +99,8 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "height": height,
         "catalogue": pieces[0].id,
         "geometry": pieces[1].id,
+        "shading": pieces[2].id if overlay.values else None,
+        "palettes": PALETTES,
         "pieces": {piece.id: piece.json for piece in pieces if piece.id not in link.sent},
         "answered": link.last_event,
         "sliced": None if overlay.sliced is None else packed_flags(overlay.sliced),
@@ -115,22 +109,12 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "litPorts": list(overlay.lit_ports),
         "dimsUnlit": overlay.dims_unlit,
         "selected": overlay.selected,
+        "reveal": list(overlay.reveal),
         "marks": dict(overlay.marks),
         "badges": dict(overlay.badges),
         "inspector": overlay.inspector,
         "controls": overlay.controls,
     }
-    component = st.components.v2.component("graph_canvas", **_sources())
+    component = st.components.v2.component("graph_canvas", **sources())
     component(key=widget_key, data=data, on_events_change=receive)
     link.sent = tuple(piece.id for piece in pieces)
-
-
-@cache
-def _sources() -> dict[str, Any]:
-    """An inline component is one module, so ours are joined, without the lines that import each other."""
-    modules = "\n".join((_WEB / f"{name}.js").read_text("utf-8") for name in _MODULES)
-    return {
-        "html": (_WEB / "canvas.html").read_text("utf-8"),
-        "css": (_WEB / "canvas.css").read_text("utf-8"),
-        "js": f"const PALETTES = {json.dumps(PALETTES)};\n" + re.sub(r"(?m)^import .*$", "", modules),
-    }

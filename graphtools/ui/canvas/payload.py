@@ -1,15 +1,21 @@
-"""What the browser draws from, as compact JSON. Each piece is made once per graph and view, and sent once."""
+"""What the browser draws from, as compact JSON. Each piece is made once, and sent once.
+
+`web/types.d.ts` describes the same pieces to the JavaScript.
+"""
 
 import base64
 import hashlib
 import json
 from collections.abc import Iterable
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy
 
 from graphtools import Graph
-from graphtools.drawing import View, lay_out, make_diagram
+from graphtools.drawing import NodeValues, View, lay_out, make_diagram
+from graphtools.drawing.palette import ink_on
+from graphtools.drawing.shading import Indices, items_by_position, shade
 from graphtools.model import per_graph
 
 _MOST_VIEWS = 4
@@ -20,6 +26,12 @@ class Piece(NamedTuple):
 
     id: str
     json: str
+
+
+class Geometry(NamedTuple):
+    piece: Piece
+    item_of: Indices
+    shadings: WeakKeyDictionary[NodeValues, Piece]
 
 
 def _piece(**content: object) -> Piece:
@@ -42,25 +54,25 @@ def catalogue(graph: Graph) -> Piece:
 
 
 @per_graph
-def _geometries(graph: Graph) -> dict[View, Piece]:
+def _geometries(graph: Graph) -> dict[View, Geometry]:
     return {}
 
 
-def geometry(graph: Graph, view: View) -> Piece:
+def geometry(graph: Graph, view: View) -> Geometry:
     known = _geometries(graph)
-    known[view] = piece = known.pop(view, None) or _geometry(graph, view)
+    known[view] = found = known.pop(view, None) or _geometry(graph, view)
     # The plain view is the dearest to make again, so it is never the one to go.
     for stale in [each for each in known if each != View()][:-_MOST_VIEWS]:
         del known[stale]
-    return piece
+    return found
 
 
-def _geometry(graph: Graph, view: View) -> Piece:
+def _geometry(graph: Graph, view: View) -> Geometry:
     diagram = make_diagram(graph, view)
     layout = lay_out(diagram)
     titles, title_of = _numbered(item.title for item in diagram.items)
     labels, label_of = _numbered(wire.label for wire in diagram.wires)
-    return _piece(
+    piece = _piece(
         width=layout.width,
         height=layout.height,
         boxes=[number for box in layout.boxes for number in box],
@@ -74,7 +86,28 @@ def _geometry(graph: Graph, view: View) -> Piece:
         routes=[layout.routes.get(wire[:2], 0) for wire in diagram.wires],
         labels=labels,
         labelOf=label_of,
+        warnings=layout.warnings,
     )
+    return Geometry(piece, items_by_position(graph, diagram), WeakKeyDictionary())
+
+
+def shading(graph: Graph, drawn: Geometry, values: NodeValues) -> Piece:
+    """The colours of a geometry's items. They are kept for as long as the caller keeps the values."""
+    if values not in drawn.shadings:
+        shaded = shade(graph, values, drawn.item_of)
+        drawn.shadings[values] = _piece(
+            title=shaded.title,
+            missing=shaded.missing,
+            legend=[
+                {**swatch._asdict(), "inks": {theme: ink_on(fill) for theme, fill in swatch.fills.items()}}
+                for swatch in shaded.legend
+            ],
+            stacking=shaded.stacking,
+            readings=shaded.readings,
+            readingOf=shaded.reading_of,
+            scopePrefix=shaded.scope_prefix,
+        )
+    return drawn.shadings[values]
 
 
 def packed_flags(flags: bytes) -> str:

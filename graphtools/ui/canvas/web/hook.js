@@ -1,10 +1,12 @@
 // The read-only hook for browser tests.
 
 import { HIDDEN, SLICED } from "./scene.js";
-import { store } from "./store.js";
 
-/** Where a node is on the screen, and how it is painted. */
-function describe(canvas, name) {
+/**
+ * Where a node is on the screen, and how it is painted.
+ * @param {GraphCanvas} canvas
+ */
+export function describe(canvas, name) {
   const { scene, viewport } = canvas;
   if (!scene || !canvas.isPlaced || !canvas.frame.isConnected) return null;
   if (name === undefined) return { nodes: scene.names.length, items: scene.count, scale: viewport.scale, isBusy: canvas.unanswered.length > 0 };
@@ -22,7 +24,7 @@ function describe(canvas, name) {
     isSelected: item === canvas.selectedItem,
     mark: scene.overlay.marks[scene.positions[item]] ?? null,
     badge: scene.overlay.badges[scene.positions[item]] ?? null,
+    value: scene.reading(item)?.text ?? null,
+    size: [box.width * viewport.scale, box.height * viewport.scale],
   };
 }
-
-window.graphtoolsCanvas = (key, name) => (store.canvases.has(key) ? describe(store.canvases.get(key), name) : null);

@@ -5,6 +5,7 @@ import { HIDDEN } from "./scene.js";
 const DRAG_FROM = 4;
 const ARROW_STEP = 120;
 
+/** @param {HTMLCanvasElement} picture @param {GraphCanvas} canvas */
 export function attachPointer(picture, canvas) {
   let press = null;
   let clicked = HIDDEN;
@@ -41,6 +42,7 @@ export function attachPointer(picture, canvas) {
   );
 }
 
+/** @param {GraphCanvas} canvas */
 export function attachKeys(canvas, signal) {
   const { actions } = canvas;
   const keys = {

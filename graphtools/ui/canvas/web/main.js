@@ -1,9 +1,10 @@
 // One canvas on the page: it takes each run's data from Python, and sends gestures back.
 
+import { describe } from "./hook.js";
 import { attachKeys, attachPointer } from "./input.js";
 import { Minimap } from "./minimap.js";
 import { paintNodes } from "./nodes.js";
-import { readTheme, showControls, showInspector } from "./panels.js";
+import { readTheme, showControls, showInspector, showLegend } from "./panels.js";
 import { bringUp, follow, jump, resize } from "./placing.js";
 import { HIDDEN, Scene } from "./scene.js";
 import { attachSearch } from "./search.js";
@@ -13,17 +14,36 @@ import { paintWires } from "./wires.js";
 
 const CULLING_MARGIN = 150;
 
-class GraphCanvas {
+export class GraphCanvas {
   viewport = new Viewport();
   unanswered = [];
   selected = null;
   selectedScope = null;
+  /** @type {Message} */ data;
+  /** @type {Scene | null} */ scene = null;
+  /** @type {(name: string, value: unknown) => void} */ trigger;
+  // Kept by panels.js.
+  /** @type {Theme} */ theme;
+  /** @type {Colours} */ colours;
+  font = "";
+  /** @type {string | undefined} */ background;
+  legendShown = "";
+  inspected = "";
+  inspectorTimer = 0;
+  // Kept by placing.js.
+  isPlaced = false;
+  jumps = -1;
 
+  /** @param {HTMLElement} frame @param {Message} data */
   constructor(frame, data) {
     this.frame = frame;
-    for (const name of ["picture", "stage", "tip", "waiting", "inspector", "around", "steps"]) {
-      this[name] = frame.querySelector(`.${name}`);
-    }
+    this.picture = /** @type {HTMLCanvasElement} */ (frame.querySelector(".picture"));
+    this.stage = /** @type {HTMLElement} */ (frame.querySelector(".stage"));
+    this.tip = /** @type {HTMLElement} */ (frame.querySelector(".tip"));
+    this.waiting = /** @type {HTMLElement} */ (frame.querySelector(".waiting"));
+    this.inspector = /** @type {HTMLElement} */ (frame.querySelector(".inspector"));
+    this.around = /** @type {HTMLSelectElement} */ (frame.querySelector(".around"));
+    this.steps = /** @type {HTMLInputElement} */ (frame.querySelector(".steps"));
     this.actions = {
       search: attachSearch(frame, () => this.scene, (position) => this.visit(position)),
       fit: () => this.move(() => this.viewport.centre(this.whole, this.viewport.scaleToFit(this.whole))),
@@ -37,11 +57,11 @@ class GraphCanvas {
       send: (event) => this.send(event),
       visit: (name) => this.visit(this.scene.position(name)),
     };
-    for (const button of frame.querySelectorAll("[data-action]")) {
+    for (const button of /** @type {NodeListOf<HTMLElement>} */ (frame.querySelectorAll("[data-action]"))) {
       button.onclick = () => this.scene && this.actions[button.dataset.action]();
     }
     this.around.onchange = this.steps.onchange = () => {
-      this.send({ type: "around", around: this.around.value, steps: Math.min(50, Math.max(1, Math.round(this.steps.value))) });
+      this.send({ type: "around", around: this.around.value, steps: Math.min(50, Math.max(1, Math.round(Number(this.steps.value)))) });
       this.around.blur();
     };
     this.minimap = new Minimap(frame.querySelector(".minimap"), (point) => this.move(() => this.viewport.centre(point)));
@@ -72,6 +92,7 @@ class GraphCanvas {
     return Number(Object.keys(this.scene.groups).find((item) => this.scene.groups[item][0] === scope) ?? HIDDEN);
   }
 
+  /** @param {Message} data */
   update(data, trigger) {
     const before = this.data;
     Object.assign(this, { data, trigger });
@@ -80,7 +101,8 @@ class GraphCanvas {
     readTheme(this);
     this.unanswered = this.unanswered.filter((event) => event.serial > data.answered);
     const [catalogue, geometry] = [piece(data.catalogue, data.pieces), piece(data.geometry, data.pieces)];
-    this.waiting.hidden = Boolean(catalogue && geometry);
+    const shading = data.shading && piece(data.shading, data.pieces);
+    this.waiting.hidden = Boolean(catalogue && geometry && (shading || !data.shading));
     if (!this.waiting.hidden) {
       this.scene = null;
       if (!this.unanswered.some((event) => event.type === "resend")) this.send({ type: "resend" });
@@ -90,8 +112,11 @@ class GraphCanvas {
     if (isNewPicture) [this.scene, this.isPlaced] = [new Scene(catalogue, geometry), false];
     if (this.selectedScope !== null && this.scopeItem(this.selectedScope) === HIDDEN) this.selectedScope = null;
     const wasSelected = this.selected;
-    if (!this.unanswered.length && (data.controls || data.selected !== null || isNewPicture)) this.selected = data.selected;
-    this.scene.setOverlay(data);
+    // A page that never names a selection leaves it to the canvas.
+    const isToldSelection = data.controls || isNewPicture || data.selected !== null || before.selected !== null;
+    if (!this.unanswered.length && isToldSelection) this.selected = data.selected;
+    this.scene.setOverlay(data, shading);
+    showLegend(this);
     this.minimap.invalidate();
     if (data.controls) showControls(this);
     resize(this);
@@ -151,6 +176,8 @@ class GraphCanvas {
     tip.hidden = item === HIDDEN;
     if (tip.hidden) return;
     tip.textContent = this.scene.name(item).slice(0, 400);
+    const { shading } = this.scene;
+    if (shading) tip.textContent += ` · ${this.scene.reading(item)?.text ?? shading.missing}`;
     tip.style.left = "0";
     tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, viewport.width - tip.offsetWidth - 4))}px`;
     tip.style.top = `${Math.min(event.offsetY + 22, viewport.height - tip.offsetHeight)}px`;
@@ -181,14 +208,16 @@ class GraphCanvas {
     pen.resetTransform();
     pen.clearRect(0, 0, picture.width, picture.height);
     pen.setTransform(scale * ratio, 0, 0, scale * ratio, viewport.x * ratio, viewport.y * ratio);
-    const look = { scale, colours: this.colours, font: this.font, selected: this.selectedItem };
+    const look = { scale, colours: this.colours, theme: this.theme, font: this.font, selected: this.selectedItem };
     const area = viewport.area(CULLING_MARGIN);
     paintWires(pen, scene, area, look);
     paintNodes(pen, scene, scene.itemsIn(area), look);
-    this.minimap.paint(scene, viewport, this.colours);
+    this.minimap.paint(scene, viewport, look);
     keepLatest(store.viewports, `${data.key} ${data.geometry}`, { ...viewport.area(), scale }, 50);
   }
 }
+
+window.graphtoolsCanvas = (key, name) => (store.canvases.has(key) ? describe(store.canvases.get(key), name) : null);
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const frame = parentElement.querySelector(".frame");

@@ -1,10 +1,13 @@
 // The whole graph in a corner. Its two axes have scales of their own, since most graphs are far taller than wide.
 
 import { HIDDEN, SLICED } from "./scene.js";
+import { paintDots } from "./values.js";
 
 const PADDING = 3;
+const MOST_DOTS = 3000;
 
 export class Minimap {
+  /** @param {HTMLCanvasElement} canvas */
   constructor(canvas, moveTo) {
     this.canvas = canvas;
     this.still = document.createElement("canvas");
@@ -22,11 +25,12 @@ export class Minimap {
     this.isStale = true;
   }
 
-  paint(scene, viewport, colours) {
+  /** @param {Scene} scene @param {Viewport} viewport @param {Look} look */
+  paint(scene, viewport, look) {
     const { canvas } = this;
     canvas.hidden = viewport.shows({ x: 0, y: 0, width: scene.width, height: scene.height });
     if (canvas.hidden) return;
-    if (this.isStale) this.paintStill(scene, colours);
+    if (this.isStale) this.paintStill(scene, look);
     const pen = canvas.getContext("2d");
     pen.clearRect(0, 0, canvas.width, canvas.height);
     pen.drawImage(this.still, 0, 0);
@@ -34,30 +38,38 @@ export class Minimap {
     const [left, top] = [Math.max(1, area.x * this.scaleX + PADDING), Math.max(1, area.y * this.scaleY + PADDING)];
     const right = Math.min(canvas.width - 1, (area.x + area.width) * this.scaleX + PADDING);
     const bottom = Math.min(canvas.height - 1, (area.y + area.height) * this.scaleY + PADDING);
-    pen.strokeStyle = colours.selected;
+    pen.strokeStyle = look.colours.selected;
     pen.lineWidth = devicePixelRatio;
     pen.strokeRect(left, top, Math.max(2, right - left), Math.max(2, bottom - top));
   }
 
-  paintStill(scene, colours) {
+  /** @param {Scene} scene @param {Look} look */
+  paintStill(scene, look) {
+    const { colours } = look;
     const { canvas, still } = this;
     still.width = canvas.width = Math.max(1, canvas.clientWidth * devicePixelRatio);
     still.height = canvas.height = Math.max(1, canvas.clientHeight * devicePixelRatio);
     this.scaleX = (canvas.width - 2 * PADDING) / (scene.width || 1);
     this.scaleY = (canvas.height - 2 * PADDING) / (scene.height || 1);
     const pen = still.getContext("2d");
-    const dot = (item, colour, least) => {
+    const fill = (item, least, rim = 0) => {
       const { x, y, width, height } = scene.box(item);
-      pen.fillStyle = colour;
-      const size = [Math.max(least, width * this.scaleX), Math.max(least, height * this.scaleY)];
-      pen.fillRect(x * this.scaleX + PADDING, y * this.scaleY + PADDING, ...size);
+      const [across, down] = [Math.max(least, width * this.scaleX), Math.max(least, height * this.scaleY)];
+      pen.fillRect(x * this.scaleX + PADDING - rim, y * this.scaleY + PADDING - rim, across + 2 * rim, down + 2 * rim);
     };
-    const stride = Math.ceil(scene.count / 3000);
-    for (let item = 0; item < scene.count; item += stride) {
-      dot(item, scene.side[item] === SLICED ? colours.sliced : colours.outline, 1);
-    }
+    const dot = (item, colour, least, rim = 0) => {
+      pen.fillStyle = colour;
+      fill(item, least, rim);
+    };
+    const stride = Math.ceil(scene.count / MOST_DOTS);
+    if (scene.shading) paintDots(pen, scene, scene.positions.keys(), look, MOST_DOTS, (item, rim) => fill(item, 2, rim));
+    else for (let item = 0; item < scene.count; item += stride) dot(item, scene.side[item] === SLICED ? colours.sliced : colours.outline, 1);
     for (let item = scene.lit.indexOf(1); item >= 0; item = scene.lit.indexOf(1, item + stride)) dot(item, colours.lit, 2);
-    for (const item of scene.cut) if (item !== HIDDEN) dot(item, colours.crossing, 4);
+    for (const item of scene.cut) {
+      if (item === HIDDEN) continue;
+      if (scene.shading) dot(item, colours.selected, 4, 1.5);
+      dot(item, colours.crossing, 4);
+    }
     this.isStale = false;
   }
 }

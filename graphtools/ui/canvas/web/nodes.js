@@ -1,12 +1,17 @@
 // Paints the boxes, with less detail the smaller they are.
 
 import { HIDDEN, MIXED, SLICED } from "./scene.js";
+import { paintDots, paintShares, paintSymbol } from "./values.js";
 
 export const TEXT_FROM = 0.32;
 export const DIMMED = 0.18;
 const OUTLINES_FROM = 0.1;
 const RADIUS = 8;
+const MOST_SPECKS = 15000;
+const MOST_TAG = 24;
+const NO_VALUE_DASH = [4, 3];
 
+/** @param {Pen} pen @param {Scene} scene @param {Look} look */
 export function paintNodes(pen, scene, items, look) {
   if (look.scale < OUTLINES_FROM) return paintSpecks(pen, scene, items, look);
   const { dimsUnlit } = scene.overlay;
@@ -21,70 +26,93 @@ export function paintNodes(pen, scene, items, look) {
   for (const item of items) paintMarks(pen, scene, item, look);
 }
 
-function paintSpecks(pen, scene, items, { scale, colours, selected }) {
+/** @param {Pen} pen @param {Scene} scene @param {Look} look */
+function paintSpecks(pen, scene, items, look) {
+  const { scale, colours, selected } = look;
   const least = 2 / scale;
-  const speck = (item, grown = 1) => {
+  const speck = (item, grown = 1, rim = 0) => {
     const i = 4 * item;
     const [width, height] = [Math.max(scene.boxes[i + 2], least * grown), Math.max(scene.boxes[i + 3], least * grown)];
-    pen.fillRect(scene.boxes[i] + (scene.boxes[i + 2] - width) / 2, scene.boxes[i + 1], width, height);
+    const out = rim / scale;
+    pen.fillRect(scene.boxes[i] + (scene.boxes[i + 2] - width) / 2 - out, scene.boxes[i + 1] - out, width + 2 * out, height + 2 * out);
   };
   // Thousands of nodes share each pixel by now, so a sample of them paints the same picture.
-  const stride = Math.ceil(items.length / 15000);
-  for (const isSliced of [false, true]) {
+  const stride = Math.ceil(items.length / MOST_SPECKS);
+  if (scene.shading) paintDots(pen, scene, items, look, MOST_SPECKS / 3, (item, rim) => speck(item, 1.5, rim));
+  for (const isSliced of scene.shading ? [] : [false, true]) {
     pen.fillStyle = isSliced ? colours.sliced : colours.outline;
     for (let i = 0; i < items.length; i += stride) if ((scene.side[items[i]] === SLICED) === isSliced) speck(items[i]);
   }
   pen.fillStyle = colours.lit;
   const lit = items.filter((item) => scene.lit[item]);
-  lit.forEach((item, i) => i % Math.ceil(lit.length / 15000) || speck(item, 2));
+  lit.forEach((item, i) => i % Math.ceil(lit.length / MOST_SPECKS) || speck(item, 2));
+  const marked = [...scene.cut, selected].filter((item) => item !== HIDDEN);
+  // Among coloured specks, orange alone would not stand out.
+  pen.fillStyle = colours.selected;
+  if (scene.shading) for (const item of marked) speck(item, 4, 2);
   pen.fillStyle = colours.crossing;
-  for (const item of [...scene.cut, selected]) if (item !== HIDDEN) speck(item, 4);
+  for (const item of marked) speck(item, 4);
 }
 
-function paintBox(pen, scene, item, { scale, colours, font }) {
+/** @param {Pen} pen @param {Scene} scene @param {Look} look */
+function paintBox(pen, scene, item, look) {
+  const { scale, colours, theme, font } = look;
   const { x, y, width, height } = scene.box(item);
   const [group, position, side] = [scene.groups[item], scene.positions[item], scene.side[item]];
   const mark = scene.overlay.marks[position];
   const isFilled = side === SLICED && !mark;
   const [top, bottom] = [isFilled ? RADIUS : 1, isFilled && !scene.chipHeight[item] ? RADIUS : 1];
-  pen.fillStyle = isFilled ? colours.sliced : colours.node;
+  // A value takes the fill, and leaves the sliced side its round corners and a thick outline.
+  const swatch = scene.reading(item)?.swatch;
+  const isBlue = isFilled && !scene.shading;
+  const ink = swatch?.inks[theme];
+  pen.fillStyle = swatch?.fills[theme] ?? (isBlue ? colours.sliced : colours.node);
   pen.strokeStyle = mark ? colours[mark] : isFilled ? colours.sliced : colours.outline;
-  pen.lineWidth = Math.max(mark ? 2 : 1, 0.8 / scale);
+  pen.lineWidth = isFilled && !isBlue ? Math.max(4, 2 / scale) : Math.max(mark ? 2 : 1, 0.8 / scale);
+  if (scene.shading && !swatch && !isFilled) pen.setLineDash(NO_VALUE_DASH);
   // A collapsed scope looks like a stack of cards.
   for (const offset of group ? [6, 3, 0] : [0]) {
     pen.beginPath();
     pen.roundRect(x + offset, y - offset, width, height, [top, top, bottom, bottom]);
     pen.fill();
-    if (offset && isFilled) pen.strokeStyle = colours.paper;
+    if (offset && isBlue) pen.strokeStyle = colours.paper;
     pen.stroke();
   }
+  pen.setLineDash([]);
+  if (swatch && group) paintShares(pen, scene, item, look);
   if (side === MIXED) {
     pen.fillStyle = colours.sliced;
     pen.fillRect(x, y, width, 5);
   }
-  if (scale < TEXT_FROM) return;
-  pen.fillStyle = isFilled ? colours.slicedText : colours.text;
+  pen.fillStyle = ink ?? (isBlue ? colours.slicedText : scene.shading ? colours.faint : colours.text);
+  if (scale < TEXT_FROM) return void (swatch?.symbol && paintSymbol(pen, swatch, x + width / 2, y + height / 2, 3.5));
   pen.font = `600 14px ${font}`;
   pen.fillText(scene.titles[scene.titleOf[item]], x + width / 2, y + 13, width - 8);
-  pen.fillStyle = isFilled ? colours.slicedFaint : colours.faint;
+  pen.fillStyle = ink ?? (isBlue ? colours.slicedFaint : colours.faint);
   pen.font = `11.5px ${font}`;
   pen.fillText(group?.[1] ?? tail(scene.names[position], 30), x + width / 2, y + 28, width - 8);
 }
 
-function paintChip(pen, scene, item, { scale, colours, font }) {
+/** @param {Pen} pen @param {Scene} scene @param {Look} look */
+function paintChip(pen, scene, item, look) {
+  const { scale, colours, theme, font } = look;
   const { x, y, width, height } = scene.box(item);
   const isSliced = scene.side[item] === SLICED;
   const crosses = isSliced && scene.side[scene.hostOf[item]] !== SLICED;
-  pen.fillStyle = isSliced ? colours.slicedChip : colours.chip;
+  const reading = scene.reading(item);
+  const plain = scene.shading ? colours.node : isSliced ? colours.slicedChip : colours.chip;
+  pen.fillStyle = reading?.swatch.fills[theme] ?? plain;
   pen.strokeStyle = crosses ? colours.crossing : isSliced ? colours.sliced : colours.outline;
   pen.lineWidth = crosses ? 2 : 1;
   pen.fillRect(x, y, width, height);
+  if (scene.shading && !reading && !isSliced) pen.setLineDash(NO_VALUE_DASH);
   pen.strokeRect(x, y, width, height);
+  pen.setLineDash([]);
   if (scale < TEXT_FROM) return;
-  const shape = tail(scene.shapeOf.get(item) ?? "", 16);
+  const shape = tail(reading?.text ?? scene.shapeOf.get(item) ?? "", 16);
   const name = tail(scene.name(item).split("/").pop(), Math.floor((width - 26) / 5.4) - shape.length);
   pen.font = `10.5px ${font}`;
-  pen.fillStyle = colours.faint;
+  pen.fillStyle = reading?.swatch.inks[theme] ?? colours.faint;
   pen.textAlign = "right";
   pen.fillText(shape, x + width - 5, y + height / 2 + 0.5);
   pen.textAlign = "left";
@@ -93,7 +121,10 @@ function paintChip(pen, scene, item, { scale, colours, font }) {
   paintDiamond(pen, x + 7, y + height / 2, isSliced);
 }
 
-/** Drawn, since not every system has a font with one. */
+/**
+ * Drawn, since not every system has a font with one.
+ * @param {Pen} pen
+ */
 function paintDiamond(pen, x, y, isFilled) {
   pen.beginPath();
   for (const [dx, dy] of [[-3, 0], [0, -3], [3, 0], [0, 3]]) pen.lineTo(x + dx, y + dy);
@@ -103,37 +134,56 @@ function paintDiamond(pen, x, y, isFilled) {
   pen.stroke();
 }
 
+/** @param {Pen} pen @param {Scene} scene @param {Look} look */
 function paintMarks(pen, scene, item, look) {
   const { colours } = look;
   const box = scene.box(item, true);
   const isCut = scene.cut.has(item);
   if (isCut) ring(pen, box, colours.crossing, 2, 3);
   if (item === look.selected) ring(pen, box, colours.selected, isCut ? 6 : 3.5, 2);
-  if (look.scale < TEXT_FROM || scene.groups[item]) return;
-  const position = scene.positions[item];
-  const [mark, subgraphs] = [scene.overlay.marks[position], scene.subgraphs[position]];
-  const tags = [
-    [isCut && "cut", colours.crossing],
-    [mark, colours[mark]],
-    [scene.overlay.badges[position], colours.copied],
-    [subgraphs && `${subgraphs} subgraph${subgraphs > 1 ? "s" : ""}`, colours.faint],
-  ];
-  pen.font = `600 10px ${look.font}`;
-  const shown = tags.filter(([text]) => text).map(([text, colour]) => [text, colour, pen.measureText(text).width + 10]);
-  // Tags end at the right corner, but never cover the middle, where the edges arrive.
-  const total = shown.reduce((sum, [, , width]) => sum + width + 2, 0);
-  let left = Math.max(box.x + box.width / 2 + 8, box.x + box.width + 8 - total);
-  for (const [text, colour, width] of shown) {
-    pen.fillStyle = colour;
-    pen.beginPath();
-    pen.roundRect(left, box.y - 10, width, 14, 7);
-    pen.fill();
-    pen.fillStyle = colours.paper;
-    pen.fillText(text, left + width / 2, box.y - 2.5);
-    left += width + 2;
-  }
+  if (look.scale >= TEXT_FROM) paintTags(pen, box, tagsOf(scene, item, look), look);
 }
 
+/** @param {Scene} scene @param {Look} look @returns {Tag[]} */
+function tagsOf(scene, item, look) {
+  const { colours } = look;
+  // A constant's row has its value written in it.
+  const reading = scene.hostOf[item] === HIDDEN && scene.reading(item);
+  const text = reading && (reading.text.length > MOST_TAG ? `${reading.text.slice(0, MOST_TAG - 1)}…` : reading.text);
+  const value = reading ? [{ text, colour: colours.text, swatch: reading.shares.length ? null : reading.swatch }] : [];
+  if (scene.groups[item]) return value;
+  const position = scene.positions[item];
+  const [mark, subgraphs] = [scene.overlay.marks[position], scene.subgraphs[position]];
+  return [
+    { text: scene.cut.has(item) && "cut", colour: colours.crossing },
+    { text: mark, colour: colours[mark] },
+    { text: scene.overlay.badges[position], colour: colours.copied },
+    { text: subgraphs && `${subgraphs} subgraph${subgraphs > 1 ? "s" : ""}`, colour: colours.faint },
+    ...value,
+  ].filter((tag) => tag.text);
+}
+
+/** @param {Pen} pen @param {Box} box @param {Look} look @param {Tag[]} tags */
+function paintTags(pen, box, tags, look) {
+  pen.font = `600 10px ${look.font}`;
+  const indents = tags.map((tag) => (tag.swatch?.symbol ? 10 : 0));
+  const widths = tags.map((tag, i) => pen.measureText(tag.text).width + 10 + indents[i]);
+  // Tags end at the right corner, but never cover the middle, where the edges arrive.
+  const total = widths.reduce((sum, width) => sum + width + 2, 0);
+  let left = Math.max(box.x + box.width / 2 + 8, box.x + box.width + 8 - total);
+  tags.forEach(({ text, colour, swatch }, i) => {
+    pen.fillStyle = colour;
+    pen.beginPath();
+    pen.roundRect(left, box.y - 10, widths[i], 14, 7);
+    pen.fill();
+    pen.fillStyle = look.colours.paper;
+    pen.fillText(text, left + (widths[i] + indents[i]) / 2, box.y - 2.5);
+    if (indents[i]) paintSymbol(pen, swatch, left + 8, box.y - 3);
+    left += widths[i] + 2;
+  });
+}
+
+/** @param {Pen} pen */
 function ring(pen, { x, y, width, height }, colour, gap, thickness) {
   pen.strokeStyle = colour;
   pen.lineWidth = thickness;

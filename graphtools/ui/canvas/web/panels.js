@@ -1,9 +1,11 @@
 // What surrounds a canvas's picture: its theme, its toolbar and its inspector.
 
 import { inspectorContent, scopeContent } from "./inspector.js";
+import { legendContent } from "./values.js";
 
 const DOUBLE_CLICK_MS = 320;
 
+/** @param {GraphCanvas} canvas */
 export function readTheme(canvas) {
   const style = getComputedStyle(canvas.frame);
   const background = style.getPropertyValue("--st-background-color").trim();
@@ -11,17 +13,37 @@ export function readTheme(canvas) {
   canvas.background = background;
   const pen = canvas.picture.getContext("2d");
   pen.fillStyle = background || "#fff"; // which normalises it to #rrggbb
-  const theme = parseInt(pen.fillStyle.slice(3, 5), 16) < 128 ? "dark" : "light";
-  [canvas.colours, canvas.font] = [PALETTES[theme], style.fontFamily];
+  const theme = parseInt(String(pen.fillStyle).slice(3, 5), 16) < 128 ? "dark" : "light";
+  [canvas.theme, canvas.colours, canvas.font] = [theme, canvas.data.palettes[theme], style.fontFamily];
   canvas.frame.style.colorScheme = theme;
   for (const [name, colour] of Object.entries(canvas.colours)) canvas.frame.style.setProperty(`--c-${name}`, colour);
   canvas.minimap.invalidate();
+  if (canvas.scene) showLegend(canvas);
   document.fonts.ready.then(() => canvas.move(() => {}));
 }
 
+/**
+ * Under the picture: what its colours mean, and what went wrong in laying it out.
+ * @param {GraphCanvas} canvas
+ */
+export function showLegend(canvas) {
+  const { frame, scene, theme } = canvas;
+  const shown = `${scene.overlay.geometry} ${scene.overlay.shading} ${theme}`;
+  if (shown === canvas.legendShown) return;
+  canvas.legendShown = shown;
+  const fill = (selector, content) => {
+    frame.querySelector(selector).replaceChildren(...content);
+    frame.querySelector(selector).toggleAttribute("hidden", !content.length);
+  };
+  fill(".warning", scene.warnings);
+  fill(".values", scene.shading ? legendContent(scene.shading, theme) : []);
+  frame.classList.toggle("has-values", Boolean(scene.shading));
+}
+
+/** @param {GraphCanvas} canvas */
 export function showControls(canvas) {
   const { controls, cut } = canvas.data;
-  const action = (name) => canvas.frame.querySelector(`[data-action=${name}]`);
+  const action = (name) => /** @type {HTMLButtonElement} */ (canvas.frame.querySelector(`[data-action=${name}]`));
   action("jump").disabled = !cut.length;
   Object.assign(action("collapse"), { disabled: !controls.hasScopes, textContent: controls.isCollapsed ? "Expand" : "Collapse" });
   canvas.around.value = controls.around;
@@ -31,6 +53,7 @@ export function showControls(canvas) {
   showInspector(canvas);
 }
 
+/** @param {GraphCanvas} canvas */
 export function showInspector(canvas) {
   const { inspector, data, scene } = canvas;
   // Opening it moves the picture, which must not happen between the two clicks of a double click.
@@ -47,5 +70,5 @@ export function showInspector(canvas) {
   canvas.inspected = shown;
   const group = scene.groups[canvas.selectedItem];
   const isScope = canvas.selectedScope !== null;
-  inspector.replaceChildren(...(isScope ? scopeContent(...group, canvas.actions) : inspectorContent(report, state, canvas.actions)));
+  inspector.replaceChildren(...(isScope ? scopeContent(group[0], group[1], canvas.actions) : inspectorContent(report, state, canvas.actions)));
 }

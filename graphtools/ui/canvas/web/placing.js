@@ -8,9 +8,13 @@ import { READABLE } from "./viewport.js";
 const SMALLEST_FIRST_FIT = 0.55;
 const FEW_ITEMS = 15;
 
-/** Bring into view what changed from elsewhere on the page: a lit row, a cut from a list, a selection. */
+/**
+ * Bring into view what changed from elsewhere on the page: a lit row, a cut from a list, a selection.
+ * @param {GraphCanvas} canvas @param {Message} before
+ */
 export function follow(canvas, before, wasSelected) {
   const { scene, data } = canvas;
+  if (String(data.reveal) !== String(before.reveal) && reveal(canvas)) return;
   let items = [];
   if (canvas.selected !== wasSelected) items = [canvas.selectedItem];
   else if (data.lit !== before.lit && !data.dimsUnlit) items = [...scene.lit.keys()].filter((item) => scene.lit[item]);
@@ -21,7 +25,10 @@ export function follow(canvas, before, wasSelected) {
   if (bounds && !canvas.viewport.shows(bounds)) bringUp(canvas, items);
 }
 
-/** Show these items at a readable size: all if they fit, else the first. */
+/**
+ * Show these items at a readable size: all if they fit, else the first.
+ * @param {GraphCanvas} canvas
+ */
 export function bringUp(canvas, items) {
   const { scene, viewport } = canvas;
   const shown = items.filter((item) => item !== HIDDEN);
@@ -35,13 +42,34 @@ export function bringUp(canvas, items) {
   });
 }
 
+/**
+ * Show all the nodes that the page asks for, however small that makes them. False if the view has none of them.
+ * @param {GraphCanvas} canvas
+ */
+function reveal(canvas) {
+  const { scene, viewport, data } = canvas;
+  const bounds = scene.bounds(data.reveal.map((position) => scene.itemOf[position]));
+  if (!bounds) return false;
+  const scale = Math.min(Math.max(viewport.scale, READABLE), viewport.scaleToFit(bounds));
+  if (viewport.shows(bounds) && viewport.scale >= Math.min(scale, SMALLEST_FIRST_FIT)) return true;
+  canvas.move(() => {
+    viewport.centre(bounds, scale);
+    viewport.keepFilled(canvas.whole);
+  });
+  return true;
+}
+
+/** @param {GraphCanvas} canvas */
 export function jump(canvas) {
   const cut = [...canvas.scene.cut];
-  canvas.jumps = (canvas.jumps ?? -1) + 1;
+  canvas.jumps += 1;
   bringUp(canvas, [...cut.slice(canvas.jumps % cut.length), ...cut.slice(0, canvas.jumps % cut.length)]);
 }
 
-/** The first viewport of a picture: where it was left, or all of it, or the part that matters. */
+/**
+ * The first viewport of a picture: where it was left, or all of it, or the part that matters.
+ * @param {GraphCanvas} canvas
+ */
 function place(canvas) {
   const { scene, viewport, data } = canvas;
   canvas.isPlaced = true;
@@ -61,6 +89,7 @@ function place(canvas) {
   viewport.keepFilled(canvas.whole);
 }
 
+/** @param {GraphCanvas} canvas */
 export function resize(canvas) {
   const { viewport, picture, stage } = canvas;
   const [width, height] = [stage.clientWidth, stage.clientHeight];
@@ -78,6 +107,9 @@ export function resize(canvas) {
     else if (wasShown) viewport.reveal(selected);
     canvas.minimap.invalidate();
   }
-  if (!canvas.isPlaced) place(canvas);
+  if (!canvas.isPlaced) {
+    place(canvas);
+    reveal(canvas);
+  }
   canvas.paint();
 }

@@ -12,8 +12,28 @@ function bits(text) {
 }
 
 export class Scene {
+  /** @param {Catalogue} catalogue @param {Geometry} geometry */
   constructor(catalogue, geometry) {
-    Object.assign(this, catalogue, geometry);
+    this.names = catalogue.names;
+    this.types = catalogue.types;
+    this.typeOf = catalogue.typeOf;
+    this.subgraphs = catalogue.subgraphs;
+    this.width = geometry.width;
+    this.height = geometry.height;
+    this.boxes = geometry.boxes;
+    this.positions = geometry.positions;
+    this.titles = geometry.titles;
+    this.titleOf = geometry.titleOf;
+    this.groups = geometry.groups;
+    this.members = geometry.members;
+    this.hosts = geometry.hosts;
+    this.wires = geometry.wires;
+    this.routes = geometry.routes;
+    this.labels = geometry.labels;
+    this.labelOf = geometry.labelOf;
+    this.warnings = geometry.warnings;
+    /** @type {string[] | undefined} The names in lower case, once a search has needed them. */
+    this.foldedNames = undefined;
     this.count = this.positions.length;
     this.itemOf = new Int32Array(this.names.length).fill(HIDDEN);
     this.positions.forEach((position, item) => (this.itemOf[position] = item));
@@ -31,7 +51,9 @@ export class Scene {
     });
   }
 
-  setOverlay(data) {
+  /** @param {Message} data @param {Shading | null} shading */
+  setOverlay(data, shading) {
+    this.shading = shading;
     this.overlay = data;
     this.isSliced = bits(data.sliced);
     this.side = this.flagsByItem((position) => (this.isSliced(position) ? SLICED : REMAINING));
@@ -74,6 +96,14 @@ export class Scene {
       if (isLevel && boxes[i] <= x + width && boxes[i] + boxes[i + 2] >= x) found.push(item);
     }
     return found;
+  }
+
+  /** An item's value, if the nodes are coloured and it has one. */
+  reading(item) {
+    const found = this.shading?.readings[this.shading.readingOf[item]];
+    if (!found) return null;
+    const [text, swatch, shares] = found;
+    return { text: (this.groups[item] ? this.shading.scopePrefix : "") + text, swatch: this.shading.legend[swatch], shares };
   }
 
   name(item) {

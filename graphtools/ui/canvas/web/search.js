@@ -4,6 +4,7 @@ import { element, faint } from "./dom.js";
 
 const MOST_MATCHES = 50;
 
+/** @param {() => Scene | null} currentScene */
 export function attachSearch(root, currentScene, choose) {
   const [input, list] = [root.querySelector(".search input"), root.querySelector(".matches")];
   let [matches, active] = [[], 0];

@@ -7,6 +7,7 @@ const WIRES_FROM = 0.04;
 const LABELS_FROM = 0.6;
 const MOST_DRAWN_IN_FULL = 200;
 
+/** @param {Pen} pen @param {Scene} scene @param {Box} area @param {Look} look */
 export function paintWires(pen, scene, area, look) {
   if (look.scale < WIRES_FROM) return;
   const { wires, boxes, routes, hostOf } = scene;
@@ -44,7 +45,9 @@ export function paintWires(pen, scene, area, look) {
   pen.setLineDash([]);
 }
 
-function styleOf(scene, wire, { colours, selected, scale }) {
+/** @param {Scene} scene @param {Look} look */
+function styleOf(scene, wire, look) {
+  const { colours, selected, scale } = look;
   const [source, target, producer, port] = scene.wires.slice(4 * wire, 4 * wire + 4);
   const { dimsUnlit } = scene.overlay;
   const crosses = producer !== HIDDEN && scene.isSliced(producer) && scene.side[target] === REMAINING;
@@ -69,6 +72,7 @@ function curveBetween(from, to) {
   return [x0, y0, x0 + swing, y0 + bend, x1 + swing, y1 - bend, x1, y1];
 }
 
+/** @param {Pen} pen */
 function usePen(pen, { colour, width, dash, alpha }) {
   pen.strokeStyle = pen.fillStyle = colour;
   pen.lineWidth = width;
@@ -76,10 +80,11 @@ function usePen(pen, { colour, width, dash, alpha }) {
   pen.setLineDash(dash);
 }
 
+/** @param {Pen} pen */
 function paintRoute(pen, route, style) {
   pen.beginPath();
   pen.moveTo(route[0], route[1]);
-  for (let i = 2; i < route.length; i += 6) pen.bezierCurveTo(...route.slice(i, i + 6));
+  for (let i = 2; i < route.length; i += 6) pen.bezierCurveTo(route[i], route[i + 1], route[i + 2], route[i + 3], route[i + 4], route[i + 5]);
   if (style.halo) {
     usePen(pen, { colour: style.halo, width: style.width + 7, dash: [], alpha: 1 });
     pen.stroke();
@@ -94,8 +99,13 @@ function paintRoute(pen, route, style) {
   pen.fill();
 }
 
-/** Beside the start of its edge, on whichever side no other label has `taken`. */
-function paintLabel(pen, { text, route, style }, taken, area, { colours, font }) {
+/**
+ * Beside the start of its edge, on whichever side no other label has `taken`.
+ * @param {Pen} pen @param {Box} area @param {Look} look
+ */
+function paintLabel(pen, label, taken, area, look) {
+  const { text, route, style } = label;
+  const { colours, font } = look;
   const y = route[1] + 12;
   if (!text || y < area.y || route[0] < area.x || route[0] > area.x + area.width) return;
   pen.font = `10.5px ${font}`;
@@ -120,6 +130,7 @@ function note(markers, key, style) {
   markers.set(key, { style: known?.style.crosses ? known.style : style, count: (known?.count ?? 0) + 1 });
 }
 
+/** @param {Pen} pen @param {Scene} scene @param {Look} look */
 function paintMarker(pen, scene, item, isLeaving, { style, count }, look) {
   const box = scene.box(item, true);
   const isChip = scene.hostOf[item] !== HIDDEN;
@@ -140,6 +151,6 @@ function paintMarker(pen, scene, item, isLeaving, { style, count }, look) {
     pen.font = `10px ${look.font}`;
     pen.textAlign = "left";
     pen.fillStyle = style.colour;
-    pen.fillText(count, endX + 6, endY);
+    pen.fillText(String(count), endX + 6, endY);
   }
 }

@@ -1,0 +1,87 @@
+// What Python sends (see ../payload.py and ../__init__.py), and short names for the types in JSDoc comments.
+// Only `make lint` reads this file.
+
+type GraphCanvas = import("./main.js").GraphCanvas;
+type Scene = import("./scene.js").Scene;
+type Viewport = import("./viewport.js").Viewport;
+type Pen = CanvasRenderingContext2D;
+type Theme = "light" | "dark";
+type Box = { x: number; y: number; width: number; height: number };
+
+type Colours = Record<
+  | "paper" | "node" | "outline" | "text" | "faint" | "edge" | "sliced" | "slicedText" | "slicedFaint" | "slicedChip"
+  | "chip" | "crossing" | "inserted" | "copied" | "lit" | "selected",
+  string
+>;
+
+/** How one frame is painted. `selected` is an item. */
+type Look = { scale: number; colours: Colours; theme: Theme; font: string; selected: number };
+
+/** Every node, by position. */
+interface Catalogue {
+  names: string[];
+  types: string[];
+  typeOf: number[];
+  subgraphs: Record<number, number>;
+}
+
+/** The items and wires of one view. Boxes and wires take four numbers each, members and hosts two. */
+interface Geometry {
+  width: number;
+  height: number;
+  boxes: number[];
+  positions: number[];
+  titles: string[];
+  titleOf: number[];
+  groups: Record<number, [scope: string, size: string]>;
+  members: number[];
+  hosts: number[];
+  wires: number[];
+  routes: (number[] | 0)[];
+  labels: string[];
+  labelOf: number[];
+  warnings: string[];
+}
+
+type Swatch = { label: string; fills: Record<Theme, string>; inks: Record<Theme, string>; symbol: string };
+
+/** A label on the top edge of a box, with the symbol of a swatch before it. */
+type Tag = { text: string; colour: string; swatch?: Swatch };
+
+/** Values on nodes, by item: see drawing/shading.py. */
+interface Shading {
+  title: string;
+  missing: string;
+  legend: Swatch[];
+  stacking: number[];
+  readings: [text: string, swatch: number, shares: [swatch: number, count: number][]][];
+  readingOf: number[];
+  scopePrefix: string;
+}
+
+/** What each run sends. The three pieces are given by id, and `pieces` holds the JSON of those that are new. */
+interface Message {
+  key: string;
+  height: string;
+  catalogue: string;
+  geometry: string;
+  shading: string | null;
+  pieces: Record<string, string>;
+  palettes: Record<Theme, Colours>;
+  answered: number;
+  sliced: string | null;
+  cut: number[];
+  lit: string;
+  litPorts: [position: number, port: number][];
+  dimsUnlit: boolean;
+  selected: number | null;
+  reveal: number[];
+  marks: Record<number, "inserted" | "copied">;
+  badges: Record<number, string>;
+  inspector: object | null;
+  controls: { around: string; steps: number; trace: string | null; isCollapsed: boolean; hasScopes: boolean } | null;
+}
+
+interface Window {
+  graphtoolsCanvas(key: string, name?: string): object | null;
+}
