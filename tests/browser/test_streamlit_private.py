@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from graphtools.ui.streamlit_private import STYLESHEET
 from tests.browser.driver import Canvas, settle
+from tests.browser.test_slicer import select_row
 
 FRONT_END = Path(streamlit.__file__).with_name("static")
 
@@ -55,3 +56,17 @@ def test_a_download_is_not_compressed_and_leaves_its_popover_open(page, server):
     assert page.evaluate("window.served") == [200, None]
     settle(page)
     expect(page.get_by_role("button", name="graph.svg")).to_be_visible()
+
+
+def test_a_key_pressed_in_a_table_does_not_reach_the_canvas(page, server):
+    page.goto(f"{server}/?view=IO+mapping")
+    canvas = Canvas(page)
+    canvas.find("head/pool")
+    select_row(page, 0)
+    settle(page)
+    page.keyboard.press("x")
+    settle(page)
+    assert not canvas.peek("head/pool")["isCut"]
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("x")
+    canvas.wait("head/pool", "it.isCut")

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from streamlit.components.v1 import declare_component
+from graphtools.ui.streamlit_private import serve_folder
 
 _WEB = Path(__file__).with_name("web")
 
@@ -15,12 +15,11 @@ def sources() -> dict[str, Any]:
     """The canvas's HTML and CSS, and a script that imports `web/main.js` from the server."""
     # Browsers keep these files, so their address changes with their content.
     version = hashlib.blake2b(b"".join(file.read_bytes() for file in sorted(_WEB.glob("*.js"))), digest_size=8)
-    # Declaring a component of the older kind is the public way to have Streamlit serve a folder. It is never shown.
-    folder = declare_component(version.hexdigest(), path=_WEB).name
+    folder = serve_folder(_WEB, version.hexdigest())
     return {
         "html": (_WEB / "canvas.html").read_text("utf-8"),
         "css": (_WEB / "canvas.css").read_text("utf-8"),
         # Two lines, or Streamlit takes this for a path.
-        "js": f'const main = new URL("component/{folder}/main.js", document.baseURI);\n'
+        "js": f'const main = new URL("{folder}/main.js", document.baseURI);\n'
         "export default (await import(main)).default;",
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import streamlit as st
 from streamlit import net_util
+from streamlit.components.v1 import declare_component
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
@@ -43,6 +44,12 @@ def stop_address_lookups() -> None:
     """To judge a foreign origin Streamlit would ask the internet for this machine's address. No option stops it."""
     for lookup in ("get_external_ip", "get_internal_ip"):
         setattr(net_util, lookup, lambda: None)
+
+
+def serve_folder(folder: Path, name: str) -> str:
+    """Have the server hand out the folder's files. Returns their address, relative to the page's."""
+    # The server does that for a component of the older kind. This one is never shown.
+    return f"component/{declare_component(name, path=folder).name}"
 
 
 def release_uploads(files: Iterable[UploadedFile]) -> None:

@@ -1,6 +1,7 @@
 // Pointer and keyboard gestures, turned into calls on a canvas.
 
 import { HIDDEN } from "./scene.js";
+import { store } from "./store.js";
 
 const DRAG_FROM = 4;
 const ARROW_STEP = 120;
@@ -42,6 +43,11 @@ export function attachPointer(picture, canvas) {
   );
 }
 
+/** The page's stylesheet marks the widgets that have keys of their own, such as tables. */
+function takesKeys(target) {
+  return target instanceof Element && Boolean(getComputedStyle(target).getPropertyValue("--takes-keys"));
+}
+
 /** @param {GraphCanvas} canvas */
 export function attachKeys(canvas, signal) {
   const { actions } = canvas;
@@ -60,12 +66,18 @@ export function attachKeys(canvas, signal) {
     arrowleft: () => canvas.pan(ARROW_STEP, 0),
     arrowright: () => canvas.pan(-ARROW_STEP, 0),
   };
+  // Of several canvases on a page, the one last used takes the keys.
+  const claim = () => (store.keyOwner = canvas.data.key);
+  for (const type of ["pointerdown", "focusin"]) canvas.frame.addEventListener(type, claim, { signal });
   const listen = (event) => {
+    if (!canvas.frame.isConnected) return;
+    if (!store.canvases.get(store.keyOwner)?.frame.isConnected) claim();
+    if (store.keyOwner !== canvas.data.key) return;
     const [key, target] = [event.key?.toLowerCase(), event.composedPath()[0]];
-    const isTyping = target.closest?.("input, textarea, select, [contenteditable], [data-testid=stDataFrame]");
+    const isTyping = target.closest?.("input, textarea, select, [contenteditable]") || takesKeys(target);
     const isOthers = key?.startsWith("arrow") && target !== document.body && target.closest?.("[role]");
     const isBrowsers = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-    if (!keys[key] || isTyping || isOthers || isBrowsers || !canvas.scene || !canvas.frame.isConnected) return;
+    if (!keys[key] || isTyping || isOthers || isBrowsers || !canvas.scene) return;
     if (key !== "escape") event.preventDefault();
     keys[key]();
   };

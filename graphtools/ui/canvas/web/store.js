@@ -6,6 +6,7 @@ export const store = (window[Symbol.for("graphtools.canvas")] ??= {
   pieces: new Map(),
   viewports: new Map(),
   canvases: new Map(),
+  keyOwner: null,
   serial: 0,
 });
 
