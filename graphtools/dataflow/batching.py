@@ -8,7 +8,7 @@ from graphtools.dataflow.settings import FIELDS, Batching, CountBatch, TimeBatch
 from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats.process_points import PROCESS_POINTS, read_process_points
 from graphtools.model import Attrs, Descriptor, Graph, Node, Port, per_graph, topology
-from graphtools.model.batch_nodes import BATCH_NODE_NAME, BATCHED_BY
+from graphtools.slicing.batch_nodes import BATCH_NODE_NAME, BATCHED_BY
 from graphtools.vocabulary import ops
 
 AFFINITY = "_deploy_affinity"

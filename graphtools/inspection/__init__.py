@@ -1,5 +1,6 @@
 """Facts about one graph or one of its nodes, put into words and counts for a person."""
 
-from graphtools.inspection.node import NodeDetails, PortDetails, inspect_node
+import lazy_loader
 
-__all__ = ["NodeDetails", "PortDetails", "inspect_node"]
+# Every command imports this package for `summarise`, and only the page inspects a node.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -16,7 +16,6 @@ from graphtools.model.values import (
     RawString,
     Tensor,
 )
-from graphtools.vocabulary import ops as ops
 
 __all__ = [
     "AttrValue",

@@ -10,9 +10,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from graphtools.model import Descriptor, Graph, Node, Port, reads, scopes, topology
-from graphtools.model.batch_nodes import with_batch_mark
 from graphtools.model.names import NameAllocator
 from graphtools.model.topology import rebind
+from graphtools.slicing.batch_nodes import with_batch_mark
 from graphtools.vocabulary import ops
 
 _OUTPUT_NAME = "Node_Output"

@@ -99,7 +99,7 @@ def _extract(packed: IO[bytes], writer: _Writer, stem: str) -> None:
     if magic.startswith(ZIP_STARTS):
         _extract_zip(packed, writer)
         return
-    # With Python's own gzip, finding that a file unpacks to more than the limit takes 20 s instead of 2.
+    # isal is quicker than Python's own gzip; benchmarks/archives.py measures by how much.
     content = igzip.open(packed) if magic.startswith(GZIP_START) else packed  # type: ignore[no-untyped-call]
     if not is_tar(_peek(content)):
         _check_stream(content)

@@ -1,0 +1,17 @@
+# The public names. Type checkers read this file, and lazy_loader imports each name when it is first used.
+
+from .compare import Difference as Difference
+from .compare import TensorSummary as TensorSummary
+from .feeds import feeds_to_try as feeds_to_try
+from .feeds import fit_feeds as fit_feeds
+from .feeds import input_sizes as input_sizes
+from .feeds import make_feeds as make_feeds
+from .files import npz_bytes as npz_bytes
+from .files import read_feeds as read_feeds
+from .files import save_feeds as save_feeds
+from .recovery import probe_boundary as probe_boundary
+from .runner import CannotRun as CannotRun
+from .runner import Runner as Runner
+from .verify import NumericReport as NumericReport
+from .verify import Run as Run
+from .verify import verify_numeric as verify_numeric
