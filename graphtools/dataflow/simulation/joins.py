@@ -17,7 +17,7 @@ class Held(NamedTuple):
     reason: str
 
 
-class Join:
+class Gatherer:
     """Alignment off: the heads of the queues leave together."""
 
     deadline: float | None = None
@@ -40,7 +40,7 @@ class _Group(NamedTuple):
     fifos: dict[int, deque[Packet]]
 
 
-class Aligner(Join):
+class Aligner(Gatherer):
     """`failure` is the code that the receiver of an incomplete group sees."""
 
     def __init__(self, ports: Sequence[int], settings: Alignment, ledger: Ledger, failure: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from graphtools.dataflow.settings import Alignment, Batching, CountBatch
 from graphtools.dataflow.simulation.batchers import Batcher, CountBatcher, TimeBatcher
-from graphtools.dataflow.simulation.joins import Aligner, Firing, Held, Join
+from graphtools.dataflow.simulation.joins import Aligner, Firing, Gatherer, Held
 from graphtools.dataflow.simulation.packet import Packet, rows_of
 from graphtools.dataflow.simulation.result import Delivery, Incident
 from graphtools.errors import LimitError
@@ -45,12 +45,12 @@ class Stage:
         """With the descriptor of the output that each reads, if the node has one."""
         self._record = record
         is_fetch = node.type == ops.NET_OUTPUT
-        self.join: Join | None = None
+        self.join: Gatherer | None = None
         if len(ports) > 1 and alignment.max_cache:
             failure = "ACL_ERROR_GE_DATA_NOT_ALIGNED" if is_fetch else "FLOW_FUNC_ERR_DATA_ALIGN_FAILED"
             self.join = Aligner(ports, alignment, self, failure)
         elif len(ports) > 1 and not is_fetch:  # unaligned outputs can be fetched one by one
-            self.join = Join(ports)
+            self.join = Gatherer(ports)
 
     def add_batcher(self, port: int, batching: Batching, is_strict: bool) -> None:
         if isinstance(batching, CountBatch):
