@@ -2,6 +2,7 @@
 
 import random
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import GRAPHTOOLS, measure, report
@@ -28,10 +29,22 @@ def generated(lanes: int) -> Graph:
     return Graph("g", (*nodes, Node("out", "NetOutput", tuple(Port(node.name) for node in nodes[-lanes:]))))
 
 
+def irregular() -> Graph:
+    """Each node reads one or two of the twenty before it, so that no series or parallel part can be folded away."""
+    chance = random.Random(1)
+    nodes = [Node("n0", "Data", outputs=(Descriptor(dtype="int8", shape=(2**45,)),))]
+    for number in range(1, NODES):
+        sources = {max(0, number - chance.randint(1, 20)) for _ in range(chance.randint(1, 2))}
+        inputs, shape = tuple(Port(f"n{source}") for source in sorted(sources)), (chance.randint(1, 2**34),)
+        nodes.append(Node(f"n{number}", "Op", inputs, outputs=(Descriptor(dtype="int8", shape=shape),)))
+    return Graph("g", (*nodes, Node("out", "NetOutput", tuple(Port(node.name) for node in nodes[-20:]))))
+
+
 def main() -> None:
+    kinds = {"deep": partial(generated, 1), "wide": partial(generated, 5000), "irregular": irregular}
     with tempfile.TemporaryDirectory() as folder:
-        for kind, lanes in (("deep", 1), ("wide", 5000)):
-            save(generated(lanes), file := Path(folder, f"{kind}.json"))
+        for kind, make in kinds.items():
+            save(make(), file := Path(folder, f"{kind}.json"))
             plain = measure(*GRAPHTOOLS, "slice", file, "--cut", f"n{NODES // 2}", "--json")
             for name, (command, *flags) in SEARCHES.items():
                 search = measure(*GRAPHTOOLS, command, file, *flags, "--json")

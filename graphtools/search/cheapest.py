@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from graphtools.errors import SliceError, listing
 from graphtools.model import Graph, topology
-from graphtools.search.min_cut import cheapest_set
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
@@ -36,7 +35,7 @@ def suggest_by_bytes(
     sliced, remaining = _bounds(graph, first, last)
     sizes = sizes_of(graph, sizes)
     limits = [f"{word} {listing(names)}" for word, names in (("after", first), ("before", last)) if names]
-    return _explained(sizes, {cheapest_set(sizes, sliced, remaining): " and ".join(limits)})
+    return _cheapest(sizes, [(sliced, remaining, " and ".join(limits))])
 
 
 def _bounds(graph: Graph, after: list[str], before: list[str]) -> tuple[bytearray, bytearray]:
@@ -80,10 +79,8 @@ def _loose_ends(graph: Graph, neighbours: list[list[int]], taken: bytearray) -> 
 
 
 def _along(sizes: Sizes, count: int) -> list[Suggestion]:
-    places: dict[bytes, str] = {}
-    for sliced, remaining, place in _stretches(sizes.graph, count):
-        places.setdefault(cheapest_set(sizes, sliced, remaining), place)
-    return sorted(_explained(sizes, places), key=lambda found: (found.cost, found.sliced_nodes))[:count]
+    cheapest = _cheapest(sizes, _stretches(sizes.graph, count))
+    return sorted(cheapest, key=lambda found: (found.cost, found.sliced_nodes))[:count]
 
 
 def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
@@ -104,8 +101,13 @@ def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
         yield *bounds(first, end - 1), f"in stretch {part + 1} of {parts} along the graph"
 
 
-def _explained(sizes: Sizes, places: dict[bytes, str]) -> list[Suggestion]:
-    """`places` says of each sliced set where it is the cheapest."""
+def _cheapest(sizes: Sizes, searches: Iterable[tuple[bytes | bytearray, bytes | bytearray, str]]) -> list[Suggestion]:
+    """The cheapest cut of each search: the nodes to be sliced, those to remain, and words for that place."""
+    from graphtools.search.min_cut import cheapest_set  # scipy loads only now
+
+    places: dict[bytes, str] = {}
+    for sliced, remaining, place in searches:
+        places.setdefault(cheapest_set(sizes, sliced, remaining), place)
     explained = []
     for found, place in zip(suggestions_for(sizes, list(places)), places.values(), strict=True):
         flag = f" Size not known until run time: {listing(found.unknown, 3)}." if found.unknown else ""
