@@ -6,6 +6,7 @@ reproducers (`node_sets.py`) differ only in the region that they ask for.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ class Region:
     def build(self) -> Graph:
         """The region as a graph. The nodes that its border does not touch are shared with the original."""
         graph, names = self.graph, NameAllocator(self._taken_names())
-        entries = [Port(names.take(new.name)) for new in self.new_inputs]
+        entries = [Port(self._free_name(names, new.name)) for new in self.new_inputs]
         rewired = self._rewired(entries)
         own = (rewired[position] for position in self.own_inputs)
         nodes = [replace(node, attrs={**node.attrs, "index": index}) for index, node in enumerate(own)]
@@ -77,7 +78,7 @@ class Region:
             nodes.append(replace(source, inputs=(None,) * len(source.inputs), control_inputs=()))
         nodes += map(rewired.__getitem__, self.members)
         if self.outputs is not None:
-            nodes.append(self._net_output(names.take(_OUTPUT_NAME), self.outputs, entries))
+            nodes.append(self._net_output(self._free_name(names, _OUTPUT_NAME), self.outputs, entries))
         detached = graph.detached if self.keeps_detached else ()
         return replace(graph, nodes=tuple(nodes), detached=detached, rewired=True, warnings=())
 
@@ -107,13 +108,23 @@ class Region:
             input_descs=tuple(self.described[port] for port in outputs) if self.described else (),
         )
 
+    def _free_name(self, names: NameAllocator, wanted: str) -> str:
+        """Asking about each new name is quicker than listing those of all the kept nodes."""
+        name, positions = names.take(wanted), self.graph.positions
+        while name in positions and positions[name] in self._kept:
+            name = names.take(wanted)
+        return name
+
+    @cached_property
+    def _kept(self) -> set[int]:
+        return {*self.own_inputs, *self.members}
+
     def _taken_names(self) -> Iterator[str]:
-        """Nor may a new node take a name that a broken edge points to, or that a subgraph which reads it would hide."""
-        graph, nodes = self.graph, self.graph.nodes
+        """No new node may take a name that a broken edge points to, or that a subgraph which reads it would hide."""
+        graph = self.graph
         readers = map(graph.node, {port.node for new in self.new_inputs for port in new.consumers})
         hiding = inner_names([node for node in readers if len(reads(node)) > len(node.inputs)])
-        kept = [nodes[position].name for position in chain(self.own_inputs, self.members)]
-        return chain(kept, self.copied, self.reserved, topology(graph).dangling, hiding)
+        return chain(self.copied, self.reserved, topology(graph).dangling, hiding)
 
 
 def inner_names(nodes: Sequence[Node]) -> list[str]:

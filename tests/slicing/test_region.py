@@ -1,7 +1,7 @@
 import pytest
 
 from graphtools import Descriptor, Graph, Node, Port, slice_graph
-from graphtools.model.batch_nodes import BATCHED_BY
+from graphtools.slicing.batch_nodes import BATCHED_BY
 from graphtools.slicing.node_sets import entering, leaving, region_of, with_sources
 
 GRAPH = Graph(
