@@ -3,7 +3,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from graphtools import Graph
-from graphtools.cli.options import add_probe_arguments, read_inputs
+from graphtools.cli.options import add_dim_argument, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
     add_chain_arguments(parser, "put a boundary after this node; repeatable")
     parser.add_argument("--out", metavar="DIR", help="write piece_0.EXT and on, and chain.json, here")
+    add_dim_argument(parser, "1 for a batch, else 64", least=1)
     add_probe_arguments(parser)
 
 
@@ -27,8 +28,9 @@ def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:
 
 
 def chain_from(graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] | None, probe: bool) -> Chain:
-    """The chain that the arguments of `add_chain_arguments` ask for."""
-    sizes = tensor_sizes(graph, feeds=feeds, probe=probe)
+    """The chain that the arguments of `add_chain_arguments` and --dim ask for."""
+    dims = {name: max(size, 1) for name, size in arguments.dim}  # verify also takes 0, at which all cuts cost alike
+    sizes = tensor_sizes(graph, dims, feeds=feeds, probe=probe)
     if arguments.cut:
         return chain_at(graph, arguments.cut, sizes=sizes)
     return chain_by_shape(graph, sizes=sizes) if arguments.by else chain_in_parts(graph, arguments.parts, sizes=sizes)

@@ -17,6 +17,19 @@ def add_probe_arguments(parser: ArgumentParser) -> None:
     how.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to find its shapes")
 
 
+def add_dim_argument(parser: ArgumentParser, unset: str, *, least: int = 0) -> None:
+    """`unset` says what the command does with a dimension that is given no size."""
+
+    def checked(text: str) -> tuple[str, int]:
+        name, size = dimension(text)
+        if size < least:
+            raise ArgumentTypeError(f"'{size}' is not a whole number from {least} up")
+        return name, size
+
+    text = f"the size of a symbolic dimension (default: {unset}); repeatable"
+    parser.add_argument("--dim", type=checked, action="append", default=[], metavar="NAME=N", help=text)
+
+
 def read_inputs(graph: Graph, path: str) -> dict[str, Any]:
     """The arrays that --inputs names, checked against the graph that they are to feed."""
     if not graph.traits.can_run:

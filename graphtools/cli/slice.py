@@ -1,10 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
 from graphtools import Link, Slice, runtime, save_slice, slice_graph
-from graphtools.cli.options import add_cut_modifiers, add_probe_arguments, read_inputs
+from graphtools.cli.options import add_cut_modifiers, add_dim_argument, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import io_mapping, with_export_warnings
+from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing import STAGES
 from graphtools.slicing.weights import half_weights
 
@@ -17,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_cut_modifiers(parser)
     parser.add_argument("--stop-after", choices=STAGES, default="describe", help="the last stage to run")
     parser.add_argument("--out", metavar="DIR", help="write both halves and io_mapping.json here")
+    add_dim_argument(parser, "bytes are a formula")
     add_probe_arguments(parser)
 
 
@@ -28,6 +30,10 @@ def run(arguments: Namespace) -> int:
         stop_after=arguments.stop_after,
         subgraph=arguments.graph,
     )
+    if dims := dict(arguments.dim):
+        from graphtools.search.sizes import check_dims
+
+        check_dims(cut.graph, dims)
     feeds = read_inputs(cut.graph, arguments.inputs) if arguments.inputs else None
     if not arguments.no_probe:
         most_weights = None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT
@@ -37,32 +43,42 @@ def run(arguments: Namespace) -> int:
     for warning in cut.warnings:
         complain("warning", warning.message)
     if arguments.json:
-        print_json(io_mapping(cut))
+        print_json(io_mapping(cut) | ({"at_dims": _at_dims(cut, dims)} if dims else {}))
     else:
-        _print_mapping(cut)
+        _print_mapping(cut, dims)
         print_table(("wrote", path) for path in written)
     return 0
 
 
-def _print_mapping(cut: Slice) -> None:
+def _at_dims(cut: Slice, dims: dict[str, int]) -> dict[str, object]:
+    sizes = {link.tensor: sized(link.descriptor, dims).nbytes for link in cut.links}
+    return {"dims": dims, "bytes": sizes}
+
+
+def _print_mapping(cut: Slice, dims: dict[str, int]) -> None:
     sliced, remaining = (f", {size:,} bytes of weights" if size else "" for size in half_weights(cut))
-    unsized = len({link.output_index for link in cut.links if link.descriptor.nbytes is None})
-    uncounted = f", not counting {unsized} of no fixed size" if unsized else ""
+    tensors = {link.output_index: sized(link.descriptor, dims) for link in cut.links}.values()
+    known = [each for each in tensors if bytes_formula([each])]
+    uncounted = f", not counting {len(tensors) - len(known)} of unknown size" * (len(known) < len(tensors))
     control = ", ".join(f"{source} -> {target}" for source, target in cut.boundary.control)
     print_table(
         [
             ("sliced", f"{len(cut.sliced.nodes)} nodes{sliced}"),
             ("remaining", f"{len(cut.remaining.nodes)} nodes{remaining}" if cut.remaining else "nothing"),
-            ("crossing", f"{cut.crossing_bytes:,} bytes{uncounted}"),
+            ("crossing", f"{bytes_formula(known)} bytes{uncounted}"),
             ("copied", ", ".join(cut.boundary.copied) or None),
             ("control", control or None),
         ]
     )
     if cut.links:
         print()
-        print_table(map(_link_row, cut.links), ("out", "in", "tensor", "type", "bytes", "consumers"))
+        print_table(
+            (_link_row(link, dims) for link in cut.links), ("out", "in", "tensor", "type", "bytes", "consumers")
+        )
 
 
-def _link_row(link: Link) -> tuple[object, ...]:
+def _link_row(link: Link, dims: dict[str, int]) -> tuple[object, ...]:
     consumers = ", ".join(map(str, link.consumers))
-    return link.output_index, link.input_index, link.tensor, link.descriptor, link.descriptor.nbytes, consumers
+    tensor = sized(link.descriptor, dims)
+    size = bytes_formula([tensor]) if tensor.nbytes is None else tensor.nbytes
+    return link.output_index, link.input_index, link.tensor, link.descriptor, size, consumers

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from graphtools import Graph, GraphToolsError
-from graphtools.cli.options import add_probe_arguments, dimension, read_inputs
+from graphtools.cli.options import add_dim_argument, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.errors import listing
@@ -18,14 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--top", type=_positive, default=5, metavar="N", help="list at most this many cuts (default: 5)"
     )
-    parser.add_argument(
-        "--dim",
-        type=_positive_dimension,
-        action="append",
-        default=[],
-        metavar="NAME=N",
-        help="the size of a symbolic dimension (default: 1 for a batch, else 64); repeatable",
-    )
+    add_dim_argument(parser, "1 for a batch, else 64", least=1)
     add_probe_arguments(parser)
 
 
@@ -33,11 +26,6 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
-
-
-def _positive_dimension(text: str) -> tuple[str, int]:
-    name, size = dimension(text)
-    return name, _positive(str(size))
 
 
 def run(arguments: Namespace) -> int:

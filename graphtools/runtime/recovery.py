@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from graphtools.errors import listing
 from graphtools.model import Descriptor, Finding, Port
 from graphtools.model.dtypes import is_container
 from graphtools.slicing import Slice, slice_graph
 from graphtools.slicing.halves import sliced_region
 from graphtools.slicing.region import Region
 from graphtools.slicing.weights import half_weights
+
+_MOST_TOLD = 5
 
 
 def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:
@@ -26,12 +29,29 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
     if not cut.graph.traits.can_run:
         return cut
     cut = _with_outer_values_recovered(cut, max_weight_bytes)
-    if not any(map(_is_open, cut.boundary.produced.values())):
+    if not any(map(is_open, cut.boundary.produced.values())):
         return cut
     weights, _ = half_weights(cut)
     if max_weight_bytes is not None and weights > max_weight_bytes:
         return cut.with_descriptors({}, [_not_run(f"its {weights:,} bytes of weights are loaded only to export it.")])
     return cut.with_descriptors(*recover_outputs(sliced_region(cut.graph, cut.chosen, cut.boundary), feeds))
+
+
+def what_was_recovered(before: Slice, after: Slice) -> str:
+    """For a person: what `probe_boundary` changed, confirmed and left open."""
+    pairs = [(known, after.boundary.produced[port]) for port, known in before.boundary.produced.items()]
+    pairs = [(old, new) for old, new in pairs if is_open(old)]
+    changed = [f"{new.name} is {new} (was {old})" for old, new in pairs if str(old) != str(new)]
+    confirmed = [new.name for old, new in pairs if str(old) == str(new) and not is_open(new)]
+    left = [new.name for _, new in pairs if is_open(new)]
+    more = f"; and {len(changed) - _MOST_TOLD:,} more" * (len(changed) > _MOST_TOLD)
+    sentences = [
+        f"Recovered: {'; '.join(changed[:_MOST_TOLD])}{more}." if changed else "No shape has changed.",
+        f"Confirmed as the file has it: {listing(confirmed)}." * bool(confirmed),
+        f"Still open: {listing(left)}." * bool(left),
+        *(note.message for note in after.notes if note not in before.notes),
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def recover_outputs(
@@ -40,7 +60,7 @@ def recover_outputs(
     """Better descriptors for those outputs of a region whose type or rank is open, and a warning if it did not run."""
     if not region.graph.traits.can_run:
         return {}, ()
-    doubtful = {port: known for port, known in region.described.items() if _is_open(known)}
+    doubtful = {port: known for port, known in region.described.items() if is_open(known)}
     if not doubtful:
         return {}, ()
     from graphtools.formats.onnx import UNCONFIRMED
@@ -57,7 +77,8 @@ def recover_outputs(
     return better, (_not_run(failure),) if failure else ()
 
 
-def _is_open(known: Descriptor) -> bool:
+def is_open(known: Descriptor) -> bool:
+    """Whether a run could add to this descriptor: its type or rank is unknown, or rests on the file's word."""
     from graphtools.formats.onnx import UNCONFIRMED
 
     return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and not is_container(known.dtype))
@@ -69,7 +90,7 @@ def _with_outer_values_recovered(cut: Slice, max_weight_bytes: int | None) -> Sl
     borrowed = {
         own: Port(outer.graph.nodes[position].name, number)
         for own, (outer, position, number) in enumerate(cut.scope.borrowed, len(cut.scope.graph.nodes))
-        if outer.graph is cut.root and _is_open(nodes[own].output_desc(0))
+        if outer.graph is cut.root and is_open(nodes[own].output_desc(0))
     }
     if not borrowed:
         return cut

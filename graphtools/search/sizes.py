@@ -8,6 +8,7 @@ from typing import Any
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
+from graphtools.model.formulas import size_at
 from graphtools.search.cost import LENGTHS, Cost
 from graphtools.search.tensors import tensor_uses
 
@@ -56,14 +57,9 @@ def tensor_sizes(
         from graphtools.runtime.feeds import refuse_sizes
 
         refuse_sizes(given)
-    assumed = _assumed_dims(graph)
-    for name, size in given.items():
-        if name not in assumed:
-            hint = did_you_mean(name, assumed) or f" The graph has {listing(assumed) or 'none'}."
-            raise GraphToolsError(f"no symbolic dimension is named {name!r}.{hint}")
-        if size < 1:
-            raise GraphToolsError(f"dimension {name!r} must be at least 1, not {size}.")
-    taken = assumed | given
+    assumed = assumed_dims(graph)
+    check_dims(graph, given, least=1)
+    taken = {**assumed, **given}
     costs = {port: _cost(use.descriptor, taken) for port, use in tensor_uses(graph).items()}
     if not may_run:
         return Sizes(graph, taken, costs)
@@ -78,6 +74,16 @@ def tensor_sizes(
     return Sizes(graph, taken, costs, may_run, feeds)
 
 
+def check_dims(graph: Graph, dims: Mapping[str, int], least: int = 0) -> None:
+    """Refuse a size for a dimension that the graph lacks, or one below `least`."""
+    for name, size in dims.items():
+        if name not in (known := assumed_dims(graph)):
+            hint = did_you_mean(name, known) or f" The graph has {listing(known) or 'none'}."
+            raise GraphToolsError(f"no symbolic dimension is named {name!r}.{hint}")
+        if size < least:
+            raise GraphToolsError(f"dimension {name!r} must be at least {least}, not {size}.")
+
+
 _default_sizes = per_graph(tensor_sizes)
 
 
@@ -88,8 +94,9 @@ def sizes_of(graph: Graph, given: Sizes | None) -> Sizes:
     return given or _default_sizes(graph)
 
 
-def _assumed_dims(graph: Graph) -> dict[str, int]:
-    """A dimension that only ever comes first is taken for a batch."""
+@per_graph
+def assumed_dims(graph: Graph) -> Mapping[str, int]:
+    """Each symbolic dimension, with the size taken where none is set. One that only ever comes first is a batch."""
     if graph.traits.infers_shapes:
         from graphtools.runtime import input_sizes
 
@@ -105,6 +112,6 @@ def _cost(descriptor: Descriptor, dims: Mapping[str, int]) -> Cost:
         return Cost(0, exact)
     if descriptor.shape is None:
         return Cost(1, 0)
-    shape = [dims.get(dim, -1) if isinstance(dim, str) else dim for dim in descriptor.shape]
+    shape = [size_at(dim, dims) for dim in descriptor.shape]
     least = replace(descriptor, shape=tuple(1 if dim < 0 else dim for dim in shape)).nbytes
     return Cost(int(least is None or min(shape, default=0) < 0), least or 0)

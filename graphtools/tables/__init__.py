@@ -1,12 +1,13 @@
 """The product's tables, as pandas frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
 import pandas
 
 from graphtools.model import Finding, Graph, scopes
+from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing import Slice
 from graphtools.symbols import Endpoint, Symbols, format_symbol
 
@@ -34,8 +35,8 @@ def node_table(graph: Graph) -> pandas.DataFrame:
     return pandas.DataFrame(rows, columns=["graph", "name", "type", "inputs", "control_inputs", "outputs"])
 
 
-def mapping_table(cut: Slice) -> pandas.DataFrame:
-    """A row for each link of the IO mapping.
+def mapping_table(cut: Slice, dims: Mapping[str, int] | None = None) -> pandas.DataFrame:
+    """A row for each link of the IO mapping. With `dims`, bytes are counted at those sizes, beside their formula.
 
     >>> from graphtools import load_sample, slice_graph
     >>> mapping_table(slice_graph(load_sample("residual_network"), "head/pool"))["bytes"].tolist()
@@ -48,14 +49,17 @@ def mapping_table(cut: Slice) -> pandas.DataFrame:
             link.tensor,
             link.descriptor.dtype,
             link.descriptor.shape_text,
-            link.descriptor.nbytes if (link.descriptor.nbytes or 0) < 2**63 else None,
+            size if ((size := sized(link.descriptor, dims or {}).nbytes) or 0) < 2**63 else None,
             ", ".join(map(str, link.consumers)),
             None if link.symbol is None else format_symbol(link.symbol),
         )
         for link in cut.links
     )
     columns = ["output_index", "input_index", "tensor", "dtype", "shape", "bytes", "consumers", "symbol"]
-    return pandas.DataFrame(rows, columns=columns).astype({"bytes": "Int64"})
+    frame = pandas.DataFrame(rows, columns=columns).astype({"bytes": "Int64"})
+    if dims is not None:
+        frame.insert(columns.index("bytes") + 1, "formula", [bytes_formula([link.descriptor]) for link in cut.links])
+    return frame
 
 
 def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.DataFrame:

@@ -26,13 +26,40 @@ def verify(page):
     settle(page)
 
 
+def set_dimension(page, button, name, size):
+    page.get_by_role("button", name=button).click()
+    page.get_by_label(name, exact=True).fill(str(size))
+    page.keyboard.press("Enter")
+    settle(page)
+    page.keyboard.press("Escape")
+
+
+def test_one_setting_of_the_dimensions_serves_every_tab(page, server):
+    open_sample(page, server)
+    open_tab(page, "IO mapping")
+    expect(page.get_by_text("cross the cut")).to_contain_text("× batch × tokens")
+    expect(page.get_by_role("button", name="Recover shapes")).to_have_count(0)
+    set_dimension(page, "Set dimensions", "tokens", 5)
+    open_tab(page, "Find cut")
+    set_dimension(page, "Estimated at batch = 1, tokens = 5", "batch", 3)
+    for tab in ("Chain", "Verify", "IO mapping"):
+        open_tab(page, tab)
+        expect(page.get_by_role("button", name="batch = 3")).to_contain_text("tokens = 5")
+    assert "480" in table_rows(page.get_by_test_id("stDataFrame").first)[0]  # float32[3, 5, 8]
+
+
+def test_recovering_shapes_says_what_it_did(page, server, tmp_path):
+    model = saved("g (float[n, n] x) => (float[n, n] y) { a = com.microsoft.Inverse(x)  y = Neg(a) }", tmp_path)
+    cut_upload(page, server, "a", model)
+    open_tab(page, "IO mapping")
+    page.get_by_role("button", name="Recover shapes").click()
+    expect(page.get_by_text("Recovered: a is float32[n, n]")).to_be_visible()
+
+
 def test_the_sample_verifies_at_the_size_asked_for(page, server):
     open_sample(page, server)
     expect(page.get_by_text("Structure holds.")).to_be_visible()
-    page.get_by_test_id("stExpander").get_by_text("Inputs", exact=True).click()
-    page.get_by_label("tokens").fill("5")
-    page.get_by_label("tokens").press("Enter")
-    settle(page)
+    set_dimension(page, "Set dimensions", "tokens", 5)
     verify(page)
     expect(page.get_by_text("Outputs are equal")).to_be_visible()
     assert table_rows(page.get_by_test_id("stDataFrame").last)[0][-5:-3] == ["hidden", "float32[2, 5, 8]"]

@@ -19,7 +19,21 @@ def test_slice_takes_a_tensor_name_and_prints_the_mapping_that_it_writes(cli, tm
 def test_slice_shows_the_bytes_that_cross_and_the_weights(cli):
     shown = cli("slice", SAMPLE, "--cut", "activate").out
     assert "288 bytes of weights" in shown
-    assert "not counting 3 of no fixed size" in shown
+    assert "× batch × tokens" in shown
+
+
+def test_dimensions_turn_the_formulas_into_the_bytes_of_a_real_run(cli):
+    words = (SAMPLE, "--cut", "activate", "--dim", "batch=3", "--dim", "tokens=5")
+    mapping, run = cli("slice", *words, "--json").json, cli("verify", *words, "--json").json["numeric"]["runs"][0]
+    real = {tensor["name"]: tensor["nbytes"] for tensor in run["boundary"]}
+    assert mapping["at_dims"] == {"dims": {"batch": 3, "tokens": 5}, "bytes": real}
+    assert {link["bytes"] for link in mapping["links"]} == {None}
+    assert f"{sum(real.values()):,} bytes\n" in cli("slice", *words).out
+
+
+@pytest.mark.parametrize("command", ["slice", "chain"])
+def test_a_misspelt_dimension_is_refused(cli, command):
+    assert "'tokens'" in cli(command, SAMPLE, "--cut", "activate", "--dim", "token=5").err
 
 
 def test_no_probe_leaves_out_what_is_unknown_and_says_so(cli, tmp_path):

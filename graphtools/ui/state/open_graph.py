@@ -32,6 +32,8 @@ class OpenGraph:
     stage: Stage = "describe"
     works: dict[str | None, Work] = field(default_factory=dict)
     """By the subgraph's label; None is the root. Some may belong to another dump of the run."""
+    dims: dict[str, int] = field(default_factory=dict)
+    """The sizes that the user has given to symbolic dimensions."""
 
     @classmethod
     def read(cls, source: Source, progress: Progress | None = None) -> OpenGraph:
@@ -51,6 +53,7 @@ class OpenGraph:
         """Keep the cut of the graph shown before, wherever its nodes exist. Samples neither give nor take one."""
         if self.source.sample or earlier.source.sample:
             return
+        self.dims = dict(earlier.dims)
         if self.source.path == earlier.source.path:
             # Within one run, names that this dump lacks are kept for the next one.
             cuts, self.stage = {subgraph: work.names for subgraph, work in earlier.works.items()}, earlier.stage

@@ -18,6 +18,7 @@ from graphtools.search import (
 from graphtools.slicing.weights import size_text
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import download_button
+from graphtools.ui.views.dimensions import set_dims
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, sizes_editor
 from graphtools.ui.widgets import alert, counted, show_error, show_success
 from graphtools.ui.widgets.frames import findings_table
@@ -75,12 +76,12 @@ def _actions(pane: Pane, chain: Chain) -> None:
             pane.work.notes["chain_to_verify"] = chain
     if pane.work.notes.get("chain_to_verify") is chain:
         with st.spinner("Verifying"):
-            problems, numeric = pane.memo.get("chain_verdict", _verified, chain)
+            problems, numeric = pane.memo.get("chain_verdict", _verified, chain, set_dims(pane))
         _verdict(problems, numeric)
 
 
-def _verified(chain: Chain) -> tuple[list[str], "runtime.NumericReport | None"]:
-    numeric = runtime.verify_numeric(chain.graph, chain.pieces) if chain.graph.traits.can_run else None
+def _verified(chain: Chain, dims: dict[str, int]) -> tuple[list[str], "runtime.NumericReport | None"]:
+    numeric = runtime.verify_numeric(chain.graph, chain.pieces, sizes=dims) if chain.graph.traits.can_run else None
     return verify_chain_structure(chain), numeric
 
 

@@ -22,7 +22,7 @@ def show(pane: Pane) -> None:
         return
     is_large = len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(crossing_text(cut), width="stretch")
+        st.caption(crossing_text(cut, pane.opened.dims), width="stretch")
         is_whole = st.toggle("Draw whole halves", key="whole_halves") if is_large else True
     height = f"calc(var(--view-height) - {140 if cut.warnings else 94}px)"
     left, right = st.columns(2, gap="small")

@@ -6,14 +6,16 @@ import streamlit as st
 from graphtools import Link, Slice
 from graphtools.errors import listing
 from graphtools.formats import with_export_warnings
-from graphtools.runtime import probe_boundary
+from graphtools.model.formulas import bytes_formula
+from graphtools.runtime.recovery import is_open, probe_boundary, what_was_recovered
 from graphtools.slicing.weights import half_weights, size_text
 from graphtools.symbols import format_symbol
 from graphtools.tables import mapping_table
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
+from graphtools.ui.views.dimensions import dims_button
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
-from graphtools.ui.widgets import errors_shown, plain
+from graphtools.ui.widgets import alert, errors_shown, plain
 from graphtools.ui.widgets.frames import selected_row
 
 
@@ -21,24 +23,33 @@ def show(pane: Pane) -> None:
     cut = require_cut(pane)
     if cut is None:
         return
-    is_probed: bool = pane.work.notes.get("cut_to_probe") == cut
-    if is_probed:
+    unprobed, is_probed = cut, False
+    if pane.work.notes.get("cut_to_probe") == cut:
         with errors_shown(), st.spinner("Running the model"):
-            cut = pane.memo.get("probed", probe_boundary, cut)
+            cut, is_probed = pane.memo.get("probed", probe_boundary, cut), True
+    is_symbolic = any(isinstance(dim, str) for link in cut.links for dim in link.descriptor.shape or ())
+    dims = pane.opened.dims
     _figures(cut)
-    st.caption(crossing_text(cut) + (". Select a row for its details." if cut.links else ""))
+    st.caption(crossing_text(cut, dims) + (". Select a row for its details." if cut.links else ""))
     if cut.links:
-        frame = mapping_table(cut)
+        frame = mapping_table(cut, dims if is_symbolic else None)
         shown = frame.rename(columns={"output_index": "out", "input_index": "in"})
-        if (row := selected_row(shown, "links", wrapped=["tensor", "shape"])) is not None:
+        if is_symbolic:  # one column for both, to leave room for the others
+            numbers = shown["bytes"].astype(object).map("{:,}".format, na_action="ignore")
+            shown["bytes"] = numbers.where(numbers.notna(), shown.pop("formula"))
+        if (row := selected_row(shown, "links", wrapped=["tensor", "shape", *["bytes"] * is_symbolic])) is not None:
             link = cut.links[row]
             _describe(link)
             pane.highlight([link.source, *(port.node for port in link.consumers)])
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
             csv_download(lambda: frame, "io_mapping.csv")
-            if cut.graph.traits.can_run and not is_probed:
-                asked = {"cut_to_probe": cut}
-                st.button("Recover shapes", help="Runs the model once.", on_click=pane.work.notes.update, args=(asked,))
+            if cut.graph.traits.can_run and not is_probed and any(map(is_open, cut.boundary.produced.values())):
+                why = "Runs the sliced half to learn the types and ranks that the file leaves open."
+                st.button("Recover shapes", help=why, on_click=pane.work.notes.update, args=({"cut_to_probe": cut},))
+            if is_symbolic:
+                dims_button(pane, "any size")
+    if is_probed:
+        alert("note", what_was_recovered(unprobed, cut))
     _others(pane, cut)
     show_warnings(with_export_warnings(cut), is_open=is_probed)
 
@@ -47,7 +58,8 @@ def _describe(link: Link) -> None:
     """The whole row, for a table that is wider than its tab."""
     readers = listing(map(str, link.consumers), 10) or "the graph's outputs"
     symbol = "" if link.symbol is None else f" · {format_symbol(link.symbol)}"
-    st.markdown(f"**{plain(link.tensor)}** {plain(link.descriptor)}  \n:gray[Read by {plain(readers)}{symbol}]")
+    size = f" · {plain(formula)} bytes" if (formula := bytes_formula([link.descriptor])) else ""
+    st.markdown(f"**{plain(link.tensor)}** {plain(link.descriptor)}{size}  \n:gray[Read by {plain(readers)}{symbol}]")
 
 
 def _figures(cut: Slice) -> None:

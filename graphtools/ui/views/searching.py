@@ -6,10 +6,10 @@ from graphtools.errors import listing
 from graphtools.search import Sizes, tensor_sizes
 from graphtools.slicing.weights import weight_bytes
 from graphtools.ui.state import Pane
+from graphtools.ui.views.dimensions import dims_fields, dims_text, set_dims
 from graphtools.ui.widgets import plain
 
 _MOST_WEIGHTS_RUN_UNASKED = 200 * 10**6
-_MOST_DIMENSIONS = 12
 _MOST_OPTIONS = 5000
 
 
@@ -17,9 +17,9 @@ def current_sizes(pane: Pane) -> Sizes:
     graph, notes = pane.target, pane.work.notes
     if "search_runs" not in notes:
         notes["search_runs"] = sum(weight_bytes(graph)) <= _MOST_WEIGHTS_RUN_UNASKED
-    dims, runs = dict(notes.get("search_dims", {})), notes["search_runs"]
+    dims = {name: max(size, 1) for name, size in set_dims(pane).items()}  # at 0, every cut would look free
     with st.spinner("Sizing the tensors"):
-        return pane.memo.get("sizes", tensor_sizes, graph, dims, probe=runs)
+        return pane.memo.get("sizes", tensor_sizes, graph, dims, probe=notes["search_runs"])
 
 
 def sizes_editor(pane: Pane, sizes: Sizes) -> None:
@@ -27,17 +27,10 @@ def sizes_editor(pane: Pane, sizes: Sizes) -> None:
     notes, can_run = pane.work.notes, pane.target.traits.can_run
     if not sizes.dims and not can_run:
         return
-
-    def set_dimension(name: str) -> None:
-        notes.setdefault("search_dims", {})[name] = st.session_state[f"search_dim_{name}"]
-
-    assumed = list(sizes.dims.items())[:_MOST_DIMENSIONS]
-    title = f"Estimated at {', '.join(f'{name} = {size}' for name, size in assumed[:3])}" if assumed else "Sizes"
+    title = f"Estimated at {dims_text(sizes.dims)}" if sizes.dims else "Sizes"
     title += " · model not run" * (can_run and not sizes.may_run)
     with st.popover(plain(title), icon=":material/straighten:", type="tertiary", key="search_sizes"):
-        for name, size in assumed:
-            st.session_state[f"search_dim_{name}"] = size
-            st.number_input(plain(name), 1, key=f"search_dim_{name}", on_change=set_dimension, args=(name,))
+        dims_fields(pane, {name: f"{size} assumed" for name, size in sizes.dims.items()})
         if can_run:
             st.session_state["search_runs"] = notes["search_runs"]
             st.toggle(

@@ -1,12 +1,15 @@
 """What the views of a cut all start with: how to make one, or what it comes to."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import pandas
 import streamlit as st
 
 from graphtools import Graph, Slice, summarise
+from graphtools.drawing.diagram import elide
 from graphtools.model import per_graph
+from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing.weights import size_text
 from graphtools.ui.state import Pane
 from graphtools.ui.widgets import counted, plain
@@ -46,15 +49,19 @@ def _op_types(graph: Graph) -> list[tuple[str, int]]:
     return Counter(node.type for node in graph.nodes).most_common()
 
 
-def crossing_text(cut: Slice) -> str:
-    sizes = {link.output_index: link.descriptor.nbytes for link in cut.links}
+def crossing_text(cut: Slice, dims: Mapping[str, int]) -> str:
+    """In Markdown. The size is a formula until `dims` makes it a number."""
     if cut.is_whole:
         return "The cut takes the whole graph, so nothing remains."
-    text = "1 tensor crosses" if len(sizes) == 1 else f"{len(sizes):,} tensors cross"
-    unknown = sum(size is None for size in sizes.values())
-    if unknown == len(sizes):
+    tensors = {link.output_index: sized(link.descriptor, dims) for link in cut.links}.values()
+    text = "1 tensor crosses" if len(tensors) == 1 else f"{len(tensors):,} tensors cross"
+    known = [each for each in tensors if bytes_formula([each])]
+    unknown = len(tensors) - len(known)
+    if not known:
         return f"{text} the cut" + ", of unknown size" * bool(unknown)
-    return f"{text} the cut: {size_text(cut.crossing_bytes)}" + f" and {unknown:,} of unknown size" * bool(unknown)
+    is_number = all(each.nbytes is not None for each in known)
+    size = size_text(sum(each.nbytes or 0 for each in known)) if is_number else f"{bytes_formula(known)} bytes"
+    return f"{text} the cut: {plain(elide(size, 200))}" + f" and {unknown:,} of unknown size" * bool(unknown)
 
 
 def show_warnings(cut: Slice, is_open: bool = False) -> None:

@@ -11,12 +11,12 @@ from graphtools import Slice, runtime, verify_structure
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.inbox import uploaded_path
 from graphtools.ui.transfer.outbox import download_button
+from graphtools.ui.views.dimensions import dims_button, set_dims
 from graphtools.ui.views.summary import require_cut
 from graphtools.ui.widgets import counted, plain, show_success
 from graphtools.ui.widgets.frames import selected_row
 
 _MOST_PROBLEMS = 20
-_DIMS_IN_A_ROW = 3
 
 
 class _Result(NamedTuple):
@@ -53,12 +53,14 @@ def _structure(pane: Pane, cut: Slice) -> None:
 def _numeric(pane: Pane, cut: Slice) -> None:
     with st.expander("Inputs"):
         upload = st.file_uploader("Your own inputs (.npz), instead of seeded ones", key="verify_inputs")
-        sizes = {} if upload else _sizes(cut)
+    sizes = {} if upload else set_dims(pane)
     settings = (upload and upload.file_id, sizes)
     with st.container(horizontal=True, vertical_alignment="center"):
         is_pressed = st.button("Verify", type="primary", icon=":material/play_arrow:")
         source = plain(upload.name) if upload else "seeded inputs"
         st.caption(f"Runs the model and both halves in onnxruntime, on {source}.", width="stretch")
+        if not upload:
+            dims_button(pane, "two sizes")
     if is_pressed:
         pane.work.notes.pop("verify_numeric", None)
         with st.spinner("Running"):
@@ -71,16 +73,6 @@ def _numeric(pane: Pane, cut: Slice) -> None:
         _verdict(result.report)
         if result.report.runs:
             _run(pane, cut, result.report.runs)
-
-
-def _sizes(cut: Slice) -> dict[str, int]:
-    names, sizes = list(runtime.input_sizes(cut.graph)), {}
-    for start in range(0, len(names), _DIMS_IN_A_ROW):
-        for column, name in zip(st.columns(_DIMS_IN_A_ROW), names[start:], strict=False):
-            size = column.number_input(plain(name), 0, value=None, placeholder="two sizes", key=f"verify_dim_{name}")
-            if size is not None:
-                sizes[name] = size
-    return sizes
 
 
 def _verdict(report: runtime.NumericReport) -> None:

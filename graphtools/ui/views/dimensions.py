@@ -1,0 +1,47 @@
+"""The one setting of the symbolic dimensions, which IO mapping, Find cut, Chain and Verify share."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from graphtools.search.sizes import assumed_dims
+from graphtools.ui.state import Pane
+from graphtools.ui.widgets import plain
+
+_MOST_DIMENSIONS, _MOST_IN_A_TITLE = 12, 3
+
+
+def set_dims(pane: Pane) -> dict[str, int]:
+    """The sizes that the user has set, of the dimensions that the pane's scope has."""
+    return {name: size for name, size in pane.opened.dims.items() if name in assumed_dims(pane.target)}
+
+
+def dims_text(dims: Mapping[str, int]) -> str:
+    shown = [f"{name} = {size}" for name, size in dims.items()]
+    return ", ".join(shown[:_MOST_IN_A_TITLE]) + ", …" * (len(shown) > _MOST_IN_A_TITLE)
+
+
+def dims_button(pane: Pane, unset: str) -> None:
+    """A button that opens the setting. `unset` says what this view does with a dimension that has no size."""
+    if names := assumed_dims(pane.target):
+        title = f"At {dims_text(chosen)}" if (chosen := set_dims(pane)) else "Set dimensions"
+        with st.popover(plain(title), icon=":material/straighten:", type="tertiary", key="dims"):
+            dims_fields(pane, dict.fromkeys(names, unset))
+
+
+def dims_fields(pane: Pane, placeholders: Mapping[str, str]) -> None:
+    """A field for each of these dimensions, which shows its placeholder while it is empty."""
+    dims = pane.opened.dims
+
+    def store(name: str) -> None:
+        if (size := st.session_state[f"dim_{name}"]) is None:
+            dims.pop(name, None)
+        else:
+            dims[name] = size
+
+    for name, placeholder in list(placeholders.items())[:_MOST_DIMENSIONS]:
+        key = f"dim_{name}"
+        st.session_state[key] = dims.get(name)
+        st.number_input(plain(name), 0, value=None, placeholder=placeholder, key=key, on_change=store, args=(name,))
+    if placeholders:
+        st.caption("IO mapping, Verify, Find cut and Chain share these sizes.")
