@@ -7,11 +7,17 @@ MAX_NODES = 2_000_000
 MAX_PORTS = 2_000_000
 MAX_NESTING = 64
 MAX_MEMBERS = 100_000
+MAX_SESSION_BYTES = 64 * 2**20
 
 
 def check_file_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise LimitError(f"{size:,} bytes is past the limit of 4 GiB a file.")
+
+
+def check_session_size(size: int) -> None:
+    if size > MAX_SESSION_BYTES:
+        raise LimitError(f"{size:,} bytes is past the limit of 64 MiB a session file.")
 
 
 def check_unpacked_size(size: int) -> None:

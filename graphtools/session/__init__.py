@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from graphtools import limits
 from graphtools.bisection import VERDICTS, Trial
 from graphtools.errors import FormatError, GraphToolsError, listing
 from graphtools.formats import load
@@ -119,6 +120,7 @@ def load_session(path: str | os.PathLike[str]) -> Session:
     """Read a session's file. A relative source path in it starts from the file's folder."""
     file = Path(path)
     try:
+        limits.check_session_size(file.stat().st_size)
         return _session(expect(read_json(file), dict, "the top level"), file.parent)
     except FormatError as error:
         raise type(error)(f"{file}: {error}") from error
