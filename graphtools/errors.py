@@ -17,6 +17,10 @@ class LimitError(FormatError):
     """The input is past one of the stated limits."""
 
 
+class StorageError(FormatError):
+    """A disk is full or failing, or a file changed while it was read. This says nothing of the graph."""
+
+
 class SliceError(GraphToolsError):
     """The cut asked for cannot be made."""
 

@@ -9,16 +9,17 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any
 
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.search import Judge, Judgement, Verdict
 from graphtools.errors import GraphToolsError
+from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
 
 DEFAULT_TIMEOUT = 600.0
 _CANNOT_TELL = 125
 _TAIL_BYTES = 300
+_ROOM_BYTES = 2**16
 
 
 def command_judge(
@@ -45,15 +46,17 @@ def command_judge(
         raise GraphToolsError(f"the time limit must be a positive number of seconds, not {timeout:g}.")
 
     def judge(probe: Probe) -> Judgement:
-        with tempfile.TemporaryDirectory(prefix="graphtools-") as folder, tempfile.TemporaryFile() as output:
-            path = probe.save(Path(folder), feeds, run=run)
+        with Scratch() as folder, writing_scratch(), tempfile.TemporaryFile() as output:
+            path = probe.save(folder, feeds, run=run)
             code = _run([word.replace("{}", str(path)) for word in words], output, timeout)
+            if code != 0:  # a judge that cannot write fails whatever the probe is
+                require_room(folder, _ROOM_BYTES)
             if code is None:
                 return Judgement(on_timeout, f"stopped after {timeout:g} s")
             if code == 0:
                 return Judgement("good", "exit 0")
             ending = f"exit {code}" if code > 0 else f"killed by signal {-code}"
-            said = _last_line(output).replace(folder + os.sep, "")
+            said = _last_line(output).replace(f"{folder}{os.sep}", "")
             return Judgement("skip" if code == _CANNOT_TELL else "bad", f"{ending}: {said}" if said else ending)
 
     return judge

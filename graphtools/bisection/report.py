@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,15 @@ from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Reproducer
 from graphtools.errors import FormatError
 from graphtools.formats import weight_files
+from graphtools.formats.plumbing.scratch import Scratch
 from graphtools.formats.saving.bundle import write_json, zipped
-from graphtools.formats.saving.writing import own_ending, staged, write
+from graphtools.formats.saving.earlier import earlier_parts, warn_of_lookalikes
+from graphtools.formats.saving.staging import staged
+from graphtools.formats.saving.writing import own_ending, write
 
 REPORT_FILE = "bisection.json"
+_STEM = r"reproducer(_\d+)?"
+_BESIDE = ("_twin.onnx", "_twin.onnx.data", "_inputs.npz", "_outputs.npz", "_twin_inputs.npz")
 _OURS = re.compile(r"reproducer(_\d+)?(_twin)?(_inputs\.npz|_outputs\.npz|\.onnx|\.onnx\.data|\.json|\.txt|\.air)")
 
 
@@ -38,6 +42,7 @@ def save_report(
 ) -> list[Path]:
     """Write `bisection.json` and each reproducer with its values, all or none, and return their paths.
 
+    >>> import tempfile
     >>> from graphtools import load_sample
     >>> from graphtools.bisection import bisect, reproduce
     >>> search = bisect(load_sample("residual_network"), lambda probe: "bad" if probe.step > 1 else "good")
@@ -47,20 +52,27 @@ def save_report(
     """
     target = Path(folder)
     graphs = (graph for each in reproducers for graph in (each.graph, each.twin) if graph)
-    check_report_folder(target, (graph.source for graph in graphs if graph.source))
-    earlier = [f for f in target.iterdir() if _OURS.fullmatch(f.name)] if (target / REPORT_FILE).is_file() else []
-    with staged(target) as scratch:
+    ending = own_ending(reproducers[0].graph) if reproducers else ".json"
+    stale = earlier_parts(target / REPORT_FILE, _stems_in, _STEM, ending)
+    beside = (target / f"{model.stem}{tail}" for model in stale for tail in _BESIDE)
+    with staged(target, made_from=graphs, stale=[*stale, *filter(Path.is_file, beside)]) as scratch:
         _write_report(report, reproducers, scratch)
         written = [target / file.name for file in sorted(scratch.iterdir())]
-    for file in earlier:
-        if file not in written and file.is_file():  # it would pass for this search's
-            file.unlink()
+    warn_of_lookalikes(target, _STEM, written)
     return written
 
 
+def _stems_in(report: Mapping[str, Any]) -> list[str]:
+    return _stems(len(report["reproducers"]))
+
+
+def _stems(count: int) -> list[str]:
+    return [f"reproducer_{number + 1}" if number else "reproducer" for number in range(count)]
+
+
 def _write_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer], folder: Path) -> None:
-    for number, reproducer in enumerate(reproducers, 1):
-        _write_reproducer(reproducer, folder, "reproducer" if number == 1 else f"reproducer_{number}")
+    for stem, reproducer in zip(_stems(len(reproducers)), reproducers, strict=True):
+        _write_reproducer(reproducer, folder, stem)
     write_json({"version": 1, **report, "reproducers": [each.to_json() for each in reproducers]}, folder / REPORT_FILE)
 
 
@@ -106,5 +118,5 @@ def probe_bytes(probe: Probe) -> bytes:
     """
     if probe_ending(probe) == ".zip":
         return probe.zipped()
-    with tempfile.TemporaryDirectory() as folder:
-        return probe.save(Path(folder)).read_bytes()
+    with Scratch() as folder:
+        return probe.save(folder).read_bytes()

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from graphtools.errors import first_errors
 from graphtools.formats import save
+from graphtools.formats.opening.reading import note_graph_files
+from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.formats.tensorflow import ENDINGS, FUNCTIONS, TENSORFLOW_OPS, is_tensorflow, save_graphdef
 from graphtools.model import Graph, NamedAttrs, Node
 from graphtools.model.values import int_attr
@@ -83,9 +85,11 @@ def save_mapped(mapping: OpMapping, path: str | os.PathLike[str]) -> tuple[str, 
     _require_no_errors(mapping)
     if mapping.source.source and Path(path).resolve() == mapping.source.source.resolve():
         raise MappingError(f"{path} is the graph being mapped, and would be lost. Choose another name.")
-    if mapping.to == "ir":
-        return save(mapping.graph, path)
-    save_graphdef(mapping.graph, path)
+    with keeping_ledger():
+        note_graph_files(mapping.source)
+        if mapping.to == "ir":
+            return save(mapping.graph, path)
+        save_graphdef(mapping.graph, path)
     return ()
 
 

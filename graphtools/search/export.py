@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from graphtools.formats.saving.bundle import Bundle, zipped
 from graphtools.search.chain import Chain
@@ -24,7 +25,11 @@ def save_chain(chain: Chain, folder: str | os.PathLike[str]) -> list[Path]:
 
 def _bundle(chain: Chain) -> Bundle:
     pieces = {f"piece_{number}": piece for number, piece in enumerate(chain.pieces)}
-    return Bundle(chain.graph, pieces, r"piece_\d+", CHAIN_FILE, chain.to_json())
+    return Bundle(chain.graph, pieces, r"piece_\d+", CHAIN_FILE, chain.to_json(), _pieces_in)
+
+
+def _pieces_in(description: dict[str, Any]) -> list[str]:
+    return [piece["name"] for piece in description["pieces"]]
 
 
 def zip_chain(chain: Chain) -> bytes:

@@ -16,7 +16,7 @@ from graphtools.formats import load
 from graphtools.formats.opening.samples import load_sample
 from graphtools.formats.plumbing.json_file import read_json
 from graphtools.formats.plumbing.json_shape import expect, expect_object
-from graphtools.formats.saving.writing import staged
+from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph, find_scope
 from graphtools.slicing import STAGES, Stage, cut_target
 from graphtools.slicing.choose import cut_position

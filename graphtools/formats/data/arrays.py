@@ -13,7 +13,7 @@ import numpy
 
 from graphtools.errors import FormatError
 from graphtools.formats.opening.reading import blaming
-from graphtools.formats.saving.writing import staged
+from graphtools.formats.saving.staging import staged
 
 
 def read_feeds(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from graphtools.errors import FormatError, listing
+from graphtools.errors import FormatError, StorageError, listing
+from graphtools.formats.plumbing.ledger import note_source
 from graphtools.model import Graph, Node, Tensor, scopes
 from graphtools.model.values import int_attr
 from graphtools.vocabulary import ops
@@ -13,7 +14,7 @@ from graphtools.vocabulary import ops
 INLINE_LIMIT = 7 * 2**28
 """A protobuf message ends at 2 GiB, and the graph itself needs room too."""
 
-_FOLDER = "air_weight"
+WEIGHT_FOLDER = "air_weight"
 _HOLD_A_VALUE = ops.CONSTANTS - {"FileConstant"}
 
 Change = Callable[[Graph, Node, Tensor], Node]
@@ -40,18 +41,22 @@ def map_constants(root: Graph, change: Change) -> Graph:
     return mapped(root)
 
 
-def on_disk(value: Tensor, file: Path, offset: int, size: int) -> Tensor:
+def on_disk(value: Tensor, file: Path, offset: int, size: int, model_file: Path | None = None) -> Tensor:
+    """`model_file` is the one that names `file`, if that is another."""
     opened = _identity(file)
+    note_source(file, model_file)
 
     def read() -> bytes:
+        note_source(file, model_file)
         try:
-            if _identity(file) != opened:
-                raise FormatError(f"{file} has changed since it was opened, and its weights with it. Open it again.")
             with file.open("rb") as weights:
                 weights.seek(offset)
-                return weights.read(size)
+                data = weights.read(size)
+            if len(data) < size or _identity(file) != opened:
+                raise StorageError(f"{file} has changed since it was opened, and its weights with it. Open it again.")
         except OSError as error:
-            raise FormatError(f"the weights in {file} cannot be read: {error.strerror}.") from error
+            raise StorageError(f"the weights in {file} cannot be read: {error.strerror}.") from error
+        return data
 
     return Tensor(value.descriptor, read)
 
@@ -78,7 +83,7 @@ def attach_weight_files(graph: Graph, model_file: Path) -> Graph:
         if not 0 <= length <= file.stat().st_size:
             raise FormatError(f"node {node.name!r} needs {length:,} bytes of {location!r}, which is cut short.")
         attrs = {name: each for name, each in node.attrs.items() if name not in ("location", "length")}
-        return replace(node, attrs={**attrs, "value": on_disk(value, file, 0, length)})
+        return replace(node, attrs={**attrs, "value": on_disk(value, file, 0, length, model_file)})
 
     constants = constants_of(graph)
     graph = replace(graph, warnings=(*graph.warnings, *file_constant_warnings(constants)))
@@ -100,7 +105,7 @@ def detach_weight_files(graph: Graph, model_file: Path) -> Graph:
         data = value.read()
         if not data:
             return node
-        location = f"{_FOLDER}/{model_file.name}/{next(numbers)}.bin"
+        location = f"{WEIGHT_FOLDER}/{model_file.name}/{next(numbers)}.bin"
         file = model_file.parent / location
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from onnx import ModelProto, TensorProto
 
-from graphtools.errors import FormatError
+from graphtools.errors import FormatError, StorageError
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.formats.plumbing.wire import SIZED, Buffer, Span, fields
 
@@ -62,19 +62,23 @@ def file_blob(path: Path, offset: int, size: int, *, is_external: bool) -> Blob:
     path, stamp = path.absolute(), _stamp(path)
 
     def chunks() -> Iterator[bytes]:
+        changed = f"{path} has changed since it was opened. Open the model again."
         if (now := _stamp(path)) is None:
             raise FormatError(f"the weight file {path} is missing. Put or upload it beside the model.")
         if now != stamp:
-            raise FormatError(f"{path} has changed since it was opened. Open the model again.")
+            raise StorageError(changed)
         if offset + size > now[0]:
             raise FormatError(f"the weight file {path} has {now[0]:,} bytes of {offset + size:,}. Is it cut short?")
         try:
             with path.open("rb") as file:
                 file.seek(offset)
                 for done in range(0, size, _CHUNK):
-                    yield file.read(min(_CHUNK, size - done))
+                    chunk = file.read(wanted := min(_CHUNK, size - done))
+                    if len(chunk) < wanted or _stamp(path) != stamp:
+                        raise StorageError(changed)
+                    yield chunk
         except OSError as error:
-            raise FormatError(f"the weight file {path} cannot be read: {error.strerror}.") from error
+            raise StorageError(f"the weight file {path} cannot be read: {error.strerror}.") from error
 
     return Blob(size, chunks, is_external)
 

@@ -1,10 +1,7 @@
 """Unpack a .gz, .zip, .tar or .tar.gz into a scratch folder that lasts as long as it is needed."""
 
 import lzma
-import shutil
 import tarfile
-import tempfile
-import weakref
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -18,6 +15,7 @@ from graphtools import limits
 from graphtools.errors import FormatError
 from graphtools.formats.opening.recognise import GZIP_START, ZIP_STARTS, is_tar
 from graphtools.formats.plumbing.progress import report
+from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
 
 _CHUNK = 1 << 20
 _DAMAGE: tuple[Any, ...] = (  # isal's stubs declare its error as an instance
@@ -35,7 +33,7 @@ _DAMAGE: tuple[Any, ...] = (  # isal's stubs declare its error as an instance
 class UnpackedPath(type(Path())):  # type: ignore[misc]
     """A path that keeps its scratch folder on disk. As a graph's `source` it passes to every half of the graph."""
 
-    folder: Path
+    folder: Path | Scratch
 
 
 def unpack(archive: Path) -> Path:
@@ -56,14 +54,14 @@ def inside(folder: Path, member: str) -> Path:
 @lru_cache(maxsize=2)
 def _unpack(archive: Path, size: int, modified: int) -> Path:
     """The size and the time are part of the cache's key, so that a replaced archive is unpacked again."""
-    scratch = tempfile.mkdtemp(prefix="graphtools-")
-    folder = UnpackedPath(scratch)
-    delete = weakref.finalize(folder, shutil.rmtree, scratch, ignore_errors=True)
+    scratch = Scratch()
+    folder = UnpackedPath(scratch.path)
+    folder.folder = scratch
     try:
         with archive.open("rb") as packed:
-            _extract(packed, _Writer(Path(scratch), lambda: packed.tell() / size), archive.stem)
+            _extract(packed, _Writer(scratch.path, lambda: packed.tell() / size), archive.stem)
     except BaseException as error:
-        delete()
+        scratch.close()
         if isinstance(error, _DAMAGE):
             raise FormatError(f"the archive is damaged or cut short: {error}. Copy or pack it again.") from error
         raise
@@ -88,9 +86,11 @@ class _Writer:
         if not parts or ".." in parts or not file.is_relative_to(self._folder):
             raise FormatError(f"the archive's member {name!r} lies outside the archive. Pack it again.")
         file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("wb") as out:
+        with file.open("wb", buffering=0) as out:
             while chunk := content.read(_CHUNK):
-                out.write(chunk)
+                with writing_scratch():
+                    while chunk:  # a write may take only a part
+                        chunk = chunk[out.write(chunk) :]
                 report(self._share_read(), "Unpacking")
 
 

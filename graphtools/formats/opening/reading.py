@@ -11,6 +11,7 @@ from graphtools import limits
 from graphtools.errors import FormatError, LimitError
 from graphtools.formats.opening.dumps import Dump, choose_dump, dumps_in, files_in
 from graphtools.formats.opening.recognise import find_reader, is_archive
+from graphtools.formats.plumbing.ledger import note_loaded, note_source
 from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
 from graphtools.registry import format_named
@@ -35,6 +36,8 @@ def load(
         report(0, "Opening")
         graph = _open(Path(path), member, _MOST_NESTED_ARCHIVES)
         report(1, "Done")
+    note_loaded(graph)
+    note_graph_files(graph)
     return graph
 
 
@@ -60,6 +63,14 @@ def weight_files(graph: Graph) -> list[Path]:
     return list(format_named(graph.format).weight_files(graph))
 
 
+def note_graph_files(graph: Graph) -> None:
+    """Keep the job's writes off the file that a graph comes from, and off its weights."""
+    if graph.source:
+        note_source(graph.source)
+    for file in weight_files(graph):
+        note_source(file, graph.source)
+
+
 def _list_archive(path: Path, archives_left: int) -> list[Dump]:
     if not archives_left or not _is_packed(path):
         return []
@@ -68,7 +79,7 @@ def _list_archive(path: Path, archives_left: int) -> list[Dump]:
     folder = unpack(path)
     dumps = dumps_in(folder)
     if not dumps and (lone := _lone_file(folder)):
-        with blaming(lone):
+        with _naming(lone):
             return _list_archive(folder / lone, archives_left - 1)
     return dumps
 
@@ -76,7 +87,7 @@ def _list_archive(path: Path, archives_left: int) -> list[Dump]:
 def _open(path: Path, member: str | None, archives_left: int) -> Graph:
     if path.is_dir():
         chosen = choose_dump(dumps_in(path), member).member
-        with blaming(chosen):
+        with _naming(chosen):
             return _open(path / chosen, None, archives_left)
     if _is_packed(path):
         return _open_archive(path, member, archives_left)
@@ -99,7 +110,7 @@ def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
         chosen, inner_member = lone, member if is_archive(folder / lone) else None
     else:
         chosen, inner_member = choose_dump(dumps, member).member, None
-    with blaming(chosen), phase(_UNPACKING_SHARE, 1):
+    with _naming(chosen), phase(_UNPACKING_SHARE, 1):
         return _open(inside(folder, chosen), inner_member, archives_left - 1)
 
 
@@ -117,6 +128,14 @@ def _is_packed(path: Path) -> bool:
 
 @contextmanager
 def blaming(place: str | os.PathLike[str]) -> Iterator[None]:
+    """Every reader of a user's file works within this. The job's writes then keep off that file."""
+    note_source(Path(place))
+    with _naming(place):
+        yield
+
+
+@contextmanager
+def _naming(place: str | os.PathLike[str]) -> Iterator[None]:
     """Whatever goes wrong in reading becomes a `FormatError` that starts with the place."""
     try:
         yield

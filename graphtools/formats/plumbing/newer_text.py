@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from graphtools.errors import FormatError, listing
 from graphtools.formats.plumbing.parse_errors import STRING, PlacedError
 from graphtools.formats.plumbing.progress import phase, report
 from graphtools.formats.plumbing.protobuf import Message, parse_text
+from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
 from graphtools.formats.plumbing.wire import Buffer, mapped
 
 _VALUE = rb"""(?:\s*+%b)++|[\w.+-]++|\[(?:%b|[^]{<"'])*+\]""" % (STRING, STRING)
@@ -25,9 +25,9 @@ def parse_newer_text(message_class: Any, path: Path, unknown: set[str]) -> Messa
         return parse_text(message_class, path)
     except PlacedError as error:
         first_error = error
-    with tempfile.TemporaryDirectory() as scratch:
+    with Scratch() as scratch:
         known = Path(scratch, "known")
-        with mapped(path) as text, known.open("wb") as out, phase(0, 0.6):
+        with mapped(path) as text, writing_scratch(), known.open("wb") as out, phase(0, 0.6):
             if not _copy_known(text, message_class.DESCRIPTOR, out.write, unknown, first_error.offset):
                 raise first_error
         with phase(0.6, 1):
@@ -37,8 +37,9 @@ def parse_newer_text(message_class: Any, path: Path, unknown: set[str]) -> Messa
 def parse_snippet(message_class: Any, text: bytes, unknown: set[str]) -> Message:
     """Text held in a string of another message. Most are too short to be worth a process."""
     if len(text) > _LONGEST_SNIPPET:
-        with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "snippet").write_bytes(text)
+        with Scratch() as scratch:
+            with writing_scratch():
+                Path(scratch, "snippet").write_bytes(text)
             return parse_newer_text(message_class, Path(scratch, "snippet"), unknown)
     from google.protobuf import text_format
 

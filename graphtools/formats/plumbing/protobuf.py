@@ -5,6 +5,7 @@ Python's own text parser is ten times slower, and needs about 100 bytes of memor
 
 import codecs
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError, EncodeError
@@ -21,6 +22,7 @@ from graphtools import limits
 from graphtools.errors import FormatError, LimitError
 from graphtools.formats.plumbing.parse_errors import binary_error, text_error
 from graphtools.formats.plumbing.progress import report
+from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
 from graphtools.model import RawString
 
 Message: TypeAlias = Any
@@ -35,7 +37,8 @@ def message_classes(schema: Path) -> dict[str, Any]:
     """The top-level messages of a self-contained .proto file, by their short names."""
     from grpc_tools import protoc
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with Scratch() as scratch:
+        require_room(scratch, 2 * schema.stat().st_size)
         compiled = Path(scratch, "schema")
         protoc.main(["protoc", f"-I{schema.parent}", f"--descriptor_set_out={compiled}", schema.name])
         files = descriptor_pb2.FileDescriptorSet.FromString(compiled.read_bytes()).file
@@ -69,7 +72,7 @@ def string_value(data: bytes) -> str | RawString:
 
 def parse_text(message_class: Any, path: Path) -> Message:
     _check_node_count(path)
-    with path.open("rb", buffering=0) as text, tempfile.TemporaryFile() as complaints:
+    with path.open("rb", buffering=0) as text, _complaints() as complaints:
         size = max(path.stat().st_size, 1)
         text.seek(len(codecs.BOM_UTF8) if text.read(3) == codecs.BOM_UTF8 else 0)
         with _protoc("encode", message_class, stdin=text, stdout=subprocess.PIPE, stderr=complaints) as process:
@@ -86,11 +89,24 @@ def parse_text(message_class: Any, path: Path) -> Message:
 
 
 def write_text(message: Message, path: Path) -> None:
-    pipe = subprocess.PIPE
-    with path.open("wb") as text, _protoc("decode", type(message), stdin=pipe, stdout=text, stderr=pipe) as process:
-        complaint = process.communicate(serialise(message))[1]
-    if process.returncode:
-        raise FormatError(f"cannot be written as protobuf text: {complaint.decode(errors='replace').strip()}")
+    """The text passes through this process, because protoc exits with 0 when its own last write fails."""
+    binary, pipe = serialise(message), subprocess.PIPE
+    with path.open("wb") as text, _complaints() as complaints:
+        with _protoc("decode", type(message), stdin=pipe, stdout=pipe, stderr=complaints) as process:
+            assert process.stdin and process.stdout
+            with suppress(BrokenPipeError), process.stdin:  # protoc reads it all before it writes
+                process.stdin.write(binary)
+            shutil.copyfileobj(process.stdout, text)
+            process.wait()
+        if process.returncode:
+            complaints.seek(0)
+            cause = complaints.read(300).decode(errors="replace").strip() or "protoc was stopped."
+            raise FormatError(f"cannot be written as protobuf text: {cause}")
+
+
+def _complaints() -> IO[bytes]:
+    with writing_scratch():
+        return tempfile.TemporaryFile()
 
 
 @contextmanager
@@ -99,8 +115,9 @@ def _protoc(action: str, message_class: Any, **streams: Any) -> Iterator[subproc
     descriptor = message_class.DESCRIPTOR
     files = descriptor_pb2.FileDescriptorSet()
     descriptor.file.CopyToProto(files.file.add())
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "schema").write_bytes(files.SerializeToString())
+    with Scratch() as scratch:
+        with writing_scratch():
+            Path(scratch, "schema").write_bytes(files.SerializeToString())
         arguments = [f"--{action}={descriptor.full_name}", "--descriptor_set_in=schema", descriptor.file.name]
         with subprocess.Popen([sys.executable, "-P", "-c", _PROTOC, *arguments], cwd=scratch, **streams) as process:
             try:

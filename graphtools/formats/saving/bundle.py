@@ -2,17 +2,18 @@
 
 import io
 import json
-import re
-import tempfile
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphtools.errors import FormatError
-from graphtools.formats.opening.reading import weight_files
-from graphtools.formats.saving.writing import own_ending, staged, write
+from graphtools.formats.opening.reading import note_graph_files
+from graphtools.formats.plumbing.ledger import keeping_ledger
+from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
+from graphtools.formats.saving.earlier import earlier_parts, warn_of_lookalikes
+from graphtools.formats.saving.staging import guard, staged
+from graphtools.formats.saving.writing import own_ending, write
 from graphtools.model import Graph
 from graphtools.registry import format_named
 
@@ -26,6 +27,8 @@ class Bundle:
     """Matches the name of any part that a bundle of this kind can have."""
     index_name: str
     index: Mapping[str, Any]
+    stems_in: Callable[[Any], Iterable[str]] | None = None
+    """The parts that an index of this kind lists, unless they are always the same."""
 
     def write(self, folder: Path) -> None:
         for stem, part in self.parts.items():
@@ -36,17 +39,12 @@ class Bundle:
     def save(self, folder: Path) -> list[Path]:
         """Write all or none, in place of an earlier bundle of this kind, and return the paths written."""
         ending, index = own_ending(self.whole), folder / self.index_name
-        paths = [folder / f"{stem}{ending}" for stem in self.parts]
-        with staged(folder) as scratch:
-            has_earlier = index.is_file()
-            others = folder.glob(f"*{ending}") if has_earlier else ()
-            surplus = [path for path in others if re.fullmatch(self.part_pattern, path.stem) and path not in paths]
-            files = replaceable_files(self.whole, [*paths, *surplus, index])
+        stale = earlier_parts(index, self.stems_in or (lambda _: self.parts), self.part_pattern, ending)
+        with staged(folder, made_from=[self.whole], stale=stale) as scratch:
+            files = replaceable_files(self.whole, [*(folder / f"{stem}{ending}" for stem in self.parts), index])
             self.write(scratch)
             written = [path for path in files if (scratch / path.name).exists()]
-        for path in set(files).difference(written) if has_earlier else ():
-            if path.is_file():
-                path.unlink()  # it would pass for a part of this bundle
+        warn_of_lookalikes(folder, self.part_pattern, written)
         return written
 
 
@@ -64,22 +62,19 @@ def replaceable_files(graph: Graph, paths: Sequence[Path]) -> list[Path]:
     record, files = format_named(graph.format), []
     for path in paths:
         files += [path, record.weight_file(path)] if record.weight_file and path.suffix == record.ending else [path]
-    needed = {source.resolve() for source in (graph.source, *weight_files(graph)) if source}
-    for path in files:
-        if path.resolve() in needed:
-            raise FormatError(f"{path.name} is the graph being cut, and would be lost. Choose another folder.")
+    with keeping_ledger():
+        note_graph_files(graph)
+        guard(files)
     return files
 
 
 def zipped(write_into: Callable[[Path], object]) -> bytes:
     """A zip file of what is written into a folder."""
     archive = io.BytesIO()
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w") as out:
-        try:
-            write_into(Path(folder))
-        except OSError as error:
-            raise FormatError(f"the files cannot be written: {error.strerror or error}.") from error
-        for file in sorted(Path(folder).rglob("*")):
+    with Scratch() as folder, zipfile.ZipFile(archive, "w") as out:
+        with writing_scratch():
+            write_into(folder)
+        for file in sorted(folder.rglob("*")):
             is_text = file.suffix in (".json", ".txt")  # weights shrink little, and slowly
             out.write(file, file.relative_to(folder), zipfile.ZIP_DEFLATED if is_text else zipfile.ZIP_STORED, 1)
     return archive.getvalue()

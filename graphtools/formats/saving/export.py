@@ -28,7 +28,11 @@ def save_slice(cut: Slice, folder: str | os.PathLike[str]) -> list[Path]:
 
 def _bundle(cut: Slice) -> Bundle:
     halves = {"sliced": cut.sliced, "remaining": cut.remaining}
-    return Bundle(cut.graph, halves, "sliced|remaining", MAPPING_FILE, io_mapping(cut))
+    return Bundle(cut.graph, halves, "sliced|remaining", MAPPING_FILE, io_mapping(cut), _halves_in)
+
+
+def _halves_in(mapping: dict[str, Any]) -> list[str]:
+    return [half for half in ("sliced", "remaining") if mapping[f"{half}_nodes"]]
 
 
 def io_mapping(cut: Slice) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """Write files whole or not at all."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from graphtools.errors import FormatError
+from graphtools.formats.plumbing.ledger import is_derived
+from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph
 from graphtools.registry import format_writing, known_format
 
@@ -14,17 +13,32 @@ from graphtools.registry import format_writing, known_format
 def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
     """Write a graph in the format that the path's ending names, such as .json, .txt, .air, .onnx, .dot or .svg.
 
-    Returns warnings about the file that was written.
+    Returns warnings about the file that was written. The graph's own file is replaced only in its own format.
 
+    >>> import tempfile
     >>> from graphtools import load_sample
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save(load_sample("residual_network"), f"{folder}/network.air")
     ()
     """
     file = Path(path)
-    with staged(file.parent, file) as folder:
+    try:
+        rewrites = is_rewrite(graph, file, format_writing(file.suffix).name)
+    except FormatError as error:
+        raise FormatError(f"{file}: {error}") from error
+    with staged(file.parent, file, made_from=[graph], rewrites=rewrites) as folder:
         warnings = write(graph, folder / file.name)
     return (*warnings, *format_writing(file.suffix).write_warnings(graph))
+
+
+def is_rewrite(graph: Graph, file: Path, format_name: str) -> bool:
+    """Whether this puts a graph back into its own file, in its own format. A command may not change it on the way."""
+    if graph.format != format_name or not graph.source or is_derived(graph):
+        return False
+    try:
+        return file.samefile(graph.source)
+    except OSError:
+        return False
 
 
 def write(graph: Graph, path: Path) -> tuple[str, ...]:
@@ -38,25 +52,3 @@ def write(graph: Graph, path: Path) -> tuple[str, ...]:
 def own_ending(graph: Graph) -> str:
     """The ending under which the parts of this graph are written. Refused if its format is unknown."""
     return known_format(graph.format).ending
-
-
-@contextmanager
-def staged(folder: Path, target: Path | None = None) -> Iterator[Path]:
-    """A scratch folder whose files move into `folder` only if all went well. Errors name `target`."""
-    try:
-        # On the same file system, so that each move is atomic, and without creating `folder` too early.
-        existing = next(place for place in (folder.absolute(), *folder.absolute().parents) if place.exists())
-        with tempfile.TemporaryDirectory(dir=existing, prefix=".graphtools-") as scratch:
-            yield Path(scratch)
-            written = [file for file in sorted(Path(scratch).rglob("*")) if file.is_file()]
-            moves = {file: folder / file.relative_to(scratch) for file in written}
-            for final in moves.values():
-                if final.is_dir():
-                    raise FormatError(f"{final.name} is a folder. Move it, or write elsewhere.")
-            for file, final in moves.items():
-                final.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(final)
-    except FormatError as error:
-        raise type(error)(f"{target or folder}: {error}") from error
-    except OSError as error:
-        raise FormatError(f"{target or folder}: cannot be written: {error.strerror or error}.") from error

@@ -7,7 +7,8 @@ from pathlib import Path
 from graphtools.errors import FormatError
 from graphtools.formats.plumbing.extras import restore_fields
 from graphtools.formats.plumbing.protobuf import Message, serialise, write_text
-from graphtools.formats.saving.writing import staged
+from graphtools.formats.saving.staging import staged
+from graphtools.formats.saving.writing import is_rewrite
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import encode_attrs
@@ -34,7 +35,7 @@ def save_graphdef(graph: Graph, path: str | os.PathLike[str]) -> None:
     file = Path(path)
     if file.suffix.lower() not in ENDINGS:
         raise FormatError(f"{file}: the name of a GraphDef must end in .pb or .pbtxt.")
-    with staged(file.parent, file) as folder:
+    with staged(file.parent, file, made_from=[graph], rewrites=is_rewrite(graph, file, "tf_graphdef")) as folder:
         message = _encode(graph)
         if file.suffix.lower() == ".pb":
             (folder / file.name).write_bytes(serialise(message))
