@@ -22,6 +22,8 @@ COMMANDS = {
     "suggest": "find a cut: where shapes break, or where the fewest bytes cross",
     "chain": "cut a graph into pieces that run one after another",
     "bisect": "find the first faulty node",
+    "diff": "show what was added, removed, fused or changed between two graphs",
+    "history": "follow a run's dumps, or one node, from stage to stage",
     "map-ops": "convert operators between GE and TensorFlow",
     "simulate": "run a message trace through a dataflow graph",
 }

@@ -22,7 +22,7 @@ def add_file_arguments(parser: ArgumentParser) -> None:
 
 def read_graph(arguments: Namespace) -> Graph:
     """The graph, with its warnings left to the caller."""
-    with _progress_line() as progress:
+    with progress_line() as progress:
         return load(arguments.file, member=arguments.dump, progress=progress)
 
 
@@ -33,7 +33,7 @@ def open_graph(arguments: Namespace) -> Graph:
 
 
 @contextmanager
-def _progress_line() -> Iterator[Callable[[float, str], None]]:
+def progress_line() -> Iterator[Callable[[float, str], None]]:
     """Show a long read on standard error: one line that is redrawn on a terminal, plain lines elsewhere."""
     is_terminal = sys.stderr.isatty()
     latest, finished = "", Event()

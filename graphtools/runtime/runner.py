@@ -62,7 +62,7 @@ class Runner:
         self._path = Path(self._folder.name, "model.onnx")
         self._has_drawn = False
         try:
-            with _as_cannot_run():
+            with as_cannot_run():
                 self._is_random = onnx.write_runnable(graph, self._path, keep_shapes=keep_shapes, rounded=rounded)
                 self._session = self._load()
         except CannotRun:
@@ -86,7 +86,7 @@ class Runner:
         foreign = [each.name for each in self.outputs if _is_foreign(each.dtype)]
         plain = [each.name for each in self.outputs if not _is_foreign(each.dtype)]
         values: Values = {}
-        with _as_cannot_run():
+        with as_cannot_run():
             if plain:
                 fed = {name: _wrapped(v) if _is_foreign_array(v) else v for name, v in feeds.items()}
                 values.update(zip(plain, self._unused_session().run(plain, fed), strict=True))
@@ -123,7 +123,7 @@ def first_runs(runner: Runner, trials: Iterable[Values], most: int) -> list[tupl
 
 
 @contextmanager
-def _as_cannot_run() -> Iterator[None]:
+def as_cannot_run() -> Iterator[None]:
     try:
         yield
     except FormatError as error:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from graphtools import limits
@@ -12,8 +12,8 @@ from graphtools.errors import FormatError, did_you_mean, listing
 from graphtools.formats.opening.recognise import holds_graph
 
 _DUMP_NAME = re.compile(
-    r"(?:.*[\W_])?(?P<kind>ge_(?:proto|onnx))_(?P<number>\d{1,18})_(?:graph_(?P<graph>\d+)_)?(?P<stage>.+?)"
-    r"\.(?:txt|pbtxt)(?:\.tar)?(?:\.t?gz|\.zip)?",
+    r"(?:.*[\W_])?(?P<kind>ge_(?:proto|onnx))_(?P<number>\d{1,18})_(?P<single>aclop_)?"
+    r"(?:graph_(?P<graph>\d{1,18})_)?(?P<stage>.+?)\.(?:txt|pbtxt)(?:\.tar)?(?:\.t?gz|\.zip)?",
     re.IGNORECASE,
 )
 
@@ -29,6 +29,7 @@ class Dump:
     number: int | None
     stage: str
     label: str
+    graph_id: int | None = field(default=None, compare=False)
 
 
 def dumps_in(folder: Path) -> list[Dump]:
@@ -94,9 +95,11 @@ def _describe(member: PurePosixPath, with_folder: bool) -> Dump:
     if not named:
         return Dump(str(member), None, member.stem, str(member) if with_folder else member.name)
     details = [named["kind"].lower()]
+    if named["single"]:
+        details.append("single operator")
     if named["graph"]:
         details.append(f"graph {named['graph']}")
     if with_folder and member.parent.name:
         details.append(str(member.parent))
-    number = int(named["number"])
-    return Dump(str(member), number, named["stage"], f"{number} {named['stage']} ({', '.join(details)})")
+    number, graph_id = int(named["number"]), int(named["graph"]) if named["graph"] else None
+    return Dump(str(member), number, named["stage"], f"{number} {named['stage']} ({', '.join(details)})", graph_id)

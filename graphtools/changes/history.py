@@ -1,0 +1,106 @@
+"""The changes over a run, stage by stage."""
+
+import gc
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphtools.changes.change import Difference
+from graphtools.changes.difference import diff_graphs
+from graphtools.changes.life import Event, Start, life_of, start_of
+from graphtools.changes.series import FRAGMENT, Skipped, choose_series, is_fragment_of, recorded_graph_id
+from graphtools.errors import FormatError, GraphToolsError
+from graphtools.formats import Dump, list_dumps, load
+from graphtools.model import Graph
+
+_DAMAGED = "damaged"
+
+
+@dataclass(frozen=True)
+class History:
+    """`differences[k]` leads to `dumps[k]` from the dump before it. The first has no changes."""
+
+    dumps: tuple[Dump, ...]
+    differences: tuple[Difference, ...]
+    graph_id: int | None
+    skipped: tuple[Skipped, ...]
+    errors: tuple[str, ...]
+    """Why each damaged dump could not be read."""
+    _start: Start = field(repr=False)
+
+    def life(self, name: str, at: int | None = None, graph: str | None = None) -> list[Event]:
+        """All that happened to a node, to what it was made from and to what it became.
+
+        The name is taken in the first dump that has it, or in `dumps[at]`, in the subgraph labelled `graph`.
+        """
+        return life_of(self._start, self.differences, name, at, graph)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was passed over, in a few sentences."""
+        counts = Counter(each.reason for each in self.skipped if each.reason != _DAMAGED)
+        passed = [f"Passed over {count} file{'s' * (count > 1)}: {reason}." for reason, count in counts.items()]
+        unread = next((note for each in self.differences for note in each.notes), None)
+        return [*(f"Stepped over a damaged dump. {error}" for error in self.errors), *passed, *filter(None, [unread])]
+
+    def to_json(self, node: str | None = None) -> dict[str, Any]:
+        """What `graphtools history --json` prints."""
+        named = [{"dump": dump.number, "stage": dump.stage, "member": dump.member} for dump in self.dumps]
+        document: dict[str, Any] = {
+            "graph_id": self.graph_id,
+            "stages": [stage | each.counts() for stage, each in zip(named, self.differences, strict=True)],
+            "skipped": [each._asdict() for each in self.skipped],
+            "notes": self.notes,
+        }
+        if node is not None:
+            document["events"] = [named[event.step] | event.to_json() for event in self.life(node)]
+        return document
+
+
+def read_history(
+    folder: str | os.PathLike[str],
+    *,
+    graph_id: int | None = None,
+    bookkeeping: bool = False,
+    progress: Callable[[float, str], None] | None = None,
+) -> History:
+    """Compare each dump of a folder or an archive with the one before it, holding two at a time.
+
+    Without `graph_id` the graph with the most dumps is followed. Files that GE did not name go in name order.
+    `progress` is called with the share done, from 0 to 1, and what is being read.
+    """
+    if not (listed := list_dumps(folder)):
+        raise GraphToolsError("this is not a folder or an archive with graphs in it. To compare two files, use diff.")
+    series, skipped = choose_series(listed, graph_id)
+    dumps: list[Dump] = []
+    differences, errors = [], []
+    previous: Graph | None = None
+    start = None
+    for done, dump in enumerate(series):
+        if progress:
+            progress(done / len(series), f"Reading {dump.stage}")
+        graph = None
+        gc.collect()  # a graph and what is derived from it hold each other
+        try:
+            graph = load(folder, member=dump.member)
+        except FormatError as error:
+            skipped.append(Skipped(dump.member, _DAMAGED))
+            errors.append(str(error))
+            continue
+        own_id = recorded_graph_id(graph) if dump.graph_id is None and dump.number is not None else dump.graph_id
+        if own_id is not None and graph_id not in (None, own_id):
+            skipped.append(Skipped(dump.member, f"of graph {own_id}"))
+        elif previous and dump.number is not None and is_fragment_of(graph, previous):
+            skipped.append(Skipped(dump.member, FRAGMENT))
+        else:
+            start = start or start_of(graph)
+            dumps.append(dump)
+            differences.append(
+                diff_graphs(previous, graph, bookkeeping=bookkeeping) if previous else Difference(len(start.nodes))
+            )
+            previous, graph_id = graph, graph_id if own_id is None else own_id
+    if start is None:
+        raise GraphToolsError(errors[0] if errors else f"no dump here is of graph {graph_id}.")
+    return History(tuple(dumps), tuple(differences), graph_id, tuple(skipped), tuple(errors), start)

@@ -1,0 +1,89 @@
+"""Pair the nodes that compute nothing, carriers and constants, by the operations that they serve."""
+
+from collections.abc import Iterator
+
+from graphtools.matching.flat import CONSTANT, Flat
+from graphtools.matching.pairing import FREE, A, B, Pairing, lone_pairs
+
+_MOST_IN_A_ROW = 8
+
+
+def pair_passive(pairing: Pairing) -> None:
+    _pair_retyped_carriers(pairing)
+    pair_carriers(pairing)
+    _pair_constants(pairing)
+    _adopt(pairing)
+
+
+def pair_carriers(pairing: Pairing) -> None:
+    """By name, then by the input that they feed, then by what they carry."""
+
+    def pair_lone(*, by_name: bool) -> None:
+        def key(side: int, number: int) -> object:
+            nodes = pairing.sides[side]
+            place = pairing.place(side, nodes.carried[number][0])
+            return (
+                None
+                if place == FREE and not by_name
+                else (place, nodes.labels[number], by_name and nodes.nodes[number].name)
+            )
+
+        a, b = ([n for n in pairing.sides[side].carried if pairing.partners[side][n] == FREE] for side in (A, B))
+        for x, y in lone_pairs(a, b, key):
+            pairing.pair(x, y, "name" if by_name else "surroundings")
+
+    pair_lone(by_name=True)
+    a_side, b_side = pairing.sides
+    for a, b in pairing.reading_free():
+        for own, theirs in zip(a_side.inputs[a], b_side.inputs[b], strict=False):
+            for a_facts, b_facts in ((a_side.labels, b_side.labels), (a_side.kinds, b_side.kinds)):
+                for x in _carriers_before(a_side, own[0]):
+                    alike = (y for y in _carriers_before(b_side, theirs[0]) if a_facts[x] == b_facts[y])
+                    y = next((y for y in alike if pairing.are_free(x, y)), FREE)
+                    if y != FREE and pairing.same_source(a_side.carried[x], b_side.carried[y]):
+                        pairing.pair(x, y, "surroundings")
+    pair_lone(by_name=False)
+
+
+def _carriers_before(nodes: Flat, number: int) -> Iterator[int]:
+    for _ in range(_MOST_IN_A_ROW):
+        if number not in nodes.carried:
+            return
+        yield number
+        number = nodes.inputs[number][0][0]
+
+
+def _pair_retyped_carriers(pairing: Pairing) -> None:
+    """A node that became a carrier, or was one, sits between the same pairs as before."""
+    a_side, b_side = pairing.sides
+    for a, b in pairing.reading_free():
+        for (x, _), (y, _) in zip(a_side.inputs[a], b_side.inputs[b], strict=False):
+            if min(x, y) >= 0 and pairing.are_free(x, y) and a_side.inputs[x] and b_side.inputs[y]:
+                own, theirs = (
+                    [pairing.place(s, each) for each, _ in pairing.sides[s].inputs[n]] for s, n in enumerate((x, y))
+                )
+                if own == theirs and own[0] != FREE:
+                    pairing.pair(x, y, "surroundings")
+
+
+def _pair_constants(pairing: Pairing) -> None:
+    """Those at one input of a pair, such as a weight and its quantised form, or a carrier's scale."""
+    a_side, b_side = pairing.sides
+    for a, b in pairing.reading_free():
+        for (x, _), (y, _) in zip(a_side.sources[a], b_side.sources[b], strict=False):
+            if min(x, y) >= 0 and pairing.are_free(x, y) and a_side.kinds[x] == CONSTANT == b_side.kinds[y]:
+                pairing.pair(x, y, "surroundings")
+
+
+def _adopt(pairing: Pairing) -> None:
+    """An unpaired carrier inside a group, or a constant that only one group reads, is part of it."""
+    for side, nodes in enumerate(pairing.sides):
+        leaders, free = pairing.leaders[side], pairing.free(side)
+        for number in filter(nodes.carried.__contains__, free):
+            around = {leaders.get(each) for each in (nodes.inputs[number][0][0], *nodes.readers[number])}
+            if len(around) == 1 and (leader := around.pop()) is not None:
+                pairing.adopt(side, number, leader)
+        for number in free:
+            around = {leaders.get(reader) for reader in nodes.readers[number]}
+            if nodes.kinds[number] == CONSTANT and len(around) == 1 and (leader := around.pop()) is not None:
+                pairing.adopt(side, number, leader)

@@ -1,0 +1,100 @@
+"""Which tensor of B holds the value of each tensor of A.
+
+Paired nodes usually give paired outputs. But a pass may fold an activation into a node, or make it yield integers, so
+where every reader gets something else, it is what the readers get that counts.
+"""
+
+from collections.abc import Iterator
+
+from graphtools.matching.flat import CONSTANT, NOWHERE, Flat, Output
+from graphtools.matching.pairing import FREE, A, B, Pairing
+from graphtools.model import Port
+from graphtools.model.origins import origins, tensor_origin
+from graphtools.vocabulary.carriers import DEQUANTISE, QUANTISE
+
+
+def pair_tensors(pairing: Pairing) -> dict[Output, tuple[Output, str]]:
+    """For each output of A that has one, its counterpart and why. Later evidence overrules earlier."""
+    found: dict[Output, tuple[Output, str]] = {}
+    read = dict(_as_read(pairing))
+    for why, pairs in (
+        ("the same input reads them", read.items()),
+        ("they are the results of groups that stand for each other", _group_results(pairing, read)),
+        ("their nodes are paired", _own_outputs(pairing, read)),
+        ("they have the same origin", _by_origin(pairing)),
+    ):
+        found.update((own, (theirs, why)) for own, theirs in pairs)
+    # A folded constant need only have the same effect: a Reshape's target may say 0 or -1 for a size.
+    return {own: each for own, each in found.items() if pairing.reasons.get(pairing.place(A, own[0])) != "folded"}
+
+
+def _as_read(pairing: Pairing) -> Iterator[tuple[Output, Output]]:
+    a_side, b_side = pairing.sides
+    for a, b in pairing.pairs():
+        for own, theirs in zip(a_side.inputs[a], b_side.inputs[b], strict=False):
+            if NOWHERE in (own, theirs) or not pairing.same_source(own, theirs):
+                continue
+            if b_side.kinds[theirs[0]] in QUANTISE and a_side.kinds[own[0]] not in QUANTISE:
+                theirs = b_side.inputs[theirs[0]][0] if b_side.inputs[theirs[0]] else theirs
+            # An unpaired node that feeds on constants alone says nothing of the value that it passes on.
+            if pairing.partners[A][own[0]] != FREE or a_side.kinds[own[0]] != CONSTANT:
+                yield own, theirs
+
+
+def _group_results(pairing: Pairing, read: dict[Output, Output]) -> Iterator[tuple[Output, Output]]:
+    yield from ((own, theirs) for own, theirs in pairing.ends.items() if own not in read)
+    for members in pairing.groups.values():
+        own, theirs = (_results(pairing.sides[side], members[side]) for side in (A, B))
+        if len(own) == len(theirs) == 1 and own[0] not in read:
+            yield own[0], theirs[0]
+
+
+def _results(nodes: Flat, members: list[int]) -> list[Output]:
+    inside = set(members)
+    outside = {reader for member in members for reader in nodes.readers[member]} - inside
+    return list({output for reader in outside for output in nodes.inputs[reader] if output[0] in inside})
+
+
+def _own_outputs(pairing: Pairing, read: dict[Output, Output]) -> Iterator[tuple[Output, Output]]:
+    a_side, b_side = pairing.sides
+    for a, b in pairing.pairs():
+        if _feeds_only_unpaired(pairing, A, a) or _feeds_only_unpaired(pairing, B, b):
+            continue
+        for port in range(min(_output_count(a_side, a), _output_count(b_side, b))):
+            via = read.get((a, port), (b, port))[0]
+            is_dequantised = b_side.kinds[via] in DEQUANTISE and pairing.partners[B][via] == FREE
+            if not is_dequantised:
+                yield (a, port), (b, port)
+
+
+def _feeds_only_unpaired(pairing: Pairing, side: int, number: int) -> bool:
+    """Then the partner may be doing those nodes' work too."""
+    nodes, partners = pairing.sides[side], pairing.partners[side]
+    readers = nodes.readers[number]
+    is_folded = bool(readers) and all(partners[each] == FREE and nodes.is_operation(each) for each in readers)
+    return is_folded and nodes.is_operation(number)
+
+
+def _output_count(nodes: Flat, number: int) -> int:
+    if count := len(nodes.nodes[number].outputs):
+        return count
+    used = (port for reader in nodes.readers[number] for producer, port in nodes.inputs[reader] if producer == number)
+    return max(used, default=-1) + 1
+
+
+def _by_origin(pairing: Pairing) -> Iterator[tuple[Output, Output]]:
+    if "origins" in pairing.reasons.values():
+        own, theirs = map(_origin_of_each, pairing.sides)
+        yield from ((output, theirs[origin]) for origin, output in own.items() if origin in theirs)
+
+
+def _origin_of_each(nodes: Flat) -> dict[Port, Output]:
+    """A conversion may repeat the origin of its input, and then the node that computed it counts."""
+    found: dict[Port, Output] = {}
+    for number in sorted(range(len(nodes.nodes)), key=nodes.carried.__contains__):
+        node = nodes.nodes[number]
+        for port in range(_output_count(nodes, number)):
+            recorded = None if nodes.root.traits.names_tensors else tensor_origin(node.output_desc(port))
+            if origin := recorded or (Port(node.name, port) if origins(node) is None else None):
+                found.setdefault(origin, (number, port))
+    return found

@@ -1,0 +1,8 @@
+"""Carriers: operators whose first output is their first input's value, in another type or layout or as it is."""
+
+QUANTISE = frozenset({"QuantizeLinear", "DynamicQuantizeLinear", "AscendQuant"})
+DEQUANTISE = frozenset({"DequantizeLinear", "AscendDequant", "AscendAntiQuant"})
+CONVERSIONS = frozenset({"Cast", "TransData"})
+_BLOCKED_LAYOUTS = frozenset({"ReorderInput", "ReorderOutput"})  # onnxruntime's own TransData
+
+CARRIERS = QUANTISE | DEQUANTISE | CONVERSIONS | _BLOCKED_LAYOUTS | {"Identity", "MemcpyAsync"}
