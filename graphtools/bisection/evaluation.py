@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy
 
+from graphtools import limits
 from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import Runner, feeds_to_try
+from graphtools.runtime.feeds import make_feeds
 from graphtools.runtime.runner import first_runs
 from graphtools.runtime.values import Values, is_text
 from graphtools.slicing.node_sets import SOURCES, entering, in_order, needed, output_ports, region_of, with_sources
@@ -26,6 +28,7 @@ _MOST_NODES = 1000
 
 def seeded_samples(graph: Graph, count: int, seed: int = 0, sizes: Mapping[str, int] | None = None) -> list[Values]:
     """Up to `count` sets of made-up inputs on which the model runs. The same seed gives the same ones."""
+    limits.check_samples(count, sum(getattr(each, "size", 1) for each in make_feeds(graph, sizes=sizes).values()))
     rounds = (feeds_to_try(graph, seed=seed + 100 * number, sizes=sizes) for number in range(count))
     with Runner(graph, keep_shapes=False) as runner:
         return [feeds for feeds, _ in first_runs(runner, chain.from_iterable(rounds), count)]

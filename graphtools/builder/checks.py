@@ -84,5 +84,8 @@ def _input_findings(node: str, descriptor: Descriptor, rank: int) -> Iterator[Fi
         yield Finding("atb-size", "warning", node, message)
     elif not 1 <= rank <= _MAX_RANK:
         yield Finding("atb-rank", "error", node, f"{subject}, of rank {rank}; ATB takes ranks 1 to {_MAX_RANK}.")
-    if (descriptor.nbytes or descriptor.elements or 0) > _MAX_BYTES:
+    is_countless = (
+        rank and descriptor.elements is None and all(isinstance(d, int) and d > 0 for d in descriptor.shape or ())
+    )
+    if is_countless or (descriptor.nbytes or descriptor.elements or 0) > _MAX_BYTES:
         yield Finding("atb-size", "error", node, f"{subject}, which is past ATB's limit of 256 GiB an input.")

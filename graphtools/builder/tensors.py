@@ -1,9 +1,10 @@
 """The id table of a built graph."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from graphtools.builder.draft import Declaration, declaration_of, id_of, operations_of
-from graphtools.model import Descriptor, Graph
+from graphtools.model import Descriptor, Graph, scopes
 from graphtools.model.ports import VIEW_OF
 from graphtools.model.values import BLANK
 
@@ -53,3 +54,26 @@ def list_tensors(graph: Graph) -> list[TensorUse]:
         if use := by_name.get(str(source)):
             use.views[view] = seen.get(view, BLANK)
     return list(uses.values())
+
+
+TENSOR_ID_COLUMNS = ("graph", "id", "name", "kind", "type", "written_by", "read_by")
+
+
+def tensor_id_rows(graph: Graph) -> list[dict[str, Any]]:
+    """The id table of every level of an ATB dump or a built graph, under `TENSOR_ID_COLUMNS`. A view has its own row.
+
+    >>> from graphtools.builder import GraphBuilder
+    >>> graph = GraphBuilder("g").set_input_output(["x"], ["y"]).add_operation("Relu", ["x"], ["y"]).build()
+    >>> list(tensor_id_rows(graph)[0].values())
+    ['g', 0, 'x', 'input', None, [], ['Relu_0']]
+    """
+
+    def text(descriptor: Descriptor) -> str | None:
+        return None if descriptor.is_blank else str(descriptor)
+
+    rows: list[tuple[Any, ...]] = []
+    for scope in scopes(graph) if declaration_of(graph) else ():
+        for use in list_tensors(scope.graph):
+            rows.append((scope.label, use.id, use.name, use.kind, text(use.descriptor), use.writers, use.readers))
+            rows += [(scope.label, use.id, name, "view", text(view), [], []) for name, view in use.views.items()]
+    return [dict(zip(TENSOR_ID_COLUMNS, row, strict=True)) for row in rows]

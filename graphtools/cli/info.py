@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from graphtools import summarise
+from graphtools.builder.tensors import TENSOR_ID_COLUMNS, tensor_id_rows
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import print_json, print_table
 from graphtools.formats import list_dumps
@@ -16,14 +17,21 @@ def run(arguments: Namespace) -> int:
     if arguments.list:
         _list(arguments)
         return 0
-    summary = asdict(summarise(open_graph(arguments)))
+    graph = open_graph(arguments)
+    summary, tensors = asdict(summarise(graph)), tensor_id_rows(graph)
     if arguments.json:
-        print_json(summary)
+        print_json(summary | ({"tensors": tensors} if tensors else {}))
         return 0
     op_types = summary.pop("op_types")
     print_table((key.replace("_", " "), value) for key, value in summary.items())
     print()
     print_table(op_types.items(), ("op type", "nodes"))
+    if tensors:
+        print()
+        cells = (
+            [", ".join(cell) or None if isinstance(cell, list) else cell for cell in row.values()] for row in tensors
+        )
+        print_table(cells, [column.replace("_", " ") for column in TENSOR_ID_COLUMNS])
     return 0
 
 

@@ -19,7 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_cut_modifiers(parser)
     parser.add_argument("--chain", action="store_true", help="make a chain with a boundary after each --cut")
     numeric = parser.add_argument_group("running an ONNX model")
-    numeric.add_argument("--inputs", metavar="X.npz", help="run on these inputs instead of seeded ones")
+    numeric.add_argument(
+        "--inputs", action="append", metavar="X.npz", help="run on these inputs instead of seeded ones; repeatable"
+    )
     numeric.add_argument(
         "--dim", action="append", type=dimension, default=[], metavar="NAME=N", help="fix a symbolic dimension"
     )
@@ -34,9 +36,12 @@ def run(arguments: Namespace) -> int:
     is_run = graph.traits.can_run and not arguments.no_run
     if not is_run and (arguments.inputs or arguments.dim or arguments.save_boundary):
         raise GraphToolsError("--inputs, --dim and --save-boundary need an ONNX model that is run. Leave them out.")
-    if arguments.save_boundary:
-        _refuse_overwriting(graph, arguments.inputs, Path(arguments.save_boundary))
-    feeds = runtime.read_feeds(arguments.inputs) if arguments.inputs else None
+    samples = [runtime.read_feeds(path) for path in arguments.inputs or ()]
+    feeds = samples[0] if samples else None
+    if arguments.save_boundary:  # refused now, rather than after a long run
+        replaceable_files(graph, [Path(arguments.save_boundary)])
+        if len(samples) > 1:
+            complain("warning", f"--save-boundary saves the values for {arguments.inputs[0]} alone.")
     pieces: Sequence[Graph | None]
     if arguments.chain or not arguments.cut:
         if arguments.exact or arguments.graph:
@@ -55,7 +60,12 @@ def run(arguments: Namespace) -> int:
     report = None
     if is_run:
         report = runtime.verify_numeric(
-            graph, pieces, feeds=feeds, sizes=dict(arguments.dim), seed=arguments.seed, tolerance=arguments.tolerance
+            graph,
+            pieces,
+            feeds=samples or None,
+            sizes=dict(arguments.dim),
+            seed=arguments.seed,
+            tolerance=arguments.tolerance,
         )
         _save_boundary(report, arguments.save_boundary)
     if arguments.json:
@@ -63,12 +73,6 @@ def run(arguments: Namespace) -> int:
     else:
         _print_verdicts(problems, report)
     return int(bool(problems) or (report is not None and not report.passed))
-
-
-def _refuse_overwriting(graph: Graph, inputs: str | None, saved: Path) -> None:
-    replaceable_files(graph, [saved])
-    if inputs and saved.resolve() == Path(inputs).resolve():
-        raise GraphToolsError(f"{saved} holds the inputs, which would be lost. Save the boundary elsewhere.")
 
 
 def _save_boundary(report: runtime.NumericReport, path: str | None) -> None:

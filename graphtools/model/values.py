@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from graphtools.errors import GraphToolsError
+from graphtools.limits import MAX_ELEMENTS
 from graphtools.model.dtypes import BITS
 
 if TYPE_CHECKING:
@@ -61,15 +62,16 @@ class Descriptor(Immutable):
 
     @property
     def elements(self) -> int | None:
-        """The element count, if every dimension is a known number."""
+        """The element count, if every dimension is a known number, and the count is within `MAX_ELEMENTS`."""
         if self.shape is None:
             return None
         count = 1
         for dim in self.shape:
             if isinstance(dim, str) or dim < 0:
                 return None
-            count *= dim
-        return count
+            if count <= MAX_ELEMENTS or not dim:
+                count *= dim
+        return count if count <= MAX_ELEMENTS else None
 
     @property
     def nbytes(self) -> int | None:

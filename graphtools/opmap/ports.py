@@ -45,7 +45,7 @@ def dynamic_count(node: Node, entry: Entry, side: Side, name: str) -> int | None
 
 def _count(node: Node, counter: str) -> int | None:
     count = int_attr(node.attrs, counter)
-    if count is not None and not 0 <= count < limits.MAX_PORTS:
+    if count is not None and not 0 <= count <= max(len(node.inputs), len(node.outputs)) + limits.MAX_UNUSED_PORTS:
         raise MappingError(f"attribute {counter!r} is {count}, which is no count of ports")
     return count
 

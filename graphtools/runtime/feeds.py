@@ -12,6 +12,7 @@ import numpy
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.formats.data.arrays import gathered
 from graphtools.formats.onnx import item_shape
+from graphtools.limits import MAX_SEEDED_ELEMENTS
 from graphtools.model import Descriptor, Graph, Node, Port, per_graph, reads, topology
 from graphtools.model.dtypes import BITS
 from graphtools.model.ports import disagreements
@@ -22,7 +23,7 @@ from graphtools.vocabulary import ops
 
 _SIZES = ((2, 7), (3, 12), (1, 7), (1, 12), (1, 32), (1, 64), (1, 224), (1, 1))
 """Batch and length, in the order in which they are tried. Many models take only a batch of 1, or round sizes."""
-_MAX_ELEMENTS = 2**29
+_MOST_AXES = 64
 _KEEPS_VALUES = {"Cast", "Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Transpose", "Expand", "Tile"}
 _KEEPS_VALUES |= {"Slice", "Split", "Concat", "Gather"}
 _SEEDED_CONTAINERS = {(), ("optional",), ("sequence",), ("optional", "sequence")}
@@ -71,8 +72,13 @@ def make_feeds(graph: Graph, *, seed: int = 0, sizes: Mapping[str, int] | None =
         chosen[name] = size
     nodes = [node for node in _inputs(graph) if not _has_default(node)]
     shapes = [[chosen[d] if isinstance(d, str) else d for d in _dim_names(node.output_desc(0))] for node in nodes]
-    if sum(map(math.prod, shapes)) > _MAX_ELEMENTS:
-        raise CannotRun(f"seeded inputs would pass the limit of {_MAX_ELEMENTS:,} elements. Choose smaller sizes.")
+    counts = (Descriptor(shape=tuple(max(size, 1) for size in shape)).elements for shape in shapes)
+    if sum(count or math.inf for count in counts) > MAX_SEEDED_ELEMENTS:
+        raise CannotRun(
+            f"seeded inputs would pass the limit of {MAX_SEEDED_ELEMENTS:,} elements. Choose smaller sizes."
+        )
+    if (rank := max(map(len, shapes), default=0)) > _MOST_AXES:
+        raise CannotRun(f"an input has {rank:,} dimensions, past NumPy's limit of {_MOST_AXES}.")
     lengths = [chosen[d] for node in nodes for d in _dim_names(node.output_desc(0))[1:] if isinstance(d, str)]
     seeded = _Seeded(graph, abs(seed), min(lengths, default=1))
     return {node.output_desc(0).name: seeded.value(node, shape) for node, shape in zip(nodes, shapes, strict=True)}

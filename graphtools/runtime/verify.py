@@ -69,13 +69,14 @@ def verify_numeric(
     original: Graph,
     pieces: Sequence[Graph | None],
     *,
-    feeds: Mapping[str, Any] | None = None,
+    feeds: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
     sizes: Mapping[str, int] | None = None,
     seed: int = 0,
     tolerance: float | None = None,
 ) -> NumericReport:
     """Check that consecutive pieces give the original's outputs, each fed only what the one before gave.
 
+    `feeds` is one set of inputs, or a list of them, which must all run.
     Without `feeds`, seeded inputs are run at two sizes; `sizes` fixes symbolic dimensions. `tolerance` is a share
     of each output's largest magnitude; without one, only a difference shown to be float16 rounding passes.
     A piece that is None, like the remaining half of a cut that takes everything, is skipped.
@@ -90,10 +91,13 @@ def verify_numeric(
         refuse_sizes(sizes)
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise GraphToolsError(f"the tolerance is a share of 0 or more, not {tolerance}.")
-    trials = feeds_to_try(original, seed=seed, sizes=sizes) if feeds is None else [fit_feeds(original, feeds)]
+    given_sets = [fit_feeds(original, each) for each in ([feeds] if isinstance(feeds, Mapping) else feeds or ())]
     try:
         with Runner(original) as runner:
-            names, references = [each.name for each in runner.outputs], first_runs(runner, trials, 2)
+            names = [each.name for each in runner.outputs]
+            references = _run_all(runner, given_sets) or first_runs(
+                runner, feeds_to_try(original, seed=seed, sizes=sizes), 2
+            )
     except CannotRun as error:
         return NumericReport("cannot run", reason=str(error))
     if not names:
@@ -117,6 +121,16 @@ def verify_numeric(
     if not report.passed and tolerance is None and _is_rounding(original, parts, [values[0] for values in stages]):
         return NumericReport("close", runs, notes=(*notes, _FLOAT16_NOTE))
     return report
+
+
+def _run_all(runner: Runner, samples: Sequence[Values]) -> list[tuple[Values, Values]]:
+    runs = []
+    for number, feeds in enumerate(samples, 1):
+        try:
+            runs += first_runs(runner, [feeds], 1)
+        except CannotRun as error:
+            raise CannotRun(f"on set {number} of the inputs: {error}" if len(samples) > 1 else str(error)) from error
+    return runs
 
 
 def _weak_outputs(names: Sequence[str], results: Sequence[Values]) -> list[str]:

@@ -27,7 +27,7 @@ def read(path: Path) -> Graph:
     warnings = [] if top.is_numbered else [*list_borrowed(top, ChainMap()), *list_borders(top)]
     warnings += _repeated_names(top)
     try:
-        graph = connect(_draft(top))
+        graph = connect(_draft(top, limits.UnusedPorts()))
     except BuildError as error:
         raise FormatError(str(error)) from error
     return replace(
@@ -43,6 +43,7 @@ def _around(operation: Entry) -> Entry:
         return replace(operation, attrs={}, names=dict(operation.names), children=[operation])
     inputs, outputs = _port_counts(operation)
     limits.check_node_count(inputs + outputs)
+    limits.UnusedPorts().add(inputs + outputs, operation.name)
     ids = {"inTensorIds": list(range(inputs)), "outTensorIds": list(range(inputs, inputs + outputs))}
     return replace(operation, attrs={}, children=[replace(operation, ids=ids)])
 
@@ -54,8 +55,8 @@ def _repeated_names(level: Entry) -> Iterator[str]:
         yield from _repeated_names(child)
 
 
-def _draft(level: Entry) -> Graph:
-    declared, ports = _numbered(level) if level.is_numbered else _named(level)
+def _draft(level: Entry, unused: limits.UnusedPorts) -> Graph:
+    declared, ports = _numbered(level, unused) if level.is_numbered else _named(level)
     operations = [
         Node(
             child.name,
@@ -63,7 +64,7 @@ def _draft(level: Entry) -> Graph:
             attrs=child.attrs,
             input_descs=tuple(map(declared.descriptor, reads)),
             outputs=tuple(map(declared.descriptor, writes)),
-            subgraphs=() if child.children is None else (_draft(child),),
+            subgraphs=() if child.children is None else (_draft(child, unused),),
             extras=child.extras,
         )
         for child, (reads, writes) in zip(level.children or (), ports, strict=True)
@@ -83,7 +84,7 @@ def _port_counts(level: Entry) -> tuple[int, int]:
     return count("in"), count("out")
 
 
-def _numbered(level: Entry) -> tuple[Declaration, _Ports]:
+def _numbered(level: Entry, unused: limits.UnusedPorts) -> tuple[Declaration, _Ports]:
     ports: _Ports = []
     for child in level.children or ():
         if child.names and not child.ids:
@@ -93,6 +94,7 @@ def _numbered(level: Entry) -> tuple[Declaration, _Ports]:
     highest = max((tensor for _, writes in ports for tensor in writes), default=-1)
     internals = level.counts.get("internalTensorNum", max(0, highest + 1 - inputs - outputs))
     limits.check_node_count(internals)
+    unused.add(inputs + outputs + internals - sum(len(reads) + len(writes) for reads, writes in ports), level.name)
 
     def named(stem: str, first: int, count: int) -> list[str]:
         return [f"{stem}_{tensor}" for tensor in range(first, first + count)]

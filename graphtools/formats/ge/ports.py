@@ -1,7 +1,6 @@
 """Descriptors for the formats that number them one by one, and may skip some."""
 
 from graphtools import limits
-from graphtools.errors import LimitError
 from graphtools.formats.ge.decode import parse_inputs
 from graphtools.formats.plumbing.protobuf import Message
 
@@ -10,14 +9,12 @@ class PortFiller:
     """Adds blank descriptors where a file has none. One number can ask for millions, so they are counted."""
 
     def __init__(self) -> None:
-        self._skipped = 0
+        self._unused = limits.UnusedPorts()
 
     def descriptor(self, op: Message, side: str, port: int) -> Message:
         descriptors = getattr(op, side)
         if port >= len(descriptors):
-            self._skipped += port - len(descriptors)
-            if self._skipped > limits.MAX_PORTS:
-                raise LimitError(f"node {op.name!r}: port {port:,} is past the limit of {limits.MAX_PORTS:,} ports.")
+            self._unused.add(port - len(descriptors), op.name)
             for _ in range(len(descriptors), port + 1):
                 descriptors.add()
         return descriptors[port]

@@ -57,9 +57,10 @@ def _decode(message: Message, name: str) -> Graph:
     limits.check_node_count(len(message.node))
     has_scalars = message.versions.producer > _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
     indexes = count()
-    nodes = [
-        _node(stored, position, has_scalars) for position, stored in enumerate(tracked(message.node, "Converting"))
-    ]
+    nodes, unused = [], limits.UnusedPorts(spare=sum(len(stored.input) for stored in message.node))
+    for position, stored in enumerate(tracked(message.node, "Converting")):
+        nodes.append(_node(stored, position, has_scalars))
+        unused.add(len(nodes[-1].outputs), stored.name)  # an attribute can ask for any number
     nodes = [_as_data(node, next(indexes)) if node.type in _PLACEHOLDERS else node for node in nodes]
     extras = {TENSORFLOW_OPS: True, **other_fields(message, frozenset({"node"}), "tf.")}
     return Graph(name, (*nodes, *_net_output(nodes)), extras=extras, format="tf_graphdef")

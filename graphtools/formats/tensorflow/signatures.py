@@ -68,7 +68,7 @@ class Signature:
                 count = attrs.get(counter, self.defaults.get(counter))
                 if not isinstance(count, int):
                     return None
-                limits.check_port_number(count, self.op)
+                limits.UnusedPorts().add(count, self.op)
                 ports += [TypedPort(name, offset, _value_type(held), holder) for offset in range(count)]
             elif self.kinds.get(holder) != "list(type)":
                 ports.append(TypedPort(name, None, _value_type(held), holder))
