@@ -8,6 +8,7 @@ MAX_PORTS = 2_000_000
 MAX_UNUSED_PORTS = 100_000
 FREE_PORTS = 16
 """So many unused ports of a node do not count, since real operators have them."""
+MAX_DIMENSION = 2**63 - 1
 MAX_ELEMENTS = 2**128
 """A tensor with more has no size. Sums of sizes then still print, and fit in a float."""
 MAX_SAMPLES = 1000

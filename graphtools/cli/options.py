@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from graphtools import Graph, GraphToolsError, runtime
+from graphtools.limits import MAX_DIMENSION
 
 
 def add_cut_modifiers(parser: ArgumentParser) -> None:
@@ -41,4 +42,6 @@ def dimension(text: str) -> tuple[str, int]:
     name, _, size = text.rpartition("=")
     if not name or not size.isdecimal():
         raise ArgumentTypeError(f"{text!r} is not NAME=N, such as batch=4")
+    if int(size) > MAX_DIMENSION:
+        raise ArgumentTypeError(f"the size of {name!r} is past the limit of {MAX_DIMENSION:,}")
     return name, int(size)

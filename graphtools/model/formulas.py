@@ -91,7 +91,10 @@ def bytes_formula(descriptors: Iterable[Descriptor]) -> str | None:
         bits = BITS.get(each.dtype or "")
         if bits is None or each.shape is None or any(isinstance(dim, int) and dim < 0 for dim in each.shape):
             return None
-        bits *= math.prod(dim for dim in each.shape if isinstance(dim, int))
+        fixed = Descriptor(shape=tuple(dim for dim in each.shape if isinstance(dim, int))).elements
+        if fixed is None:
+            return None
+        bits *= fixed
         names = sorted(dim if dim.isidentifier() else f"({dim})" for dim in each.shape if isinstance(dim, str))
         if names and bits % 8:
             terms[(f"ceiling({_product(bits, names)} / 8)",)] += 1

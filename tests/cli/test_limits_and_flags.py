@@ -69,6 +69,10 @@ def test_a_shape_past_all_counting_gets_an_answer(cli, tmp_path, monkeypatch, wo
     assert cli(command, "g.onnx", *flags).code == (command == "verify")
 
 
+def test_a_dimension_has_a_limit(cli):
+    assert "past the limit" in cli("verify", ONNX, "--cut", "hidden", "--dim", f"batch={2**63}").err
+
+
 def test_an_empty_tensor_has_a_size_whatever_its_other_dimensions():
     assert Descriptor(shape=(10**9,) * 1000).elements is None
     assert Descriptor(shape=(*(10**9,) * 1000, 0)).elements == 0
