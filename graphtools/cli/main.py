@@ -3,11 +3,13 @@
 import argparse
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
+from graphtools.cli.process import drop_unwritten_output, exit_on_signals
+from graphtools.cli.repeats import warn_of_repeats
 from graphtools.cli.terminal import complain
 from graphtools.errors import FormatError, GraphToolsError
 
@@ -31,32 +33,52 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["ui"]
-    arguments = _parser(words[0]).parse_args(words)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    owns_process = argv is None and arguments.command != "ui"
-    if owns_process:
-        # A graph is many small objects and no garbage; frequent collections would only walk it again.
-        gc.set_threshold(5_000_000)
+    arguments = argparse.Namespace(command=words[0])
+    if argv is None:
+        exit_on_signals()
     try:
-        code: int = arguments.run(arguments)
-        sys.stdout.flush()
+        try:
+            return _run(_parser(words[0]).parse_args(words, arguments), owns_process=argv is None and words[0] != "ui")
+        finally:
+            sys.stdout.flush()
     except GraphToolsError as error:
         file = getattr(arguments, "file", None)
         is_placed = not file or isinstance(error, FormatError) or f"{file}:" in str(error)
-        complain("error", str(error) if is_placed else f"{file}: {error}")
-        return 2
+        return _fail(str(error) if is_placed else f"{file}: {error}")
     except MemoryError:
-        complain("error", f"{getattr(arguments, 'file', arguments.command)}: there is not enough memory for this.")
-        return 2
+        return _fail(f"{getattr(arguments, 'file', arguments.command)}: there is not enough memory for this.")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        drop_unwritten_output()
         return 0
+    except OSError as error:  # readers and writers of files turn theirs into a FormatError
+        place = f"{error.filename}" if error.filename else "standard output cannot be written"
+        return _fail(f"{place}: {error.strerror or error}.")
     except KeyboardInterrupt:
         return 130
+
+
+def _run(arguments: argparse.Namespace, *, owns_process: bool) -> int:
+    from graphtools.formats.plumbing.ledger import keeping_ledger
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if owns_process:
+        # A graph is many small objects and no garbage; frequent collections would only walk it again.
+        gc.set_threshold(5_000_000)
+    with keeping_ledger() as ledger:
+        code: int = arguments.run(arguments)
+    for warning in ledger.warnings:
+        complain("warning", warning)
     if owns_process:
         gc.freeze()  # or Python takes the graph apart, object by object, before it exits
     return code
+
+
+def _fail(message: str) -> int:
+    with suppress(OSError):
+        complain("error", message)
+    drop_unwritten_output()
+    return 2
 
 
 def _parser(wanted: str) -> argparse.ArgumentParser:
@@ -71,6 +93,7 @@ def _parser(wanted: str) -> argparse.ArgumentParser:
         # Only the command that runs is imported, with the libraries that it needs.
         if name == wanted:
             module = import_module(f"graphtools.cli.{name.replace('-', '_')}")
+            warn_of_repeats(command)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser

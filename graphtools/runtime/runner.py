@@ -5,17 +5,16 @@ from __future__ import annotations
 import ctypes
 import os
 import re
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import ml_dtypes
 import numpy
 
-from graphtools.errors import FormatError, GraphToolsError
+from graphtools.errors import FormatError, GraphToolsError, StorageError
 from graphtools.formats import onnx
+from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
 from graphtools.model import Descriptor, Graph
 from graphtools.model.dtypes import BITS
 from graphtools.runtime.values import Values
@@ -58,14 +57,14 @@ class Runner:
         self._options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         if not optimised:
             self._options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self._folder = tempfile.TemporaryDirectory(prefix="graphtools-", ignore_cleanup_errors=True)
-        self._path = Path(self._folder.name, "model.onnx")
+        self._folder = Scratch()
+        self._path = self._folder.path / "model.onnx"
         self._has_drawn = False
         try:
-            with as_cannot_run():
+            with as_cannot_run(), writing_scratch():
                 self._is_random = onnx.write_runnable(graph, self._path, keep_shapes=keep_shapes, rounded=rounded)
                 self._session = self._load()
-        except CannotRun:
+        except GraphToolsError:
             self.close()
             raise
         self.outputs: list[Descriptor] = list(map(_descriptor, self._session.get_outputs()))
@@ -98,7 +97,7 @@ class Runner:
 
     def close(self) -> None:
         self._session = None
-        self._folder.cleanup()
+        self._folder.close()
 
     def __enter__(self) -> Runner:
         return self
@@ -126,6 +125,8 @@ def first_runs(runner: Runner, trials: Iterable[Values], most: int) -> list[tupl
 def as_cannot_run() -> Iterator[None]:
     try:
         yield
+    except StorageError:  # it must not pass for a fault of the model or of a cut
+        raise
     except FormatError as error:
         raise CannotRun(str(error)) from error
     except Exception as error:  # onnxruntime's errors share no base class

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas
 
 from graphtools.errors import FormatError
-from graphtools.formats.saving.writing import staged
+from graphtools.formats.saving.staging import staged
 from graphtools.tables import to_csv
 
 

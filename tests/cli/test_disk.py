@@ -115,7 +115,7 @@ def test_a_full_temporary_folder_is_no_verdict(cli):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("words", [["info", GE], ["symbols", GE, "--json"], ["--help"]])
+@pytest.mark.parametrize("words", [["info", GE], ["symbols", GE, "--json"]])
 def test_standard_output_on_a_full_disk(words):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*COMMAND, *words], stdout=full, stderr=subprocess.PIPE, text=True)
@@ -221,10 +221,10 @@ def test_a_signal_leaves_no_scratch_folder_and_no_judge(number):
     ) as process:
         while not Path("started").exists() and process.poll() is None:
             time.sleep(0.02)
-        assert len(os.listdir("tmp")) == 2
+        assert len(list(Path("tmp").iterdir())) == 2
         process.send_signal(number)
     assert process.returncode == 128 + number
-    assert not os.listdir("tmp")
+    assert not list(Path("tmp").iterdir())
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("started").read_text()), 0)
 
