@@ -19,7 +19,6 @@ from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_s
 DEFAULT_TIMEOUT = 600.0
 _CANNOT_TELL = 125
 _TAIL_BYTES = 300
-_ROOM_BYTES = 2**16
 
 
 def command_judge(
@@ -50,7 +49,7 @@ def command_judge(
             path = probe.save(folder, feeds, run=run)
             code = _run([word.replace("{}", str(path)) for word in words], output, timeout)
             if code != 0:  # a judge that cannot write fails whatever the probe is
-                require_room(folder, _ROOM_BYTES)
+                require_room(folder)
             if code is None:
                 return Judgement(on_timeout, f"stopped after {timeout:g} s")
             if code == 0:

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from typing import TextIO
 
 _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -17,7 +18,9 @@ def exit_on_signals() -> None:
 
 def _exit(number: int, _: object) -> None:
     if callable(on_term := signal.getsignal(signal.SIGTERM)) and on_term is not _exit:
-        on_term(signal.SIGTERM, None)  # the page's server has its own way to stop
+        # The page's server has its own way to stop, which starts by printing to a terminal that is now gone.
+        _discard(sys.stdout)
+        on_term(signal.SIGTERM, None)
         return
     for each in _ENDING:  # a closing terminal sends two, and the second must not cut the cleaning short
         signal.signal(each, signal.SIG_IGN)
@@ -30,5 +33,9 @@ def drop_unwritten_output() -> None:
         try:
             stream.flush()
         except OSError:
-            with suppress(OSError):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            _discard(stream)
+
+
+def _discard(stream: TextIO) -> None:
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,12 +1,11 @@
 """The model that onnxruntime's optimiser makes of an ONNX model."""
 
-import tempfile
 import weakref
 from dataclasses import replace
-from pathlib import Path
 
 from graphtools.errors import GraphToolsError, listing
 from graphtools.formats import load, onnx
+from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
 from graphtools.model import Graph
 from graphtools.runtime.runner import as_cannot_run, onnxruntime  # type: ignore[attr-defined]  # with telemetry off
 
@@ -36,17 +35,21 @@ def optimised(graph: Graph, level: str = "all") -> Graph:
         raise GraphToolsError(f"the optimiser has no level {level!r}. Choose from {listing(LEVELS)}.")
     if not graph.traits.can_run:
         raise GraphToolsError(f"only an ONNX model can be optimised, and this is {graph.format}.")
-    folder = tempfile.TemporaryDirectory(prefix="graphtools-", ignore_cleanup_errors=True)
-    result = Path(folder.name, f"{_WORD}.onnx")
+    folder = Scratch()
+    result = folder.path / f"{_WORD}.onnx"
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.optimized_model_filepath = 4, str(result)
     options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, _LEVELS[level])
-    with as_cannot_run(), tempfile.TemporaryDirectory(dir=folder.name) as scratch:
-        onnx.write(graph, given := Path(scratch, "model.onnx"))
+    with as_cannot_run(), writing_scratch(), Scratch(folder.path) as scratch:
+        onnx.write(graph, given := scratch / "model.onnx")
         if onnx.weight_file(given).exists():  # then the result may not fit in one file either
             key = "session.optimized_model_external_initializers_file_name"
             options.add_session_config_entry(key, onnx.weight_file(result).name)
-        onnxruntime.InferenceSession(given, options, ["CPUExecutionProvider"], enable_fallback=0)
+        try:
+            onnxruntime.InferenceSession(given, options, ["CPUExecutionProvider"], enable_fallback=0)
+        except Exception:  # its words for a full disk are "Protobuf serialization failed"
+            require_room(scratch)
+            raise
     made = replace(load(result), name=graph.name)
-    weakref.finalize(made, folder.cleanup)  # its weights stay in the folder
+    weakref.finalize(made, folder.close)  # its weights stay in the folder
     return made

@@ -71,6 +71,8 @@ WRITERS = {
     "slice": ["slice", GE, "--cut", "stem/relu", "--out", "out"],
     "chain": ["chain", GE, "--parts", 3, "--out", "out"],
     "boundary": ["verify", ONNX, "--cut", "hidden", "--save-boundary", "out/x.npz"],
+    "csv": ["diff", GE, GE, "--csv", "out/x.csv"],
+    "optimised": ["diff", ONNX, "optimized", "--save", "out/x.onnx"],
     "report": ["bisect", GE, "--check", REJECTS_POOL, "--out", "out"],
     "session": ["bisect", GE, "--check", REJECTS_POOL, "--session", "out/x.json"],
 }
@@ -78,7 +80,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("words", WRITERS.values(), ids=WRITERS)
 def test_a_write_that_fails_at_its_last_byte_leaves_the_earlier_files(cli, words):
-    assert cli(*words).code == 0
+    assert cli(*words).code < 2
     before = contents()
     with files_up_to(max(len(data or b"") for data in before.values()) - 1):
         outcome = cli(*words)
@@ -146,6 +148,8 @@ def air_with_weights(monkeypatch, path):
         "convert packed.json packed.json",
         "simulate flow.json --expand flow.json",
         "simulate flow.json --trace trace.txt --expand trace.txt",
+        "diff classifier.onnx optimized --save classifier.onnx",
+        "diff orig.onnx optimized --save model.onnx",
         "map-ops loop.pbtxt --library library.json --out library.json",
         "verify classifier.onnx --cut hidden --inputs x.npz --save-boundary x.npz",
     ],

@@ -16,7 +16,7 @@ from graphtools.model import Graph
 class Ledger:
     sources: dict[Path, Path | None] = field(default_factory=dict)
     """Each file that was read. A weight file has the model that names it."""
-    loaded: weakref.WeakSet[Graph] = field(default_factory=weakref.WeakSet)
+    loaded: list[weakref.ref[Graph]] = field(default_factory=list)
     """The graphs just as they were read. Any other graph is made from them."""
     warnings: list[str] = field(default_factory=list)
     """About files that a write has left alone."""
@@ -44,10 +44,10 @@ def note_source(file: Path, model: Path | None = None) -> None:
 
 def note_loaded(graph: Graph) -> None:
     if ledger := _current.get():
-        ledger.loaded.add(graph)
+        ledger.loaded.append(weakref.ref(graph))
 
 
 def is_derived(graph: Graph) -> bool:
     """Whether the job has read graphs, and this is none of them."""
     ledger = _current.get()
-    return bool(ledger and ledger.loaded and graph not in ledger.loaded)
+    return bool(ledger and ledger.loaded and all(each() is not graph for each in ledger.loaded))

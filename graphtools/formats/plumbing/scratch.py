@@ -56,7 +56,7 @@ def writing_scratch() -> Iterator[None]:
         ) from error
 
 
-def require_room(folder: Path, size: int) -> None:
+def require_room(folder: Path, size: int = 2**16) -> None:
     """For the files of another program, which may not tell that its write failed."""
     with writing_scratch(), tempfile.TemporaryFile(dir=folder) as trial:
         trial.write(bytes(size))

@@ -117,7 +117,7 @@ def test_a_field_of_a_later_release_is_warned_of(text):
 def test_broken_files_are_refused(text, tmp_path):
     with pytest.raises(FormatError, match=r"node 1 \('b'\) has no op"):
         text('node { name: "a" op: "NoOp" } node { name: "b" }')
-    with pytest.raises(LimitError, match="ports a node"):
+    with pytest.raises(LimitError, match="unused ports"):
         text('node { name: "a" op: "Split" attr { key: "num_split" value { i: 99999999999 } } }')
     (tmp_path / "short.pb").write_bytes(WRITTEN.read_bytes()[:700])
     with pytest.raises(FormatError, match="cut short"):
