@@ -13,6 +13,7 @@ from graphtools.bisection.search import Bisection, Judge, Judgement, Verdict, as
 from graphtools.bisection.steps import steps
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Descriptor, Graph, Port, topology
+from graphtools.model.inferred import produced_at
 from graphtools.model.ports import tensor_name
 from graphtools.slicing.node_sets import SOURCES, entering, leaving, region_of, with_sources
 
@@ -69,7 +70,7 @@ class Part(Probe):
         return self.graph
 
     def _describe(self, port: Port) -> Descriptor:
-        return self.values.describe(port) if self.values else self.source.node(port.node).output_desc(port.number)
+        return self.values.describe(port) if self.values else produced_at(self.source, port)
 
 
 @dataclass(frozen=True, eq=False)

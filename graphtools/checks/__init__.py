@@ -6,9 +6,11 @@ from graphtools.builder.checks import atb_findings
 from graphtools.checks.wiring import wiring_findings
 from graphtools.dataflow.checks import dataflow_findings
 from graphtools.model import Finding, Graph, Severity, per_graph, scopes
+from graphtools.slicing import Slice
+from graphtools.slicing.inherited import as_inherited
 from graphtools.symbols import find_symbols
 
-__all__ = ["check_graph"]
+__all__ = ["check_graph", "rule_errors", "with_rule_errors"]
 
 
 @per_graph
@@ -27,3 +29,24 @@ def check_graph(graph: Graph) -> tuple[Finding, ...]:
         *dataflow_findings(graph),
     ]
     return tuple(sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity)))
+
+
+@per_graph
+def rule_errors(graph: Graph) -> tuple[Finding, ...]:
+    """The errors that ATB's and dataflow's own rules find, as warnings about a cut. A cut knows the others itself.
+
+    >>> rule_errors(Graph())
+    ()
+    """
+    return as_inherited([*atb_findings(graph), *dataflow_findings(graph)])
+
+
+def with_rule_errors(cut: Slice) -> Slice:
+    """The cut with a warning for each of the `rule_errors` of its graph.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> with_rule_errors(slice_graph(load_sample("residual_network"), "block1/conv1")).warnings
+    ()
+    """
+    errors = [error for error in rule_errors(cut.graph) if error not in cut.notes]
+    return cut.with_descriptors({}, errors) if errors else cut

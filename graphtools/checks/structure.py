@@ -4,10 +4,11 @@ It shares nothing with the slicer but the model's classes, so that one bug canno
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from graphtools.checks.borders import border_problems, outer_constant_problems, unreported_faults
 from graphtools.model import Graph, Node, Port, Tensor
 
 _INPUTS = ("Data", "RefData", "AippData", "AnnData")
@@ -17,19 +18,28 @@ _EDGE_BOOKKEEPING = {"_src_out_peer_index_for_ge_txt_load"}
 _Translate = Callable[[Port], Port | None]
 
 
-def verify_structure(original: Graph, sliced: Graph, remaining: Graph | None, mapping: Mapping[str, Any]) -> list[str]:
+def verify_structure(
+    original: Graph,
+    sliced: Graph,
+    remaining: Graph | None,
+    mapping: Mapping[str, Any],
+    *,
+    nesting: Sequence[Graph] = (),
+) -> list[str]:
     """Every way in which the stitched halves differ from the original; empty if the cut is sound.
 
-    `mapping` is the content of `io_mapping.json`.
+    `mapping` is the content of `io_mapping.json`. Where `original` stands for a subgraph, `nesting` holds the
+    graphs of the file from the root down to that subgraph.
 
     >>> from graphtools import load_sample, slice_graph
     >>> cut = slice_graph(load_sample("residual_network"), "block1/conv1")
     >>> verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
     []
     """
+    problems = [*outer_constant_problems(original, nesting), *unreported_faults(original, mapping)]
     if remaining is None:
-        return list(_graph_differences(original, sliced, lambda port: port))
-    return list(_stitching_problems(original, sliced, remaining, mapping))
+        return [*problems, *_graph_differences(original, sliced, lambda port: port)]
+    return [*problems, *_stitching_problems(original, sliced, remaining, mapping)]
 
 
 def _stitching_problems(original: Graph, sliced: Graph, remaining: Graph, mapping: Mapping[str, Any]) -> Iterator[str]:
@@ -57,6 +67,12 @@ def _stitching_problems(original: Graph, sliced: Graph, remaining: Graph, mappin
             source = sent.get(entries[port.node].attrs.get("index")) if port.number == 0 else None
             return source and from_first(source)
         return port if port.node in second or port.node not in names else None
+
+    yield from border_problems(original, exits[0], entries, mapping["links"])
+    if listed_outputs := _listed_outputs(original):
+        added = [second.pop(name) for name, node in list(second.items()) if node.type == "NetOutput"]
+        if [str(port and from_second(port)) for node in added for port in node.inputs] != listed_outputs:
+            yield f"the remaining graph does not give the graph's outputs, {', '.join(listed_outputs)}"
 
     finished_first = {*exits[0].control_inputs, *(port.node for port in exits[0].inputs if port)}
     if unknown := finished_first.difference(first):
@@ -89,6 +105,13 @@ def _stitching_problems(original: Graph, sliced: Graph, remaining: Graph, mappin
         yield f"the mapping lists a control edge from {source!r} to {target!r} that does not cross the cut"
     for name in sorted(copied - (first.keys() & second.keys())):
         yield f"the mapping lists {name!r} as copied, but it is not in both halves"
+
+
+def _listed_outputs(graph: Graph) -> list[str]:
+    listed = graph.extras.get("ge.output")
+    if not isinstance(listed, list) or any(node.type == "NetOutput" for node in graph.nodes):
+        return []
+    return [entry for entry in map(str, listed) if entry.rpartition(":")[2].isdecimal() and ":" in entry]
 
 
 def _link_problems(exit_node: Node, entries: dict[str, Node], second: dict[str, Node], links: Any) -> Iterator[str]:

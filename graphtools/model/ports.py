@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from graphtools.model.graph import Graph, Node, Port
+from graphtools.model.topology import topology
 from graphtools.model.values import Descriptor, LazyDescriptors
+from graphtools.vocabulary import ops
 
 VIEW_OF = "_view_of"
 """On an input descriptor: the consumer reads a reshaped view, so the shape differs on purpose."""
@@ -39,6 +41,19 @@ def tensor_name(graph: Graph, port: Port) -> str:
     """What users call the value at an output port: its own name in ONNX, `node:port` elsewhere."""
     names = tensor_names(graph.node(port.node)) if graph.traits.names_tensors else ()
     return (names[port.number] if port.number < len(names) else "") or str(port)
+
+
+def listed_outputs(graph: Graph) -> tuple[Port, ...]:
+    """The outputs of a GE graph that has no NetOutput yet, and names them in its `output` list instead.
+
+    >>> listed_outputs(Graph("g", (Node("x", "Data"),), extras={"ge.output": ["x:0"]}))
+    (Port(node='x', number=0),)
+    """
+    listed = graph.extras.get("ge.output")
+    if not isinstance(listed, list) or topology(graph).of_type([ops.NET_OUTPUT, ops.INNER_NET_OUTPUT]):
+        return ()
+    entries = (str(entry).rpartition(":") for entry in listed)
+    return tuple(Port(name, int(number)) for name, _, number in entries if name and number.isdecimal())
 
 
 def disagreements(produced: Descriptor, consumed: Descriptor) -> list[str]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.model.graph import Graph, Node, Port, per_graph
+from graphtools.model.inferred import produced_at
 from graphtools.model.names import NameAllocator
 from graphtools.model.topology import outside_reads, redirect
 from graphtools.model.values import int_attr
@@ -76,7 +78,7 @@ def scopes(graph: Graph) -> tuple[Scope, ...]:
             ]
         )
     uses = Counter(place[0].name for place in places)
-    labels = NameAllocator(name for name, count in uses.items() if count == 1)
+    labels = NameAllocator(name for name, times in uses.items() if times == 1)
     found: list[Scope] = []
     for child, parent_number, position, slot in places:
         parent = None if parent_number is None else found[parent_number]
@@ -112,29 +114,36 @@ def find_scope(graph: Graph, label: str | None) -> Scope:
 
 
 def standalone(root: Graph, scope: Scope) -> Graph:
-    """A subgraph as a graph of its own: ordinary borders, and a Data for each value read from outside.
+    """A subgraph as a graph of its own: ordinary borders, and a node for each value read from outside.
 
-    Its nodes keep their positions; the new Data nodes follow them, in the order of `scope.borrowed`.
+    Outer constants and variables are copied in, and any other value becomes a Data.
+    Its nodes keep their positions; the new nodes follow them, in the order of `scope.borrowed`.
 
     >>> body = Graph("body", (Node("y", "Relu", (Port("x"),)),))
     >>> root = Graph("g", (Node("x", "Const"), Node("call", "Call", subgraphs=(body,))))
     >>> print(standalone(root, find_scope(root, "body")))
     graph body
       y = Relu(x:0)
-      x = Data()
+      x = Const()
     """
     graph = scope.graph
     dangling = [port.node for port in outside_reads(graph) if not scope.resolve(port.node)]
     names = NameAllocator([*dangling, *(name for inner in scopes(graph) for name in inner.graph.positions)])
     nodes = [replace(n, type=_ORDINARY[n.type]) if n.type in _ORDINARY else n for n in graph.nodes]
     indexes = [int_attr(node.attrs, "index") or 0 for node in nodes if node.type in ops.GRAPH_INPUTS]
-    first_free = max([len(indexes), *(index + 1 for index in indexes)])
+    free_indexes = count(max([len(indexes), *(index + 1 for index in indexes)]))
     moved: dict[Port, Port] = {}
     for outer, position, number in scope.borrowed:
         producer = outer.graph.nodes[position]
-        name, index = names.take(producer.name), first_free + len(moved)
-        nodes.append(Node(name, ops.DATA, attrs={"index": index}, outputs=(producer.output_desc(number),)))
-        moved[Port(producer.name, number)] = Port(name)
+        name, source = names.take(producer.name), Port(producer.name, number)
+        if producer.type in ops.COPYABLE and number == 0:
+            nodes.append(replace(producer, name=name, inputs=(None,) * len(producer.inputs), control_inputs=()))
+        else:
+            # An ONNX input may have a default value.
+            keys = ("value", "sparse_value") if producer.type == ops.DATA else ()
+            attrs = {"index": next(free_indexes), **{key: producer.attrs[key] for key in keys if key in producer.attrs}}
+            nodes.append(Node(name, ops.DATA, attrs=attrs, outputs=(produced_at(outer.graph, source),)))
+        moved[source] = Port(name)
     # Redirect before the new nodes join, while their names still count as outside.
     own = redirect(replace(graph, nodes=tuple(nodes[: len(graph.nodes)])), moved).nodes
     return replace(

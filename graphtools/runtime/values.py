@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy
 
+from graphtools.model import Descriptor
+
 Values = dict[str, Any]
 """By tensor name: an array, a list for a sequence, a dict for a map, or None for an empty optional."""
 
@@ -18,7 +20,8 @@ def arrays_in(value: Any) -> list[Any]:
 
 
 def bytes_in(value: Any) -> int:
-    return sum(array.nbytes for array in arrays_in(value))
+    """As they are stored and sent: numpy gives a 4-bit number a byte of its own, but a tensor packs them."""
+    return sum(Descriptor(dtype=each.dtype.name, shape=each.shape).nbytes or each.nbytes for each in arrays_in(value))
 
 
 def is_text(array: Any) -> bool:

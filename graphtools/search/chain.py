@@ -8,15 +8,17 @@ from functools import cached_property
 from itertools import compress
 from typing import Any
 
+from graphtools.checks import rule_errors
 from graphtools.checks.structure import verify_structure
 from graphtools.formats import with_export_warnings
 from graphtools.model import Descriptor, Finding, Graph, Port, topology
-from graphtools.model.ports import tensor_name
+from graphtools.model.ports import listed_outputs, tensor_name
 from graphtools.search.cost import Cost
 from graphtools.search.sizes import Sizes
 from graphtools.search.tensors import tensor_uses
 from graphtools.search.walk import boundary_names
 from graphtools.slicing import Slice, slice_flagged
+from graphtools.slicing.inherited import inherited_faults
 from graphtools.slicing.weights import weight_bytes
 from graphtools.vocabulary import ops
 
@@ -55,7 +57,7 @@ class Chain:
         steps = (with_export_warnings(joint.step) for joint in self.joints)
         # A weight that one run of pieces does not read may have a copy in another: only the first cut can tell.
         found = (w for step in steps for w in step.warnings if w.rule != "left-out" or step.graph is self.graph)
-        return tuple(dict.fromkeys((*self.notes, *found)))
+        return tuple(dict.fromkeys((*inherited_faults(self.graph), *rule_errors(self.graph), *self.notes, *found)))
 
     @property
     def weights(self) -> list[int]:
@@ -123,7 +125,7 @@ def build_chain(sizes: Sizes, numbers: Sequence[int], reasons: Sequence[str], no
         entries = {Port(node.name): at for node, at in zip(step.remaining.nodes, sources.values(), strict=False)}
         rest = (number for number, is_sliced in zip(own, step.chosen, strict=True) if not is_sliced)
         inserted = [middle + 1] * len(sources) + [high] * len(step.boundary.copied)
-        divide(step.remaining, [*inserted, *rest], entries, middle + 1, high)
+        divide(step.remaining, [*inserted, *rest, *([high] if listed_outputs(part) else ())], entries, middle + 1, high)
 
     divide(graph, numbers, {}, 0, last)
     return Chain(

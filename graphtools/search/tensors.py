@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphtools.model import Descriptor, Graph, Port, per_graph, reads
+from graphtools.model.inferred import produced_at
 from graphtools.slicing.stages import expected_by
 from graphtools.vocabulary import ops
 
@@ -25,7 +26,7 @@ def tensor_uses(graph: Graph) -> dict[Port, TensorUse]:
             producer = graph.positions.get(port.node) if port else None
             if port is None or producer is None or graph.nodes[producer].type in ops.COPYABLE:
                 continue
-            use = found.get(port) or TensorUse(producer, [], graph.nodes[producer].output_desc(port.number))
+            use = found.get(port) or TensorUse(producer, [], produced_at(graph, port))
             known = use.descriptor
             if known.dtype is None or known.shape is None:
                 read = expected_by(graph, Port(node.name, number))

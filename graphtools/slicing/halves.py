@@ -3,6 +3,8 @@
 from itertools import compress
 
 from graphtools.model import Graph
+from graphtools.model.inferred import produced_at
+from graphtools.model.ports import listed_outputs
 from graphtools.model.values import BLANK
 from graphtools.slicing.region import NewInput, Region
 from graphtools.slicing.stages import Boundary
@@ -20,7 +22,8 @@ def sliced_region(graph: Graph, chosen: bytes, boundary: Boundary) -> Region:
 
 
 def remaining_region(graph: Graph, chosen: bytes, boundary: Boundary) -> Region:
-    """The other nodes, with a new Data for each crossing."""
+    """The other nodes, with a new Data for each crossing, and a NetOutput if the graph only lists its outputs."""
+    listed = listed_outputs(graph)
     return Region(
         graph,
         members=[position for position, is_sliced in enumerate(chosen) if not is_sliced],
@@ -30,4 +33,6 @@ def remaining_region(graph: Graph, chosen: bytes, boundary: Boundary) -> Region:
         ],
         copied=boundary.copied,
         dropped_control=boundary.control,
+        outputs=listed or None,
+        described={port: produced_at(graph, port) for port in listed},
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from graphtools.model import Descriptor, Graph, Port, per_graph, reads, topology
+from graphtools.model.inferred import produced_at
 from graphtools.slicing.region import NewInput, Region, inner_names
 from graphtools.slicing.stages import edges_into, map_boundary
 from graphtools.vocabulary import ops
@@ -89,7 +90,7 @@ def with_loose_ends(region: Region, chosen: bytes) -> Region:
     return replace(
         region,
         outputs=(*outputs, *added),
-        described={**region.described, **{port: graph.node(port.node).output_desc(port.number) for port in added}},
+        described={**region.described, **{port: produced_at(graph, port) for port in added}},
         awaited=(*region.awaited, *(name for name, ports in ends.items() if not ports)),
     )
 

@@ -9,10 +9,12 @@ from typing import Any
 
 from graphtools.errors import SliceError
 from graphtools.model import Descriptor, Finding, Graph, Port, Scope, find_scope, per_graph, standalone, topology
-from graphtools.model.ports import tensor_name
+from graphtools.model.inferred import produced_at
+from graphtools.model.ports import listed_outputs, tensor_name
 from graphtools.slicing.choose import choose, require_closed, require_unique_names
 from graphtools.slicing.halves import remaining_region, sliced_region
 from graphtools.slicing.hazards import cut_warnings
+from graphtools.slicing.inherited import inherited_faults
 from graphtools.slicing.stages import STAGES, Boundary, Stage, run_stages
 from graphtools.symbols import Endpoint, RuleSet, find_symbols, format_symbol
 from graphtools.vocabulary import ops
@@ -78,22 +80,33 @@ class Slice:
     @cached_property
     def links(self) -> tuple[Link, ...]:
         output_indexes = {port: index for index, port in enumerate(self.boundary.outputs)}
+        results = self._listed_results()
         return tuple(
             Link(
                 output_index=output_indexes[source],
                 input_index=input_index,
                 source=source,
                 tensor=tensor_name(self.graph, source),
-                consumers=consumers,
+                consumers=(*consumers, *results.get(input_index, ())),
                 descriptor=self._descriptor(source),
                 symbol=self.symbol(source),
             )
             for input_index, (source, consumers) in enumerate(self.boundary.feeds)
         )
 
+    def _listed_results(self) -> dict[int, list[Port]]:
+        """By input index, the inputs of the NetOutput that the remaining graph gets in place of an `output` list."""
+        results: dict[int, list[Port]] = {}
+        if (listed := listed_outputs(self.graph)) and self.remaining:
+            indexes = {source: index for index, (source, _) in enumerate(self.boundary.feeds)}
+            for number, port in enumerate(listed):
+                if port in indexes:
+                    results.setdefault(indexes[port], []).append(Port(self.remaining.nodes[-1].name, number))
+        return results
+
     def _descriptor(self, source: Port) -> Descriptor:
         """The producer's view of a crossing tensor, with its gaps filled from the consumer's."""
-        produced = self.boundary.produced.get(source) or self.graph.node(source.node).output_desc(source.number)
+        produced = self.boundary.produced.get(source) or produced_at(self.graph, source)
         if produced.dtype and produced.shape is not None:
             return produced
         consumed = self.boundary.consumed.get(source, produced)
@@ -104,7 +117,7 @@ class Slice:
         """The symbol that an output of the cut graph has in the original file."""
         symbols = find_symbols(self.root, rules, strict=False)
         scope, position, number = self.scope, self.graph.positions[source.node], source.number
-        if position >= len(scope.graph.nodes):  # a Data that stands for a value of an enclosing graph
+        if position >= len(scope.graph.nodes):  # a node that stands for a value of an enclosing graph
             scope, position, number = scope.borrowed[position - len(scope.graph.nodes)]
         return symbols.symbol(Endpoint(symbols.ids.ids[scope][position], number, "out"))
 
@@ -121,7 +134,7 @@ class Slice:
 
     @cached_property
     def warnings(self) -> tuple[Finding, ...]:
-        return (*cut_warnings(self.graph, self.chosen, self.boundary), *self.notes)
+        return (*inherited_faults(self.graph), *cut_warnings(self.graph, self.chosen, self.boundary), *self.notes)
 
     @cached_property
     def crossing_bytes(self) -> int:

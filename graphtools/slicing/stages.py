@@ -15,7 +15,8 @@ from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
-from graphtools.model.ports import VIEW_OF
+from graphtools.model.inferred import produced_at, unless_default
+from graphtools.model.ports import VIEW_OF, listed_outputs
 from graphtools.model.values import BLANK
 from graphtools.vocabulary import ops
 
@@ -24,7 +25,10 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
 class Crossing(NamedTuple):
-    """An output of the sliced graph, and the inputs beyond the cut that read it. It becomes one Data there."""
+    """An output of the sliced graph, and the inputs beyond the cut that read it. It becomes one Data there.
+
+    One that only the graph's `output` list asks for has no consumers.
+    """
 
     source: Port
     consumers: tuple[Port, ...]
@@ -61,8 +65,11 @@ def map_boundary(graph: Graph, chosen: bytes) -> Boundary:
     # In name order, so that only the sources are left to sort.
     in_name_order = sorted((graph.nodes[position] for position in readers), key=attrgetter("name"))
     consumers, control = edges_into(graph, in_name_order, chosen.__getitem__)
-    feeds = tuple(Crossing(source, (consumer,)) for source in sorted(consumers) for consumer in consumers[source])
-    return Boundary(feeds=feeds, control=tuple(sorted(control)))
+    feeds = [Crossing(source, (consumer,)) for source in sorted(consumers) for consumer in consumers[source]]
+    listed = {port for port in listed_outputs(graph) if port.node in graph.positions} if 0 in chosen else set()
+    if early := [Crossing(port, ()) for port in listed if chosen[graph.positions[port.node]]]:
+        feeds = sorted([*feeds, *early], key=attrgetter("source"))
+    return Boundary(feeds=tuple(feeds), control=tuple(sorted(control)))
 
 
 def edges_into(
@@ -101,8 +108,8 @@ def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 4: outputs take the producer's descriptor; inputs the first consumer's, else the producer's."""
     produced, consumed = {}, {}
     for source, consumers in boundary.feeds:
-        produced[source] = given = graph.node(source.node).output_desc(source.number)
-        expected = expected_by(graph, consumers[0])
+        produced[source] = given = produced_at(graph, source)
+        expected = expected_by(graph, consumers[0]) if consumers else BLANK
         # A consumer that reads a reshaped view still has to be given the tensor itself.
         consumed[source] = given if expected.is_blank or VIEW_OF in expected.attrs else expected
     return replace(boundary, produced=produced, consumed=consumed)
@@ -111,7 +118,9 @@ def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:
 def expected_by(graph: Graph, consumer: Port) -> Descriptor:
     """The descriptor of an input. What a subgraph reads from outside is numbered after the inputs, and has none."""
     node = graph.node(consumer.node)
-    return node.input_desc(consumer.number) if consumer.number < len(node.inputs) else BLANK
+    return (
+        unless_default(graph, node, node.input_desc(consumer.number)) if consumer.number < len(node.inputs) else BLANK
+    )
 
 
 def run_stages(graph: Graph, chosen: bytes, last: Stage) -> Boundary:

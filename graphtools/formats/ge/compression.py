@@ -58,6 +58,9 @@ class _Tables:
             if not 0 <= number < len(self._names):
                 raise FormatError(f"attribute number {number} is past the table of {len(self._names)} names.")
             name = self._names[number]
+            if name != key and name in attrs:  # written after the compression, so the plain one is current
+                del attrs[key]
+                continue
             if name != key:
                 attrs[name].CopyFrom(attrs[key])
                 del attrs[key]

@@ -1,0 +1,85 @@
+"""The real values inside a model: of any tensor, and of what a subgraph is given."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy
+
+from graphtools.errors import GraphToolsError
+from graphtools.formats.data.arrays import gathered
+from graphtools.model import Descriptor, Graph, Node, Port, Scope, topology
+from graphtools.model.ports import tensor_name
+from graphtools.model.values import int_attr
+from graphtools.runtime.feeds import fit_feeds
+from graphtools.runtime.runner import Runner
+from graphtools.runtime.values import Values
+from graphtools.slicing import cut_target
+from graphtools.slicing.node_sets import needed, region_of
+from graphtools.vocabulary import ops
+
+
+def values_at(graph: Graph, ports: Sequence[Port], feeds: Values) -> Values:
+    """The values of these outputs, by tensor name. Only the nodes that compute them run. Raises `CannotRun`."""
+    names = {port: tensor_name(graph, port) for port in ports}
+    values = {name: feeds[name] for name in names.values() if name in feeds}
+    if wanted := [port for port, name in names.items() if name not in values]:
+        part = region_of(graph, needed(graph, wanted, ()), wanted, lambda port: Descriptor(names[port])).build()
+        with Runner(part, keep_shapes=False) as runner:
+            values |= runner.run({name: feeds[name] for name in _inputs(part) if name in feeds})
+    return {name: values[name] for name in names.values()}
+
+
+def subgraph_feeds(root: Graph, scope: Scope, feeds: Mapping[str, Any]) -> Values:
+    """Feeds for a subgraph that is cut as a graph of its own: its own as they are, or else worked out from the model's.
+
+    The model runs as far as the subgraph. It must take that branch; the body of a Loop gets its first turn's values.
+
+    >>> from graphtools import load_sample
+    >>> from graphtools.model import find_scope
+    >>> model = load_sample("text_classifier")
+    >>> list(subgraph_feeds(model, find_scope(model, None), {"ids": numpy.ones((1, 2), "int64")}))
+    ['ids']
+    """
+    target = cut_target(root, scope)
+    own, outermost = _inputs(target), _inputs(root)
+    given = gathered(feeds, {name for name in (*own, *outermost) if f"{name}[0]" in feeds}).keys()
+    is_complete = all(name in given or "value" in node.attrs for name, node in own.items())
+    if not scope.parent or (is_complete and given <= own.keys()) or given & (own.keys() - outermost.keys()):
+        return fit_feeds(target, feeds)
+    values = fit_feeds(root, feeds)
+    for outer, inner in pairwise(scope.lineage):
+        values = _passed_in(cut_target(root, outer), inner, cut_target(root, inner), values)
+    return values
+
+
+def _passed_in(outer: Graph, scope: Scope, inner: Graph, feeds: Values) -> Values:
+    owner = outer.nodes[scope.owner_position]
+    if owner.type not in ("If", "Loop"):
+        raise GraphToolsError(
+            f"the model's inputs cannot be followed into the {owner.type} {owner.name!r}."
+            f" Give the inputs of {scope.label!r} itself."
+        )
+    made = {each.name: Port(node.name, n) for node in outer.nodes for n, each in enumerate(node.outputs)}
+    borrowed = [name for name, node in _inputs(inner).items() if node.name not in scope.graph.positions]
+    values = values_at(outer, [*filter(None, owner.inputs), *(made[name] for name in borrowed)], feeds)
+    operands = [values[tensor_name(outer, port)] if port else None for port in owner.inputs]
+    if owner.type == "If":
+        branches = owner.extras["onnx.subgraphs"]
+        is_then = isinstance(branches, list) and branches[scope.slot] == "then_branch"
+        is_entered, arguments = bool(numpy.all(operands[0])) == is_then, []
+    else:
+        is_entered = all(each is None or numpy.all(each > 0) for each in operands[:2])
+        arguments = [numpy.array(0, "int64"), numpy.array(True), *operands[2:]]
+    if not is_entered:
+        raise GraphToolsError(
+            f"on the inputs given, {owner.name!r} does not run {scope.label!r}."
+            " Give inputs on which it does, or the subgraph's own."
+        )
+    return dict(zip(_inputs(scope.graph), arguments, strict=False)) | {name: values[name] for name in borrowed}
+
+
+def _inputs(graph: Graph) -> dict[str, Node]:
+    """By tensor name, in their order."""
+    nodes = [graph.nodes[position] for position in topology(graph).of_type([ops.DATA])]
+    return {node.output_desc(0).name: node for node in sorted(nodes, key=lambda n: int_attr(n.attrs, "index") or 0)}
