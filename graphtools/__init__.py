@@ -16,7 +16,7 @@ from graphtools.formats.interop import from_networkx, to_networkx
 from graphtools.formats.opening.samples import list_samples, load_sample
 from graphtools.inspection.summary import summarise
 from graphtools.model import Descriptor, DType, Finding, Graph, Node, Port, Tensor
-from graphtools.slicing import Link, Slice, slice_graph
+from graphtools.slicing import Extraction, Link, Slice, extract, slice_graph
 from graphtools.symbols import Endpoint, Symbols, find_symbols
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "DType",
     "Descriptor",
     "Endpoint",
+    "Extraction",
     "Finding",
     "FormatError",
     "Graph",
@@ -39,6 +40,7 @@ __all__ = [
     "Symbols",
     "Tensor",
     "check_graph",
+    "extract",
     "find_symbols",
     "from_networkx",
     "list_samples",

@@ -9,8 +9,11 @@ from .feeds import make_feeds as make_feeds
 from .files import npz_bytes as npz_bytes
 from .files import read_feeds as read_feeds
 from .files import save_feeds as save_feeds
+from .files import saving_feeds as saving_feeds
 from .inner import subgraph_feeds as subgraph_feeds
 from .recovery import probe_boundary as probe_boundary
+from .regions import recover_border as recover_border
+from .regions import region_inputs as region_inputs
 from .runner import CannotRun as CannotRun
 from .runner import Runner as Runner
 from .verify import NumericReport as NumericReport

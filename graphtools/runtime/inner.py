@@ -11,8 +11,8 @@ from graphtools.formats.data.arrays import gathered
 from graphtools.model import Descriptor, Graph, Node, Port, Scope, topology
 from graphtools.model.ports import tensor_name
 from graphtools.model.values import int_attr
-from graphtools.runtime.feeds import fit_feeds
-from graphtools.runtime.runner import Runner
+from graphtools.runtime.feeds import feeds_to_try, fit_feeds
+from graphtools.runtime.runner import CannotRun, Runner
 from graphtools.runtime.values import Values
 from graphtools.slicing import cut_target
 from graphtools.slicing.node_sets import needed, region_of
@@ -28,6 +28,17 @@ def values_at(graph: Graph, ports: Sequence[Port], feeds: Values) -> Values:
         with Runner(part, keep_shapes=False) as runner:
             values |= runner.run({name: feeds[name] for name in _inputs(part) if name in feeds})
     return {name: values[name] for name in names.values()}
+
+
+def seeded_values_at(root: Graph, scope: Scope, ports: Sequence[Port]) -> Values:
+    """The same, on the first seeded inputs on which the model runs that far."""
+    errors = []
+    for feeds in feeds_to_try(root):
+        try:
+            return values_at(cut_target(root, scope), ports, _followed(root, scope, feeds))
+        except GraphToolsError as error:
+            errors.append(error)
+    raise CannotRun(f"seeded inputs do not get that far: {errors[0]}")
 
 
 def subgraph_feeds(root: Graph, scope: Scope, feeds: Mapping[str, Any]) -> Values:
@@ -47,7 +58,10 @@ def subgraph_feeds(root: Graph, scope: Scope, feeds: Mapping[str, Any]) -> Value
     is_complete = all(name in given or "value" in node.attrs for name, node in own.items())
     if not scope.parent or (is_complete and given <= own.keys()) or given & (own.keys() - outermost.keys()):
         return fit_feeds(target, feeds)
-    values = fit_feeds(root, feeds)
+    return _followed(root, scope, fit_feeds(root, feeds))
+
+
+def _followed(root: Graph, scope: Scope, values: Values) -> Values:
     for outer, inner in pairwise(scope.lineage):
         values = _passed_in(cut_target(root, outer), inner, cut_target(root, inner), values)
     return values

@@ -137,7 +137,8 @@ def _first_sent(graph: Graph, numbers: Sequence[int], count: int) -> list[list[P
     """For each boundary, the tensors that cross it and no earlier one."""
     sent: list[list[Port]] = [[] for _ in range(count)]
     for port, use in tensor_uses(graph).items():
-        if any(numbers[reader] > numbers[use.producer] for reader in use.consumers):
+        last_read = count if use.is_listed else max(numbers[reader] for reader in use.consumers)
+        if last_read > numbers[use.producer]:
             sent[numbers[use.producer]].append(port)
     return sent
 

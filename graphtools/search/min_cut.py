@@ -34,7 +34,7 @@ def _network(sizes: Sizes, vertex: list[int]) -> tuple[Network, list[Cost]]:
     priced, costs, vertices = [], [], SINK + 1 + len(vertex)
     for port, use in tensor_uses(sizes.graph).items():
         own = vertex[use.producer]
-        readers = {vertex[consumer] for consumer in use.consumers} - {own}
+        readers = {*(vertex[consumer] for consumer in use.consumers), *([SINK] if use.is_listed else ())} - {own}
         if not readers or (own == SOURCE and SINK in readers):  # it crosses never, or whatever is chosen
             continue
         if SINK in readers:

@@ -47,7 +47,8 @@ def crossing_profile(graph: Graph, sizes: Sizes | None = None) -> Profile:
     line, costs = walk(graph), sizes_of(graph, sizes).costs
     more_unknown, more_bytes = ([0] * (len(line.blocks) + 1) for _ in range(2))
     for port, use in tensor_uses(graph).items():
-        made, last_read = line.rank[use.producer] + 1, max(line.rank[other] for other in use.consumers) + 1
+        made = line.rank[use.producer] + 1
+        last_read = len(line.blocks) if use.is_listed else max(line.rank[other] for other in use.consumers) + 1
         for changes, amount in zip((more_unknown, more_bytes), costs[port], strict=True):
             changes[made] += amount
             changes[last_read] -= amount

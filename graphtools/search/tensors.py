@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphtools.model import Descriptor, Graph, Port, per_graph, reads
 from graphtools.model.inferred import produced_at
+from graphtools.model.ports import listed_outputs
 from graphtools.slicing.stages import expected_by
 from graphtools.vocabulary import ops
 
@@ -15,6 +16,8 @@ class TensorUse(NamedTuple):
     producer: int
     consumers: list[int]
     descriptor: Descriptor
+    is_listed: bool = False
+    """It is in the `output` list of a graph without a NetOutput, so it crosses every later cut."""
 
 
 @per_graph
@@ -36,4 +39,8 @@ def tensor_uses(graph: Graph) -> dict[Port, TensorUse]:
             if use.consumers[-1:] != [consumer]:
                 use.consumers.append(consumer)
             found[port] = use
+    for port in listed_outputs(graph):
+        if port.node in graph.positions and graph.node(port.node).type not in ops.COPYABLE:
+            use = found.get(port) or TensorUse(graph.positions[port.node], [], produced_at(graph, port))
+            found[port] = use._replace(is_listed=True)
     return found

@@ -1,5 +1,6 @@
 """Binary slicing: one graph into a sliced graph that runs first, a remaining graph, and an IO mapping."""
 
+from graphtools.slicing.extraction import Extraction, extract
 from graphtools.slicing.result import Link, Slice, cut_target, slice_flagged, slice_graph
 from graphtools.slicing.stages import (
     STAGES,
@@ -14,11 +15,13 @@ from graphtools.slicing.stages import (
 __all__ = [
     "STAGES",
     "Boundary",
+    "Extraction",
     "Link",
     "Slice",
     "Stage",
     "cut_target",
     "describe_ports",
+    "extract",
     "map_boundary",
     "merge_inputs",
     "replace_sources",

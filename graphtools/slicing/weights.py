@@ -3,7 +3,7 @@
 from itertools import compress
 
 from graphtools.model import Graph, Node, Tensor, per_graph, topology
-from graphtools.slicing import Slice
+from graphtools.slicing.result import Slice
 from graphtools.vocabulary import ops
 
 

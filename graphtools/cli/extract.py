@@ -1,0 +1,80 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from graphtools import Extraction, GraphToolsError, extract, runtime, save
+from graphtools.checks import rule_errors
+from graphtools.cli.options import add_probe_arguments
+from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.terminal import complain, print_json, print_table
+from graphtools.formats import replaceable_files
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_file_arguments(parser)
+    where = parser.add_argument_group("the region")
+    for flag, name, text in (
+        ("--from", "starts", "start at this tensor, or at this node's outputs"),
+        ("--to", "ends", "end at this tensor, or at this node's outputs"),
+        ("--node", "nodes", "take this node"),
+    ):
+        where.add_argument(
+            flag, dest=name, action="extend", nargs="+", default=[], metavar="NAME", help=f"{text}; repeatable"
+        )
+    where.add_argument("--hops", type=int, default=0, metavar="N", help="with --node: also all within N edges")
+    where.add_argument("--scope", metavar="PATH", help="take a name scope, such as /encoder/layer.3")
+    where.add_argument("--graph", metavar="NAME", help="look in this subgraph; alone, take all of it")
+    parser.add_argument("--out", required=True, metavar="OUT", help="ends in .json, .txt, .air, .onnx, .dot or .svg")
+    parser.add_argument("--save-inputs", metavar="X.npz", help="run an ONNX model, and save what reaches the region")
+    add_probe_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    graph = open_graph(arguments)
+    region = extract(
+        graph,
+        starts=arguments.starts,
+        ends=arguments.ends,
+        nodes=arguments.nodes,
+        hops=arguments.hops,
+        name_scope=arguments.scope,
+        subgraph=arguments.graph,
+    )
+    if (arguments.inputs or arguments.save_inputs) and not graph.traits.can_run:
+        raise GraphToolsError("--inputs and --save-inputs are for ONNX models; no other format can be run here.")
+    feeds = None
+    if arguments.inputs:
+        feeds = runtime.subgraph_feeds(graph, region.scope, runtime.read_feeds(arguments.inputs))
+    paths = [Path(path) for path in (arguments.out, arguments.save_inputs) if path]
+    files = replaceable_files(graph, paths)  # refused now, rather than after a long run
+    if len({file.resolve() for file in files}) < len(files):
+        raise GraphToolsError("--out and --save-inputs name the same file. Choose two.")
+    if not arguments.no_probe:
+        region = runtime.recover_border(region, feeds)
+    if arguments.save_inputs:
+        with runtime.saving_feeds(runtime.region_inputs(region, feeds), arguments.save_inputs):
+            written = save(region.graph, arguments.out)
+    else:
+        written = save(region.graph, arguments.out)
+    warnings = [*(each.message for each in (*region.warnings, *rule_errors(region.graph))), *written]
+    for warning in warnings:
+        complain("warning", warning)
+    if arguments.json:
+        print_json({**region.to_json(), "warnings": warnings})
+    else:
+        _print_region(region)
+        print_table(("wrote", path) for path in paths)
+    return 0
+
+
+def _print_region(region: Extraction) -> None:
+    weights = f", {region.weight_bytes:,} bytes of weights" if region.weight_bytes else ""
+    print_table([("region", f"{len(region.nodes)} nodes{weights}")])
+    print()
+    added = set(region.added_inputs)
+    rows = [
+        ("added input" if side == "input" and port in added else side, *region.names([port]), described)
+        for side, border in (("input", region.inputs), ("output", region.outputs))
+        for port, described in border.items()
+    ]
+    print_table(rows, ("border", "tensor", "type"))
+    print()
