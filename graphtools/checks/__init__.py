@@ -3,6 +3,7 @@
 from typing import get_args
 
 from graphtools.builder.checks import atb_findings
+from graphtools.checks.structure import verify_structure
 from graphtools.checks.wiring import wiring_findings
 from graphtools.dataflow.checks import dataflow_findings
 from graphtools.model import Finding, Graph, Severity, per_graph, scopes
@@ -10,7 +11,7 @@ from graphtools.slicing import Slice
 from graphtools.slicing.inherited import as_inherited
 from graphtools.symbols import find_symbols
 
-__all__ = ["check_graph", "rule_errors", "with_rule_errors"]
+__all__ = ["check_graph", "cut_problems", "rule_errors", "with_rule_errors"]
 
 
 @per_graph
@@ -29,6 +30,17 @@ def check_graph(graph: Graph) -> tuple[Finding, ...]:
         *dataflow_findings(graph),
     ]
     return tuple(sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity)))
+
+
+def cut_problems(cut: Slice) -> list[str]:
+    """What `verify_structure` finds in a cut; empty if it is sound.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> cut_problems(slice_graph(load_sample("residual_network"), "block1/conv1"))
+    []
+    """
+    nesting = [scope.graph for scope in cut.scope.lineage]
+    return verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json(), nesting=nesting)
 
 
 @per_graph

@@ -20,7 +20,7 @@ def border_problems(original: Graph, exit_node: Node, entries: Mapping[str, Node
         told = Descriptor(dtype=link.get("dtype"), shape=None if shape is None else tuple(shape))
         tensor = f"{link['producer']}:{link['port']}"
         sent, taken = exit_node.input_desc(link["output_index"]), written.get(repr(link["input_index"]), Descriptor())
-        # A consumer may expect another type than it is given. The Data then has the consumer's, unless that is a default.
+        # Where a consumer expects another type than it is given, the Data has that one, unless it is a default.
         readers = (original.node(name).input_desc(n) for name, n in link["consumers"] if name in original.positions)
         is_expected = not _is_default(original, taken, told) and any(not _differ(taken, each) for each in readers)
         if _differ(told, sent):

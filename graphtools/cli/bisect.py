@@ -15,12 +15,14 @@ from graphtools.bisection import (
     reproduce,
     save_report,
 )
+from graphtools.checks import rule_errors
 from graphtools.cli.options import dimension, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.model import find_scope
 from graphtools.session import Session, load_session, save_session, source_hash
 from graphtools.slicing import cut_target
+from graphtools.slicing.inherited import inherited_faults
 
 _OPTIMISED = ("optimized", "optimised")
 _ONLY_WITH = {
@@ -79,7 +81,9 @@ def _check(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Rep
     if len(arguments.inputs or ()) > 1:
         raise GraphToolsError("--check takes one --inputs: the values for the reproducer.")
     target = cut_target(graph, find_scope(graph, arguments.graph))
-    feeds = read_inputs(target, arguments.inputs[0]) if arguments.inputs else None
+    feeds = read_inputs(graph, arguments.inputs[0], arguments.graph) if arguments.inputs else None
+    for fault in (*inherited_faults(target), *rule_errors(target)):
+        complain("warning", fault.message)
     may_run = not arguments.no_probe
     judge = command_judge(arguments.check, feeds=feeds, run=may_run, **_given(arguments, "timeout", "on_timeout"))
     session = _session(arguments, graph) if arguments.session else None

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from graphtools import Extraction, GraphToolsError, extract, runtime, save
 from graphtools.checks import rule_errors
-from graphtools.cli.options import add_probe_arguments
+from graphtools.cli.options import add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import replaceable_files
@@ -39,11 +39,9 @@ def run(arguments: Namespace) -> int:
         name_scope=arguments.scope,
         subgraph=arguments.graph,
     )
-    if (arguments.inputs or arguments.save_inputs) and not graph.traits.can_run:
-        raise GraphToolsError("--inputs and --save-inputs are for ONNX models; no other format can be run here.")
-    feeds = None
-    if arguments.inputs:
-        feeds = runtime.subgraph_feeds(graph, region.scope, runtime.read_feeds(arguments.inputs))
+    if arguments.save_inputs and not graph.traits.can_run:
+        raise GraphToolsError("--save-inputs is for ONNX models; no other format can be run here.")
+    feeds = read_inputs(graph, arguments.inputs, arguments.graph) if arguments.inputs else None
     paths = [Path(path) for path in (arguments.out, arguments.save_inputs) if path]
     files = replaceable_files(graph, paths)  # refused now, rather than after a long run
     if len({file.resolve() for file in files}) < len(files):

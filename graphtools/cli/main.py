@@ -17,6 +17,7 @@ COMMANDS = {
     "ui": "serve the app on 127.0.0.1 (the default)",
     "info": "count a graph's nodes, edges and op types",
     "slice": "cut a graph into a sliced and a remaining half",
+    "extract": "take a region out as a graph of its own",
     "symbols": "list the ports that carry the same value",
     "convert": "write a graph in another format, or as a picture",
     "check": "find what is wrong with a graph",

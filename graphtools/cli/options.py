@@ -5,6 +5,7 @@ from typing import Any
 
 from graphtools import Graph, GraphToolsError, runtime
 from graphtools.limits import MAX_DIMENSION
+from graphtools.model import find_scope
 
 
 def add_cut_modifiers(parser: ArgumentParser) -> None:
@@ -31,11 +32,11 @@ def add_dim_argument(parser: ArgumentParser, unset: str, *, least: int = 0) -> N
     parser.add_argument("--dim", type=checked, action="append", default=[], metavar="NAME=N", help=text)
 
 
-def read_inputs(graph: Graph, path: str) -> dict[str, Any]:
-    """The arrays that --inputs names, checked against the graph that they are to feed."""
+def read_inputs(graph: Graph, path: str, subgraph: str | None = None) -> dict[str, Any]:
+    """The arrays that --inputs names, checked against the graph that they are to feed, or one around it."""
     if not graph.traits.can_run:
         raise GraphToolsError("--inputs is for ONNX models; no other format can be run here.")
-    return runtime.fit_feeds(graph, runtime.read_feeds(path))
+    return runtime.subgraph_feeds(graph, find_scope(graph, subgraph), runtime.read_feeds(path))
 
 
 def dimension(text: str) -> tuple[str, int]:

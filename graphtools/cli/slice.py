@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from graphtools import Link, Slice, runtime, save_slice, slice_graph
+from graphtools.checks import with_rule_errors
 from graphtools.cli.options import add_cut_modifiers, add_dim_argument, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
@@ -34,11 +35,11 @@ def run(arguments: Namespace) -> int:
         from graphtools.search.sizes import check_dims
 
         check_dims(cut.graph, dims)
-    feeds = read_inputs(cut.graph, arguments.inputs) if arguments.inputs else None
+    feeds = read_inputs(cut.root, arguments.inputs, arguments.graph) if arguments.inputs else None
     if not arguments.no_probe:
         most_weights = None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT
         cut = runtime.probe_boundary(cut, feeds, max_weight_bytes=most_weights)
-    cut = with_export_warnings(cut)
+    cut = with_export_warnings(with_rule_errors(cut))
     written = save_slice(cut, arguments.out) if arguments.out else []
     for warning in cut.warnings:
         complain("warning", warning.message)

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from graphtools import Graph, GraphToolsError, runtime, slice_graph, verify_structure
+from graphtools import GraphToolsError, runtime, slice_graph
+from graphtools.checks import cut_problems, with_rule_errors
 from graphtools.cli.chain import add_chain_arguments, chain_from
 from graphtools.cli.options import add_cut_modifiers, dimension
 from graphtools.cli.source import add_file_arguments, open_graph
@@ -42,31 +44,27 @@ def run(arguments: Namespace) -> int:
         replaceable_files(graph, [Path(arguments.save_boundary)])
         if len(samples) > 1:
             complain("warning", f"--save-boundary saves the values for {arguments.inputs[0]} alone.")
-    pieces: Sequence[Graph | None]
+    check: Callable[..., runtime.NumericReport] | None
     if arguments.chain or not arguments.cut:
         if arguments.exact or arguments.graph:
             raise GraphToolsError("--exact and --graph apply to one cut, not to a chain.")
         chain = chain_from(graph, arguments, feeds=feeds, probe=is_run)
-        pieces, problems, warnings = chain.pieces, verify_chain_structure(chain), chain.warnings
+        problems, warnings = verify_chain_structure(chain), chain.warnings
+        check = partial(runtime.verify_numeric, graph, chain.pieces, feeds=samples or None) if is_run else None
     else:
         cut = slice_graph(graph, arguments.cut, exact=arguments.exact, subgraph=arguments.graph)
         if cut.is_whole:
             complain("warning", "The cut takes the whole graph, so it is only compared with itself.")
-        cut = runtime.probe_boundary(cut, feeds) if is_run else cut
-        graph, pieces, warnings = cut.graph, (cut.sliced, cut.remaining), cut.warnings
-        problems = verify_structure(graph, cut.sliced, cut.remaining, cut.to_json())
+        if cut.scope.parent:
+            samples = [runtime.subgraph_feeds(graph, cut.scope, each) for each in samples]
+        cut = with_rule_errors(runtime.probe_boundary(cut, samples[0] if samples else None) if is_run else cut)
+        problems, warnings = cut_problems(cut), cut.warnings
+        check = partial(runtime.verify_cut, cut, samples) if is_run else None
     for warning in warnings:
         complain("warning", warning.message)
     report = None
-    if is_run:
-        report = runtime.verify_numeric(
-            graph,
-            pieces,
-            feeds=samples or None,
-            sizes=dict(arguments.dim),
-            seed=arguments.seed,
-            tolerance=arguments.tolerance,
-        )
+    if check:
+        report = check(sizes=dict(arguments.dim), seed=arguments.seed, tolerance=arguments.tolerance)
         _save_boundary(report, arguments.save_boundary)
     if arguments.json:
         print_json({"structural": not problems, "problems": problems, "numeric": report and report.to_json()})

@@ -38,7 +38,7 @@ def _may_be_default(node: Node, descriptor: Descriptor) -> bool:
 
 @per_graph
 def _is_inferred(graph: Graph) -> bool:
-    """Inference copies each output's descriptor to its readers, and leaves some operator with another than the default."""
+    """Inference copies each output's descriptor to its readers, and leaves some operator with more than a default."""
     has_result = False
     for node in graph.nodes:
         if not has_result and node.type not in _SOURCES:

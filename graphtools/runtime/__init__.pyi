@@ -18,4 +18,5 @@ from .runner import CannotRun as CannotRun
 from .runner import Runner as Runner
 from .verify import NumericReport as NumericReport
 from .verify import Run as Run
+from .verify import verify_cut as verify_cut
 from .verify import verify_numeric as verify_numeric

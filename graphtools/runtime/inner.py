@@ -1,6 +1,7 @@
 """The real values inside a model: of any tensor, and of what a subgraph is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -39,6 +40,14 @@ def seeded_values_at(root: Graph, scope: Scope, ports: Sequence[Port]) -> Values
         except GraphToolsError as error:
             errors.append(error)
     raise CannotRun(f"seeded inputs do not get that far: {errors[0]}")
+
+
+def seeded_subgraph_feeds(root: Graph, scope: Scope, seed: int) -> Iterator[Values]:
+    """What a subgraph is given, for each set of seeded inputs on which the model runs it."""
+    with suppress(CannotRun):
+        for feeds in feeds_to_try(root, seed=seed):
+            with suppress(GraphToolsError):
+                yield _followed(root, scope, feeds)
 
 
 def subgraph_feeds(root: Graph, scope: Scope, feeds: Mapping[str, Any]) -> Values:

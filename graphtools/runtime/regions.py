@@ -18,7 +18,8 @@ def recover_border(region: Extraction, feeds: Mapping[str, Any] | None = None) -
     Only if one is open does the model run, as far as that tensor, on `feeds` and on seeded inputs.
 
     >>> from graphtools import extract, load_sample
-    >>> [str(each) for each in recover_border(extract(load_sample("text_classifier"), nodes="activate")).inputs.values()]
+    >>> region = recover_border(extract(load_sample("text_classifier"), nodes="activate"))
+    >>> [str(each) for each in region.inputs.values()]
     ['float32[batch, tokens, 8]']
     """
     if not region.source.traits.can_run:

@@ -3,14 +3,18 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
+from itertools import islice
 from typing import Any, Literal
 
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
 from graphtools.runtime.compare import Difference, TensorSummary, compare_values, summarise_value
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
+from graphtools.runtime.inner import seeded_subgraph_feeds
 from graphtools.runtime.runner import CannotRun, Runner, first_runs
 from graphtools.runtime.values import Values
+from graphtools.slicing import Slice
 from graphtools.vocabulary import ops
 
 _FLOAT16_NOTE = (
@@ -131,6 +135,28 @@ def _run_all(runner: Runner, samples: Sequence[Values]) -> list[tuple[Values, Va
         except CannotRun as error:
             raise CannotRun(f"on set {number} of the inputs: {error}" if len(samples) > 1 else str(error)) from error
     return runs
+
+
+def verify_cut(
+    cut: Slice,
+    samples: Sequence[Mapping[str, Any]] = (),
+    *,
+    sizes: Mapping[str, int] | None = None,
+    seed: int = 0,
+    tolerance: float | None = None,
+) -> NumericReport:
+    """`verify_numeric` for the halves of a cut. A subgraph that does not run on made-up values gets the model's.
+
+    >>> from graphtools import load_sample, slice_graph
+    >>> verify_cut(slice_graph(load_sample("text_classifier"), "activate")).verdict
+    'equal'
+    """
+    check = partial(verify_numeric, cut.graph, [cut.sliced, cut.remaining], sizes=sizes, seed=seed, tolerance=tolerance)
+    report = check(feeds=list(samples) or None)
+    if report.verdict == "cannot run" and cut.scope.parent and not samples and not sizes:
+        followed = list(islice(seeded_subgraph_feeds(cut.root, cut.scope, seed), 2))
+        return check(feeds=followed) if followed else report
+    return report
 
 
 def _weak_outputs(names: Sequence[str], results: Sequence[Values]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from graphtools.errors import SliceError, did_you_mean, listing
 from graphtools.model import Graph, per_graph, scopes, topology
 from graphtools.model.names import repeated
+from graphtools.model.origins import origins
 from graphtools.model.ports import tensor_names
 from graphtools.vocabulary import ops
 
@@ -24,12 +25,20 @@ def choose(graph: Graph, names: Sequence[str], exact: bool) -> bytes:
 
 
 def cut_position(graph: Graph, name: str) -> int:
-    """The position of the top-level node with this name, or in ONNX of the one that makes this tensor."""
+    """The position of the top-level node with this name, or in ONNX of the one that makes this tensor.
+
+    The name of an original that the compiler fused into a node will do.
+    """
     if name in graph.positions:
         return graph.positions[name]
     tensors = _tensor_producers(graph) if graph.traits.names_tensors else {}
     if name in tensors:
         return tensors[name]
+    if heirs := [position for position, node in enumerate(graph.nodes) if name in (origins(node) or ())]:
+        if len(heirs) > 1:
+            named = listing(graph.nodes[position].name for position in heirs)
+            raise SliceError(f"the compiler has made several nodes of {name!r}. Choose from {named}.")
+        return heirs[0]
     for scope in scopes(graph)[1:]:
         if name in scope.graph.positions or (tensors and name in _tensor_producers(scope.graph)):
             owner = next((outer.owner for outer in scope.lineage if outer.owner), None)

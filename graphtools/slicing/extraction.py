@@ -116,7 +116,9 @@ class Extraction:
                 yield _warning(rule, f"The region parts {what}: it leaves out {listing(outside)}.")
         steering = [position for position, node in enumerate(nodes) if node.type in _FRAME_OPS]
         if 0 < len(inside := [nodes[each].name for each in steering if each in members]) < len(steering):
-            message = f"The region holds {listing(inside)}, but not all control flow. Part of a loop or branch cannot run."
+            message = (
+                f"The region holds {listing(inside)}, but not all control flow. Part of a loop or branch cannot run."
+            )
             yield _warning("control-flow", message)
 
     def to_json(self) -> dict[str, Any]:

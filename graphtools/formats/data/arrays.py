@@ -5,7 +5,8 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +84,20 @@ def save_feeds(values: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
     ...     os.listdir(folder)
     ['x.npz']
     """
+    with saving_feeds(values, path):
+        pass
+
+
+@contextmanager
+def saving_feeds(values: Mapping[str, Any], path: str | os.PathLike[str]) -> Iterator[None]:
+    """The same, but the file moves into place only if the block succeeds, such as by writing the model that it feeds.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder, saving_feeds({}, f"{folder}/x.npz"):
+    ...     os.path.exists(f"{folder}/x.npz")
+    False
+    """
     file = Path(path)
     with staged(file.parent, file) as folder:
         (folder / file.name).write_bytes(npz_bytes(values))
+        yield

@@ -160,6 +160,8 @@ class Pane:
             return neighbourhood(graph, [centre], focus.steps)
         if focus.around == "cut" and (cut := self.cut):
             ends = (port.node for link in cut.links for port in (link.source, *link.consumers))
-            centres = dict.fromkeys(graph.positions[name] for name in (*self.cut_names, *ends))
+            centres = dict.fromkeys(
+                graph.positions[name] for name in (*self.cut_names, *ends) if name in graph.positions
+            )
             return neighbourhood(graph, centres, focus.steps)
         return None

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import pandas
 import streamlit as st
 
-from graphtools import Slice, runtime, verify_structure
+from graphtools import Slice, runtime
+from graphtools.checks import cut_problems
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.inbox import uploaded_path
 from graphtools.ui.transfer.outbox import download_button
@@ -38,12 +39,8 @@ def show(pane: Pane) -> None:
         _numeric(pane, cut)
 
 
-def _stitching_problems(cut: Slice) -> list[str]:
-    return verify_structure(cut.graph, cut.sliced, cut.remaining, cut.to_json())
-
-
 def _structure(pane: Pane, cut: Slice) -> None:
-    if problems := pane.memo.get("structure", _stitching_problems, cut):
+    if problems := pane.memo.get("structure", cut_problems, cut):
         listed = "".join(f"\n- {plain(problem)}" for problem in problems[:_MOST_PROBLEMS])
         st.error(f"**The stitched halves differ from the graph.**\n{listed}", icon=":material/error:")
     else:
@@ -65,8 +62,9 @@ def _numeric(pane: Pane, cut: Slice) -> None:
         pane.work.notes.pop("verify_numeric", None)
         with st.spinner("Running"):
             feeds = runtime.read_feeds(uploaded_path(upload)) if upload else None
+            feeds = feeds and runtime.subgraph_feeds(cut.root, cut.scope, feeds)
             probed = runtime.probe_boundary(cut, feeds)
-            report = runtime.verify_numeric(cut.graph, [probed.sliced, probed.remaining], feeds=feeds, sizes=sizes)
+            report = runtime.verify_cut(probed, [] if feeds is None else [feeds], sizes=sizes)
         pane.work.notes["verify_numeric"] = _Result(cut, settings, report)
     result: _Result | None = pane.work.notes.get("verify_numeric")
     if result and result.cut is cut and result.settings == settings:
