@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from graphtools.builder.draft import BuildError
+from graphtools.limits import MAX_DIMENSION
 from graphtools.model import Descriptor, Dim
 
 Shape: TypeAlias = tuple[Dim, ...]
@@ -67,7 +68,10 @@ class TargetShape:
             factors = [source[axis] for axis in axes]
             sizes = [dim for dim in factors if isinstance(dim, int) and dim >= 0]
             if len(sizes) == len(factors):
-                dims.append(constant * math.prod(sizes))
+                size = Descriptor(shape=(constant, *sizes)).elements if product else -1
+                if size is None or size > MAX_DIMENSION:  # views of views could square it without end
+                    raise BuildError(f"a dimension is past the limit of {MAX_DIMENSION:,}")
+                dims.append(size)
             else:
                 dims.append(factors[0] if constant == len(factors) == 1 else -1)
         return tuple(dims)

@@ -7,6 +7,7 @@ import onnx
 import pytest
 
 from graphtools import Descriptor, limits
+from graphtools.builder import BuildError, build_from_tables
 from graphtools.formats.opening.samples import SAMPLE_FOLDER
 
 GE, ONNX = SAMPLE_FOLDER / "residual_network.json", SAMPLE_FOLDER / "text_classifier.onnxtxt"
@@ -71,6 +72,18 @@ def test_a_shape_past_all_counting_gets_an_answer(cli, tmp_path, monkeypatch, wo
 
 def test_a_dimension_has_a_limit(cli):
     assert "past the limit" in cli("verify", ONNX, "--cut", "hidden", "--dim", f"batch={2**63}").err
+
+
+def test_views_cannot_square_a_dimension_without_end():
+    views = [{"view": f"v{number + 1}", "source": f"v{number}", "shape": "d0*d0, -1"} for number in range(40)]
+    tables = {
+        "inputs": [{"name": "v0", "shape": "2, n"}],
+        "outputs": [{"name": "y"}],
+        "reshapes": views,
+        "operations": [{"type": "Relu", "inputs": "v40", "outputs": "y"}],
+    }
+    with pytest.raises(BuildError, match="past the limit"):
+        build_from_tables("g", tables)
 
 
 def test_an_empty_tensor_has_a_size_whatever_its_other_dimensions():
