@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from graphtools.changes.change import Change, Detail, Difference, Kind
 from graphtools.changes.details import PairReader, attribute_details
 from graphtools.errors import listing
-from graphtools.matching import Matching, match_graphs
+from graphtools.matching import Matching, NodeRef, match_graphs
 from graphtools.matching.flat import CONSTANT, Flat
 from graphtools.matching.pairing import FREE, A, B, Pairing
 from graphtools.model import Graph, topology
@@ -38,9 +38,11 @@ def diff_graphs(a: Graph, b: Graph, *, bookkeeping: bool = False, matching: Matc
             found.append(("changed", [own], [theirs], details))
             continue
         same += 1
-        may_differ = own >= len(a.nodes) or a_side.nodes[own].name != b_side.nodes[theirs].name
-        if may_differ and (old := a_side.ref(own)) != (new := b_side.ref(theirs)):
-            renamed[old] = new
+        if own >= len(a.nodes):
+            if (old := a_side.ref(own)) != (new := b_side.ref(theirs)):
+                renamed[old] = new
+        elif a.nodes[own].name != b.nodes[theirs].name:
+            renamed[NodeRef(a.nodes[own].name)] = NodeRef(b.nodes[theirs].name)
     for leader, members in pairing.groups.items():
         own_count, their_count = (sum(pairing.sides[s].kinds[n] != CONSTANT for n in members[s]) for s in (A, B))
         kind: Kind = (

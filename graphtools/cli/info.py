@@ -40,6 +40,7 @@ def _list(arguments: Namespace) -> None:
     if arguments.json:
         print_json({"dumps": list(map(asdict, dumps))})
     elif dumps:
-        print_table(((dump.number, dump.stage, dump.member) for dump in dumps), ("number", "stage", "file"))
+        rows = ((dump.number, dump.stage, dump.member, dump.graph_id) for dump in dumps)
+        print_table(rows, ("number", "stage", "file", "graph id"))
     else:
         print("This is not a folder or an archive with graphs in it.")

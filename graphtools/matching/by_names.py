@@ -10,10 +10,11 @@ from networkx.utils import UnionFind
 
 from graphtools.matching.neighbours import neighbours
 from graphtools.matching.pairing import FREE, A, B, Pairing, lone_pairs
+from graphtools.vocabulary import ops
 
 
 def pair_by_names(pairing: Pairing) -> bool:
-    """Pair namesakes of one kind, and others whose neighbours are namesakes too. Says if there were any."""
+    """Pair namesakes of one kind, and others whose neighbours are namesakes too. Says if any name mattered."""
     a_side, b_side = sides = pairing.sides
     free = [[n for n in pairing.free(side) if n not in sides[side].carried] for side in (A, B)]
     found = lone_pairs(free[A], free[B], lambda side, number: sides[side].nodes[number].name)
@@ -26,7 +27,7 @@ def pair_by_names(pairing: Pairing) -> bool:
     for a, b in found:
         if pairing.are_free(a, b) and (a_side.kinds[a] == b_side.kinds[b] or around(A, a) == around(B, b)):
             pairing.pair(a, b, "name")
-    return bool(found)
+    return any(a_side.kinds[a] != ops.NET_OUTPUT for a, _ in found)
 
 
 def is_flawless(pairing: Pairing) -> bool:

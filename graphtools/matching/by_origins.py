@@ -7,6 +7,7 @@ from networkx.utils import UnionFind
 from graphtools.matching.flat import CONSTANT
 from graphtools.matching.pairing import A, B, Pairing, lone_pairs
 from graphtools.model.origins import expanded_from, origins
+from graphtools.model.values import NO_ATTRS
 
 
 def pair_by_origins(pairing: Pairing) -> None:
@@ -32,7 +33,9 @@ def _recorded(pairing: Pairing, side: int) -> dict[int, frozenset[str]]:
     own, other = pairing.sides[side], pairing.sides[1 - side].root.positions
     recorded = {}
     for number, node in enumerate(own.nodes):
-        if (names := origins(node) if node.attrs else None) is None and node.name.startswith("PartitionedCall_"):
+        if (names := origins(node) if node.attrs is not NO_ATTRS else None) is None and node.name.startswith(
+            "PartitionedCall_"
+        ):
             names = (node.name,) if node.name not in other and expanded_from(node.name, other) else None
         if names and own.kinds[number] != CONSTANT:
             recorded[number] = frozenset(names)

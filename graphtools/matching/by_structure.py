@@ -8,6 +8,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product, starmap
+from operator import eq
 
 import numpy
 
@@ -156,11 +157,14 @@ class _Spread:
         for direction in (1, -1):
             own = self._beyond(A, a, direction)
             theirs = self._beyond(B, b, direction) if own else {}
+            # Further away, a candidate must at least lead on to like nodes.
+            a_ahead, b_ahead = (edges.hashes(1, direction) for edges in self._edges)
             scored = [
                 (score, x, y, steps + more)
                 for x, steps in own.items()
                 for y, more in theirs.items()
-                if a_kinds[x] == b_kinds[y] and (score := self._score(x, y)) > 0
+                if a_kinds[x] == b_kinds[y] and (steps + more < 3 or a_ahead[x] == b_ahead[y])
+                if (score := self._score(x, y)) > 0
             ]
             if direction > 0 and len(own) == _MOST_CANDIDATES:  # of very many inputs, each is tried in its own place
                 scored += ((score, x, y, 0) for x, y in self._at_same_inputs(a, b) if (score := self._score(x, y)) > 0)
@@ -192,7 +196,7 @@ class _Spread:
         """Positive if the two may be paired at all."""
         exact, loose, conflicting = _votes(self._pairing, a, b)
         is_same = self._sides[A].labels[a] == self._sides[B].labels[b]
-        alike = int((self._one_sided[A][a] == self._one_sided[B][b]).sum())
+        alike = sum(map(eq, self._one_sided[A][a].tolist(), self._one_sided[B][b].tolist()))
         has_evidence = loose or (is_same and conflicting < 2)
         return max(0.5, 2 * (exact + loose) - 2 * conflicting + 3 * is_same + alike / 2) if has_evidence else 0
 

@@ -62,7 +62,10 @@ class Pairing:
         self.partners[side][number], self.leaders[side][number] = GROUPED, leader
 
     def free(self, side: int) -> list[int]:
-        return [number for number, partner in enumerate(self.partners[side][:-1]) if partner == FREE]
+        partners, found = self.partners[side], [-1]
+        for _ in range(partners.count(FREE) - 1):  # few are, most of the time
+            found.append(partners.index(FREE, found[-1] + 1))
+        return found[1:]
 
     def are_free(self, a: int, b: int) -> bool:
         return self.partners[A][a] == FREE == self.partners[B][b]

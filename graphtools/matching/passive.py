@@ -1,9 +1,9 @@
 """Pair the nodes that compute nothing, carriers and constants, by the operations that they serve."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from graphtools.matching.flat import CONSTANT, Flat
-from graphtools.matching.pairing import FREE, A, B, Pairing, lone_pairs
+from graphtools.matching.flat import CONSTANT, Flat, Output
+from graphtools.matching.pairing import FREE, A, B, Pairing, Reason, lone_pairs
 
 _MOST_IN_A_ROW = 8
 
@@ -16,23 +16,22 @@ def pair_passive(pairing: Pairing) -> None:
 
 
 def pair_carriers(pairing: Pairing) -> None:
-    """By name, then by the input that they feed, then by what they carry."""
+    """By name, then by the input that they feed, then by what they carry, and of several in a row by their order."""
 
-    def pair_lone(*, by_name: bool) -> None:
-        def key(side: int, number: int) -> object:
+    def pair_lone(reason: Reason, key: Callable[[Flat, int], tuple[Output, object]]) -> bool:
+        def placed(side: int, number: int) -> object:
             nodes = pairing.sides[side]
-            place = pairing.place(side, nodes.carried[number][0])
-            return (
-                None
-                if place == FREE and not by_name
-                else (place, nodes.labels[number], by_name and nodes.nodes[number].name)
-            )
+            (source, port), mark = key(nodes, number)
+            place = pairing.place(side, source)
+            return None if place == FREE and not mark else (place, port, mark, nodes.labels[number])
 
         a, b = ([n for n in pairing.sides[side].carried if pairing.partners[side][n] == FREE] for side in (A, B))
-        for x, y in lone_pairs(a, b, key):
-            pairing.pair(x, y, "name" if by_name else "surroundings")
+        found = lone_pairs(a, b, placed)
+        for x, y in found:
+            pairing.pair(x, y, reason)
+        return bool(found)
 
-    pair_lone(by_name=True)
+    pair_lone("name", lambda nodes, number: (nodes.carried[number], nodes.nodes[number].name))
     a_side, b_side = pairing.sides
     for a, b in pairing.reading_free():
         for own, theirs in zip(a_side.inputs[a], b_side.inputs[b], strict=False):
@@ -42,7 +41,10 @@ def pair_carriers(pairing: Pairing) -> None:
                     y = next((y for y in alike if pairing.are_free(x, y)), FREE)
                     if y != FREE and pairing.same_source(a_side.carried[x], b_side.carried[y]):
                         pairing.pair(x, y, "surroundings")
-    pair_lone(by_name=False)
+    pair_lone("surroundings", lambda nodes, number: (nodes.carried[number], None))
+    for _ in range(_MOST_IN_A_ROW):
+        if not pair_lone("surroundings", lambda nodes, number: (nodes.inputs[number][0], None)):
+            break
 
 
 def _carriers_before(nodes: Flat, number: int) -> Iterator[int]:

@@ -119,3 +119,12 @@ def test_a_real_fused_node_pairs_with_its_originals():
     assert [node.name for node in matching.of_b("conv1conv1_relu").a] == list(names[1:5])
     assert matching.tensors[Port("conv1_relu")].port == Port("conv1conv1_relu")
     assert Port("bn_conv1") not in matching.tensors
+
+
+def test_carriers_in_a_row_pair_in_their_order():
+    def row(first, second, last):
+        carriers = op(first, "Identity", "x"), op(second, "Identity", first)
+        return graph_of(op("x", "Data", index=0), *carriers, op(last, last, second), op("out", "NetOutput", last))
+
+    matching = match_graphs(row("a", "b", "Relu"), row("c", "d", "Tanh"))
+    assert [partners(matching, name) for name in "ab"] == [["c"], ["d"]]

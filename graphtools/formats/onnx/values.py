@@ -40,13 +40,15 @@ def packed(message: Message, blobs: Blobs) -> Opaque:
 
 def read_tensor(tensor: Message, blobs: Blobs) -> Tensor | Opaque:
     """Strings, and whatever else has no plain bytes, stay opaque."""
-    if tensor_descriptor(tensor).nbytes is None or tensor.HasField("segment"):
+    described = tensor_descriptor(tensor)
+    if described.nbytes is None or tensor.HasField("segment"):
         return packed(tensor, blobs)
     blob = blobs.of(tensor)
     extras: dict[str, AttrValue] = {_EXTERNAL: True} if blob is not None and blob.is_external else {}
     if tensor.doc_string or tensor.metadata_props:
         extras[_TENSOR] = packed(only(tensor, ("doc_string", "metadata_props")), blobs)
-    return Tensor(tensor_descriptor(tensor, extras), (lambda: _raw_data(tensor)) if blob is None else blob)
+    described = tensor_descriptor(tensor, extras) if extras else described
+    return Tensor(described, (lambda: _raw_data(tensor)) if blob is None else blob)
 
 
 def _raw_data(tensor: Message) -> bytes:
