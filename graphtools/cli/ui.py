@@ -7,7 +7,7 @@ from pathlib import Path
 from graphtools import GraphToolsError
 
 # Imported while the server starts, rather than while the user waits for the first file.
-_PRELOADED = ("ui.pages.slicer", "formats.onnx", "formats.ge.text")
+_PRELOADED = ("ui.pages.slicer", "formats.onnx.shapes.symbolic", "formats.ge.text")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

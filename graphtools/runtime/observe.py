@@ -34,15 +34,17 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
     hints: dict[Port, Descriptor] = {}
     try:
         with Runner(exposed, keep_shapes=False) as runner:
-            named = input_sizes(sliced)
+            named, disputed = input_sizes(sliced), _after_open_pooling(sliced)
             for port, output in zip(ports, runner.outputs, strict=True):
                 shape = output.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in output.shape)
+                if shape and disputed[sliced.positions[port.node]]:
+                    shape = (-1,) * len(shape)
                 hints[port] = replace(output, shape=None if is_container(output.dtype) else shape)
             unranked = {
                 port: hint for port, hint in hints.items() if hint.shape is None and not is_container(hint.dtype)
             }
             if unranked:
-                hints |= _with_ranks(sliced, unranked, _runs(runner, sliced, given))
+                hints |= _with_ranks(sliced, unranked, _runs(runner, sliced, given), len(given))
     except CannotRun as error:
         return {port: hints[port] for port in wanted if port in hints}, str(error)
     inferred = onnx.infer_with(sliced, list(hints.values()))
@@ -50,14 +52,19 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
 
 
 def _with_ranks(
-    graph: Graph, unranked: Mapping[Port, Descriptor], runs: Sequence[tuple[Values, Values]]
+    graph: Graph, unranked: Mapping[Port, Descriptor], runs: Sequence[tuple[Values, Values]], given: int
 ) -> dict[Port, Descriptor]:
-    """Those of the descriptors whose rank the runs settle, with that rank."""
+    """Those of the descriptors whose rank the runs settle, with that rank. The first `given` runs are the user's."""
     if not _varied_shape_inputs(graph, runs):
         return {}
-    unsettled, ranked = _after_rank_chosen_by_data(graph), {}
+    unsettled, by_axes, ranked = _after_rank_chosen_by_data(graph), _after_axes_from_inputs(graph), {}
     for port, hint in unranked.items():
         ranks = {numpy.ndim(outputs[hint.name]) for _, outputs in runs}
+        if by_axes[graph.positions[port.node]]:
+            # Seeded axes may repeat, so only the file can give the rank. The user's own inputs may yet refute it.
+            declared = graph.node(port.node).output_desc(port.number).shape
+            real = {numpy.ndim(outputs[hint.name]) for _, outputs in runs[:given]}
+            ranks = set() if declared is None else {len(declared), *real}
         if len(ranks) == 1 and not unsettled[graph.positions[port.node]]:
             ranked[port] = replace(hint, shape=(-1,) * ranks.pop())
     return ranked
@@ -113,6 +120,27 @@ def _after_rank_chosen_by_data(graph: Graph) -> bytearray:
     counted = _by_value(graph, edges.of_type(ONNX_DATA_DEPENDENT))
     squeezes = [p for p in edges.of_type(["Squeeze"]) if p in counted and _squeezes_any_axis(graph.nodes[p])]
     return edges.descendants([*branches, *squeezes])
+
+
+def _after_axes_from_inputs(graph: Graph) -> bytearray:
+    """A flag for all that follows a node that drops the axes which the values of an input name."""
+    edges = topology(graph)
+    by_value = _by_value(graph, edges.of_type([ops.DATA]))
+
+    def drops_axes(node: Node) -> bool:
+        drops = node.type == "Squeeze" or (node.type.startswith("Reduce") and node.attrs.get("keepdims") == 0)
+        return drops and any(port and graph.positions.get(port.node) in by_value for port in node.inputs[1:])
+
+    return edges.descendants(position for position, node in enumerate(graph.nodes) if drops_axes(node))
+
+
+def _after_open_pooling(graph: Graph) -> bytearray:
+    """A flag for all that follows a pooling of open size, where onnxruntime may infer one size and make another."""
+    edges = topology(graph)
+    pooled = {position: graph.nodes[position].output_desc(0) for position in edges.of_type(onnx.POOLS)}
+    return edges.descendants(
+        p for p, known in pooled.items() if -1 in (known.shape or ()) or onnx.UNCONFIRMED in known.extras
+    )
 
 
 def _squeezes_any_axis(node: Node) -> bool:

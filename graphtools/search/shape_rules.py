@@ -1,6 +1,7 @@
 """Which outputs have a shape that a compiler cannot tell from the shapes of the node's inputs."""
 
-from graphtools.model import Descriptor, Dim, Graph, Node, Port, per_graph, reads, scopes, topology
+from graphtools.model import Descriptor, Graph, Node, Port, per_graph, reads, scopes, topology
+from graphtools.model.formulas import size_at
 from graphtools.search.tensors import tensor_uses
 from graphtools.search.walk import walk
 from graphtools.vocabulary import ops
@@ -92,13 +93,14 @@ def _inferred(graph: Graph) -> dict[Port, str]:
 def _is_settled(graph: Graph, descriptor: Descriptor) -> bool:
     """Whether an ONNX shape follows from the inputs'. Exporters make up a name for any size that they cannot tell."""
     symbols = _input_dims(graph)
-    return _is_known(descriptor) and all(isinstance(dim, int) or dim in symbols for dim in descriptor.shape or ())
+    return _is_known(descriptor) and all(size_at(dim, symbols) >= 0 for dim in descriptor.shape or ())
 
 
 @per_graph
-def _input_dims(graph: Graph) -> set[Dim]:
+def _input_dims(graph: Graph) -> dict[str, int]:
+    """Each with a size at which a formula of them has a value."""
     inputs = (graph.nodes[position] for position in topology(graph).of_type(ops.GRAPH_INPUTS))
-    return {dim for node in inputs for dim in node.output_desc(0).shape or ()}
+    return {dim: 1024 for node in inputs for dim in node.output_desc(0).shape or () if isinstance(dim, str)}
 
 
 def _is_foldable(node: Node, foldable: set[str]) -> bool:

@@ -101,3 +101,18 @@ def test_the_sizes_that_a_loop_body_was_traced_with_do_not_bind_the_halves(tmp_p
     halves = export(path, "all", tmp_path)
     assert_valid(*halves)
     assert_same_outputs(path, halves, {"x": floats(5, 3)})
+
+
+def test_a_rank_seen_on_seeded_axes_does_not_overrule_the_declared_one(tmp_path):
+    nodes, inputs = "a = ReduceLogSum<keepdims = 0>(x, axes)", "float[3, 4, 5] x, int64[2] axes"
+    assert probed(cut_at_a(tmp_path, nodes, inputs)) == ("float32[*]", ["unknown-rank"])
+    assert probed(cut_at_a(tmp_path, nodes, inputs, ", float[5] a")) == ("float32[?]", [])
+    stale, feeds = cut_at_a(tmp_path, nodes, inputs, ", float[4, 5] a"), {"x": floats(3, 4, 5), "axes": [0, 1]}
+    assert probed(stale, feeds=feeds) == ("float32[*]", ["unknown-rank"])
+
+
+def test_a_pooled_size_on_which_onnx_and_the_runtime_disagree_stays_open(tmp_path):
+    pool = 'p = AveragePool<kernel_shape = [2], dilations = [2], strides = [2], auto_pad = "SAME_UPPER">(x)'
+    cut = cut_at_a(tmp_path, f"{pool}  a = Neg(p)", "float[1, 1, 5] x", ", float[1, 1, 3] a")
+    assert probed(cut) == ("float32[1, 1, ?]", [])
+    assert_same_outputs(tmp_path / "model.onnx", export(tmp_path / "model.onnx", "a", tmp_path), {"x": floats(1, 1, 5)})

@@ -5,10 +5,12 @@ from graphtools.formats.onnx.external import weight_file
 from graphtools.formats.onnx.inference import UNCONFIRMED
 from graphtools.formats.onnx.reader import read, read_text
 from graphtools.formats.onnx.running import infer_with, write_runnable
+from graphtools.formats.onnx.shapes.pooling import POOLS
 from graphtools.formats.onnx.values import packed_array, unpacked_array
 from graphtools.formats.onnx.writer import omissions, weight_files, write
 
 __all__ = [
+    "POOLS",
     "UNCONFIRMED",
     "dtype_name",
     "infer_with",

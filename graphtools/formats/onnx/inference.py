@@ -6,16 +6,16 @@ So shapes are inferred afresh from the inputs, and the records only fill gaps.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
 from graphtools.formats.onnx.descriptors import item_type, type_shape, typed_by_name, value_descriptor
+from graphtools.formats.onnx.shapes.walk import Inference, Walk
 from graphtools.formats.onnx.storage import Blobs
-from graphtools.formats.onnx.stretches import Inference
 from graphtools.formats.onnx.values import subgraphs_of, without
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor, Dim
@@ -52,26 +52,11 @@ class Source:
         return Inference(model)
 
     @cached_property
-    def input_dims(self) -> set[Dim]:
-        return input_dims(self.model)
-
-    @cached_property
     def trusts_records(self) -> bool:
         """Recorded sizes count if the inputs are fixed and inference contradicts none of them."""
-        is_fixed = all(isinstance(dim, int) and dim >= 0 for dim in self.input_dims)
+        dims = (dim for value in self.model.graph.input for dim in type_shape(value.type) or ())
+        is_fixed = all(isinstance(dim, int) and dim >= 0 for dim in dims)
         return is_fixed and not any(chain.from_iterable(scope.contradictions() for scope in self.scopes))
-
-
-def inferred_descriptor(value: Message, input_dims: set[Dim]) -> Descriptor:
-    """Inference invents a name for each size that it does not know."""
-    known = value_descriptor(value)
-    return replace(
-        known, shape=known.shape and tuple(d if isinstance(d, int) or d in input_dims else -1 for d in known.shape)
-    )
-
-
-def input_dims(model: Message) -> set[Dim]:
-    return {dim for value in model.graph.input for dim in type_shape(value.type) or ()}
 
 
 def forget_input_sizes(body: Message) -> None:
@@ -101,7 +86,6 @@ class Types:
 
     def __init__(self, source: Source, path: GraphPath) -> None:
         self.source, self.path = source, path
-        self._by_type: dict[bytes, Descriptor] = {}
 
     def within(self, model: Message) -> Message:
         graph = model.graph
@@ -114,22 +98,14 @@ class Types:
         return _values(self.within(self.source.model))
 
     @cached_property
-    def _inferred(self) -> Callable[[str], Message | None]:
-        """Looks up a tensor's ValueInfoProto."""
-        inference = self.source.inference
-        if not self.path:
-            return inference.value
-        inference.run_through(self.path[0][0])
-        return _values(self.within(inference.model)).get
+    def _walk(self) -> Walk:
+        walk = self.source.inference.root
+        for position, slot in self.path:
+            walk = walk.body(position, slot)
+        return walk
 
     def _infer(self, name: str) -> Descriptor:
-        if (value := self._inferred(name)) is None:
-            return Descriptor(name)
-        key = value.type.SerializeToString()
-        known = self._by_type.get(key)
-        if known is None or known.extras:
-            known = self._by_type[key] = inferred_descriptor(value, self.source.input_dims)
-        return Descriptor(name, known.dtype, known.shape, extras=known.extras)
+        return self.source.inference.descriptor(name, self._walk.fact(name)) if name else Descriptor()
 
     def contradictions(self) -> Iterator[str]:
         for name, value in self._recorded.items():
@@ -146,8 +122,8 @@ class Types:
             # Its items' shapes lie in the extras, and may be as stale as any.
             value = without(self._recorded[name], ())
             _forget_shape(value.type)
-            if inferred.dtype == recorded.dtype and (found := self._inferred(name)):
-                value.type.MergeFrom(found.type)
+            if inferred.dtype == recorded.dtype:
+                value.type.MergeFrom(self.source.inference.type_of(self._walk.fact(name)))
             extras = {**value_descriptor(value).extras}
         if shape != inferred.shape:
             extras[UNCONFIRMED] = True

@@ -9,8 +9,8 @@ from onnx import AttributeProto, NodeProto
 from graphtools.formats.onnx.descriptors import value_info
 from graphtools.formats.onnx.encode import encode
 from graphtools.formats.onnx.external import write_model
-from graphtools.formats.onnx.inference import forget_input_sizes, forget_shapes, inferred_descriptor, input_dims
-from graphtools.formats.onnx.stretches import Inference
+from graphtools.formats.onnx.inference import forget_input_sizes, forget_shapes
+from graphtools.formats.onnx.shapes.walk import Inference
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor, Graph
@@ -67,9 +67,9 @@ def infer_with(graph: Graph, hints: Sequence[Descriptor]) -> dict[str, Descripto
     _forget_all_shapes(model.graph)
     del model.graph.output[:]
     model.graph.value_info.extend(value_info(hint.name, hint) for hint in hints)
-    dims, inference = input_dims(model), Inference(model)
+    inference = Inference(model)
     made = {hint.name for hint in hints}.difference(value.name for value in model.graph.input)
-    return {name: inferred_descriptor(value, dims) for name in made if (value := inference.value(name))}
+    return {name: inference.descriptor(name, inference.root.fact(name)) for name in made}
 
 
 def _forget_all_shapes(root: Message) -> None:

@@ -1,0 +1,1 @@
+"""ONNX's own backend test cases, cut at every node."""
