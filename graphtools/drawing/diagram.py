@@ -11,7 +11,7 @@ from graphtools.vocabulary import ops
 HIDDEN = -1
 CONTROL = -1
 
-_MOST_TITLE, _MOST_SUBTITLE = 28, 30
+_MOST_TITLE, _MOST_SUBTITLE, _MOST_SIZE = 28, 30, 24
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,10 @@ class Diagram:
     """The item that shows each visible node."""
 
 
-def make_diagram(graph: Graph, view: View = View()) -> Diagram:
+def make_diagram(graph: Graph, view: View = View(), *, labelled: bool = True) -> Diagram:
     """The top level of a graph, with scopes collapsed and nodes hidden as the view says.
+
+    Labels need the shapes, which may have to be inferred. Without `labelled`, they are left to `wire_labels`.
 
     >>> from graphtools import load_sample
     >>> diagram = make_diagram(load_sample("residual_network"), View(frozenset({"stem", "block1", "head"})))
@@ -73,7 +75,19 @@ def make_diagram(graph: Graph, view: View = View()) -> Diagram:
     for scope, members in groups.items():
         title = elide(scope.rpartition("/")[2] or scope, _MOST_TITLE)
         items[item_of[members[0]]] = Item(members[0], title, f"{len(members):,} nodes", scope=scope)
-    return Diagram(items, _wires(graph, item_of, items, is_partial=view.only is not None), item_of)
+    wires = _wires(graph, item_of, items, is_partial=view.only is not None)
+    if labelled:
+        wires = [Wire(*wire[:4], label) for wire, label in zip(wires, wire_labels(graph, wires), strict=True)]
+    return Diagram(items, wires, item_of)
+
+
+def wire_labels(graph: Graph, wires: list[Wire]) -> list[str]:
+    """The shape that each wire carries."""
+    nodes = graph.nodes
+    return [
+        "" if HIDDEN in (target, producer) or port == CONTROL else _shape_label(nodes[producer].output_desc(port).shape)
+        for _, target, producer, port, _ in wires
+    ]
 
 
 def elide(text: str, most: int) -> str:
@@ -106,7 +120,6 @@ def _collapsed_scopes(graph: Graph, view: View) -> dict[int, str]:
 
 def _wires(graph: Graph, item_of: dict[int, int], items: list[Item], is_partial: bool) -> list[Wire]:
     nodes, positions = graph.nodes, graph.positions
-    labels: dict[tuple[int, int], str] = {}
     wires: dict[Wire, None] = {}
     for position, target in item_of.items():
         node = nodes[position]
@@ -115,10 +128,7 @@ def _wires(graph: Graph, item_of: dict[int, int], items: list[Item], is_partial:
             source = item_of.get(producer, HIDDEN)
             if source == target and items[target].scope is not None:
                 continue
-            if (producer, port) not in labels:
-                is_tensor = producer != HIDDEN and port != CONTROL
-                labels[producer, port] = _shape_label(nodes[producer].output_desc(port).shape) if is_tensor else ""
-            wires[Wire(source, target, producer, port, labels[producer, port])] = None
+            wires[Wire(source, target, producer, port, "")] = None
         if is_partial and any(consumer not in item_of for consumer in topology(graph).consumers[position]):
             wires[Wire(target, HIDDEN, position, 0, "")] = None
     return list(wires)
@@ -128,4 +138,13 @@ def _wires(graph: Graph, item_of: dict[int, int], items: list[Item], is_partial:
 def _shape_label(shape: tuple[Dim, ...] | None) -> str:
     if shape is None:
         return ""
-    return elide("×".join("?" if dim == -1 else elide(str(dim), 14) for dim in shape), 40) or "scalar"
+    return elide("×".join(map(_size_label, shape)), 64) or "scalar"
+
+
+def _size_label(dim: Dim) -> str:
+    """Part of a formula would mislead, so one that does not fit is left out."""
+    if isinstance(dim, int):
+        return "?" if dim == -1 else str(dim)
+    if not any(sign in dim for sign in "+-*/("):
+        return elide(dim, _MOST_SIZE)
+    return f"({dim})" if len(dim := dim.replace(" ", "")) <= _MOST_SIZE + 8 else "…"

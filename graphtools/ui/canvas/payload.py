@@ -7,6 +7,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,6 +15,7 @@ import numpy
 
 from graphtools import Graph
 from graphtools.drawing import NodeValues, View, lay_out, make_diagram
+from graphtools.drawing.diagram import wire_labels
 from graphtools.drawing.palette import ink_on
 from graphtools.drawing.shading import Indices, items_by_position, shade
 from graphtools.model import per_graph
@@ -68,10 +70,12 @@ def geometry(graph: Graph, view: View) -> Geometry:
 
 
 def _geometry(graph: Graph, view: View) -> Geometry:
-    diagram = make_diagram(graph, view)
-    layout = lay_out(diagram)
+    diagram = make_diagram(graph, view, labelled=False)
+    with ThreadPoolExecutor(1) as pool:  # shapes are inferred while Graphviz works in its own process
+        laying_out = pool.submit(lay_out, diagram)
+        labels, label_of = _numbered(wire_labels(graph, diagram.wires))
+        layout = laying_out.result()
     titles, title_of = _numbered(item.title for item in diagram.items)
-    labels, label_of = _numbered(wire.label for wire in diagram.wires)
     piece = _piece(
         width=layout.width,
         height=layout.height,
