@@ -26,7 +26,9 @@ class Sizes:
 
     def total(self, crossing: Iterable[tuple[Port, Descriptor]]) -> Cost:
         """The cost of some outputs, as a boundary describes them."""
-        costs = [self.costs[port] if seen.nbytes is None else Cost(0, seen.nbytes) for port, seen in crossing]
+        costs = [
+            self.costs.get(port, Cost(1, 0)) if seen.nbytes is None else Cost(0, seen.nbytes) for port, seen in crossing
+        ]
         return Cost(sum(cost.unknown for cost in costs), sum(cost.bytes for cost in costs))
 
     def recovered(self, boundaries: Sequence[Sequence[Port]]) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:

@@ -93,6 +93,8 @@ def replace_sources(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 2: constants and variables are copied instead of passed."""
     copied = {name for name in {source.node for source, _ in boundary.feeds} if graph.node(name).type in ops.COPYABLE}
     feeds = tuple(each for each in boundary.feeds if each.source.node not in copied) if copied else boundary.feeds
+    if not feeds and graph.traits.can_run and not topology(graph).of_type(ops.GRAPH_INPUTS):
+        return boundary  # a model with neither inputs nor outputs does not load, so here the constants cross
     return replace(boundary, feeds=feeds, copied=tuple(sorted(copied)))
 
 

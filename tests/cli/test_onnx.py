@@ -36,6 +36,17 @@ def test_a_misspelt_dimension_is_refused(cli, command):
     assert "'tokens'" in cli(command, SAMPLE, "--cut", "activate", "--dim", "token=5").err
 
 
+@pytest.mark.parametrize(
+    "nodes", ["y = Constant<value_floats = [1.0]>()", "c = Constant<value_floats = [1.0]>() y = Neg(c)"]
+)
+@pytest.mark.parametrize("how", [[], ["--chain"]])
+def test_a_cut_after_a_lone_constant_gives_halves_that_run(cli, tmp_path, nodes, how):
+    report = cli(
+        "verify", saved(f"g () => (float[1] y) {{ {nodes} }}", tmp_path), "--cut", nodes[0], *how, "--json"
+    ).json
+    assert (report["structural"], report["numeric"]["verdict"]) == (True, "equal")
+
+
 def test_no_probe_leaves_out_what_is_unknown_and_says_so(cli, tmp_path):
     words = ("slice", saved(RUNTIME_OP, tmp_path), "--cut", "a", "--json")
     probed, unprobed = cli(*words), cli(*words, "--no-probe")
