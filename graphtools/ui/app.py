@@ -9,6 +9,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from graphtools.ui.browser_session import keep_desk
+from graphtools.ui.state.desk import forget_old_desks
 from graphtools.ui.streamlit_private import STYLESHEET, stop_address_lookups
 from graphtools.ui.transfer.outbox import deliver
 from graphtools.ui.widgets import errors_shown, plain
@@ -26,6 +28,7 @@ _PAGES = {
 def prepare_process() -> None:
     """What the server's process needs once, beyond what Streamlit's configuration can say."""
     stop_address_lookups()
+    forget_old_desks()
     # A graph is millions of small objects and no garbage. Collect rarely, and never walk the libraries again.
     gc.set_threshold(100_000, 10, 100)
     gc.freeze()
@@ -48,11 +51,13 @@ def main() -> None:
 def _shower(name: str) -> Callable[[], None]:
     def show() -> None:
         try:
+            keep_desk()  # before the page too, which may take long or fail
             with errors_shown():
                 import_module(f"graphtools.ui.pages.{name}").show()
+            keep_desk()
             deliver()
         except Exception as error:
             logging.getLogger(__name__).exception("page %s failed", name)
-            st.error(f"graphtools failed here: {plain(repr(error))}. Your cut is kept; the terminal has the details.")
+            st.error(f"graphtools failed here: {plain(repr(error))}. Your work is kept; the terminal has the details.")
 
     return show

@@ -1,20 +1,62 @@
 """Where one browser tab keeps its state between runs of the page."""
 
 import sys
+from dataclasses import replace
 
 import streamlit as st
 
-from graphtools import Graph, list_samples
-from graphtools.ui.state import OpenGraph, Pane, Progress, Source
+from graphtools import Graph, GraphToolsError, list_samples
+from graphtools.ui.state import Notes, OpenGraph, Pane, Progress, Source
+from graphtools.ui.state.desk import Desk
 from graphtools.ui.state.memo import Memo
 from graphtools.ui.state.slicer import Query, SlicerState
 from graphtools.ui.state.uploads import Upload
 
 
-def slicer_state() -> SlicerState:
-    """Before the Slicer has been visited, it holds the first sample."""
+def desk() -> Desk:
+    """This tab's desk. A new tab starts from a copy of the one that its URL names."""
+    state = st.session_state
+    if "desk" not in state:
+        try:
+            state["desk"] = Desk.resume(st.query_params["desk"]) if "desk" in st.query_params else Desk()
+        except GraphToolsError as error:
+            state["desk"] = Desk()
+            st.toast(str(error), icon=":material/warning:", duration="infinite")
+    own: Desk = state["desk"]
+    return own
+
+
+def keep_desk() -> None:
+    """Write the desk to disk, and name it in the URL, which a change of page empties."""
+    state = st.session_state
+    if "slicer" in state:
+        state["slicer"].remember()
+    try:
+        desk().save()
+    except GraphToolsError as error:
+        if state.get("desk_error") != str(error):
+            st.toast(str(error), icon=":material/warning:", duration="infinite")
+        state["desk_error"] = str(error)
+    if st.query_params.get("desk") != desk().token:
+        st.query_params["desk"] = desk().token
+
+
+def page_notes(page: str) -> Notes:
+    """Where a page keeps the choices that belong to no graph. Each page has an undo of its own."""
+    return desk().notes(page)
+
+
+def open_graph(source: Source, progress: Progress | None = None) -> OpenGraph:
+    """A graph for any page, with the work that the Slicer has on it."""
+    return OpenGraph.read(source, progress, desk().journal("slicer"))
+
+
+def slicer_state(progress: Progress | None = None) -> SlicerState:
+    """At first it shows what the URL names, or else what it showed last, the command's file, or the first sample."""
     if "slicer" not in st.session_state:
-        st.session_state["slicer"] = SlicerState(Pane(OpenGraph.read(Source.of_sample(next(iter(list_samples()))))))
+        first = SlicerState(Pane(open_graph(Source.of_sample(next(iter(list_samples()))))))
+        first.restore(_query(), sys.argv[1] if sys.argv[1:] else None, progress)
+        st.session_state["slicer"] = first
     slicer: SlicerState = st.session_state["slicer"]
     return slicer
 
@@ -27,26 +69,18 @@ def session_memo() -> Memo:
 
 def send_to_slicer(graph: Graph, title: str) -> None:
     """Open a graph that another page made, and go there. Call it from the page's body, not from a callback."""
-    show_in_slicer(OpenGraph.read(Source.of_upload(Upload.of_graph(graph, title))))
+    show_in_slicer(open_graph(Source.of_upload(Upload.of_graph(graph, title))))
 
 
 def show_in_slicer(opened: OpenGraph) -> None:
-    """Go to the Slicer with a graph that is open already, and with the work on it. Not from a callback either."""
-    waiting_cut = slicer_state().waiting_cut if "slicer" in st.session_state else ()
-    st.session_state["slicer"] = SlicerState(Pane(opened), waiting_cut=waiting_cut)
-    st.session_state["address_read"] = True
+    """Go to the Slicer with a graph from `open_graph`. Undo there leads back. Not from a callback either."""
+    pane = slicer_state().pane
+    pane.turn_to(replace(opened, journal=pane.journal))
     st.switch_page(st.session_state["slicer_page"])
 
 
-def read_address(slicer: SlicerState, progress: Progress) -> None:
-    """Once for each tab: open what the URL names, or else the file on the command line."""
-    if not st.session_state.get("address_read"):
-        slicer.restore(_query(), sys.argv[1] if sys.argv[1:] else None, progress)
-        st.session_state["address_read"] = True
-
-
 def write_address(slicer: SlicerState) -> None:
-    if (wanted := slicer.to_query()) is not None and wanted != _query():
+    if (wanted := slicer.to_query()) is not None and (wanted := {**wanted, "desk": [desk().token]}) != _query():
         st.query_params.from_dict(wanted)
 
 

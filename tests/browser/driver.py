@@ -1,8 +1,10 @@
 """Serve the app on loopback and drive it in Chromium. The browser tests and benchmarks share this."""
 
+import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 
@@ -24,7 +26,8 @@ def free_port():
 @contextmanager
 def serving(command=(sys.executable, "-m", "graphtools", "ui", "--no-browser", "--port"), **popen):
     """Run a server whose command ends with its port flag. Yields its URL and its process."""
-    port = free_port()
+    port, state = free_port(), tempfile.TemporaryDirectory()
+    popen["env"] = {"GRAPHTOOLS_STATE": state.name, **popen.get("env", os.environ)}  # not among the user's own desks
     process = subprocess.Popen([*map(str, command), str(port)], stdout=subprocess.DEVNULL, **popen)
     try:
         for _ in range(1200):
@@ -40,6 +43,7 @@ def serving(command=(sys.executable, "-m", "graphtools", "ui", "--no-browser", "
             process.wait(10)
         except subprocess.TimeoutExpired:
             process.kill()
+        state.cleanup()
 
 
 class Canvas:

@@ -8,6 +8,7 @@ import pytest
 
 from graphtools import GraphToolsError, save
 from graphtools.ui.state import OpenGraph, Pane, Source
+from graphtools.ui.state.readings import MOST_GRAPHS
 from tests.sketch import chain
 
 
@@ -65,24 +66,15 @@ def test_another_file_takes_the_names_that_it_has_and_a_sample_takes_none(run, t
     assert pane.work.names == ("choose",)
 
 
-def test_the_graph_shown_before_keeps_its_work_for_whoever_holds_it(run):
-    first = OpenGraph.read(run[0])
-    pane = Pane(first)
-    pane.set_cut(["n1"])
-    pane.work.set_answers(pane.bisection.answer("bad").trials)
-    pane.open(run[2])
-    pane.set_cut(["n4"])
-    pane.look_at(first)
-    assert (pane.cut_names, len(pane.bisection.trials)) == (("n1",), 1)
-    pane.undo()
-    assert pane.cut_names == ()
-
-
-def test_a_pane_lets_go_of_the_graph_shown_before(run):
+def test_a_pane_lets_go_of_all_but_the_latest_graphs(run, tmp_path):
     pane = Pane(OpenGraph.read(run[0]))
     pane.set_cut(["n1"])
-    pane.work.notes["a result"] = pane.cut, pane.bisection
+    pane.work.notes.keep_result("a result", (), (pane.cut, pane.bisection))
     graph = weakref.ref(pane.graph)
-    pane.open(run[1])
+    for number in range(MOST_GRAPHS):
+        save(chain(2), tmp_path / f"{number}.json")
+        pane.open(Source.of_path(str(tmp_path / f"{number}.json")))
     gc.collect()
     assert graph() is None
+    pane.open(run[0])
+    assert (pane.cut_names, pane.work.notes.was_made("a result", ())) == (("n1",), True)

@@ -42,11 +42,11 @@ def test_each_scope_has_its_own_cut_exact_answers_and_notes(sample_pane):
     pane.work.set_answers(pane.bisection.answer("bad").trials)
     pane.work.notes["parts"] = 2
     pane.enter("loop_body")
-    assert (pane.cut, pane.bisection.trials, pane.work.notes) == (None, (), {})
+    assert (pane.cut, pane.bisection.trials, dict(pane.work.notes)) == (None, (), {})
     pane.set_cut(["doubled"], exact=True)
     pane.enter(None)
     assert pane.cut.chosen == slice_graph(pane.graph, ["choose"]).chosen
-    assert (len(pane.bisection.trials), pane.work.notes) == (1, {"parts": 2})
+    assert (len(pane.bisection.trials), dict(pane.work.notes)) == (1, {"parts": 2})
 
 
 def test_a_subgraph_that_is_not_there_leaves_the_pane_where_it_was(sample_pane):
@@ -90,7 +90,7 @@ def test_undo_retraces_every_change_through_all_scopes(sample_pane, seed):
     while changes:
         pane.undo()
         assert (pane.subgraph, cuts()) == changes.pop()
-    assert not pane.opened.can_undo
+    assert not pane.journal.done
 
 
 def test_a_name_selects_the_same_node_wherever_it_stands():

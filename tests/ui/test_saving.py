@@ -37,7 +37,6 @@ def test_a_reload_restores_the_source_the_cuts_and_the_view(sample_pane, run, ro
         ("doubled",),
         inner_exact,
     )
-    assert not opened.can_undo
 
 
 def test_a_cleared_cut_is_not_taken_for_the_samples_own(sample_pane):

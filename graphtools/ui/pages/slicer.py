@@ -7,7 +7,7 @@ import streamlit as st
 from graphtools import summarise
 from graphtools.model import scopes
 from graphtools.ui import graph_panel
-from graphtools.ui.browser_session import read_address, slicer_state, write_address
+from graphtools.ui.browser_session import slicer_state, write_address
 from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_picker
 from graphtools.ui.state import Pane
 from graphtools.ui.state.slicer import SlicerState
@@ -34,9 +34,8 @@ def show() -> None:
     def progress(share: float, doing: str) -> None:
         messages.progress(min(1.0, max(0.0, share)), plain(doing))
 
-    slicer = slicer_state()
+    slicer = slicer_state(progress)
     pane = slicer.pane
-    read_address(slicer, progress)
     source_picker.open_requested(slicer, progress)
     messages.empty()
     pane.highlight(())

@@ -5,6 +5,7 @@ import streamlit as st
 from graphtools.errors import listing
 from graphtools.navigation import search_nodes
 from graphtools.slicing import STAGES
+from graphtools.ui.kept import kept, undo_buttons
 from graphtools.ui.state import Pane
 from graphtools.ui.widgets import plain
 
@@ -23,13 +24,13 @@ def show(pane: Pane) -> None:
     state, graph = st.session_state, pane.target
     is_large = len(graph.nodes) > _MOST_OPTIONS
     state["cut_names"], state["exact"], state["stage"] = list(pane.cut_names), pane.work.exact, pane.opened.stage
-    text = state.get("node_filter", "") if is_large else ""
+    text = pane.work.notes.get("node_filter", "") if is_large else ""
     offered = pane.memo.get("offered", search_nodes, graph, text, _MOST_OPTIONS)
     st.multiselect(
         "Cut after",
         dict.fromkeys([*pane.cut_names, *offered]),
         key="cut_names",
-        on_change=lambda: pane.set_cut(state["cut_names"], exact=pane.work.exact),
+        on_change=lambda: pane.edit_cut(state["cut_names"]),
         placeholder="Search nodes",
         select_all=False,
         wrap=True,
@@ -37,14 +38,12 @@ def show(pane: Pane) -> None:
     with st.container():
         if is_large:
             label = f"The list holds {_MOST_OPTIONS:,} nodes. Narrow it to:"
-            st.text_input(label, key="node_filter", placeholder="Name or type")
+            kept(st.text_input, label, pane.work.notes, "node_filter", "", placeholder="Name or type")
         if absent := pane.absent_names:
             st.caption(f"Not in this graph: {plain(listing(absent, 3))}")
-    with st.container(horizontal=True, gap="small"):
-        st.button(
-            "Undo", icon=":material/undo:", on_click=pane.undo, disabled=not pane.opened.can_undo, width="stretch"
-        )
-        st.button("Clear", on_click=pane.set_cut, args=((),), disabled=not pane.cut_names, width="stretch")
+    with st.container(horizontal=True, gap="xsmall"):
+        undo_buttons(pane.journal, pane.undo, pane.redo)
+        st.button("Clear", on_click=pane.set_cut, args=((),), disabled=not pane.work.names, width="stretch")
     st.toggle(
         "Exactly these nodes",
         key="exact",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from graphtools import Graph
 
@@ -45,3 +45,13 @@ class Focus:
     """The whole graph is drawn, or only what lies within `steps` of `centre`, or of the cut."""
     centre: NodeName | None = None
     steps: int = 3
+
+    def to_data(self) -> dict[str, Any] | None:
+        return None if self == Focus() else asdict(self) | {"collapsed": sorted(self.collapsed)}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any] | None) -> Focus:
+        if not data:
+            return cls()
+        selected, centre = (data[name] and NodeName(*data[name]) for name in ("selected", "centre"))
+        return cls(selected, data["trace"], frozenset(data["collapsed"]), data["around"], centre, data["steps"])

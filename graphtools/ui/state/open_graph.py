@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field, replace
 
 from graphtools import Graph, GraphToolsError, list_samples
 from graphtools.formats import Dump, list_dumps
 from graphtools.slicing import Stage
+from graphtools.ui.state import readings
+from graphtools.ui.state.journal import Journal
+from graphtools.ui.state.notes import Notes, Results
 from graphtools.ui.state.source import Progress, Source
 from graphtools.ui.state.uploads import remember
 from graphtools.ui.state.work import Work
@@ -17,6 +21,8 @@ _MOST_TRIED = 5
 @dataclass(eq=False)
 class OpenGraph:
     """A graph, where it came from, and the user's work on it. Another file, or another dump, is another object.
+
+    The work is in the `journal`, under the source's name, so it is there again whenever that source is opened.
 
     >>> opened = OpenGraph.read(Source.of_sample("control_flow"))
     >>> opened.work(None).names, opened.work("loop_body").names
@@ -29,56 +35,78 @@ class OpenGraph:
     """All dumps of the folder or archive that the graph is one of."""
     skipped: str | None = None
     """Why the first dump did not open, if a later one stands in for it."""
-    stage: Stage = "describe"
-    works: dict[str | None, Work] = field(default_factory=dict)
-    """By the subgraph's label; None is the root. Some may belong to another dump of the run."""
-    dims: dict[str, int] = field(default_factory=dict)
-    """The sizes that the user has given to symbolic dimensions."""
+    journal: Journal = field(default_factory=Journal)
+    stamp: list[list[int]] = field(default_factory=list)
+    results: Results = field(default_factory=dict)
 
     @classmethod
-    def read(cls, source: Source, progress: Progress | None = None) -> OpenGraph:
+    def read(
+        cls, source: Source, progress: Progress | None = None, journal: Journal | None = None, *, afresh: bool = False
+    ) -> OpenGraph:
         """Of a folder or archive, the dump that the source names, or else the first that is not damaged."""
         dumps = list_dumps(source.path)
         members = [source.member] if source.member or not dumps else [dump.member for dump in dumps[:_MOST_TRIED]]
-        source, graph, skipped = _first_readable([replace(source, member=member) for member in members], progress)
-        if source.upload:
-            remember(source.upload)
-        preset = list_samples()[source.sample].cut if source.sample else ()
-        return cls(source, graph, dumps, skipped, works={None: Work(preset)})
+        errors: list[GraphToolsError] = []
+        for tried in (replace(source, member=member) for member in members):
+            try:
+                reading = readings.read(tried, progress, afresh=afresh)
+            except GraphToolsError as error:  # a damaged dump must not hide the rest of its run
+                errors.append(error)
+                continue
+            if source.upload:
+                remember(source.upload)
+            skipped = str(errors[0]) if errors else None
+            return cls(tried, reading.graph, dumps, skipped, journal or Journal(), reading.stamp, reading.results)
+        raise errors[0]
+
+    def place(self, subgraph: str | None) -> dict[str, str]:
+        """The source and the scope, as plain data."""
+        return self.source.address | ({} if subgraph is None else {"graph": subgraph})
 
     def work(self, subgraph: str | None) -> Work:
-        return self.works.setdefault(subgraph, Work())
+        source = self.source
+        preset = list_samples()[source.sample].cut if source.sample and subgraph is None else ()
+        # Samples and uploads are known by their content already.
+        version = None if source.sample or source.upload else self.stamp
+        return Work(self.notes(subgraph), self.notes(subgraph, self.dump), preset, version)
 
-    def take_cuts_from(self, earlier: OpenGraph) -> None:
-        """Keep the cut of the graph shown before, wherever its nodes exist. Samples neither give nor take one."""
-        if self.source.sample or earlier.source.sample:
-            return
-        self.dims = dict(earlier.dims)
-        if self.source.path == earlier.source.path:
-            # Within one run, names that this dump lacks are kept for the next one.
-            cuts, self.stage = {subgraph: work.names for subgraph, work in earlier.works.items()}, earlier.stage
-        else:
-            cuts = {None: tuple(name for name in earlier.work(None).names if name in self.graph.positions)}
-        self.works = {
-            subgraph: Work(names, earlier.work(subgraph).exact and bool(names)) for subgraph, names in cuts.items()
+    @property
+    def dump(self) -> str:
+        """The member, or "" if the source has only one graph."""
+        return self.source.member or "" if not self.source.upload or len(self.dumps) > 1 else ""
+
+    def notes(self, subgraph: str | None, dump: str | None = None) -> Notes:
+        """Those of a scope: in all dumps of the run, or in one."""
+        section = json.dumps([self.source.run, subgraph, dump])
+        return Notes(self.journal, section, self.place(subgraph), self.results, [self.source.member, self.stamp])
+
+    def sections(self) -> list[tuple[str | None, str | None]]:
+        """The arguments for which `notes` holds anything."""
+        named = (json.loads(section) for section in dict.fromkeys(key[0] for key in self.journal.values if key[0]))
+        return [(subgraph, dump) for run, subgraph, dump in named if run == self.source.run]
+
+    @property
+    def stage(self) -> Stage:
+        stage: Stage = self.notes(None).get("stage", "describe")
+        return stage
+
+    @stage.setter
+    def stage(self, stage: Stage) -> None:
+        self.notes(None).choose("stage", None if stage == "describe" else stage, "the change of stage")
+
+    @property
+    def dims(self) -> dict[str, int]:
+        """The sizes that the user has given to symbolic dimensions."""
+        notes = self.notes(None).items()
+        return {
+            name.removeprefix("dim_"): size for name, size in notes if name.startswith("dim_") and type(size) is int
         }
 
-    @property
-    def can_undo(self) -> bool:
-        return any(work.changed_at for work in self.works.values())
-
-    @property
-    def last_changed(self) -> str | None:
-        """The subgraph whose cut changed last; None for the root."""
-        return max(self.works, key=lambda subgraph: self.works[subgraph].changed_at, default=None)
-
-
-def _first_readable(sources: list[Source], progress: Progress | None) -> tuple[Source, Graph, str | None]:
-    """A damaged dump must not hide the rest of its run. Also returns why the first did not open."""
-    errors: list[GraphToolsError] = []
-    for source in sources:
-        try:
-            return source, source.load(progress), str(errors[0]) if errors else None
-        except GraphToolsError as error:
-            errors.append(error)
-    raise errors[0]
+    def take_cut_from(self, earlier: OpenGraph) -> None:
+        """A file with no cut yet takes the other's, wherever its nodes exist. Samples neither give nor take one."""
+        own, other = self.work(None), earlier.work(None)
+        names = [name for name in other.names if name in self.graph.positions]
+        if names and "cut" not in own.notes and not (self.source.sample or earlier.source.sample):
+            own.set_cut(names, exact=other.exact)
+        if not (self.dims or self.source.sample or earlier.source.sample):
+            own.notes.update({f"dim_{name}": size for name, size in earlier.dims.items()})

@@ -1,6 +1,7 @@
 """One look at one scope of an open graph."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 
 from graphtools import Graph, GraphToolsError, Port, Slice, slice_graph
 from graphtools.bisection import Bisection
@@ -9,6 +10,7 @@ from graphtools.navigation import name_prefixes, neighbourhood
 from graphtools.slicing import cut_target
 from graphtools.symbols import RuleSet
 from graphtools.ui.state.focus import Focus, NodeName
+from graphtools.ui.state.journal import Journal, Step
 from graphtools.ui.state.memo import Memo
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.source import Progress, Source
@@ -31,31 +33,71 @@ class Pane:
     def __init__(self, opened: OpenGraph, key: str = "graph") -> None:
         self.key = key
         self.rules: RuleSet = "edges"
-        self.look_at(opened)
+        self._show(opened)
 
     # Where it looks
 
-    def look_at(self, opened: OpenGraph) -> None:
-        """Turn to the root of a graph that is open already. The one shown before keeps its work."""
-        self.opened, self.scope = opened, find_scope(opened.graph, None)
-        self.focus, self.memo = Focus(), Memo()
+    def _show(self, opened: OpenGraph) -> None:
+        self.opened, self.scope, self.memo = opened, find_scope(opened.graph, None), Memo()
+        self.focus = Focus.from_data(self.work.dump_notes.get(f"focus {self.key}"))
+        self._wanted: str | None = None
+        """The subgraph last entered, which this dump may lack."""
         self.lit: tuple[str | Port, ...] = ()
         self.error = opened.skipped
         """Why the last source did not open. A change to the cut dismisses it."""
 
-    def open(self, source: Source, progress: Progress | None = None) -> bool:
-        """Read and show another graph, keeping the cut wherever its nodes exist. On failure only `error` changes."""
+    def look_at(self, opened: OpenGraph, subgraph: str | None = None) -> None:
+        """Turn to a graph that is open already: to the subgraph if it has that, or else to the root."""
+        self.remember_focus()
+        self._show(opened)
+        with suppress(GraphToolsError):
+            self.enter(subgraph)
+        self._wanted = subgraph
+
+    def open(self, source: Source, progress: Progress | None = None, *, afresh: bool = False) -> bool:
+        """Read and show another graph, with the work done on it before. On failure only `error` changes."""
         try:
-            opened = OpenGraph.read(source, progress)
+            self.turn_to(OpenGraph.read(source, progress, self.journal, afresh=afresh))
         except GraphToolsError as error:
             self.error = str(error)
             return False
-        opened.take_cuts_from(self.opened)
-        self.look_at(opened)
         return True
 
+    def turn_to(self, opened: OpenGraph) -> None:
+        """Another dump of the run opens on the same subgraph. Turning to another file can be undone."""
+        if opened.source.run == self.opened.source.run:
+            self.look_at(opened, self._wanted)
+            return
+        self.remember_focus()
+        with self.journal.step(f"opening {opened.source.title}", self.place, opened.place(None)):
+            opened.take_cut_from(self.opened)
+        self.look_at(opened)
+
+    def go_to(self, place: Mapping[str, str], progress: Progress | None = None) -> None:
+        """The opposite of `place`."""
+        opened = self.opened
+        if {key: value for key, value in place.items() if key != "graph"} != opened.source.address:
+            opened = OpenGraph.read(Source.at(place), progress, self.journal)
+        if opened is not self.opened or place.get("graph") != self.subgraph:
+            self.look_at(opened, place.get("graph"))
+
     def enter(self, subgraph: str | None) -> None:
-        self.scope, self.focus = find_scope(self.graph, subgraph), Focus()
+        scope = find_scope(self.graph, subgraph)
+        self.remember_focus()
+        self.scope = scope
+        self.focus, self._wanted = Focus.from_data(self.work.dump_notes.get(f"focus {self.key}")), self.subgraph
+
+    def remember_focus(self) -> None:
+        self.work.dump_notes[f"focus {self.key}"] = self.focus.to_data()
+
+    @property
+    def place(self) -> dict[str, str]:
+        """The source and the scope being shown, as plain data."""
+        return self.opened.place(self.subgraph)
+
+    @property
+    def journal(self) -> Journal:
+        return self.opened.journal
 
     @property
     def graph(self) -> Graph:
@@ -92,18 +134,35 @@ class Pane:
         self.work.set_cut(names, exact=exact)
         self.error = None
 
+    def edit_cut(self, names: Iterable[str]) -> None:
+        """Choose among this graph's nodes. Those of the cut that only other dumps have stay in it."""
+        chosen = dict.fromkeys([*names, *self.absent_names])
+        self.set_cut([*(name for name in self.work.names if name in chosen), *chosen], exact=self.work.exact)
+
     def toggle(self, name: str) -> None:
         names = self.cut_names
-        toggled = [each for each in names if each != name] if name in names else [*names, name]
-        self.set_cut(toggled, exact=self.work.exact)
+        self.edit_cut([each for each in names if each != name] if name in names else [*names, name])
 
     def undo(self) -> None:
-        """Take back the latest change to a cut, in whichever scope that was, and go there."""
-        if self.opened.can_undo:
-            if (subgraph := self.opened.last_changed) != self.subgraph:
-                self.enter(subgraph)
-            self.work.undo()
-            self.error = None
+        """Take back the latest change, in whichever file and scope that was, and go there."""
+        if self.journal.done:
+            self._retrace(self.journal.undo)
+
+    def redo(self) -> None:
+        if self.journal.undone:
+            self._retrace(self.journal.redo)
+
+    def _retrace(self, take: Callable[[], Step]) -> None:
+        step, self.error = take(), None
+        try:
+            self.go_to(step.place or self.place)
+        except GraphToolsError as error:
+            self.error = str(error)
+
+    @property
+    def cut_inputs(self) -> object:
+        """All that decides the cut, for the inputs of a result."""
+        return self.cut_names, self.work.exact, self.opened.stage
 
     @property
     def cut(self) -> Slice | None:
@@ -130,7 +189,9 @@ class Pane:
     @property
     def bisection(self) -> Bisection:
         """The search that the user's answers add up to."""
-        return self.memo.get("bisection", Bisection, self.target, self.work.answers)
+        positions = self.target.positions  # a rewritten file may have lost a node
+        answers = tuple(each for each in self.work.answers if each.after is None or each.after in positions)
+        return self.memo.get("bisection", Bisection, self.target, answers)
 
     # What stands out
 

@@ -10,7 +10,6 @@ from graphtools.session import Session, source_hash
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.source import Source
-from graphtools.ui.state.work import Work
 
 
 def session_of(pane: Pane) -> Session:
@@ -32,12 +31,13 @@ def session_of(pane: Pane) -> Session:
 
 def reopen(pane: Pane, session: Session) -> list[str]:
     """Show the session's graph with the session's work. Returns a warning for each thing that has changed since."""
-    opened = OpenGraph.read(_source(session, pane.opened))
+    opened = OpenGraph.read(_source(session, pane.opened), journal=pane.journal)
     session, warnings = session.fit(opened.graph)
-    opened.works, opened.stage = {}, session.stage
-    pane.look_at(opened)
-    pane.enter(session.subgraph)
-    opened.works[pane.subgraph] = Work(tuple(dict.fromkeys(session.cut)), session.exact, session.answers)
+    with pane.journal.step("reopening the session", pane.place, opened.place(session.subgraph)):
+        work, opened.stage = opened.work(session.subgraph), session.stage
+        work.set_cut(session.cut, exact=session.exact)
+        work.set_answers(session.answers)
+    pane.look_at(opened, session.subgraph)
     pane.error = None
     return warnings
 

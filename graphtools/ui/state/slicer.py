@@ -1,13 +1,13 @@
-"""The Slicer page's state, and its form in the URL, which is what a reload starts from."""
+"""The Slicer page's state, and its form in the URL."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from graphtools import GraphToolsError
 from graphtools.slicing import STAGES
+from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.source import Progress, Source
-from graphtools.ui.state.uploads import recall
 
 Query = Mapping[str, list[str]]
 """A URL's parameters, each with all of its values."""
@@ -29,33 +29,52 @@ class SlicerState:
     waiting_cut: tuple[str, ...] = ()
     """The cut of a URL whose source did not open. It goes to the next graph that does."""
 
-    def open(self, source: Source, progress: Progress | None = None) -> bool:
+    @property
+    def notes(self) -> Notes:
+        """Those that belong to no graph."""
+        return Notes(self.pane.journal)
+
+    def remember(self) -> None:
+        """Note where the user is looking, for a reload on this page or any other."""
+        pane = self.pane
+        pane.remember_focus()
+        if not (pane.error and self.waiting_cut):
+            self.notes.update(place=pane.place, title=pane.opened.source.title)
+        self.notes.update(view=self.view, layout=self.layout, rules=pane.rules)
+
+    def open(self, source: Source, progress: Progress | None = None, *, afresh: bool = False) -> bool:
         """Open the source in the pane, and give it the cut that is waiting."""
-        if not self.pane.open(source, progress):
+        if not self.pane.open(source, progress, afresh=afresh):
             return False
         waiting, self.waiting_cut = self.waiting_cut, ()
-        if waiting and not source.sample:
+        if waiting and not source.sample and not self.pane.work.names:
             self.pane.set_cut(name for name in waiting if name in self.pane.graph.positions)
         return True
 
     def restore(self, query: Query, default_path: str | None = None, progress: Progress | None = None) -> None:
-        """Open what the URL names, or else the default path. What goes wrong becomes the pane's error."""
-        pane, last = self.pane, {key: values[-1] for key, values in query.items()}
+        """Open what the URL names, or else what was open last, or else the default path.
+
+        The URL outranks the journal, as a change that can be undone. What goes wrong becomes the pane's error.
+        """
+        pane, notes, last = self.pane, self.notes, {key: values[-1] for key, values in query.items()}
         names = tuple(filter(None, query.get("cut", ())))
-        self.view, self.layout = last.get("view", self.view), last.get("layout", self.layout)
+        self.view, self.layout = (last.get(name, notes.get(name, getattr(self, name))) for name in ("view", "layout"))
+        pane.rules = notes.get("rules", pane.rules)
         try:
-            source = _named_source(last, default_path)
-            if source and not pane.open(source, progress):
-                raise GraphToolsError(pane.error)
-            root = pane.opened.work(None)
-            if "cut" in query:
-                root.names = names
+            if last.keys() & {"sample", "upload", "path"}:
+                pane.go_to({key: last[key] for key in ("sample", "upload", "path", "dump") if key in last}, progress)
+            elif place := notes.get("place") or (default_path and {"path": default_path}):
+                pane.go_to(place, progress)
             if "graph" in query:
                 pane.enter(last["graph"])
-                pane.work.names = tuple(query.get("subcut", ()))
-            pane.work.exact = last.get("exact") not in (None, "cut")
-            root.exact = last.get("exact") not in (None, "subcut")
-            pane.opened.stage = next((stage for stage in STAGES if stage == last.get("stage")), "describe")
+            with pane.journal.step("the cut in the address", pane.place):
+                root, exact = pane.opened.work(None), last.get("exact")
+                if "cut" in query or exact:
+                    root.set_cut(names if "cut" in query else root.names, exact=exact not in (None, "subcut"))
+                if "graph" in query:
+                    pane.work.set_cut(query.get("subcut", ()), exact=exact not in (None, "cut"))
+                if "cut" in query or "stage" in query:
+                    pane.opened.stage = next((stage for stage in STAGES if stage == last.get("stage")), "describe")
         except GraphToolsError as error:
             pane.error, self.waiting_cut = str(error), names
 
@@ -68,27 +87,14 @@ class SlicerState:
         # One of the two cuts is named only if the other is not exact.
         exact = {(True, True): ["1"], (True, False): ["cut"], (False, True): ["subcut"], (False, False): []}
         query: Query = {
-            "sample": [source.sample] if source.sample else [],
-            "upload": [source.upload.token] if source.upload else [],
-            "path": [] if source.sample or source.upload else [str(source.path)],
-            "dump": [source.member] if source.member else [],
+            **{key: [value] for key, value in source.address.items()},
             # An empty value tells a cleared cut from a sample's preset one.
             "cut": list(root.names) or [""],
             "graph": [pane.subgraph] if pane.subgraph is not None else [],
-            "subcut": list(pane.cut_names) if pane.subgraph is not None else [],
+            "subcut": list(pane.work.names) if pane.subgraph is not None else [],
             "exact": exact[root.exact, pane.work.exact],
             "stage": [opened.stage] if opened.stage != "describe" else [],
             "view": [self.view] if self.view != SlicerState.view else [],
             "layout": [self.layout] if self.layout != SlicerState.layout else [],
         }
         return {key: values for key, values in query.items() if values}
-
-
-def _named_source(query: Mapping[str, str], default_path: str | None) -> Source | None:
-    if "sample" in query:
-        return Source.of_sample(query["sample"])
-    if "upload" in query:
-        return Source.of_upload(recall(query["upload"]), query.get("dump"))
-    if "path" in query:
-        return Source.of_path(query["path"], query.get("dump"))
-    return None if default_path is None else Source.of_path(default_path)

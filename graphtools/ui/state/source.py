@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from graphtools import Graph, GraphToolsError, list_samples, load
 from graphtools.errors import did_you_mean
-from graphtools.ui.state.uploads import Upload
+from graphtools.ui.state.uploads import Upload, recall
 
 Progress = Callable[[float, str], None]
 
@@ -40,6 +40,30 @@ class Source:
     @classmethod
     def of_upload(cls, upload: Upload, member: str | None = None) -> Source:
         return cls(upload.files[0] if len(upload.files) == 1 else upload.folder, member, upload=upload)
+
+    @classmethod
+    def at(cls, address: Mapping[str, str]) -> Source:
+        """The opposite of `address`."""
+        if "sample" in address:
+            return cls.of_sample(address["sample"])
+        if "upload" in address:
+            return cls.of_upload(recall(address["upload"]), address.get("dump"))
+        return cls.of_path(address["path"], address.get("dump"))
+
+    @property
+    def address(self) -> dict[str, str]:
+        """The source as plain data, in the words of the URL."""
+        if self.sample:
+            return {"sample": self.sample}
+        where = {"upload": self.upload.token} if self.upload else {"path": str(self.path)}
+        return where | ({"dump": self.member} if self.member else {})
+
+    @property
+    def run(self) -> str:
+        """Names the source without its member. The same files, uploaded again, have the same name."""
+        if self.sample:
+            return f"sample {self.sample}"
+        return f"upload {self.upload.identity}" if self.upload else f"path {self.path}"
 
     @property
     def title(self) -> str:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import secrets
-import shutil
 import tempfile
-from collections import deque
+import threading
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
+from weakref import WeakValueDictionary
 
 from graphtools import Graph, GraphToolsError, save
 
@@ -25,35 +26,48 @@ class Upload:
         self.folder = Path(self._scratch.name)
         self.token = secrets.token_urlsafe(12)
         self.files: list[Path] = []
+        self.size = 0
+        self.identity = self.token
+        """A digest of the content, by which the user's work is found when the same files are uploaded again."""
+        _ALIVE[self.token] = self
 
     @classmethod
     def of(cls, files: Sequence[BinaryIO]) -> Upload:
         """Each file is stored under its `name`."""
         upload = cls()
-        for file in files:
-            upload._store(file.name, file)
+        digests = sorted(upload._store(file.name, file) for file in files)
+        upload.identity = hashlib.sha256(b"".join(digests)).hexdigest()
         return upload
 
     @classmethod
     def of_graph(cls, graph: Graph, title: str) -> Upload:
         upload = cls()
         save(graph, upload._new_file(title.removesuffix(".json")[-200:] + ".json"))
+        with upload.files[0].open("rb") as file:
+            upload.identity = hashlib.sha256(hashlib.file_digest(file, "sha256").digest()).hexdigest()
+            upload.size = file.tell()
         return upload
 
     def copy_from(self, other: Upload) -> None:
-        """Add the other's files, unless there is one of the same name."""
+        """Add the other's files, unless there is one of the same name. The work on them carries over."""
+        self.identity = other.identity
         for path in other.files:
             if not (self.folder / path.name).exists():
                 with path.open("rb") as file:
                     self._store(path.name, file)
 
-    def _store(self, name: str, content: BinaryIO) -> None:
+    def _store(self, name: str, content: BinaryIO) -> bytes:
+        """Returns the digest."""
         content.seek(0)
+        digest = hashlib.sha256()
         try:
             with self._new_file(name).open("wb") as file:
-                shutil.copyfileobj(content, file)
+                while block := content.read(2**20):
+                    digest.update(block)
+                    self.size += file.write(block)
         except OSError as error:
             raise GraphToolsError(f"{name}: cannot be stored: {error.strerror}.") from error
+        return digest.digest()
 
     def _new_file(self, name: str) -> Path:
         # Windows paths split at both kinds of slash.
@@ -67,16 +81,22 @@ def without_folders(message: str) -> str:
     return _FOLDER.sub(lambda found: "" if found[1] else "the upload", message)
 
 
-_LATEST: deque[Upload] = deque(maxlen=6)
+_MOST_UPLOADS, _MOST_BYTES = 40, 8 * 2**30
+_LATEST: dict[str, Upload] = {}
+_ALIVE: WeakValueDictionary[str, Upload] = WeakValueDictionary()
+_LOCK = threading.Lock()
 
 
 def remember(upload: Upload) -> None:
-    if upload not in _LATEST:
-        _LATEST.append(upload)
+    """Keep the upload for as long as it is among those used last."""
+    with _LOCK:
+        _LATEST[upload.token] = _LATEST.pop(upload.token, upload)
+        while len(_LATEST) > _MOST_UPLOADS or sum(each.size for each in _LATEST.values()) > _MOST_BYTES:
+            del _LATEST[next(iter(_LATEST))]
 
 
 def recall(token: str) -> Upload:
-    for upload in list(_LATEST):
-        if upload.token == token:
-            return upload
-    raise GraphToolsError("The server no longer has that upload. Upload the file again: the cut is kept.")
+    if (upload := _ALIVE.get(token)) is None:
+        raise GraphToolsError("The server no longer has that upload. Upload the file again: your work on it is kept.")
+    remember(upload)
+    return upload

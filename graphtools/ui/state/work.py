@@ -2,57 +2,55 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
-from typing import Any, NamedTuple
 
 from graphtools.bisection import Trial
-
-_MOST_UNDOS = 100
-_CLOCK = count(1)
-
-
-class _EarlierCut(NamedTuple):
-    replaced_at: int
-    names: tuple[str, ...]
-    exact: bool
+from graphtools.ui.state.notes import Notes
 
 
 @dataclass
 class Work:
-    """A scope's cut, its earlier cuts, and the answers of its bisection.
+    """A scope's cut, the choices of its views, and the answers of its bisection. All of it is in the journal.
 
-    These name their nodes, so they mean the same in another dump of the run.
-
-    >>> work = Work(("a",))
+    >>> work = Work(preset=("a",))
     >>> work.set_cut(["b", "c"], exact=True)
-    >>> work.undo()
-    >>> work.names, work.exact
-    (('a',), False)
+    >>> work.notes.journal.undo().what, work.names, work.exact
+    ('the change to the cut', ('a',), False)
     """
 
-    names: tuple[str, ...] = ()
-    """The nodes chosen for the cut. Some may belong to another dump of the run."""
-    exact: bool = False
-    answers: tuple[Trial, ...] = ()
-    notes: dict[str, Any] = field(default_factory=dict)
-    """The choices and results of the views, each under a name of its own."""
-    _earlier: list[_EarlierCut] = field(default_factory=list, repr=False)
-
-    def set_cut(self, names: Iterable[str], *, exact: bool = False) -> None:
-        chosen = tuple(dict.fromkeys(names))
-        if (chosen, exact) != (self.names, self.exact):
-            self._earlier = [*self._earlier[-_MOST_UNDOS:], _EarlierCut(next(_CLOCK), self.names, self.exact)]
-        self.names, self.exact = chosen, exact
-
-    def set_answers(self, answers: Iterable[Trial]) -> None:
-        self.answers = tuple(answers)
-
-    def undo(self) -> None:
-        """Go back to the cut before this one, if there was one."""
-        if self._earlier:
-            _, self.names, self.exact = self._earlier.pop()
+    notes: Notes = field(default_factory=Notes)
+    """The cut, and the choices and results of the views. The dumps of a run share the choices."""
+    dump_notes: Notes = field(default_factory=Notes)
+    """What is true of this dump alone, such as the answers."""
+    preset: tuple[str, ...] = ()
+    version: object = None
+    """Differs once the file has been rewritten."""
 
     @property
-    def changed_at(self) -> int:
-        """Higher for the work whose cut changed later, and 0 if there is nothing to undo."""
-        return self._earlier[-1].replaced_at if self._earlier else 0
+    def names(self) -> tuple[str, ...]:
+        """The nodes chosen for the cut. Some may belong to another dump of the run."""
+        return tuple(self.notes.get("cut", self.preset))
+
+    @property
+    def exact(self) -> bool:
+        return bool(self.notes.get("exact"))
+
+    def set_cut(self, names: Iterable[str], *, exact: bool = False) -> None:
+        if ((chosen := tuple(dict.fromkeys(names))), exact) != (self.names, self.exact):
+            with self.notes.step("the change to the cut"):
+                self.notes.update(cut=chosen, exact=exact or None)
+
+    @property
+    def answers(self) -> tuple[Trial, ...]:
+        return tuple(Trial(*answer) for answer in self.dump_notes.get("answers", ()))
+
+    @property
+    def are_answers_stale(self) -> bool:
+        """Whether the file has been rewritten since the first answer."""
+        return bool(self.answers) and self.dump_notes.get("answered_on") != self.version
+
+    def set_answers(self, answers: Iterable[Trial]) -> None:
+        given = tuple(answers)
+        with self.dump_notes.step("the change to the answers" if given else "Start over"):
+            if not self.answers:
+                self.dump_notes["answered_on"] = self.version if given else None
+            self.dump_notes["answers"] = given or None

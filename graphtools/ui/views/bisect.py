@@ -1,15 +1,18 @@
 """Find the first faulty node, with the user as the judge. An ONNX model can be compared instead."""
 
+import time
 from functools import partial
 
 import streamlit as st
 
 from graphtools.bisection import Bisection, Probe, Verdict, probe_bytes, probe_ending, reproduce, zip_report
+from graphtools.ui.kept import kept_choice
 from graphtools.ui.state import Pane
+from graphtools.ui.state.desk import earlier_notes
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views import bisect_against
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
-from graphtools.ui.widgets import counted, plain
+from graphtools.ui.widgets import alert, counted, plain
 
 _ANSWERS: dict[Verdict, tuple[str, str]] = {
     "good": (":material/check:", "The probe works."),
@@ -22,9 +25,7 @@ def show(pane: Pane) -> None:
     judge = "By hand"
     if pane.target.traits.can_run:
         judges = (judge, "Against a twin", "Against the optimiser")
-        judge = st.segmented_control(
-            "Judge", judges, default=judge, required=True, key="bisect_judge", label_visibility="collapsed"
-        )
+        judge = kept_choice("Judge", pane.work.notes, "bisect_judge", judges, label_visibility="collapsed")
     if judge == "By hand":
         _by_hand(pane, pane.bisection)
     else:
@@ -32,6 +33,10 @@ def show(pane: Pane) -> None:
 
 
 def _by_hand(pane: Pane, search: Bisection) -> None:
+    if pane.work.are_answers_stale:
+        alert("warning", "The file has changed since these answers were given, so they may not hold.")
+    if not pane.work.answers:
+        _offer_earlier_answers(pane)
     if search.trials:
         pane.highlight(search.suspects)
     if search.probe:
@@ -53,6 +58,23 @@ def _by_hand(pane: Pane, search: Bisection) -> None:
             "Each answer halves the suspects, which light up in the graph. To let a script or a compiler answer,"
             " run `graphtools bisect FILE --check 'CMD {}'`."
         )
+
+
+def _offer_earlier_answers(pane: Pane) -> None:
+    """Those given in a tab that has since been closed, perhaps to a server that has since stopped."""
+    notes = pane.work.dump_notes
+    if any((notes.section, "answers") in step.values for step in (*notes.journal.done, *notes.journal.undone)):
+        return  # Undo leads to this tab's own
+    if found := pane.memo.get("earlier answers", earlier_notes, "slicer", notes.section, "answers"):
+        saved_at, earlier = found
+
+        def bring_back() -> None:
+            with notes.step("bringing back the answers"):
+                notes.update(answers=earlier["answers"], answered_on=earlier.get("answered_on"))
+
+        when = time.strftime("%d %b, %H:%M", time.localtime(saved_at))
+        label = f"Bring back {counted(len(earlier['answers']), 'answer')} from {when}"
+        st.button(label, icon=":material/history:", on_click=bring_back)
 
 
 def _reproducer_zip(search: Bisection) -> bytes:

@@ -10,9 +10,8 @@ import streamlit as st
 from graphtools import runtime
 from graphtools.bisection import zip_report
 from graphtools.errors import listing
-from graphtools.ui.state import Pane, Source
-from graphtools.ui.state.uploads import Upload
-from graphtools.ui.transfer.inbox import uploaded_path
+from graphtools.ui.kept import kept, kept_result, kept_upload
+from graphtools.ui.state import Notes, Pane, Source
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
 from graphtools.ui.widgets import alert, plain
@@ -22,42 +21,40 @@ if TYPE_CHECKING:
 
 
 def show(pane: Pane, has_twin: bool) -> None:
-    note, files = f"comparison_{has_twin}", []
+    notes, twin = pane.work.notes, None
     if has_twin:
         label = "An edited or lower-precision twin of this model, with its weight file if it has one"
-        files = st.file_uploader(label, accept_multiple_files=True, key="bisect_twin")
+        twin = kept_upload(label, notes, "bisect_twin", accept_multiple_files=True)
     else:
         st.caption("Runs the model with onnxruntime's optimisations off and on, and finds where the two part.")
     with st.container(horizontal=True, gap="small"):
-        is_asked = st.button("Find the fault", icon=":material/search:", disabled=has_twin and not files)
+        is_asked = st.button("Find the fault", icon=":material/search:", disabled=has_twin and not twin)
         with st.popover("Options"):
-            samples = st.file_uploader("Inputs, an .npz a sample", accept_multiple_files=True, key="bisect_inputs")
-            options = _options(is_seeded=not samples)
-    if is_asked:
+            samples = kept_upload("Inputs, an .npz a sample", notes, "bisect_inputs", accept_multiple_files=True)
+            options = _options(notes, is_seeded=not samples)
+
+    def compare() -> Comparison:
         from graphtools.bisection.against import bisect_against
 
-        pane.work.notes.pop(note, None)
-        with st.spinner("Comparing", show_time=True):
-            twin = Source.of_upload(Upload.of(files)) if has_twin else None
-            inputs = [runtime.read_feeds(uploaded_path(file)) for file in samples]
-            found = bisect_against(pane.target, twin.load() if twin else None, inputs=inputs, **options)
-        # The upload stays on disk while its source is kept, and the reproducer reads the twin's weights there.
-        pane.work.notes[note] = found, twin
-    if note in pane.work.notes:
-        found, twin = pane.work.notes[note]
-        _result(pane, found, listing(file.name for file in twin.upload.files) if twin else "the optimised run")
+        inputs = [runtime.read_feeds(file) for file in (samples.files if samples else ())]
+        return bisect_against(pane.target, Source.of_upload(twin).load() if twin else None, inputs=inputs, **options)
+
+    inputs = twin and twin.token, samples and samples.token, options
+    if (found := kept_result(notes, "comparison", inputs, compare, is_asked, "Comparing")) is not None:
+        _result(pane, found, listing(file.name for file in twin.files) if twin else "the optimised run")
 
 
-def _options(is_seeded: bool) -> dict[str, Any]:
-    tolerance = partial(st.number_input, min_value=0.0, value=None, step=1e-4, format="%g", placeholder="By dtype")
+def _options(notes: Notes, is_seeded: bool) -> dict[str, Any]:
+    tolerance = partial(kept, st.number_input, min_value=0.0, step=1e-4, format="%g", placeholder="By dtype")
+    count = partial(kept, st.number_input, min_value=1, max_value=100)
     left, right = st.columns(2)
     with left:
-        rtol = tolerance("Relative tolerance")
-        samples = st.number_input("Seeded samples", 1, 100, 3, disabled=not is_seeded)
+        rtol = tolerance("Relative tolerance", notes, "bisect_rtol", None)
+        samples = count("Seeded samples", notes, "bisect_samples", 3, disabled=not is_seeded)
     with right:
-        atol = tolerance("Absolute tolerance")
-        faults = st.number_input("Faults to find", 1, 100, 1)
-    masked = st.toggle("Count faults that reach no output")
+        atol = tolerance("Absolute tolerance", notes, "bisect_atol", None)
+        faults = count("Faults to find", notes, "bisect_faults", 1)
+    masked = kept(st.toggle, "Count faults that reach no output", notes, "bisect_masked", False)
     return {"rtol": rtol, "atol": atol, "samples": samples, "faults": faults, "masked": masked}
 
 

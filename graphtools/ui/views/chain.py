@@ -16,6 +16,7 @@ from graphtools.search import (
     zip_chain,
 )
 from graphtools.slicing.weights import size_text
+from graphtools.ui.kept import kept, kept_choice, kept_result
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import set_dims
@@ -30,9 +31,7 @@ _WAYS = ("Balanced parts", "At shape breaks", "At nodes")
 def show(pane: Pane) -> None:
     sizes = current_sizes(pane)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        way = st.segmented_control(
-            "Boundaries", _WAYS, default=_WAYS[0], required=True, key="chain_way", label_visibility="collapsed"
-        )
+        way = kept_choice("Boundaries", pane.work.notes, "chain_way", _WAYS, label_visibility="collapsed")
         sizes_editor(pane, sizes)
     chain = _chain(pane, way, sizes)
     if chain is None:
@@ -57,13 +56,14 @@ def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
         names = node_picker(pane, "A piece ends after", "chain_nodes", "Choose nodes")
         return made(chain_at, names) if names else None
     most = most_parts(pane.target)
-    st.session_state["chain_parts"] = pane.work.notes.setdefault("chain_parts", min(3, most))
-    parts = st.number_input(
+    parts = kept(
+        st.number_input,
         "Parts of about equal weight",
-        1,
-        most,
-        key="chain_parts",
-        on_change=lambda: pane.work.notes.update(chain_parts=st.session_state["chain_parts"]),
+        pane.work.notes,
+        "chain_parts",
+        min(3, most),
+        min_value=1,
+        max_value=most,
         width=200,
     )
     return made(chain_in_parts, parts)
@@ -72,12 +72,18 @@ def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
 def _actions(pane: Pane, chain: Chain) -> None:
     with st.container(horizontal=True):
         download_button("Download the pieces", lambda: zip_chain(chain), "pieces.zip")
-        if st.button("Verify the chain", icon=":material/fact_check:"):
-            pane.work.notes["chain_to_verify"] = chain
-    if pane.work.notes.get("chain_to_verify") is chain:
-        with st.spinner("Verifying"):
-            problems, numeric = pane.memo.get("chain_verdict", _verified, chain, set_dims(pane))
-        _verdict(problems, numeric)
+        is_asked = st.button("Verify the chain", icon=":material/fact_check:")
+    dims = set_dims(pane)
+    inputs = (
+        [joint.cut for joint in chain.joints],
+        [len(piece.nodes) for piece in chain.pieces],
+        dims,
+        pane.work.notes.get("search_runs"),
+    )
+    if verdict := kept_result(
+        pane.work.notes, "chain_verdict", inputs, lambda: _verified(chain, dims), is_asked, "Verifying"
+    ):
+        _verdict(*verdict)
 
 
 def _verified(chain: Chain, dims: dict[str, int]) -> tuple[list[str], "runtime.NumericReport | None"]:
@@ -103,9 +109,13 @@ def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> No
 def _pieces(pane: Pane, chain: Chain) -> None:
     count, weights, first = len(chain.pieces), chain.weights, 0
     if count > _PIECES_A_PAGE:
-        first = st.selectbox(
+        first = kept(
+            st.selectbox,
             "Pieces shown",
-            range(0, count, _PIECES_A_PAGE),
+            pane.work.notes,
+            "chain_first",
+            0,
+            options=range(0, count, _PIECES_A_PAGE),
             format_func=lambda start: f"{start} to {min(start + _PIECES_A_PAGE, count) - 1} of {count} pieces",
             label_visibility="collapsed",
         )

@@ -1,10 +1,12 @@
 """The one setting of the symbolic dimensions, which IO mapping, Find cut, Chain and Verify share."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import streamlit as st
 
 from graphtools.search.sizes import assumed_dims
+from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
 from graphtools.ui.widgets import plain
 
@@ -31,17 +33,8 @@ def dims_button(pane: Pane, unset: str) -> None:
 
 def dims_fields(pane: Pane, placeholders: Mapping[str, str]) -> None:
     """A field for each of these dimensions, which shows its placeholder while it is empty."""
-    dims = pane.opened.dims
-
-    def store(name: str) -> None:
-        if (size := st.session_state[f"dim_{name}"]) is None:
-            dims.pop(name, None)
-        else:
-            dims[name] = size
-
+    notes = replace(pane.opened.notes(None), place=pane.place)
     for name, placeholder in list(placeholders.items())[:_MOST_DIMENSIONS]:
-        key = f"dim_{name}"
-        st.session_state[key] = dims.get(name)
-        st.number_input(plain(name), 0, value=None, placeholder=placeholder, key=key, on_change=store, args=(name,))
+        kept(st.number_input, plain(name), notes, f"dim_{name}", None, min_value=0, placeholder=placeholder)
     if placeholders:
         st.caption("IO mapping, Verify, Find cut and Chain share these sizes.")

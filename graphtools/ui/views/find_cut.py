@@ -6,6 +6,7 @@ import pandas
 import streamlit as st
 
 from graphtools.search import Cost, Profile, Sizes, Suggestion, crossing_profile, suggest_by_bytes, suggest_by_shape
+from graphtools.ui.kept import kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.views.searching import current_sizes, cut_row, is_adopted, node_picker, sizes_editor
 from graphtools.ui.widgets import alert, counted, plain, show_success
@@ -21,9 +22,7 @@ def show(pane: Pane) -> None:
         alert("warning", warning.message)
     _plot(pane, sizes)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        kind = st.segmented_control(
-            "Find", _KINDS, default=_KINDS[0], required=True, key="find_kind", label_visibility="collapsed"
-        )
+        kind = kept_choice("Find", pane.work.notes, "find_kind", _KINDS, label_visibility="collapsed")
         sizes_editor(pane, sizes)
     (_cheapest if kind == _KINDS[0] else _breaks)(pane, sizes)
 

@@ -6,6 +6,7 @@ from graphtools import Graph, Slice
 from graphtools.drawing import View
 from graphtools.navigation import neighbourhood
 from graphtools.ui.canvas import Event, Overlay, mount
+from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import counted
@@ -23,7 +24,7 @@ def show(pane: Pane) -> None:
     is_large = len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(crossing_text(cut, pane.opened.dims), width="stretch")
-        is_whole = st.toggle("Draw whole halves", key="whole_halves") if is_large else True
+        is_whole = not is_large or kept(st.toggle, "Draw whole halves", pane.work.notes, "whole_halves", False)
     height = f"calc(var(--view-height) - {140 if cut.warnings else 94}px)"
     left, right = st.columns(2, gap="small")
     with left:

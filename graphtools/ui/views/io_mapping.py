@@ -12,6 +12,7 @@ from graphtools.slicing.weights import half_weights, size_text
 from graphtools.symbols import format_symbol
 from graphtools.tables import mapping_table
 from graphtools.ui.state import Pane
+from graphtools.ui.state.journal import as_data
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views.dimensions import dims_button
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
@@ -24,7 +25,7 @@ def show(pane: Pane) -> None:
     if cut is None:
         return
     unprobed, is_probed = cut, False
-    if pane.work.notes.get("cut_to_probe") == cut:
+    if pane.work.notes.get("cut_to_probe") == as_data(pane.cut_inputs):
         with errors_shown(), st.spinner("Running the model"):
             cut, is_probed = pane.memo.get("probed", probe_boundary, cut), True
     is_symbolic = any(isinstance(dim, str) for link in cut.links for dim in link.descriptor.shape or ())
@@ -45,7 +46,12 @@ def show(pane: Pane) -> None:
             csv_download(lambda: frame, "io_mapping.csv")
             if cut.graph.traits.can_run and not is_probed and any(map(is_open, cut.boundary.produced.values())):
                 why = "Runs the sliced half to learn the types and ranks that the file leaves open."
-                st.button("Recover shapes", help=why, on_click=pane.work.notes.update, args=({"cut_to_probe": cut},))
+                st.button(
+                    "Recover shapes",
+                    help=why,
+                    on_click=pane.work.notes.choose,
+                    args=("cut_to_probe", pane.cut_inputs, "Recover shapes"),
+                )
             if is_symbolic:
                 dims_button(pane, "any size")
     if is_probed:

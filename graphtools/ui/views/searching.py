@@ -5,6 +5,7 @@ import streamlit as st
 from graphtools.errors import listing
 from graphtools.search import Sizes, tensor_sizes
 from graphtools.slicing.weights import weight_bytes
+from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
 from graphtools.ui.views.dimensions import dims_fields, dims_text, set_dims
 from graphtools.ui.widgets import plain
@@ -32,27 +33,26 @@ def sizes_editor(pane: Pane, sizes: Sizes) -> None:
     with st.popover(plain(title), icon=":material/straighten:", type="tertiary", key="search_sizes"):
         dims_fields(pane, {name: f"{size} assumed" for name, size in sizes.dims.items()})
         if can_run:
-            st.session_state["search_runs"] = notes["search_runs"]
-            st.toggle(
-                "Run the model to find its shapes",
-                key="search_runs",
-                on_change=lambda: notes.update(search_runs=st.session_state["search_runs"]),
-            )
+            kept(st.toggle, "Run the model to find its shapes", notes, "search_runs", sizes.may_run)
 
 
 def node_picker(pane: Pane, label: str, key: str, placeholder: str) -> list[str]:
-    """A list of names that outlives a change of tab. In a large graph they are typed, or taken from the canvas."""
+    """A list of names of nodes. In a large graph they are typed, or taken from the canvas."""
     graph, selected = pane.target, pane.selected
-    chosen: list[str] = pane.work.notes.setdefault(key, [])
+    chosen: list[str] = pane.work.notes.get(key, [])
     at_hand = [*chosen, *([] if selected is None else [selected]), *pane.cut_names[:20]]
-    st.session_state[key] = chosen
-    st.multiselect(
+    offered = list(dict.fromkeys([*at_hand, *(graph.positions if len(graph.nodes) <= _MOST_OPTIONS else ())]))
+    # With "select all" on offer, an exact name and Enter would take every near match.
+    kept(
+        st.multiselect,
         label,
-        list(dict.fromkeys([*at_hand, *(graph.positions if len(graph.nodes) <= _MOST_OPTIONS else ())])),
-        key=key,
+        pane.work.notes,
+        key,
+        [],
+        options=offered,
         placeholder=placeholder,
         accept_new_options=True,
-        on_change=lambda: pane.work.notes.update({key: st.session_state[key]}),
+        select_all=False,
     )
     return chosen
 

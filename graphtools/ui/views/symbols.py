@@ -5,6 +5,7 @@ import streamlit as st
 from graphtools import Endpoint, Port, Symbols, find_symbols
 from graphtools.symbols import RULE_SETS, format_symbol, parse_symbol
 from graphtools.tables import endpoint_table, symbol_table
+from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import plain
@@ -15,7 +16,7 @@ _RULE_NAMES = {"edges": "Same value", "memory": "Same buffer"}
 
 
 def show(pane: Pane) -> None:
-    state = st.session_state
+    state, notes = st.session_state, pane.work.notes
     state["rules"] = pane.rules
     with st.container(horizontal=True, gap="small"):
         st.segmented_control(
@@ -27,8 +28,16 @@ def show(pane: Pane) -> None:
             on_change=lambda: setattr(pane, "rules", state["rules"]),
         )
         choices = ["At the cut", "All"] if pane.cut else ["All"]
-        which = st.segmented_control("Classes", choices, default=choices[0], required=True)
-    pasted = st.text_input("Symbol", placeholder="Paste a symbol from a GE log", label_visibility="collapsed")
+        which = kept_choice("Classes", notes, "symbol_classes", choices)
+    pasted = kept(
+        st.text_input,
+        "Symbol",
+        notes,
+        "symbol",
+        "",
+        placeholder="Paste a symbol from a GE log",
+        label_visibility="collapsed",
+    )
     symbols = find_symbols(pane.graph, pane.rules, strict=False)
     for problem in symbols.problems[:3]:
         st.warning(plain(problem.message))
@@ -66,8 +75,14 @@ def _class(pane: Pane, symbols: Symbols, endpoint: Endpoint) -> None:
         return str(place) if place.graph == pane.scope.label else f"{place} (in {place.graph})"
 
     left, right = st.columns(2)
-    start = left.selectbox("Why is", members, format_func=label)
-    end = right.selectbox("equal to", members, index=len(members) - 1, format_func=label)
+    with left:
+        start = kept(
+            st.selectbox, "Why is", pane.work.notes, "why_start", members[0], options=members, format_func=label
+        )
+    with right:
+        end = kept(
+            st.selectbox, "equal to", pane.work.notes, "why_end", members[-1], options=members, format_func=label
+        )
     steps = symbols.explain(start, end)
     lines = (f"1. {plain(label(a))} = {plain(label(b))}  \n   :gray[{plain(reason)}]" for a, b, reason in steps[:50])
     st.markdown("\n".join(lines))

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas
 import streamlit as st
 
 from graphtools import Slice, runtime
 from graphtools.checks import cut_problems
+from graphtools.ui.kept import kept_choice, kept_result, kept_upload
 from graphtools.ui.state import Pane
-from graphtools.ui.transfer.inbox import uploaded_path
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import dims_button, set_dims
 from graphtools.ui.views.summary import require_cut
@@ -18,12 +18,6 @@ from graphtools.ui.widgets import counted, plain, show_success
 from graphtools.ui.widgets.frames import selected_row
 
 _MOST_PROBLEMS = 20
-
-
-class _Result(NamedTuple):
-    cut: Slice
-    settings: object
-    report: runtime.NumericReport
 
 
 def show(pane: Pane) -> None:
@@ -48,29 +42,27 @@ def _structure(pane: Pane, cut: Slice) -> None:
 
 
 def _numeric(pane: Pane, cut: Slice) -> None:
-    with st.expander("Inputs"):
-        upload = st.file_uploader("Your own inputs (.npz), instead of seeded ones", key="verify_inputs")
+    notes = pane.work.notes
+    with st.expander("Inputs", expanded="verify_inputs" in notes):
+        upload = kept_upload("Your own inputs (.npz), instead of seeded ones", notes, "verify_inputs")
     sizes = {} if upload else set_dims(pane)
-    settings = (upload and upload.file_id, sizes)
     with st.container(horizontal=True, vertical_alignment="center"):
         is_pressed = st.button("Verify", type="primary", icon=":material/play_arrow:")
-        source = plain(upload.name) if upload else "seeded inputs"
+        source = plain(upload.files[0].name) if upload else "seeded inputs"
         st.caption(f"Runs the model and both halves in onnxruntime, on {source}.", width="stretch")
         if not upload:
             dims_button(pane, "two sizes")
-    if is_pressed:
-        pane.work.notes.pop("verify_numeric", None)
-        with st.spinner("Running"):
-            feeds = runtime.read_feeds(uploaded_path(upload)) if upload else None
-            feeds = feeds and runtime.subgraph_feeds(cut.root, cut.scope, feeds)
-            probed = runtime.probe_boundary(cut, feeds)
-            report = runtime.verify_cut(probed, [] if feeds is None else [feeds], sizes=sizes)
-        pane.work.notes["verify_numeric"] = _Result(cut, settings, report)
-    result: _Result | None = pane.work.notes.get("verify_numeric")
-    if result and result.cut is cut and result.settings == settings:
-        _verdict(result.report)
-        if result.report.runs:
-            _run(pane, cut, result.report.runs)
+
+    def run() -> runtime.NumericReport:
+        feeds = runtime.read_feeds(upload.files[0]) if upload else None
+        feeds = feeds and runtime.subgraph_feeds(cut.root, cut.scope, feeds)
+        return runtime.verify_cut(runtime.probe_boundary(cut, feeds), [] if feeds is None else [feeds], sizes=sizes)
+
+    inputs = pane.cut_inputs, notes.get("verify_inputs"), sizes
+    if (report := kept_result(notes, "verify_numeric", inputs, run, is_pressed, "Running")) is not None:
+        _verdict(report)
+        if report.runs:
+            _run(pane, cut, report.runs)
 
 
 def _verdict(report: runtime.NumericReport) -> None:
@@ -93,7 +85,7 @@ def _run(pane: Pane, cut: Slice, runs: tuple[runtime.Run, ...]) -> None:
         labels = [f"Run {number + 1}" for number in range(len(runs))]
         label = labels[0]
         if len(runs) > 1:
-            label = st.segmented_control("Run", labels, default=label, required=True, label_visibility="collapsed")
+            label = kept_choice("Run", pane.work.notes, "verify_run", labels, label_visibility="collapsed")
         run = runs[labels.index(label)]
         shapes = ", ".join(f"{name} {list(shape)}" for name, shape in run.inputs.items())
         st.caption(plain(f"{shapes:.300}"), width="stretch")

@@ -7,6 +7,7 @@ import streamlit as st
 
 from graphtools import Finding
 from graphtools.tables import finding_table
+from graphtools.ui.browser_session import page_notes
 from graphtools.ui.widgets import show_success
 
 _LONGEST_UNWRAPPED = 24
@@ -36,7 +37,11 @@ def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, wrapped:
     Long text in the `wrapped` columns takes several lines, rather than pushing the other columns off the screen.
     """
     # Streamlit keeps a selection by its key, and the same row number means something else in other content.
+    notes, name = page_notes("tables"), key
     key = f"{key}_{pandas.util.hash_pandas_object(frame, categorize=False).sum():x}"
+
+    if key not in st.session_state and (earlier := notes.get(name)) and earlier[0] == key:
+        st.session_state[key] = {"selection": {"rows": earlier[1], "cells": []}}
 
     def select_whole_row() -> None:
         if cells := st.session_state[key]["selection"].get("cells"):
@@ -61,4 +66,5 @@ def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, wrapped:
         on_select=select_whole_row,
         selection_mode=["single-row", "single-cell"],
     )["selection"].get("rows")
+    notes[name] = [key, rows] if rows else None
     return rows[0] if rows else None

@@ -1,0 +1,133 @@
+"""Controls, uploads and results that live in `Notes`, and so outlast a change of tab or page, and a reload."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from graphtools import GraphToolsError
+from graphtools.errors import listing
+from graphtools.ui.state import Notes
+from graphtools.ui.state.journal import Journal, as_data
+from graphtools.ui.state.uploads import Upload, recall, remember
+from graphtools.ui.transfer.inbox import drop_box
+from graphtools.ui.widgets import alert, errors_shown, plain
+
+T = TypeVar("T")
+
+
+def kept(widget: Callable[..., Any], label: str, notes: Notes, name: str, default: Any, **options: Any) -> Any:
+    """Show any Streamlit input, and return its value: `kept(st.toggle, "Masked", notes, "masked", False)`.
+
+    Give the widget's own arguments by keyword. Its key is `name`, unless `key` is given. A kept value that is not
+    among the `options`, or lies outside `min_value` and `max_value`, gives way to the default meanwhile.
+    """
+    state, key = st.session_state, options.setdefault("key", name)
+    value = _fitted(notes.get(name), default, options)
+    # Only if it differs, or text that is being typed would be wiped.
+    if key not in state or state[key] != value:
+        state[key] = value
+    if default is None and widget is st.number_input:
+        options["value"] = None
+    widget(label, on_change=lambda: notes.choose(name, state[key], f"the change to “{label}”"), **options)
+    return value
+
+
+def _fitted(value: Any, default: Any, options: dict[str, Any]) -> Any:
+    # A session file can hold anything.
+    if value is None:
+        return default
+    if (offered := options.get("options")) is not None:
+        if isinstance(default, list):
+            is_open = options.get("accept_new_options")
+            return [each for each in value if is_open or each in offered] if isinstance(value, list) else default
+        return next(
+            (each for each in offered if value == (as_data(each) if isinstance(each, tuple) else each)), default
+        )
+    low, high = options.get("min_value"), options.get("max_value")
+    like = low if default is None else default
+    if like is not None and type(value) is not type(like):
+        return float(value) if isinstance(like, float) and type(value) is int else default
+    return default if (low is not None and value < low) or (high is not None and value > high) else value
+
+
+def kept_choice(label: str, notes: Notes, name: str, choices: Sequence[T], default: T | None = None, **rest: Any) -> T:
+    """A row of buttons of which one is on: at first `default`, or else the first."""
+    first = choices[0] if default is None else default
+    chosen: T = kept(st.segmented_control, label, notes, name, first, options=choices, required=True, **rest)
+    return chosen
+
+
+def kept_tabs(notes: Notes, name: str, titles: Iterable[str]) -> tuple[int, Any]:
+    """The number of the open tab, and that tab."""
+    state, labels = st.session_state, list(titles)
+    number = min(notes.get(name, 0), len(labels) - 1)
+    if state.get(name) != labels[number]:
+        state[name] = labels[number]
+    tabs = st.tabs(labels, key=name, on_change=lambda: notes.update({name: labels.index(state[name])}))
+    return number, tabs[number]
+
+
+def kept_upload(label: str, notes: Notes, name: str, **uploader: Any) -> Upload | None:
+    """The files given last, on disk. As an input of a result, use `notes.get(name)`.
+
+    Raises GraphToolsError if the server has lost them, so that nothing is worked out from a stand-in.
+    """
+
+    def receive(files: list[UploadedFile]) -> None:
+        with errors_shown():
+            keep_upload(notes, name, Upload.of(files))
+
+    drop_box(label, name, receive, **uploader)
+    if (given := notes.get(name)) is None:
+        return None
+    names = listing(given["names"], 3)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"{name}_given"):
+        st.caption(f":material/draft: {plain(names)}", width="stretch")
+        removal = name, None, f"removing {names}"
+        st.button("Remove", key=f"{name}_remove", type="tertiary", on_click=notes.choose, args=removal)
+    try:
+        return recall(given["upload"])
+    except GraphToolsError as error:
+        raise GraphToolsError(f"The server no longer has {names}. Upload it again, or remove it.") from error
+
+
+def keep_upload(notes: Notes, name: str, upload: Upload) -> None:
+    remember(upload)
+    names = [file.name for file in upload.files]
+    notes.choose(name, {"upload": upload.token, "names": names}, f"uploading {listing(names, 3)}")
+
+
+def kept_result(notes: Notes, name: str, inputs: object, make: Callable[[], T], is_asked: bool, doing: str) -> T | None:
+    """A result that is made when asked for, and is there only while `inputs` are those that made it.
+
+    `inputs` is plain data. In a scope's notes, the graph counts as an input by itself.
+    """
+    if is_asked:
+        with st.spinner(doing, show_time=True):
+            notes.keep_result(name, inputs, make())
+    result: T | None = notes.result(name, inputs)
+    if result is None and notes.was_made(name, inputs):
+        alert("note", "The server no longer holds the result of these settings. Run it again.")
+    return result
+
+
+def undo_buttons(
+    journal: Journal, undo: Callable[[], object] | None = None, redo: Callable[[], object] | None = None
+) -> None:
+    """Undo and Redo, for a horizontal container. Each says what it would change. Show them before long work."""
+
+    def retrace(is_undo: bool) -> None:
+        if journal.done if is_undo else journal.undone:  # a double click may outrun the button
+            ((undo or journal.undo) if is_undo else (redo or journal.redo))()
+
+    for word, steps in (("Undo", journal.done), ("Redo", journal.undone)):
+        st.button(
+            word,
+            key=word.lower(),
+            help=f"{word} {plain(steps[-1].what)}" if steps else None,
+            on_click=retrace,
+            args=(word == "Undo",),
+            disabled=not steps,
+        )

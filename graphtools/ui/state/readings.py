@@ -1,0 +1,62 @@
+"""The graphs read last, so that a reload, an undo or a step back finds them, and their results, in memory."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from graphtools import Graph
+from graphtools.formats import weight_files
+from graphtools.ui.state.notes import Results
+from graphtools.ui.state.source import Progress, Source
+
+MOST_GRAPHS = 4
+_MOST_NODES, _MOST_BYTES = 150_000, 500 * 10**6
+"""Of all graphs but the newest, together."""
+
+
+@dataclass(eq=False)
+class Reading:
+    """A graph as it was read. `stamp` has the size and time of its file and weight files, which tell a rewrite."""
+
+    graph: Graph
+    stamp: list[list[int]] = field(default_factory=list)
+    results: Results = field(default_factory=dict)
+
+
+_LATEST: dict[tuple[Path, str | None], Reading] = {}
+_LOCK = threading.Lock()
+
+
+def read(source: Source, progress: Progress | None = None, *, afresh: bool = False) -> Reading:
+    """The source as it is now. It is read again only if it has changed, or `afresh`."""
+    key = source.path, source.member
+    reading = _LATEST.get(key)
+    if afresh or not reading or reading.stamp != _stamp(source, reading.graph):
+        before, graph = _stamp(source), source.load(progress)
+        reading = Reading(graph, before + _stamp(source, graph)[1:])
+    with _LOCK:
+        _LATEST.pop(key, None)
+        while _is_full():
+            del _LATEST[next(iter(_LATEST))]
+        _LATEST[key] = reading
+    return reading
+
+
+def _is_full() -> bool:
+    nodes = sum(len(each.graph.nodes) for each in _LATEST.values())
+    size = sum(each.stamp[0][0] for each in _LATEST.values())
+    return len(_LATEST) >= MOST_GRAPHS or nodes > _MOST_NODES or size > _MOST_BYTES
+
+
+def _stamp(source: Source, graph: Graph | None = None) -> list[list[int]]:
+    def stamp(file: Path) -> list[int]:
+        try:
+            status = file.stat()
+        except (OSError, ValueError):
+            return [0, 0]
+        return [status.st_size, status.st_mtime_ns]
+
+    own = stamp(source.path / source.member) if source.member else [0, 0]
+    return [own if any(own) else stamp(source.path), *map(stamp, weight_files(graph) if graph else ())]
