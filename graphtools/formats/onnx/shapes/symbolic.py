@@ -100,7 +100,7 @@ def _ask(node: Message, opset: int, inputs: Sequence[Fact | None]) -> list[Fact]
 def _safe_inputs(node: Message, inputs: list[Fact | None]) -> list[Fact | None] | None:
     """The inputs in a form on which the library's rule is exact, or None if there is none."""
     op, data, rest = node.op_type, inputs[0] or UNKNOWN, [each for each in inputs[1:] if each]
-    if op in ("Expand", "ConstantOfShape") or (
+    if op in ("Expand", "ConstantOfShape", "STFT") or (
         op in _NEEDS_NUMBERS and not all(e.is_fixed or e.kind not in INTEGERS for e in rest)
     ):
         return None
@@ -181,6 +181,8 @@ def _largest(sizes: tuple[Size, ...]) -> Size:
 
 
 def _own_shape(op: str, inputs: list[Fact]) -> tuple[Size, ...] | None:
+    if op == "STFT":  # ONNX gives up on a signal without its last axis, which exporters write and onnxruntime takes
+        return ((inputs[0].shape or (OPEN,))[0], OPEN, OPEN, 2)
     if op not in ("Expand", "ConstantOfShape") or inputs[-1].values is None:
         return None
     return _broadcast([inputs[0].shape, inputs[-1].values]) if op == "Expand" else inputs[0].values

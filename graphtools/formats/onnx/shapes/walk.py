@@ -36,7 +36,7 @@ _BROADCASTS |= {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"}
 _PASSES_VALUES = {"Identity", "Cast", "Squeeze", "Unsqueeze", "Reshape", "Gather", "Slice", "Concat", "ConstantOfShape"}
 _PASSES_VALUES |= {"Add", "Sub", "Mul", "Div", "Equal", "Where"}
 SYMBOLIC = {"Reshape", "Expand", "ConstantOfShape", "Range", "Slice", "Concat", "Flatten", "Split", "Tile", "Pad"}
-SYMBOLIC |= {"Conv", "ConvTranspose", "Resize", *POOLS, *_BROADCASTS}
+SYMBOLIC |= {"Conv", "ConvTranspose", "Resize", "STFT", *POOLS, *_BROADCASTS}
 """The operators whose sizes may be formulas."""
 
 
