@@ -150,4 +150,5 @@ def test_values_that_are_not_plain_tensors_cross(nodes, tmp_path):
 def test_a_subgraph_is_cut_as_a_model_of_its_own(tmp_path):
     halves = export(SAMPLE, "mean", tmp_path, subgraph="by_mean")
     assert_valid(*halves)
-    assert names(onnx.load(halves[0]).graph.input) == ["mixed", "token_axis"]
+    assert names(onnx.load(halves[0]).graph.input) == ["mixed"]
+    assert "token_axis" in names(onnx.load(halves[0]).graph.initializer)
