@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from graphtools.bisection.steps import steps
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, save, write
 from graphtools.model import Graph
@@ -17,6 +16,7 @@ from graphtools.slicing import slice_flagged
 from graphtools.slicing.halves import sliced_region
 from graphtools.slicing.node_sets import with_loose_ends
 from graphtools.slicing.region import Region
+from graphtools.slicing.steps import steps
 
 
 @dataclass(frozen=True, eq=False)

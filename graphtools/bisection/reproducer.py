@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.search import Bisection, Judge, Judgement, Verdict, ask
-from graphtools.bisection.steps import steps
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.inferred import produced_at
 from graphtools.model.ports import tensor_name
 from graphtools.slicing.node_sets import SOURCES, entering, leaving, region_of, with_sources
+from graphtools.slicing.steps import steps
 
 if TYPE_CHECKING:
-    from graphtools.bisection.evaluation import Evaluation
+    from graphtools.runtime.evaluation import Evaluation
 
 _MOST_TRIALS = 40
 
@@ -135,8 +135,8 @@ def reproduce(
 
 
 def _evaluation(graph: Graph, feeds: Mapping[str, Any] | None) -> Evaluation | None:
-    from graphtools.bisection.evaluation import Evaluation, seeded_samples
     from graphtools.runtime import CannotRun, fit_feeds, make_feeds
+    from graphtools.runtime.evaluation import Evaluation, seeded_samples
 
     if feeds is not None:
         return Evaluation(graph, [fit_feeds(graph, feeds)])

@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.bisection.probes import Probe
-from graphtools.bisection.steps import steps
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
+from graphtools.slicing.steps import steps
 
 Verdict: TypeAlias = Literal["good", "bad", "skip"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)

@@ -10,7 +10,7 @@ from onnxruntime.transformers.float16 import convert_float_to_float16
 from graphtools import GraphToolsError, load, load_sample
 from graphtools.bisection import save_report
 from graphtools.bisection.against import bisect_against
-from graphtools.bisection.against.tolerance import Tolerance
+from graphtools.comparing.tolerance import Tolerance
 from graphtools.runtime import CannotRun, read_feeds
 from tests.bisection.models import model_of, network, opened, planted, run
 from tests.corpus import CORPUS, needs_corpus

@@ -5,18 +5,18 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from graphtools.bisection.against.judges import Comparer, OptimiserComparer, TwinComparer
-from graphtools.bisection.against.sweep import Symptom
-from graphtools.bisection.against.tolerance import Tolerance, default_tolerance
-from graphtools.bisection.against.twin import Twin
-from graphtools.bisection.evaluation import Evaluation, seeded_samples
 from graphtools.bisection.reproducer import Part, Reproducer, reproduce
 from graphtools.bisection.search import Bisection, Trial
-from graphtools.bisection.steps import steps
+from graphtools.comparing.sweep import Symptom
+from graphtools.comparing.tolerance import Tolerance, default_tolerance
+from graphtools.comparing.twin import Twin
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
 from graphtools.runtime import fit_feeds
+from graphtools.runtime.evaluation import Evaluation, seeded_samples
 from graphtools.runtime.feeds import refuse_sizes
 from graphtools.runtime.values import Values
+from graphtools.slicing.steps import steps
 
 
 @dataclass(frozen=True, eq=False)

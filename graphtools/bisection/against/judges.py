@@ -4,19 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from graphtools.bisection.against.sweep import Sweep, Symptom
-from graphtools.bisection.against.tolerance import Tolerance, non_finite
-from graphtools.bisection.against.twin import Twin, graph_outputs
-from graphtools.bisection.evaluation import Evaluation
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Part
 from graphtools.bisection.search import Judgement
-from graphtools.bisection.steps import steps
+from graphtools.comparing.sweep import Sweep, Symptom
+from graphtools.comparing.tolerance import Tolerance, non_finite
+from graphtools.comparing.twin import Twin, graph_outputs
 from graphtools.model import Graph, Port
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Runner
+from graphtools.runtime.evaluation import Evaluation
 from graphtools.runtime.values import Values
 from graphtools.slicing.node_sets import SOURCES, entering, needed, region_of
+from graphtools.slicing.steps import steps
 
 _AGREES = Judgement("good", "all values agree")
 

@@ -6,15 +6,15 @@ A frontier alone can agree after a fault, if a Relu or a Softmax has masked it, 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphtools.bisection.against.tolerance import Tolerance, non_finite, weight_array
-from graphtools.bisection.against.twin import Twin, graph_outputs
-from graphtools.bisection.evaluation import Evaluation
-from graphtools.bisection.steps import steps
+from graphtools.comparing.tolerance import Tolerance, non_finite, weight_array
+from graphtools.comparing.twin import Twin, graph_outputs
 from graphtools.model import Graph, Port, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun
+from graphtools.runtime.evaluation import Evaluation
 from graphtools.runtime.values import Values, bytes_in
 from graphtools.slicing.node_sets import output_ports
+from graphtools.slicing.steps import steps
 from graphtools.vocabulary import ops
 
 _FIRST_STRETCH, _LONGEST_STRETCH = 16, 1000

@@ -15,9 +15,8 @@ import numpy
 from graphtools import limits
 from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.ports import tensor_name
-from graphtools.runtime import Runner, feeds_to_try
-from graphtools.runtime.feeds import make_feeds
-from graphtools.runtime.runner import first_runs
+from graphtools.runtime.feeds import feeds_to_try, make_feeds
+from graphtools.runtime.runner import Runner, first_runs
 from graphtools.runtime.values import Values, is_text
 from graphtools.slicing.node_sets import SOURCES, entering, in_order, needed, output_ports, region_of, with_sources
 from graphtools.vocabulary import ops
