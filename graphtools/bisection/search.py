@@ -54,6 +54,8 @@ class Bisection:
     trials: tuple[Trial, ...] = ()
     unseen: tuple[str, ...] = ()
     """Nodes before the last good probe that the judge could not look at, and that stay under suspicion."""
+    on_passing: str = "The whole graph passes, so there is no fault to find."
+    """The summary if it does. A judge that can miss a fault says less."""
 
     def __post_init__(self) -> None:
         for trial in self.trials:
@@ -139,7 +141,7 @@ class Bisection:
             case "open":
                 return f"{len(suspects):,} of the nodes are still suspects."
             case "passes":
-                return "The whole graph passes, so there is no fault to find."
+                return self.on_passing
             case "unknown":
                 return "No probe was bad, and the whole graph could not be judged."
             case "always-bad":

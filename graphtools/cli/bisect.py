@@ -48,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     against = parser.add_argument_group("with --against")
     against.add_argument("--rtol", type=float, metavar="X", help="relative tolerance (default: by the models' dtypes)")
-    against.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: by the models' dtypes)")
+    against.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: by each tensor's scale)")
     against.add_argument("--samples", type=int, metavar="N", help="how many seeded inputs to try (default: 3)")
     against.add_argument("--seed", type=int, metavar="N", help="the seed of those inputs (default: 0)")
     against.add_argument("--dim", type=dimension, action="append", metavar="NAME=N", help="fix a symbolic dimension")
@@ -149,7 +149,10 @@ def _print_report(report: dict[str, Any], reproducers: list[Reproducer], written
     if strange := report.get("first_non_finite"):
         rows.append(("NaN or Inf", f"first at {strange['node']}: {strange['detail']}"))
     if "rtol" in report:
-        rows.append(("compared", f"samples {report['samples']}, rtol {report['rtol']:g}, atol {report['atol']:g}"))
+        scaled = " of each tensor's mean magnitude" * report["scaled"]
+        rows.append(
+            ("compared", f"samples {report['samples']}, rtol {report['rtol']:g}, atol {report['atol']:g}{scaled}")
+        )
     rows += [("note", note) for note in report.get("notes", ())]
     rows += [("reproducer", each.summary) for each in reproducers]
     print_table([*rows, *(("wrote", path) for path in written)])

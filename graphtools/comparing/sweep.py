@@ -1,24 +1,25 @@
-"""One pass over a model, and its twin beside it, that looks at every tensor.
+"""Look at every tensor of a model and its twin, and say where they part. `compare` and `bisect --against` both do.
 
-A frontier alone can agree after a fault, if a Relu or a Softmax has masked it, and would send the search astray.
+A frontier alone can agree after a fault, if a Relu or a Softmax has masked it, and would send a search astray.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from graphtools.comparing.tolerance import Tolerance, non_finite, weight_array
-from graphtools.comparing.twin import Twin, graph_outputs
-from graphtools.model import Graph, Port, reads, topology
+from graphtools.comparing.figures import Gap
+from graphtools.comparing.rounding import Rounding
+from graphtools.comparing.setting import Setting
+from graphtools.comparing.tolerance import non_finite, weight_array
+from graphtools.comparing.twin import graph_outputs
+from graphtools.comparing.walk import Progress, Seen, TwinStops, Walk
+from graphtools.model import Port, reads, topology
 from graphtools.model.ports import tensor_name
-from graphtools.runtime import CannotRun
-from graphtools.runtime.evaluation import Evaluation
-from graphtools.runtime.values import Values, bytes_in
-from graphtools.slicing.node_sets import output_ports
 from graphtools.slicing.steps import steps
 from graphtools.vocabulary import ops
 
-_FIRST_STRETCH, _LONGEST_STRETCH = 16, 1000
-_STRETCH_BYTES = 2**27
+_HALF_NOISE = 3e-3
+"""A relative error above what rounding to 16 bits gives one tensor."""
 
 
 class Symptom(NamedTuple):
@@ -32,101 +33,138 @@ class Symptom(NamedTuple):
         return f"{self.tensor!r} {self.text} (sample {self.sample + 1})" if self.tensor else self.text
 
 
+@dataclass
+class _Mark:
+    """What is kept of a paired tensor once its values are gone."""
+
+    relative: float = 0.0
+    differs: Symptom | None = None
+    own_fault: Symptom | None = None
+
+
 class Sweep:
-    """Up to step `floor` the twin takes the model's values, and nothing counts as a fault."""
+    """Up to step `floor` the twin takes the model's values, and nothing counts as a fault.
+
+    With `masked`, a difference counts even if nothing passes it on. `watch` is shown every tensor.
+    """
 
     def __init__(
-        self, model: Graph, twin: Twin | None, samples: Sequence[Values], tolerance: Tolerance, floor: int
+        self,
+        setting: Setting,
+        floor: int = 0,
+        *,
+        masked: bool = False,
+        watch: Callable[[Seen], None] | None = None,
+        progress: Progress | None = None,
     ) -> None:
-        self._model, self._twin, self._tolerance = model, twin, tolerance
-        self._own = Evaluation(model, samples)
-        self.theirs = Evaluation(twin.graph, twin.feeds(samples)) if twin else None
-        self._floor, self._outputs = floor, set(graph_outputs(model))
+        model, twin = self._model, self._twin = setting.model, setting.twin
+        self._tolerance, self._floor, self._outputs = setting.tolerance, floor, set(graph_outputs(model))
+        self.rounding = Rounding(twin, setting.tolerance, setting.is_made_up) if twin and setting.is_lossy else None
+        self._marks: dict[Port, _Mark] = {}
         self._holding: dict[Port, str] = {}
         """The tensors of the model that hold a "NaN" or an "Inf"."""
-        self.difference: Symptom | None = None
-        """The first tensor that differs, or the node at which the twin stops."""
+        self.stop: Symptom | None = None
+        """The node at which the twin cannot run."""
         self.shared_non_finite: Symptom | None = None
         """Where the model itself first makes a NaN or an Inf."""
         self.twin_non_finite: Symptom | None = None
         """Where the twin first makes one that the model does not."""
-        self.outputs_differ = False
+        self.output_error = Gap()
         self.non_finite_inputs: list[str] = []
         """The inputs that hold a NaN or an Inf from the start, for which no reader is to blame."""
-        for position in topology(model).of_type([ops.DATA]):
-            port = Port(model.nodes[position].name)
-            if kind := non_finite([sample.get(tensor_name(model, port)) for sample in samples]):
+        for port in (Port(model.nodes[position].name) for position in topology(model).of_type([ops.DATA])):
+            if kind := non_finite([sample.get(tensor_name(model, port)) for sample in setting.samples]):
                 self._holding[port] = kind
                 self.non_finite_inputs.append(tensor_name(model, port))
-        self._run()
+        walk = Walk(model, twin, setting.samples, floor=floor, local=bool(watch or self.rounding), progress=progress)
+        self.theirs = walk.theirs
+        try:
+            for seen in walk:
+                self._look(seen)
+                if watch:
+                    watch(seen)
+        except TwinStops as stop:
+            self.stop = Symptom(stop.step, model.nodes[steps(model).nodes[stop.step][0]].name, None, 0, str(stop))
+        faults = (mark.own_fault if self.rounding else mark.differs for mark in self._marks.values())
+        self.first_difference = next(filter(None, faults), self.stop)
+        """The first tensor that differs, by more than rounding, whether that does harm or not."""
+        self.difference = self.first_difference if masked else self._harmful()
+        """The first that is a fault."""
+        # A NaN or Inf that both sides make is a fault only if it does harm.
+        self.non_finite = self.shared_non_finite if masked or not self._outputs.isdisjoint(self._holding) else None
 
     @property
-    def outputs_non_finite(self) -> bool:
-        return not self._outputs.isdisjoint(self._holding)
+    def fault(self) -> Symptom | None:
+        """An overflow in the twin always counts: onnxruntime computes float16 in float32, and so often masks it."""
+        found = filter(None, (self.difference, self.twin_non_finite, self.non_finite))
+        return min(found, key=lambda symptom: symptom.step, default=None)
 
-    def _run(self) -> None:
-        order = steps(self._model)
-        ports = [[port for p in group for port in output_ports(self._model, p)] for group in order.nodes]
-        for port in self._outputs:  # an output may be an input or a weight
-            step = max(1, order.joins_at[self._model.positions[port.node]])
-            if port not in ports[step]:
-                ports[step].append(port)
-        start, length = 1, _FIRST_STRETCH
-        while start <= order.last:
-            is_mended = start <= self._floor
-            stop = min(start + length, (self._floor if is_mended else order.last) + 1)
-            stretch = {port: step for step in range(start, stop) for port in ports[step]}
-            expected = self._own.compute(list(stretch))
-            try:
-                actual = self._mend(expected) if is_mended else self._twin_values(stretch)
-            except CannotRun as error:
-                if (length := (stop - start) // 2) > 0:
-                    continue
-                node = self._model.nodes[order.nodes[start][0]].name
-                self.difference = self.difference or Symptom(start, node, None, 0, f"the twin cannot run: {error}")
-                self.outputs_differ = True
-                return
-            for port, step in stretch.items():
-                self._look(step, port, expected[port], actual.get(port))
-            size = sum(map(bytes_in, expected.values()))
-            length = max(1, min(2 * length, _LONGEST_STRETCH, (stop - start) * _STRETCH_BYTES // (size + 1)))
-            start = stop
-            for evaluation in filter(None, (self._own, self.theirs)):
-                evaluation.forget_spent()
+    def _harmful(self) -> Symptom | None:
+        """A difference that its readers do not pass on is no fault."""
+        marks, twin = self._marks, self._twin
+        if not twin:
+            return None
+        if self.rounding:
+            own = (mark.own_fault for port, mark in marks.items() if mark.own_fault and self._is_passed_on(port))
+            if (found := next(own, self.stop)) or twin.bits:
+                return found
+        reaching = {port for port in self._outputs if port in marks and marks[port].differs}
+        reaching.update(twin.seen_before(self.stop.node) if self.stop else ())
+        first = self.stop
+        for port in reversed(marks):
+            if port in reaching and marks[port].differs:
+                first = marks[port].differs
+                reaching.update(twin.seen_before(port.node))
+        return first
 
-    def _twin_values(self, ports: Iterable[Port]) -> dict[Port, list[Any]]:
-        if not (self._twin and self.theirs):
-            return {}
-        paired = {port: self._twin.counterparts[port] for port in ports if port in self._twin.counterparts}
-        values = self.theirs.compute(list(paired.values()))
-        return {port: values[theirs] for port, theirs in paired.items()}
+    def _is_passed_on(self, port: Port) -> bool:
+        assert self._twin
+        twin, marks, model = self._twin, self._marks, self._model
+        inherited = max((marks[each].relative for each in twin.seen_before(port.node) if each in marks), default=0)
+        # Amid the noise of quantising, a reader's error tells nothing.
+        if port in self._outputs or (twin.bits and inherited > _HALF_NOISE):
+            return True
+        queue = list(dict.fromkeys(topology(model).consumers[model.positions[port.node]]))
+        for position in queue:
+            node = model.nodes[position]
+            paired = [each for n in range(len(node.outputs)) if (each := Port(node.name, n)) in twin.counterparts]
+            if any(each not in marks or marks[each].relative > max(_HALF_NOISE, 2 * inherited) for each in paired):
+                return True
+            queue += (each for each in topology(model).consumers[position] if not paired and each not in queue)
+        return False
 
-    def _mend(self, expected: Mapping[Port, list[Any]]) -> dict[Port, list[Any]]:
-        if self._twin and self.theirs:
-            for port in expected.keys() & self._twin.counterparts:
-                theirs = self._twin.counterparts[port]
-                self.theirs.override(theirs, expected[port], self.theirs.dtype(theirs))
-        return {}
+    def _look(self, seen: Seen) -> None:
+        step, port = seen.step, seen.port
 
-    def _look(self, step: int, port: Port, expected: list[Any], actual: list[Any] | None) -> None:
         def symptom(sample: int, text: str) -> Symptom:
             return Symptom(step, port.node, tensor_name(self._model, port), sample, text)
 
-        for sample, value in enumerate(expected):
-            if kind := non_finite(value):
+        kinds = list(map(non_finite, seen.expected))
+        for sample, kind in enumerate(kinds):
+            if kind:
                 self._holding[port] = "NaN" if self._holding.get(port) == "NaN" else kind
                 if step > self._floor and not self.shared_non_finite and self._is_born_at(port.node, kind):
                     self.shared_non_finite = symptom(sample, f"holds {kind}")
-            if actual is None:
-                continue
-            their_kind = None if self.twin_non_finite else non_finite(actual[sample])
+        if seen.actual is None:
+            return
+        mark = self._marks[port] = _Mark()
+        for sample, (kind, expected, actual) in enumerate(zip(kinds, seen.expected, seen.actual, strict=True)):
+            their_kind = None if self.twin_non_finite else non_finite(actual)
             is_new = their_kind not in (None, kind) and kind != "NaN"
-            matters = is_new or not self.difference or port in self._outputs
-            if matters and (text := self._tolerance.mismatch(value, actual[sample])):
-                self.difference = self.difference or symptom(sample, text)
-                self.outputs_differ |= port in self._outputs
+            if (is_new or not mark.differs) and (text := self._tolerance.mismatch(expected, actual)):
+                mark.differs = mark.differs or symptom(sample, text)
                 if is_new:
                     self.twin_non_finite = symptom(sample, f"holds {their_kind} in the twin")
+        if port in self._outputs:
+            self.output_error += Gap.between(seen.expected, seen.actual)
+        if self.rounding:
+            mark.relative = Gap.between(seen.expected, seen.actual, masks=False).relative
+            if (seen.local or self._inherits_nothing(port)) and (found := self.rounding.fault(seen)):
+                mark.own_fault = symptom(*found)
+
+    def _inherits_nothing(self, port: Port) -> bool:
+        assert self._twin
+        return not any(each in self._marks and self._marks[each].differs for each in self._twin.seen_before(port.node))
 
     def _is_born_at(self, name: str, kind: str) -> bool:
         """An Inf that comes from a constant is meant, as in an attention mask."""

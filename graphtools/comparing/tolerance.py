@@ -7,14 +7,15 @@ from typing import Any, Literal
 import numpy
 
 from graphtools.errors import GraphToolsError
-from graphtools.model import AttrValue, Graph, Tensor, topology
+from graphtools.model import AttrValue, Graph, Node, Tensor, per_graph, topology
 from graphtools.model.dtypes import BITS
 from graphtools.runtime.values import arrays_in, is_text
 from graphtools.vocabulary import ops
 
 _HALF_TYPES = {"float16", "bfloat16"}
+_HALF_CODES = (10, 16)  # the same, as a Cast names them
 # An attention mask uses a huge negative number for minus infinity. Converters clip it to -10000, -65504 or -inf.
-_MASK_VALUE, _CLIPPED_MASK_VALUE = -1e9, -5e3
+MASK_VALUE, _CLIPPED_MASK_VALUE = -1e9, -5e3
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Tolerance:
 
     rtol: float
     atol: float
+    scaled: bool = False
+    """Whether `atol` is in units of the tensor's mean magnitude, so that small values are held to it too."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.rtol < math.inf and 0 <= self.atol < math.inf):
@@ -58,7 +61,7 @@ class Tolerance:
         wide = "complex128" if "c" in (wanted.dtype.kind, got.dtype.kind) else "float64"
         a, b = wanted.astype(wide).ravel(), got.astype(wide).ravel()
         with numpy.errstate(all="ignore"):
-            b = numpy.where((a.real <= _MASK_VALUE) & (b.real <= _CLIPPED_MASK_VALUE), a, b)
+            b = with_masks_alike(a, b)
             gaps, is_finite = numpy.abs(a - b), numpy.isfinite(a) & numpy.isfinite(b)
             if (strange := ~is_finite & (a != b) & ~(numpy.isnan(a) & numpy.isnan(b))).any():
                 first = strange.argmax()
@@ -66,8 +69,12 @@ class Tolerance:
             if wanted.dtype.kind in "iub" and got.dtype.kind in "iub":
                 beyond = (wanted != got).ravel()
             else:
-                typical = numpy.median(numpy.abs(a[is_finite])) if is_finite.any() else 0
-                beyond = is_finite & (gaps > self.atol + self.rtol * numpy.maximum(numpy.abs(a), typical))
+                sizes = numpy.abs(a)
+                plain = sizes[is_finite & (a.real > MASK_VALUE)]
+                atol = self.atol * (plain.mean() if self.scaled and plain.any() else 1)
+                beyond = is_finite & (gaps > atol + self.rtol * sizes)
+                if beyond.any():  # the median is slow to find
+                    beyond &= gaps > atol + self.rtol * (numpy.median(plain) if plain.size else 0)
         if not beyond.any():
             return None
         return f"differs by up to {gaps[beyond].max():.3g} in {beyond.sum():,} of {a.size:,} values"
@@ -75,14 +82,25 @@ class Tolerance:
 
 def default_tolerance(model: Graph, twin: Graph | None) -> Tolerance:
     """Tight for a twin, wider for the optimiser, which reorders sums, and widest with 16-bit weights or casts."""
-    dtypes = {
-        graph.nodes[position].output_desc(0).dtype
-        for graph in (model, twin or model)
-        for position in topology(graph).of_type([*ops.COPYABLE, ops.DATA, "Cast"])
-    }
-    if dtypes & _HALF_TYPES:
-        return Tolerance(2e-2, 1e-2)
-    return Tolerance(1e-4, 1e-5) if twin else Tolerance(1e-3, 1e-4)
+    if has_half_precision(model) or has_half_precision(twin or model):
+        return Tolerance(2e-2, 1e-2, scaled=True)
+    return Tolerance(1e-4, 1e-5, scaled=True) if twin else Tolerance(1e-3, 1e-4, scaled=True)
+
+
+@per_graph
+def has_half_precision(graph: Graph) -> bool:
+    nodes = [graph.nodes[position] for position in topology(graph).of_type([*ops.COPYABLE, ops.DATA, "Cast"])]
+    return any(node.attrs.get("to") in _HALF_CODES if node.type == "Cast" else _is_half(node) for node in nodes)
+
+
+def _is_half(node: Node) -> bool:
+    value = node.attrs.get("value")
+    return (value.descriptor if isinstance(value, Tensor) else node.output_desc(0)).dtype in _HALF_TYPES
+
+
+def with_masks_alike(expected: Any, actual: Any) -> Any:
+    """The actual values, but the expected ones where both stand for minus infinity."""
+    return numpy.where((expected.real <= MASK_VALUE) & (actual.real <= _CLIPPED_MASK_VALUE), expected, actual)
 
 
 def weight_array(value: AttrValue) -> Any:

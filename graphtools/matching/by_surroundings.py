@@ -10,7 +10,6 @@ from networkx.utils import UnionFind
 
 from graphtools.matching.flat import CONSTANT, Flat, Output
 from graphtools.matching.pairing import FREE, A, B, Pairing, lone_pairs
-from graphtools.model.ports import tensor_names
 
 _LONGEST_TAIL = 8
 
@@ -21,12 +20,6 @@ def pair_by_surroundings(pairing: Pairing) -> None:
     for side in (A, B):
         _absorb(pairing, side)
     _fold(pairing)
-
-
-def _tensor_name(nodes: Flat, output: Output) -> str:
-    """Empty where the format names ports instead."""
-    names = tensor_names(nodes.nodes[output[0]]) if nodes.root.traits.names_tensors and output[0] >= 0 else ()
-    return names[output[1]] if output[1] < len(names) else ""
 
 
 def _is_loose(pairing: Pairing, side: int, number: int) -> bool:
@@ -50,7 +43,7 @@ def _named_alike(pairing: Pairing) -> dict[tuple[Output, Output], bool]:
         for number in pairing.free(side):
             for port in range(len(nodes.nodes[number].outputs)):
                 source = nodes.carried.get(number, (number, port))
-                if _is_loose(pairing, side, source[0]) and (name := _tensor_name(nodes, (number, port))):
+                if _is_loose(pairing, side, source[0]) and (name := nodes.tensor_name((number, port))):
                     named[side][name] = source
     seen = _read_alike(pairing)
     return {end: end not in seen for end in ((x, named[B][name]) for name, x in named[A].items() if name in named[B])}
@@ -116,10 +109,10 @@ def _absorb(pairing: Pairing, side: int) -> None:
         head = tail[-1]
         if (partner := pairing.partners[side][head]) < 0 or not nodes.is_operation(head):
             continue
-        name = _tensor_name(nodes, (last, 0))
+        name = nodes.tensor_name((last, 0))
         has_constants = any(len(nodes.inputs[number]) > 1 for number in tail[:-1])
         has_gained = has_constants and len(others.inputs[partner]) > len(nodes.inputs[head])
-        is_renamed = name and name == _tensor_name(others, (partner, 0))
+        is_renamed = name and name == others.tensor_name((partner, 0))
         if has_gained or (is_renamed and _with_constants(nodes, head) != _with_constants(others, partner)):
             a, b = (tail[::-1], [partner])[:: 1 if side == A else -1]
             pairing.unpair(a[0])

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from graphtools.matching.content import significant
 from graphtools.model import Graph, Node, Scope, find_scope, per_graph, scopes
+from graphtools.model.ports import tensor_names
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.carriers import CARRIERS
 
@@ -74,6 +75,11 @@ class Flat:
     def number(self, node: NodeRef) -> int:
         scope = find_scope(self.root, node.graph)
         return self.first[scope] + scope.graph.positions[scope.graph.node(node.name).name]
+
+    def tensor_name(self, output: Output) -> str:
+        """Empty where the format names ports instead."""
+        names = tensor_names(self.nodes[output[0]]) if self.root.traits.names_tensors and output[0] >= 0 else ()
+        return names[output[1]] if output[1] < len(names) else ""
 
     def owner(self, number: int) -> int:
         """The node whose subgraph holds this one, or -1."""

@@ -21,6 +21,7 @@ def pair_tensors(pairing: Pairing) -> dict[Output, tuple[Output, str]]:
         ("the same input reads them", read.items()),
         ("they are the results of groups that stand for each other", _group_results(pairing, read)),
         ("their nodes are paired", _own_outputs(pairing, read)),
+        ("nodes were inserted before the tensor of the same name", _renamed_past_insertions(pairing, read)),
         ("they have the same origin", _by_origin(pairing)),
     ):
         found.update((own, (theirs, why)) for own, theirs in pairs)
@@ -65,6 +66,14 @@ def _own_outputs(pairing: Pairing, read: dict[Output, Output]) -> Iterator[tuple
             is_dequantised = b_side.kinds[via] in DEQUANTISE and pairing.partners[B][via] == FREE
             if not is_dequantised:
                 yield (a, port), (b, port)
+
+
+def _renamed_past_insertions(pairing: Pairing, read: dict[Output, Output]) -> Iterator[tuple[Output, Output]]:
+    a_side, b_side = pairing.sides
+    for own, theirs in read.items():
+        is_inserted = pairing.partners[B][theirs[0]] == FREE and b_side.is_operation(theirs[0])
+        if is_inserted and (name := a_side.tensor_name(own)) and name == b_side.tensor_name(theirs):
+            yield own, theirs
 
 
 def _feeds_only_unpaired(pairing: Pairing, side: int, number: int) -> bool:

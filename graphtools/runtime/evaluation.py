@@ -26,11 +26,31 @@ _MOST_NODES = 1000
 
 
 def seeded_samples(graph: Graph, count: int, seed: int = 0, sizes: Mapping[str, int] | None = None) -> list[Values]:
-    """Up to `count` sets of made-up inputs on which the model runs. The same seed gives the same ones."""
+    """Up to `count` sets of made-up inputs on which the model runs. The same seed gives the same ones.
+
+    The last sequence of each batch is padded, or nothing that handles a mask could go wrong.
+    """
     limits.check_samples(count, sum(getattr(each, "size", 1) for each in make_feeds(graph, sizes=sizes).values()))
     rounds = (feeds_to_try(graph, seed=seed + 100 * number, sizes=sizes) for number in range(count))
+    trials = (with_padding(feeds) for feeds in chain.from_iterable(rounds))
     with Runner(graph, keep_shapes=False) as runner:
-        return [feeds for feeds, _ in first_runs(runner, chain.from_iterable(rounds), count)]
+        return [feeds for feeds, _ in first_runs(runner, trials, count)]
+
+
+def with_padding(feeds: Values) -> Values:
+    """The feeds with the last third of the last sequence masked out, by a mask or by a length."""
+    padded = dict(feeds)
+    for name, value in feeds.items():
+        if not _is_numeric(value) or not value.size:
+            continue
+        if "mask" in name.lower() and value.ndim and (value == 1).all():
+            padded[name] = value.copy()
+            last = padded[name][-1] if value.ndim > 1 else padded[name]
+            last[..., value.shape[-1] - value.shape[-1] // 3 :] = 0
+        elif "len" in name.lower() and value.dtype.kind in "iu" and value.ndim == 1 and value.size > 1:
+            padded[name] = value.copy()
+            padded[name][-1] -= value[-1] // 3
+    return padded
 
 
 class Evaluation:
@@ -103,10 +123,12 @@ class Evaluation:
             self.known[port] = [v.astype(dtype or v.dtype) if _is_numeric(v) else v for v in values]
         self._dtypes[port] = dtype
 
-    def forget_spent(self) -> None:
-        """Free the memory of each value whose readers have all run."""
+    def forget_spent(self, keep: Collection[Port] = ()) -> None:
+        """Free the memory of each value whose readers have all run, but for those to `keep`."""
         consumers, positions = topology(self.graph).consumers, self.graph.positions
-        self.known = {p: v for p, v in self.known.items() if not self._done.issuperset(consumers[positions[p.node]])}
+        self.known = {
+            p: v for p, v in self.known.items() if p in keep or not self._done.issuperset(consumers[positions[p.node]])
+        }
 
     def dtype(self, port: Port) -> str | None:
         """The type that a run or `override` gave the port, or else the one in the file."""

@@ -7,14 +7,16 @@ from typing import Any
 from graphtools.bisection.against.judges import Comparer, OptimiserComparer, TwinComparer
 from graphtools.bisection.reproducer import Part, Reproducer, reproduce
 from graphtools.bisection.search import Bisection, Trial
+from graphtools.comparing.figures import Gap
+from graphtools.comparing.notes import caveats, differences_text, file_differences
+from graphtools.comparing.setting import MADE_UP, Setting
 from graphtools.comparing.sweep import Symptom
-from graphtools.comparing.tolerance import Tolerance, default_tolerance
+from graphtools.comparing.tolerance import Tolerance
 from graphtools.comparing.twin import Twin
+from graphtools.comparing.walk import Progress
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
-from graphtools.runtime import fit_feeds
-from graphtools.runtime.evaluation import Evaluation, seeded_samples
-from graphtools.runtime.feeds import refuse_sizes
+from graphtools.runtime.evaluation import Evaluation
 from graphtools.runtime.values import Values
 from graphtools.slicing.steps import steps
 
@@ -50,6 +52,11 @@ class Comparison:
     tolerance: Tolerance
     samples: int
     notes: tuple[str, ...]
+    is_made_up: bool = False
+    """Whether the inputs were seeded."""
+    output_error: Gap | None = None
+    differences: Mapping[str, list[str]] | None = None
+    """After a pass: the `nodes` and `weights` that are not the same in the twin, and the nodes that it has `added`."""
 
     def to_json(self) -> dict[str, Any]:
         """The first search's outcome, with every probe of every search."""
@@ -68,6 +75,9 @@ class Comparison:
             "samples": self.samples,
             **asdict(self.tolerance),
             "notes": list(self.notes),
+            "made_up_inputs": self.is_made_up,
+            "output_error": self.output_error and self.output_error.to_json(),
+            "differences": self.differences,
         }
 
 
@@ -84,6 +94,7 @@ def bisect_against(
     faults: int = 1,
     masked: bool = False,
     on_trial: Callable[[Bisection], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Find where a twin, or without one the optimised run, first departs from the model, or a NaN or Inf arises.
 
@@ -94,39 +105,47 @@ def bisect_against(
     >>> bisect_against(load_sample("text_classifier")).searches[0].outcome
     'passes'
     """
-    for role, graph in (("model", model), ("twin", twin)):
-        if graph and not graph.traits.can_run:
-            raise GraphToolsError(f"only ONNX models can be run and compared, and the {role} is {graph.format}.")
-    if min(samples, faults) < 1:
-        raise GraphToolsError("the numbers of samples and of faults must be at least 1.")
-    if inputs:
-        refuse_sizes(sizes)
-    usual = default_tolerance(model, twin)
-    tolerance = Tolerance(usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol)
-    pairing = Twin(model, twin) if twin else None
-    fed = [fit_feeds(model, each) for each in inputs] or seeded_samples(model, samples, seed, sizes)
+    if faults < 1:
+        raise GraphToolsError("the number of faults must be at least 1.")
+    setting = Setting.of(model, twin, inputs=inputs, samples=samples, seed=seed, sizes=sizes, rtol=rtol, atol=atol)
+    pairing, tolerance = setting.twin, setting.tolerance
 
     searches, found, judges = [], [], []
     search, floor = Bisection(model), 0
     while True:
-        judges.append(
-            TwinComparer(model, pairing, fed, tolerance, floor, masked)
-            if pairing
-            else OptimiserComparer(model, fed, tolerance, floor, masked)
-        )
-        searches.append(search := _with_unseen(search.run(judges[-1], on_trial), judges[-1], pairing))
+        judges.append(judge := (TwinComparer if pairing else OptimiserComparer)(setting, floor, masked, progress))
+        searches.append(search := _with_unseen(search.run(judge, on_trial), judge, pairing))
         if search.has_fault:
-            found.append(Fault(search, _detail(search, pairing, tolerance), fed[judges[-1].bad_sample], judges[-1]))
+            found.append(Fault(search, _detail(search, pairing, tolerance), setting.samples[judge.bad_sample], judge))
         if not search.has_fault or len(found) == faults:
             break
         floor = _last_step(search)
         search = Bisection(model, (Trial(search.suspects[-1], "good", "mended"),))
 
-    strange = filter(None, (judges[0].sweep.shared_non_finite, judges[0].sweep.twin_non_finite))
-    notes = _notes(searches, judges[-1].sweep.difference)
-    if spoilt := judges[0].sweep.non_finite_inputs:
-        notes += (f"The inputs given hold NaN or Inf in {listing(spoilt)}, which can hide a fault.",)
-    return Comparison(tuple(searches), tuple(found), min(strange, default=None), tolerance, len(fed), notes)
+    notes, differences = caveats(setting, judge.sweep), None
+    if search.outcome != "passes":
+        notes = [note for note in notes if note != MADE_UP]
+    elif found:
+        notes.insert(0, "With the model's values in place of the faulty ones, the rest passes.")
+    else:
+        kind = "made-up" if setting.is_made_up else "given"
+        searches[0] = replace(
+            search, on_passing=f"No fault shows on the {kind} inputs: the output {judge.output_error}."
+        )
+        if pairing:
+            notes.append(differences_text(differences := file_differences(setting)))
+    sweep = judges[0].sweep
+    return Comparison(
+        tuple(searches),
+        tuple(found),
+        min(filter(None, (sweep.shared_non_finite, sweep.twin_non_finite)), default=None),
+        tolerance,
+        len(setting.samples),
+        tuple(notes),
+        setting.is_made_up,
+        judges[0].output_error if not found or (pairing and not sweep.stop) else None,
+        differences,
+    )
 
 
 def _last_step(search: Bisection) -> int:
@@ -146,12 +165,3 @@ def _detail(search: Bisection, twin: Twin | None, tolerance: Tolerance) -> str:
     pairs = (pair for name in search.suspects for pair in twin.weight_pairs(name)) if twin else ()
     changed = [name for name, own, theirs in pairs if tolerance.weights_differ(own, theirs)]
     return f"{seen}; the twin has other values in the weight {listing(changed)}" if changed else seen
-
-
-def _notes(searches: Sequence[Bisection], difference: Symptom | None) -> tuple[str, ...]:
-    if searches[-1].outcome != "passes":
-        return ()
-    notes = ["With the model's values in place of the faulty ones, the rest passes."] if len(searches) > 1 else []
-    if difference:
-        notes.append(f"A difference at {difference.node!r} is masked before the outputs: {difference}.")
-    return tuple(notes)

@@ -1,15 +1,18 @@
 """The two comparisons, each as a judge of probes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Part
 from graphtools.bisection.search import Judgement
+from graphtools.comparing.figures import Gap
+from graphtools.comparing.setting import Setting
 from graphtools.comparing.sweep import Sweep, Symptom
-from graphtools.comparing.tolerance import Tolerance, non_finite
-from graphtools.comparing.twin import Twin, graph_outputs
+from graphtools.comparing.tolerance import non_finite
+from graphtools.comparing.twin import graph_outputs
+from graphtools.comparing.walk import Progress
 from graphtools.model import Graph, Port
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Runner
@@ -24,14 +27,11 @@ _AGREES = Judgement("good", "all values agree")
 class Comparer(ABC):
     """Judges the probes after step `floor`, up to which every value is taken from the model."""
 
-    def __init__(
-        self, model: Graph, twin: Twin | None, samples: Sequence[Values], tolerance: Tolerance, floor: int, masked: bool
-    ) -> None:
-        self._model, self._samples, self._tolerance, self._floor = model, samples, tolerance, floor
-        self.sweep = Sweep(model, twin, samples, tolerance, floor)
-        self._masked = masked
-        # A NaN or Inf that both sides make is a fault only if it does harm.
-        self._non_finite = self.sweep.shared_non_finite if masked or self.sweep.outputs_non_finite else None
+    def __init__(self, setting: Setting, floor: int, masked: bool, progress: Progress | None) -> None:
+        self._model, self._samples, self._tolerance = setting.model, setting.samples, setting.tolerance
+        self._floor, self.sweep = floor, Sweep(setting, floor, masked=masked, progress=progress)
+        self._non_finite = self.sweep.non_finite
+        self.output_error = self.sweep.output_error
         self.bad_sample = self._non_finite.sample if self._non_finite else 0
         """The sample on which the last bad probe failed."""
 
@@ -49,9 +49,8 @@ class Comparer(ABC):
     @abstractmethod
     def _part(self, part: Part) -> Judgement: ...
 
-    def _by_step(self, probe: Probe, symptoms: Iterable[Symptom | None]) -> Judgement | None:
-        """Bad, if the probe holds the first of these."""
-        first = min(filter(None, symptoms), key=lambda symptom: symptom.step, default=None)
+    def _by_step(self, probe: Probe, first: Symptom | None) -> Judgement | None:
+        """Bad, if the probe holds it."""
         if first is None or first.step > probe.step:
             return None
         self.bad_sample = first.sample
@@ -61,17 +60,17 @@ class Comparer(ABC):
 class TwinComparer(Comparer):
     """A probe is bad if any tensor in it differs. The sweep has seen them all, so no probe has to run again."""
 
-    def __init__(
-        self, model: Graph, twin: Twin, samples: Sequence[Values], tolerance: Tolerance, floor: int, masked: bool
-    ) -> None:
-        super().__init__(model, twin, samples, tolerance, floor, masked)
-        self._twin = twin
+    def __init__(self, setting: Setting, floor: int, masked: bool, progress: Progress | None) -> None:
+        super().__init__(setting, floor, masked, progress)
+        assert setting.twin
+        self._twin = setting.twin
 
     def _prefix(self, probe: Probe) -> Judgement:
-        difference = self.sweep.difference if self._masked or self.sweep.outputs_differ else None
-        agrees = Judgement("good", "the outputs agree") if probe.is_whole else _AGREES
-        # An overflow in the twin always counts: onnxruntime computes float16 in float32, and so often masks it.
-        return self._by_step(probe, [difference, self.sweep.twin_non_finite, self._non_finite]) or agrees
+        agrees = "the outputs agree" if probe.is_whole else _AGREES.detail
+        is_clean = not self.sweep.rounding and (probe.is_whole or self.sweep.first_difference is self.sweep.difference)
+        return self._by_step(probe, self.sweep.fault) or Judgement(
+            "good", agrees if is_clean else "no node is at fault"
+        )
 
     def _part(self, part: Part) -> Judgement:
         expected = part.real(part.outputs)
@@ -117,12 +116,12 @@ class TwinComparer(Comparer):
 class OptimiserComparer(Comparer):
     """Each probe really runs, with only its frontier exposed: the optimiser does not fuse across an output."""
 
-    def __init__(self, model: Graph, samples: Sequence[Values], tolerance: Tolerance, floor: int, masked: bool) -> None:
-        super().__init__(model, None, samples, tolerance, floor, masked)
-        self._values = Evaluation(model, samples)
+    def __init__(self, setting: Setting, floor: int, masked: bool, progress: Progress | None) -> None:
+        super().__init__(setting, floor, masked, progress)
+        self._values = Evaluation(setting.model, setting.samples)
 
     def _prefix(self, probe: Probe) -> Judgement:
-        if said := self._by_step(probe, [self._non_finite]):
+        if said := self._by_step(probe, self._non_finite):
             return said
         if not self._floor:
             return self._both_ways(probe.graph, self._samples)
@@ -147,6 +146,8 @@ class OptimiserComparer(Comparer):
                 for sample, feeds in enumerate(samples):
                     for name, value in runner.run(feeds).items():
                         text = self._tolerance.mismatch(expected[sample][name], value)
+                        if graph is self._model:
+                            self.output_error += Gap.between(expected[sample][name], value)
                         if text and (only is None or name in only):
                             self.bad_sample = sample
                             return Judgement("bad", f"{name!r} {text} (sample {sample + 1})")

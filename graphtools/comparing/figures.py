@@ -1,0 +1,159 @@
+"""Numbers about one tensor: its range, and how far another is from it. Both add up over several samples."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy
+
+from graphtools.comparing.tolerance import MASK_VALUE, with_masks_alike
+from graphtools.runtime.values import arrays_in, is_text
+
+IDENTICAL_DB = 300.0
+"""The SQNR of equal values, which JSON could not hold as infinity. No other is higher."""
+FLOAT16_MAX = 65504.0
+
+
+def _numbers(array: Any) -> Any:
+    flat = array.ravel()
+    return (
+        numpy.concatenate([flat.real, flat.imag]).astype("float64")
+        if flat.dtype.kind == "c"
+        else flat.astype("float64")
+    )
+
+
+@dataclass(frozen=True)
+class Range:
+    """The least and the greatest finite value, and how many are not finite.
+
+    >>> Range.of(numpy.array([2, numpy.nan, -1, numpy.inf]))
+    Range(min=-1.0, max=2.0, nans=1, infs=1, is_float=True)
+    """
+
+    min: float | None = None
+    max: float | None = None
+    nans: int = 0
+    infs: int = 0
+    is_float: bool = False
+
+    @classmethod
+    def of(cls, value: Any) -> Range:
+        ends, nans, infs, is_float = [], 0, 0, False
+        for array in (each for each in arrays_in(value) if each.size and not is_text(each)):
+            is_float |= array.dtype.kind not in "iub"
+            numbers = array if array.dtype.kind in "iubf" and array.itemsize != 2 else _numbers(array)
+            low, high = float(numbers.min()), float(numbers.max())
+            if math.isfinite(low) and math.isfinite(high):
+                ends += [low, high]
+                continue
+            nans, infs = nans + int(numpy.isnan(numbers).sum()), infs + int(numpy.isinf(numbers).sum())
+            if (finite := numbers[numpy.isfinite(numbers)]).size:
+                ends += [float(finite.min()), float(finite.max())]
+        return cls(min(ends, default=None), max(ends, default=None), nans, infs, is_float)
+
+    @property
+    def overflows_float16(self) -> bool:
+        return self.is_float and max(-(self.min or 0), self.max or 0) > FLOAT16_MAX
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far values are from those expected. A figure is None where it has no meaning.
+
+    >>> gap = Gap.between(numpy.array([3.0, 4.0]), numpy.array([3.0, 4.5]))
+    >>> gap.max_abs_diff, gap.relative, gap.sqnr_db
+    (0.5, 0.1, 20.0)
+    """
+
+    count: int = 0
+    signal: float = 0.0
+    """Sums: of the expected values' squares, the actual ones', their products, and the differences' squares."""
+    theirs: float = 0.0
+    product: float = 0.0
+    noise: float = 0.0
+    largest: float = 0.0
+    misfit: str | None = None
+    """Why the two cannot be subtracted: another shape, other strings, or a NaN or an Inf on one side."""
+
+    @classmethod
+    def between(cls, expected: Any, actual: Any, *, masks: bool = True) -> Gap:
+        """Without `masks`, the huge values of an attention mask are left out, where they would drown all others."""
+        wanted, got = arrays_in(expected), arrays_in(actual)
+        if len(wanted) != len(got):
+            return cls(misfit="has another number of items")
+        return sum((cls._of_arrays(*pair, masks) for pair in zip(wanted, got, strict=True)), cls())
+
+    @classmethod
+    def _of_arrays(cls, wanted: Any, got: Any, masks: bool) -> Gap:
+        if wanted.shape != got.shape:
+            return cls(misfit=f"has shape {list(got.shape)}, not {list(wanted.shape)}")
+        if is_text(wanted) or is_text(got):
+            return cls(misfit=None if wanted.tolist() == got.tolist() else "holds other strings")
+        a, b = _numbers(wanted), _numbers(got)
+        if a.size != b.size:
+            return cls(misfit="is complex on one side only")
+        with numpy.errstate(all="ignore"):
+            if a.min(initial=0) <= MASK_VALUE:
+                b = with_masks_alike(a, b)
+                kept = masks | (a > MASK_VALUE) | (a != b)
+                a, b = a[kept], b[kept]
+            if not (is_finite := numpy.isfinite(a) & numpy.isfinite(b)).all():
+                if not numpy.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):
+                    return cls(misfit="has its NaN or Inf in other places")
+                a, b = a[is_finite], b[is_finite]
+            gaps = a - b
+            signal, theirs, product, noise = (
+                float(numpy.einsum("i,i", x, y)) for x, y in ((a, a), (b, b), (a, b), (gaps, gaps))
+            )
+            return cls(a.size, signal, theirs, product, noise, float(numpy.abs(gaps).max(initial=0)))
+
+    def __add__(self, other: Gap) -> Gap:
+        return Gap(
+            self.count + other.count,
+            self.signal + other.signal,
+            self.theirs + other.theirs,
+            self.product + other.product,
+            self.noise + other.noise,
+            max(self.largest, other.largest),
+            self.misfit or other.misfit,
+        )
+
+    @property
+    def _has_figures(self) -> bool:
+        return bool(self.count) and not self.misfit and math.isfinite(self.signal + self.theirs + self.noise)
+
+    @property
+    def max_abs_diff(self) -> float | None:
+        return self.largest if self._has_figures else None
+
+    @property
+    def cosine(self) -> float | None:
+        if self._has_figures and not self.noise:
+            return 1.0
+        lengths = math.sqrt(self.signal) * math.sqrt(self.theirs)
+        return max(-1.0, min(1.0, self.product / lengths)) if self._has_figures and lengths else None
+
+    @property
+    def relative(self) -> float:
+        """The length of the difference over that of the expected values. Infinite for a misfit."""
+        if self.misfit or not math.isfinite(self.noise) or (self.noise and not self.signal):
+            return math.inf
+        return math.sqrt(self.noise / self.signal) if self.noise else 0.0
+
+    @property
+    def sqnr_db(self) -> float | None:
+        if not self._has_figures or math.isinf(self.relative):
+            return None
+        return min(IDENTICAL_DB, -20 * math.log10(self.relative)) if self.relative else IDENTICAL_DB
+
+    def to_json(self) -> dict[str, float | None]:
+        return {"cosine": self.cosine, "sqnr_db": self.sqnr_db, "max_abs_diff": self.max_abs_diff}
+
+    def __str__(self) -> str:
+        if self.misfit or not self.noise:
+            return self.misfit or "is equal"
+        ratio = "" if self.sqnr_db is None else f", SQNR {self.sqnr_db:.1f} dB"
+        return f"differs by up to {self.largest:.3g}{ratio}"

@@ -1,0 +1,121 @@
+"""See a quantised model's tensors as the real numbers that they stand for."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy
+
+from graphtools.comparing.tolerance import weight_array
+from graphtools.model import Descriptor, Graph, Node, Port, per_graph, reads, topology
+from graphtools.model.dtypes import BITS
+from graphtools.model.names import NameAllocator
+from graphtools.model.ports import tensor_name
+from graphtools.model.topology import rebind
+from graphtools.vocabulary.quantised import INTEGER_OPS, MOVES_VALUES, QUANTISED, WEIGHT_ONLY
+
+_DEQUANTISE, _QUANTISE = "DequantizeLinear", "QuantizeLinear"
+_MOST_MOVES = 16
+
+
+def quantised_count(graph: Graph) -> int:
+    return len(topology(graph).of_type(QUANTISED))
+
+
+def least_bits(graph: Graph) -> int:
+    """The width of the narrowest integers that the quantised operators are given; 8 where none is."""
+    nodes = [graph.nodes[position] for position in topology(graph).of_type(QUANTISED)]
+    read = (graph.node(port.node) for node in nodes for port in node.inputs if port and port.node in graph.positions)
+    dtypes = {node.output_desc(0).dtype or "" for node in read if node.type == "Const"}
+    widths = [BITS[dtype] for dtype in dtypes if dtype in BITS and ("int" in dtype or BITS[dtype] <= 8)]
+    return min([*widths, *(4 for node in nodes if node.type in WEIGHT_ONLY)], default=8)
+
+
+def _operands(node: Node) -> list[int]:
+    chosen = INTEGER_OPS[node.type][1]
+    numbers = range(len(node.inputs))
+    return list(numbers[chosen]) if isinstance(chosen, slice) else [number for number in chosen if number in numbers]
+
+
+def as_float_operators(graph: Graph) -> Graph:
+    """For matching only: each integer operator as the plain one, without its scales and zero points."""
+    if not topology(graph).of_type(INTEGER_OPS):
+        return graph
+    nodes = (
+        replace(node, type=INTEGER_OPS[node.type][0], inputs=tuple(node.inputs[n] for n in _operands(node)))
+        if node.type in INTEGER_OPS
+        else node
+        for node in graph.nodes
+    )
+    return replace(graph, nodes=tuple(nodes))
+
+
+@per_graph
+def _readers(graph: Graph) -> dict[Port, list[tuple[Node, int]]]:
+    readers: dict[Port, list[tuple[Node, int]]] = {}
+    for node in graph.nodes:
+        for number, port in enumerate(node.inputs):
+            if port:
+                readers.setdefault(port, []).append((node, number))
+    return readers
+
+
+def scale_of(graph: Graph, port: Port) -> tuple[Port | None, ...] | None:
+    """The scale and zero point with which some reader takes this tensor; None if it is not quantised."""
+    queue = [port]
+    for each in queue:
+        for reader, number in _readers(graph).get(each, ()):
+            is_operand = reader.type in INTEGER_OPS and number in _operands(reader) and number + 2 < len(reader.inputs)
+            if is_operand or (reader.type == _DEQUANTISE and number == 0):
+                return reader.inputs[number + 1 : number + 3]
+            if reader.type in MOVES_VALUES and number == 0 and len(queue) < _MOST_MOVES:
+                queue.append(Port(reader.name))
+    return None
+
+
+def with_real_values(graph: Graph, ports: Iterable[Port]) -> tuple[Graph, dict[Port, Port]]:
+    """The graph with each of these quantised tensors dequantised and quantised again, which changes no value.
+
+    Also gives the real tensor for each. That can be compared, and a model's value can be put in its place.
+    """
+    names = NameAllocator(graph.positions)
+    real, again = {}, {}
+    added: dict[str, list[Node]] = {}
+    for port in ports:
+        scale, stem = scale_of(graph, port) or (), tensor_name(graph, port)
+        first, second = names.take(f"{stem}/real"), names.take(f"{stem}/quantised again")
+        real[port], again[port] = Port(first), Port(second)
+        added.setdefault(port.node, []).extend(
+            [
+                Node(first, _DEQUANTISE, (port, *scale), outputs=(Descriptor(first, "float32"),)),
+                Node(second, _QUANTISE, (real[port], *scale), outputs=(Descriptor(second),)),
+            ]
+        )
+    if not real:
+        return graph, {}
+
+    def rewired() -> Iterator[Node]:
+        for node in graph.nodes:
+            moved = {number: again[port] for number, port in enumerate(reads(node)) if port in again}
+            yield rebind(node, moved) if moved else node
+            yield from added.get(node.name, ())
+
+    return replace(graph, nodes=tuple(rewired()), rewired=True), real
+
+
+def grid_of(graph: Graph, port: Port) -> tuple[float, float, float] | None:
+    """The least and the greatest value that a tensor can have after, or can bring to, a quantiser, and the step."""
+    producer = graph.node(port.node)
+    readers = (node for node, number in _readers(graph).get(port, ()) if node.type == _QUANTISE and number == 0)
+    node = producer if producer.type == _DEQUANTISE else next(readers, None)
+    if node is None or len(node.inputs) < 3:
+        return None
+    scale, zero = (_constant(graph, each) for each in node.inputs[1:3])
+    if scale is None or zero is None or scale.size != 1 or zero.dtype.kind not in "iu":
+        return None
+    step, limits = float(scale.item()), numpy.iinfo(zero.dtype)
+    return (limits.min - zero.item()) * step, (limits.max - zero.item()) * step, step
+
+
+def _constant(graph: Graph, port: Port | None) -> Any:
+    return weight_array(graph.node(port.node).attrs.get("value")) if port and port.node in graph.positions else None
