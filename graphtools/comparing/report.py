@@ -12,7 +12,7 @@ _ALONE = 6
 
 
 class TensorFigures(NamedTuple):
-    """One tensor of the model. `gap` is to the other side's; `local` is that when its node is fed the model's values."""
+    """One tensor of the model. `gap` is to the other side; `local` is that with its node fed the model's values."""
 
     node: str
     type: str

@@ -44,10 +44,10 @@ def _form(array: Any) -> tuple[str, tuple[int, ...]]:
     return _dtype_name(array), array.shape
 
 
-def compare_values(name: str, expected: Any, actual: Any) -> Difference:
+def value_difference(name: str, expected: Any, actual: Any) -> Difference:
     """How far apart two values are. A NaN equals a NaN.
 
-    >>> compare_values("y", numpy.array([1.0, numpy.nan]), numpy.array([1.5, numpy.nan]))
+    >>> value_difference("y", numpy.array([1.0, numpy.nan]), numpy.array([1.5, numpy.nan]))
     Difference(name='y', is_bit_equal=False, max_abs_diff=0.5, scale=1.0)
     """
     wanted, got = arrays_in(expected), arrays_in(actual)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
-from graphtools.runtime.compare import Difference, TensorSummary, compare_values, summarise_value
+from graphtools.runtime.compare import Difference, TensorSummary, summarise_value, value_difference
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
 from graphtools.runtime.inner import seeded_subgraph_feeds
 from graphtools.runtime.runner import CannotRun, Runner, first_runs
@@ -215,7 +215,7 @@ def _run(values: list[Values], expected: Values) -> Run:
     boundary = {name: value for each in crossing for name, value in each.items()}
     return Run(
         inputs={name: summarise_value(name, value).shape for name, value in inputs.items()},
-        outputs=tuple(compare_values(name, value, outputs[name]) for name, value in expected.items()),
+        outputs=tuple(value_difference(name, value, outputs[name]) for name, value in expected.items()),
         boundary=tuple(summarise_value(name, value) for name, value in boundary.items()),
         crossing=tuple(crossing),
     )

@@ -11,7 +11,7 @@ INTEGER_OPS: dict[str, tuple[str, slice | tuple[int, ...]]] = {
     **{f"QLinear{kind}": (kind, (0,)) for kind in ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool")},
     "QLinearGlobalAveragePool": ("GlobalAveragePool", (0,)),
 }
-"""Each with the operator that it stands for, and the inputs that are its operands. A scale and a zero point follow each."""
+"""The operator that each stands for, and the inputs that are its operands, each before its scale and zero point."""
 
 MOVES_VALUES = frozenset(
     {"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Gather", "Slice", "Split", "Pad", "Resize"}

@@ -115,10 +115,10 @@ def test_a_masked_fault_passes_with_a_note_unless_it_is_asked_for(compare):
 
 def test_going_on_finds_each_fault_once_in_order(compare):
     model = model_of(MASKING)
-    found = compare(model, planted(model, "a", "c", "y"), faults=9)
+    found = compare(model, planted(model, "a", "c", "y"), faults=9, masked=True)
     assert culprits(found) == ["A", "C", "Y"]
     assert all(fault.reproducer().nodes == (fault.search.culprit,) for fault in found.faults)
-    assert culprits(compare(model, planted(model, "a", "c", "y"), faults=2)) == ["A", "C"]
+    assert culprits(compare(model, planted(model, "a", "c", "y"), faults=2)) == ["C", "Y"]  # nothing passes A's on
 
 
 def test_a_fault_that_only_one_sample_shows(compare):
@@ -223,7 +223,7 @@ def test_what_cannot_be_compared_is_refused(compare):
     with pytest.raises(CannotRun):
         compare(model_of("y = NoSuchOp(x)"), network())
     with pytest.raises(GraphToolsError, match="twin does not take"):
-        compare(network(), model_of("y = Neg(z)", "(float[n, 4] z) => (float[n, 4] y)"))
+        compare(network(), model_of("y = Add(u, v)", "(float[n, 4] u, float[n, 4] v) => (float[n, 4] y)"))
     with pytest.raises(GraphToolsError, match="twin has no output 'y'"):
         compare(network(), model_of("p = Neg(x)  q = Neg(x)", "(float[n, 4] x) => (float[n, 4] p, float[n, 4] q)"))
     with pytest.raises(GraphToolsError, match="the model is native"):

@@ -165,7 +165,7 @@ def test_against_a_twin_and_the_optimiser(cli, tmp_path):
 
     done = cli("bisect", file, "--against", "optimized", "--out", out)
     assert (done.code, [path.name for path in out.iterdir()]) == (1, ["bisection.json"])
-    assert "whole graph passes" in done.out
+    assert "No fault shows on the made-up inputs: the output is equal" in done.out
 
 
 @pytest.mark.parametrize(

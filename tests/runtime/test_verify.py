@@ -6,7 +6,7 @@ import pytest
 
 from graphtools import GraphToolsError, load, load_sample, slice_graph
 from graphtools.runtime import Runner, probe_boundary, verify_numeric
-from graphtools.runtime.compare import compare_values
+from graphtools.runtime.compare import value_difference
 from tests.onnx_models import floats, parse, saved
 
 
@@ -150,7 +150,7 @@ def test_sizes_are_sought_for_a_model_that_takes_few(tmp_path):
     ],
 )
 def test_no_difference_is_missed(expected, actual, difference):
-    found = compare_values("y", numpy.array(expected), numpy.array(actual))
+    found = value_difference("y", numpy.array(expected), numpy.array(actual))
     assert (found.is_bit_equal, found.max_abs_diff) == (False, difference)
 
 
