@@ -8,7 +8,7 @@ from benchmarks.measure import GRAPHTOOLS, measure, report
 from benchmarks.models import model_path
 from graphtools import extract, load
 
-NAME_SCOPES = ("/encoder/text_encoder", "/decoder/decoder/decode.1", "/decoder/decoder/generator/resblocks.3")
+NAME_SCOPES = ("/encoder/predictor/text_encoder", "/encoder/bert", "/decoder/decoder/generator/resblocks.3")
 
 _PEER = """
 import sys

@@ -68,11 +68,5 @@ def _print_region(region: Extraction) -> None:
     weights = f", {region.weight_bytes:,} bytes of weights" if region.weight_bytes else ""
     print_table([("region", f"{len(region.nodes)} nodes{weights}")])
     print()
-    added = set(region.added_inputs)
-    rows = [
-        ("added input" if side == "input" and port in added else side, *region.names([port]), described)
-        for side, border in (("input", region.inputs), ("output", region.outputs))
-        for port, described in border.items()
-    ]
-    print_table(rows, ("border", "tensor", "type"))
+    print_table(region.border, ("border", "tensor", "type"))
     print()

@@ -79,6 +79,16 @@ class Extraction:
         return [port for port in self.inputs if port not in given] if given else []
 
     @property
+    def border(self) -> list[tuple[str, str, Descriptor]]:
+        """A row for each input and then each output: its role, its name and its type."""
+        added = set(self.added_inputs)
+        return [
+            ("added input" if side == "input" and port in added else side, tensor_name(self.source, port), described)
+            for side, ports in (("input", self.inputs), ("output", self.outputs))
+            for port, described in ports.items()
+        ]
+
+    @property
     def nodes(self) -> list[str]:
         """The names of the nodes taken, its constants included, without its inputs."""
         return [self.source.nodes[position].name for position in self._region.members]

@@ -11,6 +11,7 @@ from graphtools.ui.browser_session import slicer_state, write_address
 from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_picker
 from graphtools.ui.state import Pane
 from graphtools.ui.state.slicer import SlicerState
+from graphtools.ui.views import region
 from graphtools.ui.widgets import errors_shown, plain, show_error
 
 _VIEWS = {
@@ -44,6 +45,7 @@ def show() -> None:
         source_picker.show(pane)
         cut_picker.show(pane)
         downloads.show(pane)
+        region.button(pane)
         with errors_shown():
             session_file.show(pane)
     with header:
@@ -123,10 +125,13 @@ def _panels(slicer: SlicerState) -> None:
     is_large = len(pane.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
     first = slicer.view if slicer.view in _VIEWS else "Halves"
     st.session_state.setdefault(f"view_{is_large}", "IO mapping" if is_large and first == "Halves" else first)
-    with views.container(key=f"views_{slicer.layout}"):
-        tabs = st.tabs(list(_VIEWS), key=f"view_{is_large}", on_change="rerun")
-    tab, slicer.view = next((pair for pair in zip(tabs, _VIEWS, strict=True) if pair[0].open), (tabs[0], "Halves"))
-    name = _VIEWS[slicer.view]
+    holder = views.container(key=f"views_{slicer.layout}")
+    if region.is_open(pane):
+        tab, name = holder.container(), "region"
+    else:
+        tabs = holder.tabs(list(_VIEWS), key=f"view_{is_large}", on_change="rerun")
+        tab, slicer.view = next((pair for pair in zip(tabs, _VIEWS, strict=True) if pair[0].open), (tabs[0], "Halves"))
+        name = _VIEWS[slicer.view]
 
     def show_picture() -> None:
         with picture, errors_shown():

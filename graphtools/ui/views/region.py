@@ -1,0 +1,133 @@
+"""Pick a region, see its border, and download it as a graph of its own. While open, it takes the place of the tabs."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from graphtools import Extraction, extract, runtime
+from graphtools.errors import listing
+from graphtools.formats.saving.bundle import zipped
+from graphtools.formats.saving.writing import own_ending, write
+from graphtools.navigation import name_prefixes, name_scopes
+from graphtools.slicing.weights import size_text
+from graphtools.ui.kept import kept, kept_choice
+from graphtools.ui.state import Pane
+from graphtools.ui.transfer.outbox import download_button
+from graphtools.ui.views.searching import node_picker
+from graphtools.ui.widgets import alert, counted
+
+_WAYS = ("Nodes", "Name scope", "Between")
+_MOST_OPTIONS, _MOST_HOPS = 1000, 1000
+
+
+def open_region(pane: Pane, nodes: Iterable[str] = (), *, hops: int = 0) -> None:
+    """Show the panel for these nodes of the open scope; with none, as it was left. Fit for an `on_click`."""
+    notes = pane.work.notes
+    if named := list(nodes):
+        with notes.step(f"picking {listing(named, 3)} as the region"):
+            notes.update(region_way="Nodes", region_nodes=named, region_hops=hops)
+    notes["region_open"] = True
+
+
+def button(pane: Pane) -> None:
+    """Opens the panel, for the selected node unless that is a part of the region that was left there."""
+
+    def on_click() -> None:
+        notes = pane.work.notes
+        picked = (name for side in ("nodes", "starts", "ends") for name in notes.get(f"region_{side}", ()))
+        open_region(pane, [pane.selected] if pane.selected and pane.selected not in picked else ())
+
+    st.button("Extract a region", icon=":material/crop:", width="stretch", on_click=on_click, disabled=is_open(pane))
+
+
+def is_open(pane: Pane) -> bool:
+    return bool(pane.work.notes.get("region_open"))
+
+
+def show(pane: Pane) -> None:
+    notes = pane.work.notes
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**Extract a region**", width="stretch")
+        st.button("Back to the cut", icon=":material/close:", on_click=lambda: notes.update(region_open=None))
+    way = kept_choice("Pick by", notes, "region_way", _WAYS, label_visibility="collapsed")
+    wanted: dict[str, Any]
+    if way == "Name scope":
+        wanted = {"name_scope": _name_scope(pane)}
+    elif way == "Between":
+        wanted = {"starts": _nodes(pane, "region_starts", "From the outputs of")}
+        wanted["ends"] = _nodes(pane, "region_ends", "To those of")
+    else:
+        wanted = {"nodes": _nodes(pane, "region_nodes", "Nodes")}
+        label = "Also all within so many edges"
+        hops = kept(st.number_input, label, notes, "region_hops", 0, min_value=0, max_value=_MOST_HOPS, width=220)
+        wanted["hops"] = hops if wanted["nodes"] else 0
+    if not any(wanted.values()) and pane.subgraph is None:
+        st.caption("Pick above, or click a node in the graph to have it on offer. The region then lights up.")
+        return
+    _region(pane, pane.memo.get("region", extract, pane.graph, subgraph=pane.subgraph, **wanted))
+
+
+def _nodes(pane: Pane, key: str, label: str) -> list[str]:
+    selected = pane.selected
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        chosen = node_picker(pane, label, key, "Search nodes, or type a name")
+        st.button(
+            "Add selected",
+            key=f"{key}_add",
+            disabled=selected is None or selected in chosen,
+            on_click=pane.work.notes.choose,
+            args=(key, [*chosen, selected], f"adding {selected} to the region"),
+        )
+    return chosen
+
+
+def _name_scope(pane: Pane) -> str | None:
+    """The name scopes of the selected node come first, then the outermost."""
+    notes, known = pane.work.notes, name_scopes(pane.target)
+    own = [path for path in name_prefixes(pane.selected or "") if path in known]
+    outermost = sorted(known, key=lambda path: path.count("/"))[:_MOST_OPTIONS]
+    typed = [path] if isinstance(path := notes.get("region_name_scope"), str) else []
+    chosen: str | None = kept(
+        st.selectbox,
+        "Name scope",
+        notes,
+        "region_name_scope",
+        None,
+        options=list(dict.fromkeys([*own, *outermost, *typed])),
+        index=None,
+        placeholder="Search name scopes" if known else "No names in this graph share a path",
+        accept_new_options=True,
+    )
+    return chosen
+
+
+def _region(pane: Pane, region: Extraction) -> None:
+    pane.highlight(region.nodes)
+    can_run = region.source.traits.can_run
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download_button("Download region", lambda: _zipped(region), "region.zip", type="primary")
+        if can_run:
+            download_button(
+                "Its inputs (.npz)",
+                lambda: runtime.npz_bytes(runtime.region_inputs(region)),
+                "region_inputs.npz",
+                help="The values that reach the region when the model runs on seeded inputs.",
+            )
+        weights = f", {size_text(region.weight_bytes)} of weights" if region.weight_bytes else ""
+        st.caption(f"{counted(len(region.nodes), 'node')}{weights}", width="stretch")
+    rows = [{"border": side, "tensor": name, "type": str(described)} for side, name, described in region.border]
+    st.dataframe(rows, hide_index=True, row_height=30)
+    for warning in region.warnings:
+        is_recovered = can_run and warning.rule in ("unknown-rank", "unknown-type")
+        alert("warning", warning.message + " The download runs the model to find out." * is_recovered)
+
+
+def _zipped(region: Extraction) -> bytes:
+    """A zip file, since weights may lie in a file of their own."""
+
+    def write_into(folder: Path) -> None:
+        write(runtime.recover_border(region).graph, folder / f"region{own_ending(region.root)}")
+
+    return zipped(write_into)
