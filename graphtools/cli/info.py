@@ -1,26 +1,39 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from graphtools import summarise
+from graphtools import GraphToolsError, summarise
 from graphtools.builder.tensors import TENSOR_ID_COLUMNS, tensor_id_rows
+from graphtools.cli.csv_file import add_csv_argument, write_csv
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import print_json, print_table
 from graphtools.formats import list_dumps
+from graphtools.inspection.glance import NodeFacts, node_facts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
-    parser.add_argument("--list", action="store_true", help="list the graphs of a folder or an archive instead")
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--list", action="store_true", help="list the graphs of a folder or an archive instead")
+    what.add_argument("--nodes", action="store_true", help="list each node's engine, stream, origins and passes")
+    add_csv_argument(parser)
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.csv and not arguments.nodes:
+        raise GraphToolsError("--csv writes the table of nodes, so it needs --nodes.")
     if arguments.list:
         _list(arguments)
         return 0
     graph = open_graph(arguments)
     summary, tensors = asdict(summarise(graph)), tensor_id_rows(graph)
+    nodes = node_facts(graph) if arguments.nodes else []
+    write_csv(arguments, NodeFacts._fields, map(NodeFacts.cells, nodes))
     if arguments.json:
-        print_json(summary | ({"tensors": tensors} if tensors else {}))
+        table = {"node_table": [row._asdict() for row in nodes]} if arguments.nodes else {}
+        print_json(summary | ({"tensors": tensors} if tensors else {}) | table)
+        return 0
+    if arguments.nodes:
+        _print_nodes(nodes)
         return 0
     op_types = summary.pop("op_types")
     print_table((key.replace("_", " "), value) for key, value in summary.items())
@@ -33,6 +46,15 @@ def run(arguments: Namespace) -> int:
         )
         print_table(cells, [column.replace("_", " ") for column in TENSOR_ID_COLUMNS])
     return 0
+
+
+def _print_nodes(nodes: list[NodeFacts]) -> None:
+    count = len(NodeFacts._fields) - all(row.graph is None for row in nodes)  # `graph` comes last
+    cells = (row.cells()[:count] for row in nodes)
+    print_table(
+        ([("yes" if c else "no") if isinstance(c, bool) else c for c in row] for row in cells),
+        NodeFacts._fields[:count],
+    )
 
 
 def _list(arguments: Namespace) -> None:

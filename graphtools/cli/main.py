@@ -5,12 +5,12 @@ import gc
 import io
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 
 from graphtools.cli.process import drop_unwritten_output, exit_on_signals
 from graphtools.cli.repeats import warn_of_repeats
-from graphtools.cli.terminal import complain
+from graphtools.cli.terminal import complain, printing_notes
 from graphtools.errors import FormatError, GraphToolsError
 
 COMMANDS = {
@@ -67,7 +67,7 @@ def _run(arguments: argparse.Namespace, *, owns_process: bool) -> int:
     if owns_process:
         # A graph is many small objects and no garbage; frequent collections would only walk it again.
         gc.set_threshold(5_000_000)
-    with keeping_ledger() as ledger:
+    with keeping_ledger() as ledger, nullcontext() if arguments.command == "ui" else printing_notes():
         code: int = arguments.run(arguments)
     for warning in ledger.warnings:
         complain("warning", warning)

@@ -1,8 +1,10 @@
 """Print for a person or a script. Names from a file never reach the terminal as control codes."""
 
 import json
+import logging
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 def printable(value: object) -> str:
@@ -17,6 +19,31 @@ def complain(severity: str, message: str) -> None:
 def warn_about(file: object, warnings: Iterable[str]) -> None:
     for warning in warnings:
         complain("warning", f"{file}: {warning}")
+
+
+class _NotePrinter(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            complain("note", message)
+
+
+@contextmanager
+def printing_notes() -> Iterator[None]:
+    """Print what the library logs meanwhile, each note once."""
+    logger, printer = logging.getLogger("graphtools"), _NotePrinter()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(printer)
+    try:
+        yield
+    finally:
+        logger.removeHandler(printer)
+        logger.setLevel(level)
 
 
 def print_json(document: object) -> None:

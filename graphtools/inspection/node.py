@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from graphtools.dataflow import explain_attribute
 from graphtools.errors import GraphToolsError
 from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Opaque, Port, Scope, Tensor, reads, topology
+from graphtools.model.compiled import engine, stream
+from graphtools.model.origins import origins, passes
 from graphtools.model.ports import input_names, output_names
 from graphtools.model.text import shortened, value_text
 from graphtools.symbols import Endpoint, RuleSet, find_symbols, format_symbol
@@ -40,6 +42,11 @@ class NodeDetails:
     """The labels of those that the file holds."""
     attrs: dict[str, str]
     extras: dict[str, str]
+    origins: tuple[str, ...] | None = None
+    """The originals behind it: None if it is itself, and empty if the compiler made it."""
+    passes: tuple[str, ...] = ()
+    engine: str | None = None
+    stream: int | None = None
 
 
 def inspect_node(root: Graph, scope: Scope, position: int, rules: RuleSet = "edges") -> NodeDetails:
@@ -86,6 +93,10 @@ def inspect_node(root: Graph, scope: Scope, position: int, rules: RuleSet = "edg
         attrs=_texts(node.attrs),
         # Serialised leftovers mean nothing to a reader, and may be large.
         extras=_texts({key: value for key, value in node.extras.items() if not isinstance(value, bytes | Opaque)}),
+        origins=origins(node),
+        passes=passes(node),
+        engine=engine(node),
+        stream=stream(graph, node),
     )
 
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.model import Graph, per_graph, topology
+from graphtools.navigation.names import heirs
 from graphtools.vocabulary import ops
 
 
@@ -97,3 +98,12 @@ def search_nodes(graph: Graph, text: str, most: int) -> list[str]:
     wanted = text.strip().casefold()
     matches = (node.name for node in graph.nodes if wanted in node.name.casefold() or wanted in node.type.casefold())
     return list(islice(matches, most))
+
+
+def search_names(graph: Graph, text: str, most: int) -> list[str]:
+    """What `search_nodes` finds, and after that the originals whose names hold the text."""
+    wanted, nodes = text.strip().casefold(), search_nodes(graph, text, most)
+    if len(nodes) == most:
+        return nodes
+    gone = (name for name in heirs(graph) if name not in graph.positions and wanted in name.casefold())
+    return [*nodes, *islice(gone, most - len(nodes))]

@@ -1,12 +1,12 @@
 """From the names that the user gave to the set of nodes in the sliced graph."""
 
+import logging
 from collections.abc import Sequence
 
 from graphtools.errors import SliceError, did_you_mean, listing
-from graphtools.model import Graph, per_graph, scopes, topology
+from graphtools.model import Graph, find_scope, topology
 from graphtools.model.names import repeated
-from graphtools.model.origins import origins
-from graphtools.model.ports import tensor_names
+from graphtools.navigation.names import aliases, heirs, origin_note, positions_named, tensor_makers
 from graphtools.vocabulary import ops
 
 
@@ -27,31 +27,25 @@ def choose(graph: Graph, names: Sequence[str], exact: bool) -> bytes:
 def cut_position(graph: Graph, name: str) -> int:
     """The position of the top-level node with this name, or in ONNX of the one that makes this tensor.
 
-    The name of an original that the compiler fused into a node will do.
+    The name of an original that the compiler fused into a node will do. Where it led is logged as `graphtools`.
     """
-    if name in graph.positions:
-        return graph.positions[name]
-    tensors = _tensor_producers(graph) if graph.traits.names_tensors else {}
-    if name in tensors:
-        return tensors[name]
-    if heirs := [position for position, node in enumerate(graph.nodes) if name in (origins(node) or ())]:
-        if len(heirs) > 1:
-            named = listing(graph.nodes[position].name for position in heirs)
-            raise SliceError(f"the compiler has made several nodes of {name!r}. Choose from {named}.")
-        return heirs[0]
-    for scope in scopes(graph)[1:]:
-        if name in scope.graph.positions or (tensors and name in _tensor_producers(scope.graph)):
+    found, note = positions_named(graph, name), origin_note(graph, name)
+    if len(found) > 1:
+        raise SliceError(note)
+    if note:
+        logging.getLogger("graphtools").info(note)
+    if found:
+        return found[0]
+    for alias in aliases(graph):
+        if alias.name == name:
+            scope = find_scope(graph, alias.graph)
             owner = next((outer.owner for outer in scope.lineage if outer.owner), None)
             place = f"a subgraph of {owner.name!r}. Cut at {owner.name!r}, or" if owner else "which no node owns;"
             raise SliceError(
                 f"{name!r} is inside {scope.label!r}, {place} slice that subgraph with --graph {scope.label!r}."
             )
-    raise SliceError(f"no node is named {name!r}.{did_you_mean(name, [*graph.positions, *tensors])}")
-
-
-@per_graph
-def _tensor_producers(graph: Graph) -> dict[str, int]:
-    return {name: position for position, node in enumerate(graph.nodes) for name in tensor_names(node) if name}
+    known = [*graph.positions, *tensor_makers(graph), *heirs(graph)]
+    raise SliceError(f"no node is named {name!r}.{did_you_mean(name, known)}")
 
 
 def require_unique_names(graph: Graph) -> None:

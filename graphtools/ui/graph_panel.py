@@ -31,6 +31,7 @@ def show(pane: Pane, height: str) -> None:
         lit=lit,
         lit_ports=[(positions[p.node], p.number) for p in pane.lit if isinstance(p, Port) and p.node in positions],
         dims_unlit=is_tracing,
+        search_in=(pane.graph, pane.scope.label),
         selected=selected,
         inspector=None if selected is None else _inspector(pane, selected),
         controls={

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from graphtools import list_samples, load, verify_structure
+from graphtools.navigation.names import node_named
 from tests.browser.driver import Canvas, download, open_tab, settle, table_rows, upload
 from tests.corpus import CORPUS, needs_corpus
 
@@ -82,7 +83,7 @@ def test_every_sample_opens_at_its_preset_cut(page, canvas):
             page.locator(".st-key-sample input").fill(sample.title)
             page.get_by_role("option", name=sample.title, exact=True).click()
         expect(page.get_by_test_id("stMain").get_by_text(sample.title, exact=True)).to_be_visible()
-        canvas.wait(sample.cut[0], "it.isCut")
+        canvas.wait(node_named(load(sample.path), sample.cut[0]), "it.isCut")
         Canvas(page, "remaining").wait("Data_0")
         settle(page)
 

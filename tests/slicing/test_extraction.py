@@ -151,5 +151,5 @@ def test_an_original_names_the_node_that_it_was_fused_into():
     fused = op("convact", "Conv", "x", _datadump_original_op_names=["conv", "act"])
     graph = graph_of(op("x", "Data"), fused, op("pool", "Pool", "convact", _datadump_original_op_names=["act", "pool"]))
     assert extract(graph, nodes="conv").nodes == extract(graph, ends="conv").nodes == ["convact"]
-    with pytest.raises(SliceError, match="several nodes of 'act'"):
+    with pytest.raises(SliceError, match="'act' has become several nodes"):
         extract(graph, nodes="act")

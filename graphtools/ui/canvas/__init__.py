@@ -9,7 +9,7 @@ import streamlit as st
 from graphtools import Graph
 from graphtools.drawing import PALETTES, NodeValues, View
 from graphtools.ui.canvas.assets import sources
-from graphtools.ui.canvas.payload import catalogue, geometry, packed_flags, shading
+from graphtools.ui.canvas.payload import catalogue, geometry, other_names, packed_flags, shading
 
 __all__ = ["Event", "Overlay", "mount", "show_graph"]
 
@@ -35,6 +35,8 @@ class Overlay:
     """What to colour the nodes by. It is sent once; pass the same object on each run, and it is worked out once too."""
     reveal: Sequence[int] = ()
     """Nodes to bring into view, all together, whenever this list changes."""
+    search_in: tuple[Graph, str] | None = None
+    """The file's whole graph, and the label of the scope drawn. Gives a search box, which may send a `visit`."""
 
 
 @dataclass
@@ -43,6 +45,8 @@ class _Link:
 
     sent: tuple[str, ...] = ()
     last_event: int = 0
+    searched: str | None = None
+    """The catalogue in which the user has searched. Only that is worth the other names, which are dear to gather."""
 
 
 def show_graph(
@@ -80,6 +84,8 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
     pieces = [catalogue(graph), drawn.piece]
     if overlay.values:
         pieces.append(shading(graph, drawn, overlay.values))
+    names = other_names(*overlay.search_in) if overlay.search_in and link.searched == pieces[0].id else None
+    pieces += [names] if names else []
 
     def receive() -> None:
         # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
@@ -88,6 +94,8 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
                 link.last_event = event["serial"]
                 if event["type"] == "resend":
                     link.sent = ()
+                elif event["type"] == "search":
+                    link.searched = event["catalogue"]
                 elif event["catalogue"] == pieces[0].id:
                     handle(event)
 
@@ -100,6 +108,8 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "catalogue": pieces[0].id,
         "geometry": pieces[1].id,
         "shading": pieces[2].id if overlay.values else None,
+        "hasSearch": overlay.search_in is not None,
+        "otherNames": names and names.id,
         "palettes": PALETTES,
         "pieces": {piece.id: piece.json for piece in pieces if piece.id not in link.sent},
         "answered": link.last_event,

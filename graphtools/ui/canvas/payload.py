@@ -18,7 +18,8 @@ from graphtools.drawing import NodeValues, View, lay_out, make_diagram
 from graphtools.drawing.diagram import wire_labels
 from graphtools.drawing.palette import ink_on
 from graphtools.drawing.shading import Indices, items_by_position, shade
-from graphtools.model import per_graph
+from graphtools.model import per_graph, scopes
+from graphtools.navigation.names import aliases
 
 _MOST_VIEWS = 4
 
@@ -53,6 +54,26 @@ def catalogue(graph: Graph) -> Piece:
     types, type_of = _numbered(node.type for node in graph.nodes)
     owners = {position: len(node.subgraphs) for position, node in enumerate(graph.nodes) if node.subgraphs}
     return _piece(names=[node.name for node in graph.nodes], types=types, typeOf=type_of, subgraphs=owners)
+
+
+@per_graph
+def _other_names(root: Graph) -> dict[str, Piece]:
+    return {}
+
+
+def other_names(root: Graph, label: str) -> Piece:
+    """What a search finds beyond the catalogue of one scope: origins, tensors, and the nodes of the other scopes."""
+    known = _other_names(root)
+    if label not in known:
+        graphs = {scope.label: scope.graph for scope in scopes(root)}
+        rows = [
+            (name, kind, position) if home == label else (name, kind, graphs[home].nodes[position].name, home)
+            for name, kind, home, position in aliases(root)
+            if home != label or kind != "node"
+        ]
+        known.clear()
+        known[label] = _piece(rows=rows)
+    return known[label]
 
 
 @per_graph

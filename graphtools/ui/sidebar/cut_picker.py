@@ -3,7 +3,8 @@
 import streamlit as st
 
 from graphtools.errors import listing
-from graphtools.navigation import search_nodes
+from graphtools.navigation import search_names
+from graphtools.navigation.names import origin_note
 from graphtools.slicing import STAGES
 from graphtools.ui.kept import kept, undo_buttons
 from graphtools.ui.state import Pane
@@ -25,7 +26,7 @@ def show(pane: Pane) -> None:
     is_large = len(graph.nodes) > _MOST_OPTIONS
     state["cut_names"], state["exact"], state["stage"] = list(pane.cut_names), pane.work.exact, pane.opened.stage
     text = pane.work.notes.get("node_filter", "") if is_large else ""
-    offered = pane.memo.get("offered", search_nodes, graph, text, _MOST_OPTIONS)
+    offered = pane.memo.get("offered", search_names, graph, text, _MOST_OPTIONS)
     st.multiselect(
         "Cut after",
         dict.fromkeys([*pane.cut_names, *offered]),
@@ -39,7 +40,10 @@ def show(pane: Pane) -> None:
         if is_large:
             label = f"The list holds {_MOST_OPTIONS:,} nodes. Narrow it to:"
             kept(st.text_input, label, pane.work.notes, "node_filter", "", placeholder="Name or type")
-        if absent := pane.absent_names:
+        notes = {name: note for name in pane.work.names if (note := origin_note(graph, name))}
+        for note in list(notes.values())[:3]:
+            st.caption(plain(note))
+        if absent := [name for name in pane.absent_names if name not in notes]:
             st.caption(f"Not in this graph: {plain(listing(absent, 3))}")
     with st.container(horizontal=True, gap="xsmall"):
         undo_buttons(pane.journal, pane.undo, pane.redo)

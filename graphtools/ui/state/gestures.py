@@ -16,6 +16,8 @@ def apply_gesture(pane: Pane, event: Mapping[str, Any]) -> None:
             pane.select(None)
         case {"type": "select", "position": position}:
             pane.select(*NodeName.at(graph, position))
+        case {"type": "visit", "name": name, "graph": label}:
+            pane.visit(name, label)
         case {"type": "toggle", "position": position}:
             pane.toggle(graph.nodes[position].name)
         case {"type": "undo"}:

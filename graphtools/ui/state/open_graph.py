@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from graphtools import Graph, GraphToolsError, list_samples
 from graphtools.formats import Dump, list_dumps
+from graphtools.navigation.names import positions_named
 from graphtools.slicing import Stage
 from graphtools.ui.state import readings
 from graphtools.ui.state.journal import Journal
@@ -105,7 +106,7 @@ class OpenGraph:
     def take_cut_from(self, earlier: OpenGraph) -> None:
         """A file with no cut yet takes the other's, wherever its nodes exist. Samples neither give nor take one."""
         own, other = self.work(None), earlier.work(None)
-        names = [name for name in other.names if name in self.graph.positions]
+        names = [name for name in other.names if positions_named(self.graph, name)]
         if names and "cut" not in own.notes and not (self.source.sample or earlier.source.sample):
             own.set_cut(names, exact=other.exact)
         if not (self.dims or self.source.sample or earlier.source.sample):

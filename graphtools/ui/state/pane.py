@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 
 from graphtools import Graph, GraphToolsError, Port, Slice, slice_graph
 from graphtools.bisection import Bisection
 from graphtools.model import find_scope
 from graphtools.navigation import name_prefixes, neighbourhood
+from graphtools.navigation.names import node_named
 from graphtools.slicing import cut_target
 from graphtools.symbols import RuleSet
 from graphtools.ui.state.focus import Focus, NodeName
@@ -122,13 +124,14 @@ class Pane:
 
     @property
     def cut_names(self) -> tuple[str, ...]:
-        positions = self.target.positions
-        return tuple(name for name in self.work.names if name in positions)
+        """The nodes of the cut. An original's name has given way to that of the node that it became."""
+        named = map(partial(node_named, self.target), self.work.names)
+        return tuple(dict.fromkeys(name for name in named if name is not None))
 
     @property
     def absent_names(self) -> tuple[str, ...]:
-        positions = self.target.positions
-        return tuple(name for name in self.work.names if name not in positions)
+        target = self.target
+        return tuple(name for name in self.work.names if node_named(target, name) is None)
 
     def set_cut(self, names: Iterable[str], *, exact: bool = False) -> None:
         self.work.set_cut(names, exact=exact)
@@ -137,7 +140,11 @@ class Pane:
     def edit_cut(self, names: Iterable[str]) -> None:
         """Choose among this graph's nodes. Those of the cut that only other dumps have stay in it."""
         chosen = dict.fromkeys([*names, *self.absent_names])
-        self.set_cut([*(name for name in self.work.names if name in chosen), *chosen], exact=self.work.exact)
+        # An original keeps its own name, by which the earlier dumps know it.
+        meant = {name: node_named(self.target, name) or name for name in self.work.names}
+        staying = {name: node for name, node in meant.items() if node in chosen}
+        new = chosen.keys() - staying.values()
+        self.set_cut([*staying, *(name for name in chosen if name in new)], exact=self.work.exact)
 
     def toggle(self, name: str) -> None:
         names = self.cut_names
@@ -209,6 +216,12 @@ class Pane:
         focus.collapsed -= {node.name, *name_prefixes(node.name)}
         if (visible := self.visible()) is not None and position not in visible:
             focus.around, focus.centre = "node", node
+
+    def visit(self, name: str, subgraph: str | None) -> None:
+        """Go to a node of any scope, and select it."""
+        if find_scope(self.graph, subgraph) is not self.scope:
+            self.enter(subgraph)
+        self.select(name)
 
     def highlight(self, names: Iterable[str | Port]) -> None:
         """Light up nodes, or output ports with their edges, instead of those lit before."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from graphtools import GraphToolsError
+from graphtools.navigation.names import positions_named
 from graphtools.slicing import STAGES
 from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.pane import Pane
@@ -48,7 +49,7 @@ class SlicerState:
             return False
         waiting, self.waiting_cut = self.waiting_cut, ()
         if waiting and not source.sample and not self.pane.work.names:
-            self.pane.set_cut(name for name in waiting if name in self.pane.graph.positions)
+            self.pane.set_cut(name for name in waiting if positions_named(self.pane.graph, name))
         return True
 
     def restore(self, query: Query, default_path: str | None = None, progress: Progress | None = None) -> None:

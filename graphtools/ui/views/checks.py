@@ -1,16 +1,23 @@
-"""What is wrong with the graph."""
+"""What is wrong with the graph, and how each of its nodes runs."""
 
 import streamlit as st
 
 from graphtools import check_graph
 from graphtools.tables import finding_table
+from graphtools.ui.kept import kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
+from graphtools.ui.views import glance
 from graphtools.ui.widgets import plain
 from graphtools.ui.widgets.frames import findings_table
 
 
 def show(pane: Pane) -> None:
+    parts = {"Findings": _findings, "Nodes": glance.show}
+    parts[kept_choice("Show", pane.work.notes, "checks_part", list(parts), label_visibility="collapsed")](pane)
+
+
+def _findings(pane: Pane) -> None:
     findings = check_graph(pane.graph)
     finding = findings_table(findings, key="findings")
     if not findings:

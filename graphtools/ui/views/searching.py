@@ -3,6 +3,7 @@
 import streamlit as st
 
 from graphtools.errors import listing
+from graphtools.navigation.names import origin_note
 from graphtools.search import Sizes, tensor_sizes
 from graphtools.slicing.weights import weight_bytes
 from graphtools.ui.kept import kept
@@ -54,6 +55,8 @@ def node_picker(pane: Pane, label: str, key: str, placeholder: str) -> list[str]
         accept_new_options=True,
         select_all=False,
     )
+    for note in filter(None, (origin_note(graph, name) for name in chosen[:20])):
+        st.caption(plain(note))
     return chosen
 
 

@@ -1,6 +1,6 @@
 """Tables on the page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas
 import streamlit as st
@@ -31,10 +31,18 @@ def findings_table(findings: Sequence[Finding], key: str | None = None) -> Findi
     return None if row is None else findings[row]
 
 
-def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, wrapped: Sequence[str] = ()) -> int | None:
+def selected_row(
+    frame: pandas.DataFrame,
+    key: str,
+    most_rows: int = 8,
+    wrapped: Sequence[str] = (),
+    on_pick: Callable[[int | None], None] = lambda row: None,
+    rows: list[int] | None = None,
+) -> int | None:
     """A table in which a click anywhere on a row selects it.
 
     Long text in the `wrapped` columns takes several lines, rather than pushing the other columns off the screen.
+    `on_pick` is told of each click before the page runs again. With `rows`, the page says what is selected.
     """
     # Streamlit keeps a selection by its key, and the same row number means something else in other content.
     notes, name = page_notes("tables"), key
@@ -42,10 +50,13 @@ def selected_row(frame: pandas.DataFrame, key: str, most_rows: int = 8, wrapped:
 
     if key not in st.session_state and (earlier := notes.get(name)) and earlier[0] == key:
         st.session_state[key] = {"selection": {"rows": earlier[1], "cells": []}}
+    if rows is not None and rows != st.session_state.get(key, {}).get("selection", {}).get("rows", []):
+        st.session_state[key] = {"selection": {"rows": rows, "cells": []}}
 
     def select_whole_row() -> None:
         if cells := st.session_state[key]["selection"].get("cells"):
             st.session_state[key] = {"selection": {"rows": [cells[0][0]], "cells": []}}
+        on_pick(next(iter(st.session_state[key]["selection"].get("rows", ())), None))
 
     longest = {name: frame[name].fillna("").str.len().max() for name in wrapped if name in frame}
     widths = {

@@ -3,6 +3,7 @@
 import { button, element, faint } from "./dom.js";
 
 const MOST_CONTROL_PEERS = 30;
+const MOST_ORIGINS = 100;
 
 /** `act` has `send(event)`, `toggle()`, `close()` and `visit(name)`. */
 export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
@@ -29,6 +30,8 @@ export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
       traceButton("Descendants", "descendants"),
       button("Neighbourhood", () => act.send({ type: "around", around: "node", steps: 3 })),
     ),
+    section("Made from", madeFrom(report)),
+    section("Runs on", [report.engine && row(report.engine, report.stream !== null && faint(`stream ${report.stream}`))]),
     section("Subgraphs", report.subgraphs.map((label) => row(button(`Open ${label}`, () => act.send({ type: "enter", label }), { className: "link" })))),
     section("Inputs", ports(report.inputs, report.input_count, "from", peer)),
     section("Outputs", ports(report.outputs, report.output_count, "to", peer)),
@@ -46,6 +49,14 @@ export function scopeContent(scope, size, act) {
       button("Cut after this scope", () => act.send({ type: "cutAfter", scope }), { className: "primary", title: "X" }),
       button("Expand", () => act.send({ type: "expand", scope })),
     ),
+  ];
+}
+
+function madeFrom({ origins, passes }) {
+  const names = (origins ?? []).slice(0, MOST_ORIGINS);
+  return [
+    origins && row(names.length ? element("span", { className: "code" }, names.join(", ")) : "Nothing: the compiler inserted it", more(names.length, origins.length)),
+    passes.length > 0 && row(faint("by"), passes.join(", ")),
   ];
 }
 

@@ -21,6 +21,7 @@ export class GraphCanvas {
   selectedScope = null;
   /** @type {Message} */ data;
   /** @type {Scene | null} */ scene = null;
+  /** @type {OtherNames | null} */ otherNames = null;
   /** @type {(name: string, value: unknown) => void} */ trigger;
   // Kept by panels.js.
   /** @type {Theme} */ theme;
@@ -44,8 +45,9 @@ export class GraphCanvas {
     this.inspector = /** @type {HTMLElement} */ (frame.querySelector(".inspector"));
     this.around = /** @type {HTMLSelectElement} */ (frame.querySelector(".around"));
     this.steps = /** @type {HTMLInputElement} */ (frame.querySelector(".steps"));
+    this.search = attachSearch(this);
     this.actions = {
-      search: attachSearch(frame, () => this.scene, (position) => this.visit(position)),
+      search: () => this.search.focus(),
       fit: () => this.move(() => this.viewport.centre(this.whole, this.viewport.scaleToFit(this.whole))),
       zoomIn: () => this.zoom(1.4),
       zoomOut: () => this.zoom(1 / 1.4),
@@ -98,11 +100,13 @@ export class GraphCanvas {
     Object.assign(this, { data, trigger });
     this.frame.style.height = data.height;
     this.frame.classList.toggle("has-controls", Boolean(data.controls));
+    this.frame.classList.toggle("has-search", data.hasSearch);
     readTheme(this);
     this.unanswered = this.unanswered.filter((event) => event.serial > data.answered);
     const [catalogue, geometry] = [piece(data.catalogue, data.pieces), piece(data.geometry, data.pieces)];
     const shading = data.shading && piece(data.shading, data.pieces);
-    this.waiting.hidden = Boolean(catalogue && geometry && (shading || !data.shading));
+    this.otherNames = data.otherNames && piece(data.otherNames, data.pieces);
+    this.waiting.hidden = Boolean(catalogue && geometry && (shading || !data.shading) && (this.otherNames || !data.otherNames));
     if (!this.waiting.hidden) {
       this.scene = null;
       if (!this.unanswered.some((event) => event.type === "resend")) this.send({ type: "resend" });
@@ -121,6 +125,7 @@ export class GraphCanvas {
     if (data.controls) showControls(this);
     resize(this);
     if (!isNewPicture) follow(this, before, wasSelected);
+    if (data.otherNames !== before?.otherNames) this.search.refresh();
   }
 
   send(event) {

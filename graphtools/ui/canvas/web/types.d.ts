@@ -25,6 +25,12 @@ interface Catalogue {
   subgraphs: Record<number, number>;
 }
 
+/** What else a search finds. The node is a position in the catalogue, or a name in the scope labelled `graph`. */
+interface OtherNames {
+  rows: [name: string, kind: "node" | "origin" | "tensor", node: number | string, graph?: string][];
+  folded?: string[];
+}
+
 /** The items and wires of one view. Boxes and wires take four numbers each, members and hosts two. */
 interface Geometry {
   width: number;
@@ -66,6 +72,8 @@ interface Message {
   catalogue: string;
   geometry: string;
   shading: string | null;
+  hasSearch: boolean;
+  otherNames: string | null;
   pieces: Record<string, string>;
   palettes: Record<Theme, Colours>;
   answered: number;
