@@ -14,6 +14,7 @@ from typing import IO, Any
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.search import Judge, Judgement, Verdict
 from graphtools.errors import GraphToolsError
+from graphtools.formats.atc import for_atc
 from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
 
 DEFAULT_TIMEOUT = 600.0
@@ -28,10 +29,12 @@ def command_judge(
     on_timeout: Verdict = "skip",
     feeds: Mapping[str, Any] | None = None,
     run: bool = True,
+    format: str | None = None,
 ) -> Judge:
     """Run the command on each probe, whose path takes the place of `{}`. Exit 0 is good, 125 skip, all else bad.
 
-    The command is split as a shell would split it, but no shell runs. `feeds` and `run` go to `Probe.save`.
+    The command is split as a shell would split it, but no shell runs. `feeds`, `run` and `format` go to
+    `Probe.save`.
 
     >>> from graphtools import load_sample
     >>> from graphtools.bisection import bisect
@@ -46,7 +49,7 @@ def command_judge(
 
     def judge(probe: Probe) -> Judgement:
         with Scratch() as folder, writing_scratch(), tempfile.TemporaryFile() as output:
-            path = probe.save(folder, feeds, run=run)
+            path = probe.save(folder, feeds, run=run, format=format)
             code = _run([word.replace("{}", str(path)) for word in words], output, timeout)
             if code != 0:  # a judge that cannot write fails whatever the probe is
                 require_room(folder)
@@ -56,9 +59,18 @@ def command_judge(
                 return Judgement("good", "exit 0")
             ending = f"exit {code}" if code > 0 else f"killed by signal {-code}"
             said = _last_line(output).replace(f"{folder}{os.sep}", "")
-            return Judgement("skip" if code == _CANNOT_TELL else "bad", f"{ending}: {said}" if said else ending)
+            detail = f"{ending}: {said}" if said else ending
+            if format and (cause := _unfit_by_cutting(probe)):
+                return Judgement("skip", f"{detail}, which may be for this cause alone: {cause}")
+            return Judgement("skip" if code == _CANNOT_TELL else "bad", detail)
 
     return judge
+
+
+def _unfit_by_cutting(probe: Probe) -> str | None:
+    """An error for ATC of a kind that the whole graph does not have. A failure then says nothing of the fault."""
+    inherited = {error.rule for error in for_atc(probe.source).errors}
+    return next((error.message for error in for_atc(probe.graph).errors if error.rule not in inherited), None)
 
 
 def _split(command: str) -> list[str]:

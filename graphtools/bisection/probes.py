@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from graphtools.formats.atc.files import as_written, part_ending
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, save, write
 from graphtools.model import Graph
@@ -44,19 +45,20 @@ class Probe:
     def graph(self) -> Graph:
         return self._region.build() if self._region else self.source
 
-    def save(self, folder: Path, feeds: Mapping[str, Any] | None = None, *, run: bool = True) -> Path:
-        """Write `probe.EXT`. With `run`, an ONNX probe is run, on `feeds` if given, to learn its outputs' ranks."""
-        path = folder / self._file_name
-        save(self._described(feeds) if run else self.graph, path)
+    def save(
+        self, folder: Path, feeds: Mapping[str, Any] | None = None, *, run: bool = True, format: str | None = None
+    ) -> Path:
+        """Write `probe.EXT`. With `run`, an ONNX probe is run, on `feeds` if given, to learn its outputs' ranks.
+
+        With `format="air"`, a GE probe is written for ATC.
+        """
+        path = folder / f"probe{part_ending(self.source, format)}"
+        save(as_written(self._described(feeds) if run else self.graph, format), path)
         return path
 
     def zipped(self) -> bytes:
         """What `save` writes, weight file included, as one zip file."""
-        return zipped(lambda folder: write(self._described(None), folder / self._file_name))
-
-    @property
-    def _file_name(self) -> str:
-        return f"probe{own_ending(self.source)}"
+        return zipped(lambda folder: write(self._described(None), folder / f"probe{own_ending(self.source)}"))
 
     def _described(self, feeds: Mapping[str, Any] | None) -> Graph:
         """The graph, with the types and ranks of its outputs completed by a run where they are open."""

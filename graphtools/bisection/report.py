@@ -10,11 +10,13 @@ from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Reproducer
 from graphtools.errors import FormatError
 from graphtools.formats import weight_files
+from graphtools.formats.atc.files import as_written, atc_files, part_ending
 from graphtools.formats.plumbing.scratch import Scratch
 from graphtools.formats.saving.bundle import write_json, zipped
 from graphtools.formats.saving.earlier import earlier_parts, warn_of_lookalikes
 from graphtools.formats.saving.staging import staged
-from graphtools.formats.saving.writing import own_ending, write
+from graphtools.formats.saving.writing import write
+from graphtools.model import Graph
 
 REPORT_FILE = "bisection.json"
 _STEM = r"reproducer(_\d+)?"
@@ -38,7 +40,11 @@ def check_report_folder(folder: str | os.PathLike[str], inputs: Iterable[str | o
 
 
 def save_report(
-    report: Mapping[str, Any], reproducers: Sequence[Reproducer], folder: str | os.PathLike[str]
+    report: Mapping[str, Any],
+    reproducers: Sequence[Reproducer],
+    folder: str | os.PathLike[str],
+    *,
+    format: str | None = None,
 ) -> list[Path]:
     """Write `bisection.json` and each reproducer with its values, all or none, and return their paths.
 
@@ -52,11 +58,11 @@ def save_report(
     """
     target = Path(folder)
     graphs = (graph for each in reproducers for graph in (each.graph, each.twin) if graph)
-    ending = own_ending(reproducers[0].graph) if reproducers else ".json"
+    ending = part_ending(reproducers[0].graph, format) if reproducers else ".json"
     stale = earlier_parts(target / REPORT_FILE, _stems_in, _STEM, ending)
     beside = (target / f"{model.stem}{tail}" for model in stale for tail in _BESIDE)
     with staged(target, made_from=graphs, stale=[*stale, *filter(Path.is_file, beside)]) as scratch:
-        _write_report(report, reproducers, scratch)
+        _write_report(report, reproducers, scratch, format)
         written = [target / file.name for file in sorted(scratch.iterdir())]
     warn_of_lookalikes(target, _STEM, written)
     return written
@@ -70,14 +76,22 @@ def _stems(count: int) -> list[str]:
     return [f"reproducer_{number + 1}" if number else "reproducer" for number in range(count)]
 
 
-def _write_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer], folder: Path) -> None:
+def reproducers_by_stem(reproducers: Sequence[Reproducer]) -> dict[str, Graph]:
+    return {stem: each.graph for stem, each in zip(_stems(len(reproducers)), reproducers, strict=True)}
+
+
+def _write_report(
+    report: Mapping[str, Any], reproducers: Sequence[Reproducer], folder: Path, format: str | None
+) -> None:
     for stem, reproducer in zip(_stems(len(reproducers)), reproducers, strict=True):
-        _write_reproducer(reproducer, folder, stem)
+        _write_reproducer(reproducer, folder, stem, format)
+    if format:
+        report = {**report, "atc": atc_files(reproducers_by_stem(reproducers))}
     write_json({"version": 1, **report, "reproducers": [each.to_json() for each in reproducers]}, folder / REPORT_FILE)
 
 
-def _write_reproducer(reproducer: Reproducer, folder: Path, stem: str) -> None:
-    write(reproducer.graph, folder / f"{stem}{own_ending(reproducer.graph)}")
+def _write_reproducer(reproducer: Reproducer, folder: Path, stem: str, format: str | None) -> None:
+    write(as_written(reproducer.graph, format), folder / f"{stem}{part_ending(reproducer.graph, format)}")
     if reproducer.twin:
         write(reproducer.twin, folder / f"{stem}_twin.onnx")
     values = {"inputs": reproducer.inputs, "outputs": reproducer.outputs, "twin_inputs": reproducer.twin_inputs}
@@ -88,27 +102,27 @@ def _write_reproducer(reproducer: Reproducer, folder: Path, stem: str) -> None:
             (folder / f"{stem}_{role}.npz").write_bytes(npz_bytes(arrays))
 
 
-def zip_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer]) -> bytes:
+def zip_report(report: Mapping[str, Any], reproducers: Sequence[Reproducer], *, format: str | None = None) -> bytes:
     """What `save_report` writes, as one zip file.
 
     >>> import io, zipfile
     >>> zipfile.ZipFile(io.BytesIO(zip_report({"culprit": None}, []))).namelist()
     ['bisection.json']
     """
-    return zipped(lambda folder: _write_report(report, reproducers, folder))
+    return zipped(lambda folder: _write_report(report, reproducers, folder, format))
 
 
-def probe_ending(probe: Probe) -> str:
+def probe_ending(probe: Probe, *, format: str | None = None) -> str:
     """The ending for `probe_bytes`: the format's own, or .zip where a weight file comes with the model.
 
     >>> from graphtools import load_sample
     >>> probe_ending(Probe(load_sample("text_classifier"), 1))
     '.onnx'
     """
-    return ".zip" if weight_files(probe.source) else own_ending(probe.source)
+    return ".zip" if not format and weight_files(probe.source) else part_ending(probe.source, format)
 
 
-def probe_bytes(probe: Probe) -> bytes:
+def probe_bytes(probe: Probe, *, format: str | None = None) -> bytes:
     """The probe as one file.
 
     >>> from graphtools import load_sample
@@ -116,7 +130,7 @@ def probe_bytes(probe: Probe) -> bytes:
     >>> json.loads(probe_bytes(Probe(load_sample("residual_network"), 1)))["nodes"][-1]["type"]
     'NetOutput'
     """
-    if probe_ending(probe) == ".zip":
+    if probe_ending(probe, format=format) == ".zip":
         return probe.zipped()
     with Scratch() as folder:
-        return probe.save(folder).read_bytes()
+        return probe.save(folder, format=format).read_bytes()

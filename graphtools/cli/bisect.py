@@ -15,10 +15,13 @@ from graphtools.bisection import (
     reproduce,
     save_report,
 )
+from graphtools.bisection.report import reproducers_by_stem
 from graphtools.checks import rule_errors
+from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
 from graphtools.cli.options import dimension, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
+from graphtools.formats.atc.files import atc_files
 from graphtools.model import find_scope
 from graphtools.session import Session, load_session, save_session, source_hash
 from graphtools.slicing import cut_target
@@ -26,7 +29,7 @@ from graphtools.slicing.inherited import inherited_faults
 
 _OPTIMISED = ("optimized", "optimised")
 _ONLY_WITH = {
-    "check": ("timeout", "on_timeout", "session", "graph", "no_probe"),
+    "check": ("timeout", "on_timeout", "session", "graph", "no_probe", "format"),
     "against": ("rtol", "atol", "samples", "seed", "dim", "faults", "masked"),
 }
 
@@ -45,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     check.add_argument("--session", metavar="FILE", help="keep the answers here, and go on from those that it has")
     check.add_argument("--graph", metavar="NAME", help="bisect this subgraph as a graph of its own")
     check.add_argument("--no-probe", action="store_true", default=None, help="never run an ONNX model in this process")
+    add_format_argument(check, "the probes and the reproducer")
 
     against = parser.add_argument_group("with --against")
     against.add_argument("--rtol", type=float, metavar="X", help="relative tolerance (default: by the models' dtypes)")
@@ -64,12 +68,16 @@ def run(arguments: Namespace) -> int:
         read = [arguments.file, arguments.against, arguments.session, *(arguments.inputs or ())]
         check_report_folder(arguments.out, filter(None, read))
     graph = open_graph(arguments)
+    check_format(arguments, graph)
     report, reproducers = _against(arguments, graph) if arguments.check is None else _check(arguments, graph)
-    written = save_report(report, reproducers, arguments.out) if arguments.out else []
+    written = save_report(report, reproducers, arguments.out, format=arguments.format) if arguments.out else []
+    files = atc_files(reproducers_by_stem(reproducers), arguments.out) if arguments.format and reproducers else []
+    tell_problems(files)
     if arguments.json:
-        print_json({**report, "reproducers": [each.to_json() for each in reproducers]})
+        print_json(with_atc({**report, "reproducers": [each.to_json() for each in reproducers]}, files))
     else:
         _print_report(report, reproducers, written)
+        print_commands(files)
     return int(report["culprit"] is None)
 
 
@@ -84,8 +92,12 @@ def _check(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Rep
     feeds = read_inputs(graph, arguments.inputs[0], arguments.graph) if arguments.inputs else None
     for fault in (*inherited_faults(target), *rule_errors(target)):
         complain("warning", fault.message)
+    if arguments.format:
+        tell_problems(whole := atc_files({"probe": target}))
+        complain("note", f"a probe compiles with: {whole[0]['command']}")
     may_run = not arguments.no_probe
-    judge = command_judge(arguments.check, feeds=feeds, run=may_run, **_given(arguments, "timeout", "on_timeout"))
+    options = _given(arguments, "timeout", "on_timeout", "format")
+    judge = command_judge(arguments.check, feeds=feeds, run=may_run, **options)
     session = _session(arguments, graph) if arguments.session else None
 
     def on_trial(search: Bisection) -> None:

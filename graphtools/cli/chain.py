@@ -3,11 +3,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from graphtools import Graph
+from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
 from graphtools.cli.options import add_dim_argument, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
+from graphtools.formats.atc.files import atc_files
 from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
+from graphtools.search.export import pieces_by_stem
 from graphtools.slicing.weights import size_text
 
 
@@ -15,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
     add_chain_arguments(parser, "put a boundary after this node; repeatable")
     parser.add_argument("--out", metavar="DIR", help="write piece_0.EXT and on, and chain.json, here")
+    add_format_argument(parser, "the pieces")
     add_dim_argument(parser, "1 for a batch, else 64", least=1)
     add_probe_arguments(parser)
 
@@ -38,16 +42,20 @@ def chain_from(graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] |
 
 def run(arguments: Namespace) -> int:
     graph = open_graph(arguments)
+    check_format(arguments, graph)
     feeds = read_inputs(graph, arguments.inputs) if arguments.inputs else None
     chain = chain_from(graph, arguments, feeds=feeds, probe=not arguments.no_probe)
-    written = save_chain(chain, arguments.out) if arguments.out else []
+    written = save_chain(chain, arguments.out, format=arguments.format) if arguments.out else []
     for warning in chain.warnings:
         complain("warning", warning.message)
+    files = atc_files(pieces_by_stem(chain), arguments.out or "") if arguments.format else []
+    tell_problems(files)
     if arguments.json:
-        print_json(chain.to_json())
+        print_json(with_atc(chain.to_json(), files))
     else:
         _print_pieces(chain)
         print_table(("wrote", path) for path in written)
+        print_commands(files if written else [])
     return 0
 
 

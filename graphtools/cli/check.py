@@ -2,16 +2,19 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from graphtools import check_graph
+from graphtools.checks.atc import check_for_atc
 from graphtools.cli.source import add_file_arguments, read_graph
 from graphtools.cli.terminal import print_json, print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
+    parser.add_argument("--for", dest="tool", choices=("atc",), help="also what ATC would refuse or misread")
 
 
 def run(arguments: Namespace) -> int:
-    findings = check_graph(read_graph(arguments))  # the reader's warnings are among the findings
+    check = check_for_atc if arguments.tool else check_graph
+    findings = check(read_graph(arguments))  # the reader's warnings are among the findings
     if arguments.json:
         print_json({"findings": list(map(asdict, findings))})
     elif findings:

@@ -3,10 +3,13 @@ from pathlib import Path
 
 from graphtools import Extraction, GraphToolsError, extract, runtime, save
 from graphtools.checks import rule_errors
+from graphtools.cli.atc import print_commands, tell_problems, with_atc
 from graphtools.cli.options import add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import replaceable_files
+from graphtools.formats.atc import save_for_atc, save_single_op
+from graphtools.formats.atc.obstacles import foreign_cause
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     where.add_argument("--scope", metavar="PATH", help="take a name scope, such as /encoder/layer.3")
     where.add_argument("--graph", metavar="NAME", help="look in this subgraph; alone, take all of it")
     parser.add_argument("--out", required=True, metavar="OUT", help="ends in .json, .txt, .air, .onnx, .dot or .svg")
+    parser.add_argument("--singleop", action="store_true", help="write its operators as JSON for `atc --singleop`")
     parser.add_argument("--save-inputs", metavar="X.npz", help="run an ONNX model, and save what reaches the region")
     add_probe_arguments(parser)
 
@@ -46,9 +50,15 @@ def run(arguments: Namespace) -> int:
     files = replaceable_files(graph, paths)  # refused now, rather than after a long run
     if len({file.resolve() for file in files}) < len(files):
         raise GraphToolsError("--out and --save-inputs name the same file. Choose two.")
-    if not arguments.no_probe:
+    written: tuple[str, ...] = ()
+    for_atc = []
+    if not arguments.no_probe and not arguments.singleop:
         region = runtime.recover_border(region, feeds)
-    if arguments.save_inputs:
+    if arguments.singleop:
+        for_atc = [save_single_op(region.graph, arguments.out)]
+    elif paths[0].suffix.lower() == ".air" and not foreign_cause(graph):
+        for_atc = [save_for_atc(region.graph, arguments.out)]
+    elif arguments.save_inputs:
         with runtime.saving_feeds(runtime.region_inputs(region, feeds), arguments.save_inputs):
             written = save(region.graph, arguments.out)
     else:
@@ -56,11 +66,13 @@ def run(arguments: Namespace) -> int:
     warnings = [*(each.message for each in (*region.warnings, *rule_errors(region.graph))), *written]
     for warning in warnings:
         complain("warning", warning)
+    tell_problems(for_atc)
     if arguments.json:
-        print_json({**region.to_json(), "warnings": warnings})
+        print_json(with_atc({**region.to_json(), "warnings": warnings}, for_atc))
     else:
         _print_region(region)
         print_table(("wrote", path) for path in paths)
+        print_commands(for_atc)
     return 0
 
 

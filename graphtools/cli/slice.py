@@ -2,10 +2,13 @@ from argparse import ArgumentParser, Namespace
 
 from graphtools import Link, Slice, runtime, save_slice, slice_graph
 from graphtools.checks import with_rule_errors
+from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
 from graphtools.cli.options import add_cut_modifiers, add_dim_argument, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import io_mapping, with_export_warnings
+from graphtools.formats.atc.files import atc_files
+from graphtools.formats.saving.export import halves_by_stem
 from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing import STAGES
 from graphtools.slicing.weights import half_weights
@@ -19,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_cut_modifiers(parser)
     parser.add_argument("--stop-after", choices=STAGES, default="describe", help="the last stage to run")
     parser.add_argument("--out", metavar="DIR", help="write both halves and io_mapping.json here")
+    add_format_argument(parser, "the halves")
     add_dim_argument(parser, "bytes are a formula")
     add_probe_arguments(parser)
 
@@ -31,6 +35,7 @@ def run(arguments: Namespace) -> int:
         stop_after=arguments.stop_after,
         subgraph=arguments.graph,
     )
+    check_format(arguments, cut.graph)
     if dims := dict(arguments.dim):
         from graphtools.search.sizes import check_dims
 
@@ -40,14 +45,17 @@ def run(arguments: Namespace) -> int:
         most_weights = None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT
         cut = runtime.probe_boundary(cut, feeds, max_weight_bytes=most_weights)
     cut = with_export_warnings(with_rule_errors(cut))
-    written = save_slice(cut, arguments.out) if arguments.out else []
+    written = save_slice(cut, arguments.out, format=arguments.format) if arguments.out else []
     for warning in cut.warnings:
         complain("warning", warning.message)
+    files = atc_files(halves_by_stem(cut), arguments.out or "") if arguments.format else []
+    tell_problems(files)
     if arguments.json:
-        print_json(io_mapping(cut) | ({"at_dims": _at_dims(cut, dims)} if dims else {}))
+        print_json(with_atc(io_mapping(cut), files) | ({"at_dims": _at_dims(cut, dims)} if dims else {}))
     else:
         _print_mapping(cut, dims)
         print_table(("wrote", path) for path in written)
+        print_commands(files if written else [])
     return 0
 
 

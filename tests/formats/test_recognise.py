@@ -59,6 +59,12 @@ REFUSED = [
     ("Markdown code fence", '{"nodes": []}\n```\n'),
     ("trailing comma", '{"nodes": [],\n}'),
     ("has no 'nodes'", '{"name": "a-package", "version": "1.0.0"}'),
+    ("JSON, but not a graph: it holds 'rank_table'", '{"rank_table": {"count": 8}}'),
+    ("JSON, but not a graph", "[1, 2, 3]"),
+    ("JSON, but not a graph", '["a", "b"]'),
+    ("count of fusion passes", '{"session_and_graph_id_0_0": {"graph_fusion": {"APass": {"effect_times": "1"}}}}'),
+    ("count of fusion passes", '[{"graph_fusion": {}, "session_and_graph_id": "0_0"}]'),
+    ("'nodes'", '{"ndoes": [{"name": "x", "type": "Data"}]}'),
     ("IO mapping", '{"version": 1, "sliced_nodes": []}'),
     ("SavedModel", b"\x08\x01" + sized(2, sized(1, b"") + sized(2, TF_NODE))),
     ("not a graph", "[INFO] GE: graph { op { name: x } }"),
@@ -90,3 +96,10 @@ def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
     with pytest.raises(LimitError, match="4 GiB"):
         load(path)
     path.unlink()
+
+
+def test_a_readable_dump_is_called_that(tmp_path):
+    path = tmp_path / "ge_readable_00000003_graph_0_PreRunBegin.txt"
+    path.write_text('graph("g"):\n  %x : [#users=1] = Node[type=Data]\n')
+    with pytest.raises(FormatError, match="Open the ge_proto dump"):
+        load(path)

@@ -15,7 +15,7 @@ from graphtools.model import Descriptor, Graph, Node, Port
 VERSION = 1
 
 _GRAPH_KEYS = ("name", "nodes", "attrs", "extras", "missing", "rewired")
-_ROOT_KEYS = ("format", "version", "detached", *_GRAPH_KEYS)
+ROOT_KEYS = ("format", "version", "detached", *_GRAPH_KEYS)
 _NODE_KEYS = ("name", "type", "inputs", "control_inputs", "attrs", "outputs", "input_descs", "subgraphs", "extras")
 
 
@@ -27,7 +27,7 @@ def read(path: Path) -> Graph:
     document = expect(read_json(path), dict, "the top level")
     # Before the keys are checked: a later version may well have new ones.
     _check_header(document)
-    return _Reader().graph(document, "the top level", (), 0, _ROOT_KEYS)
+    return _Reader().graph(document, "the top level", (), 0, ROOT_KEYS)
 
 
 def _check_header(document: dict[str, Any]) -> None:

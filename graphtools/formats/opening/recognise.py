@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from graphtools.errors import FormatError
+from graphtools.formats.opening.bystanders import what_else
 from graphtools.formats.opening.head import HEAD_BYTES, Head, first_bytes, head_of
 from graphtools.formats.opening.signs import is_saved_model
 from graphtools.registry import Format, all_formats, refusal
@@ -35,7 +36,7 @@ def is_tar(start: bytes) -> bool:
 
 
 def find_reader(path: Path) -> tuple[Format, Encoding]:
-    """The file's format and encoding. Stray JSON goes to the native reader, which can say what is wrong with it."""
+    """The file's format and encoding. JSON that may be a mistyped graph goes to the native reader, which says why not."""
     with head_of(path) as head:
         if found := _recognised(head):
             return found
@@ -71,8 +72,6 @@ def _known_cause(head: Head) -> str | None:
         return "this is a TensorFlow SavedModel. Freeze it into a GraphDef, or export it to ONNX."
     if not head.text and len(head.data) < HEAD_BYTES:
         return "the file is empty."
-    if "sliced_nodes" in head.json_keys:
-        return "this is the IO mapping of a cut, not a graph. Open the sliced or the remaining file."
     if head.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "this is text in UTF-16. Save it as UTF-8."
-    return next((cause for start, cause in _MISHAPS.items() if re.match(start, head.text)), None)
+    return next((cause for start, cause in _MISHAPS.items() if re.match(start, head.text)), None) or what_else(head)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from graphtools.formats.atc.files import as_written, atc_files, part_ending
 from graphtools.formats.opening.reading import note_graph_files
 from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
 from graphtools.formats.saving.earlier import earlier_parts, warn_of_lookalikes
 from graphtools.formats.saving.staging import guard, staged
-from graphtools.formats.saving.writing import own_ending, write
+from graphtools.formats.saving.writing import write
 from graphtools.model import Graph
 from graphtools.registry import format_named
 
@@ -29,16 +30,19 @@ class Bundle:
     index: Mapping[str, Any]
     stems_in: Callable[[Any], Iterable[str]] | None = None
     """The parts that an index of this kind lists, unless they are always the same."""
+    format: str | None = None
+    """None for the whole graph's own, or "air" for files mended for ATC."""
 
     def write(self, folder: Path) -> None:
+        ending = part_ending(self.whole, self.format)
         for stem, part in self.parts.items():
             if part:
-                write(part, folder / f"{stem}{own_ending(self.whole)}")
-        write_json(self.index, folder / self.index_name)
+                write(as_written(part, self.format), folder / f"{stem}{ending}")
+        write_json({**self.index, **({"atc": atc_files(self.parts)} if self.format else {})}, folder / self.index_name)
 
     def save(self, folder: Path) -> list[Path]:
         """Write all or none, in place of an earlier bundle of this kind, and return the paths written."""
-        ending, index = own_ending(self.whole), folder / self.index_name
+        ending, index = part_ending(self.whole, self.format), folder / self.index_name
         stale = earlier_parts(index, self.stems_in or (lambda _: self.parts), self.part_pattern, ending)
         with staged(folder, made_from=[self.whole], stale=stale) as scratch:
             files = replaceable_files(self.whole, [*(folder / f"{stem}{ending}" for stem in self.parts), index])

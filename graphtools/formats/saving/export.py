@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.formats.saving.bundle import Bundle, zipped
+from graphtools.model import Graph
 from graphtools.registry import format_named
 from graphtools.slicing import Slice
 from graphtools.slicing.weights import half_weights
@@ -12,10 +13,10 @@ from graphtools.slicing.weights import half_weights
 MAPPING_FILE = "io_mapping.json"
 
 
-def save_slice(cut: Slice, folder: str | os.PathLike[str]) -> list[Path]:
+def save_slice(cut: Slice, folder: str | os.PathLike[str], *, format: str | None = None) -> list[Path]:
     """Write `sliced.EXT`, `remaining.EXT` and `io_mapping.json`, all or none, and return the paths written.
 
-    An ONNX half with external weights gets them in `NAME.onnx.data`.
+    An ONNX half with external weights gets them in `NAME.onnx.data`. With `format="air"`, GE halves are written for ATC.
 
     >>> import tempfile
     >>> from graphtools import load_sample, slice_graph
@@ -23,12 +24,15 @@ def save_slice(cut: Slice, folder: str | os.PathLike[str]) -> list[Path]:
     ...     [path.name for path in save_slice(slice_graph(load_sample("text_classifier"), "activate"), folder)]
     ['sliced.onnx', 'remaining.onnx', 'io_mapping.json']
     """
-    return _bundle(cut).save(Path(folder))
+    return _bundle(cut, format).save(Path(folder))
 
 
-def _bundle(cut: Slice) -> Bundle:
-    halves = {"sliced": cut.sliced, "remaining": cut.remaining}
-    return Bundle(cut.graph, halves, "sliced|remaining", MAPPING_FILE, io_mapping(cut), _halves_in)
+def halves_by_stem(cut: Slice) -> dict[str, Graph | None]:
+    return {"sliced": cut.sliced, "remaining": cut.remaining}
+
+
+def _bundle(cut: Slice, format: str | None) -> Bundle:
+    return Bundle(cut.graph, halves_by_stem(cut), "sliced|remaining", MAPPING_FILE, io_mapping(cut), _halves_in, format)
 
 
 def _halves_in(mapping: dict[str, Any]) -> list[str]:
@@ -63,7 +67,7 @@ def with_export_warnings(cut: Slice) -> Slice:
     return cut.with_descriptors({}, new) if new else cut
 
 
-def zip_slice(cut: Slice) -> bytes:
+def zip_slice(cut: Slice, *, format: str | None = None) -> bytes:
     """What `save_slice` writes, as one zip file.
 
     >>> import io, zipfile
@@ -71,4 +75,4 @@ def zip_slice(cut: Slice) -> bytes:
     >>> zipfile.ZipFile(io.BytesIO(zip_slice(slice_graph(load_sample("text_classifier"), "activate")))).namelist()
     ['io_mapping.json', 'remaining.onnx', 'sliced.onnx']
     """
-    return zipped(_bundle(cut).write)
+    return zipped(_bundle(cut, format).write)

@@ -1,0 +1,49 @@
+"""The `atc` command line for a file, ready to paste into a POSIX shell."""
+
+import os
+import shlex
+from pathlib import Path
+
+from graphtools.formats.atc.obstacles import graph_inputs, named_layouts
+from graphtools.model import Graph, NamedAttrs
+
+_INPUT_FORMATS = ("NCHW", "NHWC", "NCDHW", "NDHWC")
+
+
+def model_command(graph: Graph, path: Path) -> str:
+    inputs = graph_inputs(graph)
+    options = {"framework": "1", "model": str(path), "output": _output(path)}
+    if inputs:
+        options["input_format"] = next((each for each in named_layouts(inputs) if each in _INPUT_FORMATS), "ND")
+    # A semicolon parts the inputs, and ATC has no way to escape one.
+    if any(each.shape and each.elements is None for each in inputs.values()) and ";" not in "".join(inputs):
+        shapes = {name: each.shape for name, each in inputs.items() if each.shape is not None}
+        sizes = {name: (str(dim) if isinstance(dim, int) else "-1" for dim in dims) for name, dims in shapes.items()}
+        options["input_shape"] = ";".join(f"{name}:{','.join(dims)}" for name, dims in sizes.items())
+    return _command(graph, options)
+
+
+def single_op_command(graph: Graph, path: Path) -> str:
+    return _command(graph, {"singleop": str(path), "output": _output(path)})
+
+
+def _output(path: Path) -> str:
+    """Not the bare stem: `model.om` may be the very file that `model.air` was cut from."""
+    return str(path.with_name(f"{path.stem}_compiled"))
+
+
+def _command(graph: Graph, options: dict[str, str]) -> str:
+    model = graph.extras.get("ge.model.attrs")
+    chip = model.attrs.get("soc_version") if isinstance(model, NamedAttrs) else None
+    words = [f"--{name}={_quoted(value)}" for name, value in options.items()]
+    # The shell stops with a message if the variable is not set.
+    soc = _quoted(chip) if isinstance(chip, str) and chip else '"${SOC_VERSION:?}"'
+    return " ".join(["atc", *words, f"--soc_version={soc}"])
+
+
+def _quoted(text: str) -> str:
+    """One shell word, on one line, with no control code that a terminal would act on."""
+    if text.isprintable():
+        return shlex.quote(text)
+    plain = (chr(byte) if 32 <= byte < 127 and byte not in b"\\'" else f"\\{byte:03o}" for byte in os.fsencode(text))
+    return f"$'{''.join(plain)}'"
