@@ -36,7 +36,7 @@ def is_tar(start: bytes) -> bool:
 
 
 def find_reader(path: Path) -> tuple[Format, Encoding]:
-    """The file's format and encoding. JSON that may be a mistyped graph goes to the native reader, which says why not."""
+    """The file's format and encoding. What may be a mistyped native graph goes to that reader, for the cause."""
     with head_of(path) as head:
         if found := _recognised(head):
             return found

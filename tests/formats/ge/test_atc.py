@@ -6,7 +6,6 @@ import sys
 from dataclasses import replace
 from math import prod
 
-import numpy
 import pytest
 
 from graphtools import Descriptor, DType, Tensor, list_samples, load, save
@@ -20,7 +19,7 @@ AXES = Descriptor("", "int32", (2,), "ND")
 CONTROL_FLOW = list_samples()["control_flow"].path
 
 
-def compiled(tiled=TILED, axes=numpy.array([2, 3], "<i4").tobytes(), **marks):
+def compiled(tiled=TILED, axes=b"\2\0\0\0\3\0\0\0", **marks):
     own = {"keep_dims": True, "to": DType("float32"), "scales": [0.5, 1.0], "unlisted": 1}
     own["_ir_attr_names"] = ["keep_dims", "to", "scales", "unset"]
     return graph_of(
