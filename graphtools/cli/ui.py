@@ -29,12 +29,14 @@ def run(arguments: Namespace) -> int:
     if arguments.file:
         words += ["--", str(Path(arguments.file).absolute())]
 
+    from graphtools.drawing.workers import keep_spare_worker
     from graphtools.ui.app import prepare_process
     from graphtools.ui.streamlit_private import run_command
 
     for module in _PRELOADED:
         import_module(f"graphtools.{module}")
     prepare_process()
+    keep_spare_worker()
     run_command(words)
     return 0
 

@@ -1,6 +1,6 @@
 """Split a picture into pieces that dot lays out quickly. Its time grows far faster than a graph's size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -10,6 +10,7 @@ from graphtools.drawing.simplify import Pair
 _RUN_LENGTHS, _SHORT_RUN_LENGTHS, _SHORT_RUNS_FROM = range(100, 250), range(30, 80), 3000
 _MOST_PASSING = 24
 _MOST_RANKS_SPANNED = 1500
+_MOST_PAIRS_PER_ITEM, _SPARE_PAIRS = 1.5, 30
 
 
 @dataclass
@@ -23,8 +24,8 @@ class Chunk:
     leaving: list[Pair] = field(default_factory=list)
 
 
-def split(items: Iterable[int], pairs: list[Pair]) -> Iterator[list[Chunk]]:
-    """Each connected part, as chunks from top to bottom."""
+def split(items: Iterable[int], pairs: list[Pair], control: Container[Pair]) -> Iterator[list[Chunk]]:
+    """Each connected part, as chunks from top to bottom. Of too many pairs, the `control` ones are the first to go."""
     sources: dict[int, list[int]] = {item: [] for item in items}
     targets: dict[int, list[int]] = {item: [] for item in sources}
     for source, target in pairs:
@@ -41,7 +42,7 @@ def split(items: Iterable[int], pairs: list[Pair]) -> Iterator[list[Chunk]]:
                 if other not in seen:
                     seen.add(other)
                     part.append(other)
-        yield _chunks(_order(sorted(part), sources, targets), sources)
+        yield _chunks(_order(sorted(part), sources, targets), sources, control)
 
 
 def _order(part: list[int], sources: dict[int, list[int]], targets: dict[int, list[int]]) -> list[int]:
@@ -70,7 +71,7 @@ def _post_order(starts: list[int], sources: dict[int, list[int]]) -> list[int]:
     return order
 
 
-def _chunks(order: list[int], sources: dict[int, list[int]]) -> list[Chunk]:
+def _chunks(order: list[int], sources: dict[int, list[int]], control: Container[Pair]) -> list[Chunk]:
     chunks = [Chunk(run) for run in _runs(order, sources)]
     number_of = {item: number for number, chunk in enumerate(chunks) for item in chunk.items}
     for number, chunk in enumerate(chunks):
@@ -81,6 +82,7 @@ def _chunks(order: list[int], sources: dict[int, list[int]]) -> list[Chunk]:
                     chunk.inner.append((source, item))
                 elif number_of[source] == number - 1 and len(chunk.entering) < _MOST_PASSING:
                     chunk.entering.append((source, item))
+        _thin(chunk, control)
         _drop_longest(chunk)
         if number:
             chunks[number - 1].leaving = chunk.entering
@@ -106,6 +108,16 @@ def _runs(order: list[int], sources: dict[int, list[int]]) -> Iterator[list[int]
     yield order[start:]
 
 
+def _thin(chunk: Chunk, control: Container[Pair]) -> None:
+    """dot's time soars with the edges per node. Each item keeps its line from the rank above, so that ranks hold."""
+    most, ranks = int(_MOST_PAIRS_PER_ITEM * len(chunk.items)) + _SPARE_PAIRS, chunk.ranks
+    if len(chunk.inner) > most:
+        by_worth = sorted(chunk.inner, key=lambda pair: (pair in control, abs(ranks[pair[1]] - ranks[pair[0]])))
+        holding = {pair[1]: pair for pair in reversed(by_worth) if ranks[pair[1]] == ranks[pair[0]] + 1}
+        kept = set(list(dict.fromkeys([*holding.values(), *by_worth]))[:most])
+        chunk.inner = [pair for pair in chunk.inner if pair in kept]
+
+
 def _drop_longest(chunk: Chunk) -> None:
     """dot makes a hidden node for every rank that an edge spans, so long edges are what slow it down."""
     # dot pulls a source down to its consumer, whatever its rank here.
@@ -113,6 +125,8 @@ def _drop_longest(chunk: Chunk) -> None:
     spans = {pair: abs(chunk.ranks[pair[1]] - chunk.ranks[pair[0]]) for pair in chunk.inner}
     for pair in {pair[0]: pair for pair in reversed(chunk.inner) if pair[0] not in fed}.values():
         spans[pair] = 1
+    if sum(spans.values()) <= _MOST_RANKS_SPANNED:
+        return
     by_span = sorted(spans, key=spans.__getitem__)
     totals = accumulate(map(spans.__getitem__, by_span))
     kept = {pair for pair, total in zip(by_span, totals, strict=True) if total <= _MOST_RANKS_SPANNED}

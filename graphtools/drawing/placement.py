@@ -1,23 +1,18 @@
-"""Place the boxes and lines of chunks with dot, under a time limit."""
+"""Place the boxes and lines of chunks with dot, or in plain rows."""
 
-import json
-import subprocess
-import sys
 from collections import Counter
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import graphviz
 
 from graphtools.drawing.chunks import Chunk
+from graphtools.drawing.workers import run_dot
 
 Size = tuple[int, int]
 
 _POINTS = 72
 _RANK_GAP, _NODE_GAP = 34, 22
-_SECONDS, _SECONDS_PER_CHUNK = 10.0, 0.5
-_WORKER = (sys.executable, "-P", str(Path(__file__).with_name("worker.py")))
 
 
 class Placement(NamedTuple):
@@ -29,20 +24,45 @@ class Placement(NamedTuple):
     routes: dict[tuple[str, str], list[int]]
 
 
-def place(chunks: list[Chunk], sizes: Mapping[int, Size]) -> tuple[list[Placement], tuple[str, ...]]:
-    """A placement for each chunk, and a warning if dot failed at some, which get plain rows.
+class Placer:
+    """The placements of chunks, by their numbers. Repeated layers make equal chunks, which are laid out once."""
 
-    Repeated layers make equal chunks, which are laid out once.
-    """
-    shapes = [_shape(chunk, sizes) for chunk in chunks]
-    distinct = [shape for shape in dict.fromkeys(shapes) if len(shape.sizes) > 1]
-    layouts, failure = _run_dot(list(map(_dot_source, distinct)))
-    placed = dict(zip(distinct, map(_parse, layouts), strict=False))
-    placements = [placed.get(shape) or _in_rows(chunk, sizes) for chunk, shape in zip(chunks, shapes, strict=True)]
-    if len(placed) == len(distinct):
-        return placements, ()
-    extent = "Part of the graph" if placed else "The graph"
-    return placements, (f"{extent} is drawn in plain rows, where edges may run behind nodes: Graphviz {failure}.",)
+    def __init__(self, chunks: list[Chunk], sizes: Mapping[int, Size]) -> None:
+        self._chunks, self._sizes = chunks, sizes
+        numbers: dict[_Shape, int] = {}
+        self._shape_of = [numbers.setdefault(_shape(chunk, sizes), len(numbers)) for chunk in chunks]
+        self._shapes = list(numbers)
+        self._by_dot: dict[int, Placement] = {}
+        self._rows: dict[int, Placement] = {}
+        self._failure = ""
+
+    def left_to_place(self, numbers: Iterable[int]) -> list[int]:
+        """The distinct shapes among these chunks that still need dot."""
+        shapes = dict.fromkeys(self._shape_of[number] for number in numbers)
+        return [shape for shape in shapes if shape not in self._by_dot and len(self._shapes[shape].sizes) > 1]
+
+    def place(self, numbers: Iterable[int], is_behind: bool) -> None:
+        def take(shape: int, plain: str) -> None:
+            self._by_dot[shape] = _parse(plain)
+
+        if not self._failure:
+            shapes = self.left_to_place(numbers)
+            failure = run_dot(shapes, lambda shape: _dot_source(self._shapes[shape]), take, is_behind)
+            self._failure = self._failure or failure
+
+    def best(self, number: int) -> Placement:
+        return self._by_dot.get(self._shape_of[number]) or self.in_rows(number)
+
+    def in_rows(self, number: int) -> Placement:
+        if (shape := self._shape_of[number]) not in self._rows:
+            self._rows[shape] = _in_rows(self._chunks[number], self._sizes)
+        return self._rows[shape]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        extent = "Part of the graph" if self._by_dot else "The graph"
+        warning = f"{extent} is drawn in plain rows, where edges may run behind nodes: Graphviz {self._failure}."
+        return (warning,) if self._failure else ()
 
 
 class _Shape(NamedTuple):
@@ -81,23 +101,6 @@ def _dot_source(shape: _Shape) -> str:
     dot.edges((f"in{number}", str(item)) for number, item in enumerate(shape.entered))
     dot.edges((str(item), f"out{number}") for number, item in enumerate(shape.left))
     return str(dot.source)
-
-
-def _run_dot(sources: list[str]) -> tuple[list[str], str]:
-    """The layouts that the worker finished, in order, and why it stopped if those are not all."""
-    if not sources:
-        return [], ""
-    request = "".join(json.dumps(source) + "\n" for source in sources).encode()
-    limit = _SECONDS + _SECONDS_PER_CHUNK * len(sources)
-    try:
-        done = subprocess.run(_WORKER, input=request, capture_output=True, timeout=limit)
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        reply, failure = done.stdout, f"failed ({last_words or f'exit code {done.returncode}'})"
-    except subprocess.TimeoutExpired as expired:
-        reply, failure = expired.stdout or b"", f"did not finish in {limit:.0f} seconds"
-    except OSError as error:
-        reply, failure = b"", f"could not be started ({error.strerror})"
-    return [json.loads(line) for line in reply.split(b"\n")[:-1]], failure
 
 
 def _parse(plain: str) -> Placement:

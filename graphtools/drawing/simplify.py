@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from graphtools.drawing.diagram import HIDDEN, Diagram
+from graphtools.drawing.diagram import CONTROL, HIDDEN, Diagram
 
 _MOST_CHIPS = 24
 _MOST_READERS = 6
@@ -21,6 +21,12 @@ def fold_constants(diagram: Diagram) -> dict[int, list[int]]:
             chips[target].append(source)
             folded.add(source)
     return chips
+
+
+def control_pairs(diagram: Diagram) -> set[Pair]:
+    """The pairs of items that nothing but control edges join."""
+    control = {wire[:2] for wire in diagram.wires if wire.port == CONTROL}
+    return control and control - {wire[:2] for wire in diagram.wires if wire.port != CONTROL}
 
 
 def routed_pairs(diagram: Diagram, folded: set[int]) -> list[Pair]:

@@ -4,13 +4,16 @@ Graphviz holds the GIL and cannot be interrupted, so it runs in this process of 
 """
 
 import json
+import os
 import sys
 
 import pygraphviz
 
 
 def main() -> None:
-    for line in sys.stdin.readlines():
+    if "--behind" in sys.argv and hasattr(os, "nice"):
+        os.nice(10)
+    for line in sys.stdin:
         plain = pygraphviz.AGraph(string=json.loads(line)).draw(format="plain", prog="dot")
         print(json.dumps(plain.decode()), flush=True)
 

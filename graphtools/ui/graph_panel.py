@@ -38,6 +38,8 @@ def show(pane: Pane, height: str) -> None:
             "around": focus.around,
             "steps": focus.steps,
             "trace": focus.trace,
+            "isExact": pane.work.exact,
+            "copies": pane.opened.stage != "map",
             "isCollapsed": bool(focus.collapsed),
             "hasScopes": any(
                 "/" in node.name[1:] for node in graph.nodes[:: len(graph.nodes) // _MOST_SCOPES_SOUGHT + 1]

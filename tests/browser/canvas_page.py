@@ -7,7 +7,7 @@ from unittest.mock import patch
 import streamlit as st
 
 from graphtools import Graph, Node, Port, load_sample, slice_graph
-from graphtools.drawing import NodeValues, View, placement
+from graphtools.drawing import NodeValues, View, workers
 from graphtools.ui.canvas import Overlay, mount, show_graph
 
 
@@ -50,5 +50,5 @@ with other:
     overlay = Overlay(sliced, [999], lit=partners, reveal=partners, values=values, controls={"around": "all"})
     mount(right, "right", "600px", View(), overlay, lambda event: None)
 if is_broken:
-    with patch.object(placement, "_WORKER", (sys.executable, "-c", "raise SystemExit('<b>no dot</b>')")):
+    with patch.object(workers, "_WORKER", (sys.executable, "-c", "raise SystemExit('<b>no dot</b>')")):
         show_graph(chain("row", 3), key="rows")

@@ -55,7 +55,11 @@ class Canvas:
         self.inspector = self.element.get_by_label("Inspector", exact=True)
 
     def wait(self, name=None, condition="true"):
-        """A node's state (or without a name the canvas's), once a JavaScript condition on `it` holds."""
+        """A node's state (or without a name the canvas's), once a JavaScript condition on `it` holds.
+
+        A cut that the canvas only foresees does not count.
+        """
+        condition = f"!it.isForeseen && ({condition})"
         script = f"([key, name]) => {{ const it = window.graphtoolsCanvas?.(key, name ?? undefined); return it && ({condition}) && it; }}"  # noqa: E501
         return self.page.wait_for_function(script, arg=[self.key, name], polling=20).json_value()
 
@@ -63,7 +67,7 @@ class Canvas:
         return self.page.evaluate("([key, name]) => window.graphtoolsCanvas(key, name)", [self.key, name])
 
     def click(self, name, count=1):
-        node = self.wait(name, "it.isOnScreen")
+        node = self.wait(name, "it.isOnScreen && !it.isRough")
         self.page.mouse.click(node["x"], node["y"], click_count=count)
 
     def toggle(self, name):

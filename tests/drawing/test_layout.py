@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphtools import Graph, Node, Port, load, load_sample
-from graphtools.drawing import View, lay_out, make_diagram, placement
+from graphtools.drawing import View, lay_out, make_diagram, workers
 from graphtools.drawing.diagram import HIDDEN
+from graphtools.drawing.layout import Plan
 from tests.corpus import CORPUS, needs_corpus
 
 
@@ -58,8 +59,7 @@ def test_a_long_chain_is_joined_across_its_chunks():
 
 
 def test_when_dot_runs_out_of_time_the_graph_is_still_drawn(monkeypatch):
-    monkeypatch.setattr(placement, "_SECONDS", 0)
-    monkeypatch.setattr(placement, "_SECONDS_PER_CHUNK", 0)
+    monkeypatch.setattr(workers, "_SECONDS", 0)
     layout = lay_out(make_diagram(random_dag(1, 600)))
     assert len(layout.routes) > 300
     assert_sound(layout)
@@ -90,4 +90,36 @@ def test_a_partial_view_marks_where_the_graph_goes_on():
 def test_a_wide_dump_is_packed_into_rows():
     layout = lay_out(make_diagram(load(CORPUS / "ascend" / "unet_ge_proto_00001_AfterInsertEventNodes.txt")))
     assert layout.width / layout.height == pytest.approx(1.2, abs=0.5)
+    assert_sound(layout)
+
+
+def test_what_is_laid_out_first_keeps_its_shape_when_the_rest_follows():
+    chance = random.Random(0)
+    sources = [[Port(f"n{n - chance.randint(1, min(n, 20))}") for _ in range(2)] if n else [] for n in range(3500)]
+    plan = Plan(make_diagram(Graph("g", tuple(Node(f"n{n}", "Op", tuple(own)) for n, own in enumerate(sources)))))
+    near = plan.chunks_around([2000])
+    plan.place(near)
+    first = plan.layout(near)
+    plan.place()
+    whole = plan.layout()
+    assert_sound(first)
+    assert_sound(whole)
+    assert not whole.rough
+    assert 2000 not in first.rough
+    final = set(range(3500)).difference(first.rough)
+    assert len(final) < 700
+    moves = {(whole.boxes[n].x - first.boxes[n].x, whole.boxes[n].y - first.boxes[n].y) for n in final}
+    assert len(moves) == 2  # the top as one block, and the surroundings of the node as another
+
+
+def test_of_dense_control_edges_few_are_lines_but_every_data_edge_is():
+    chance = random.Random(0)
+    nodes = [Node("n0", "Data")]
+    for n in range(1, 200):
+        awaited = tuple(f"n{each}" for each in chance.sample(range(max(0, n - 30), n), min(n, 5)))
+        nodes.append(Node(f"n{n}", "Op", (Port(f"n{max(0, n - chance.randint(1, 3))}"),), awaited))
+    diagram = make_diagram(Graph("g", tuple(nodes)))
+    layout = lay_out(diagram)
+    assert len(layout.routes) < 350 < len(diagram.wires) / 3
+    assert {wire[:2] for wire in diagram.wires if wire.port == 0} <= set(layout.routes)
     assert_sound(layout)

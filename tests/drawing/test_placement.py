@@ -7,7 +7,7 @@ from graphtools.samples import SAMPLE_FOLDER
 
 from graphtools import load_sample
 from graphtools.cli.main import main
-from graphtools.drawing import lay_out, make_diagram, placement
+from graphtools.drawing import lay_out, make_diagram, workers
 
 GRAPH = load_sample("residual_network")
 
@@ -22,18 +22,18 @@ def test_a_layout_that_worked_has_no_warning():
         ("_WORKER", (sys.executable, "-c", "import no_graphviz"), "No module named 'no_graphviz'"),
         ("_WORKER", (sys.executable, "-c", "raise SystemExit(3)"), "exit code 3"),
         ("_WORKER", (str(SAMPLE_FOLDER / "absent"),), "could not be started"),
-        ("_SECONDS", -placement._SECONDS_PER_CHUNK, "did not finish"),
+        ("_SECONDS", 0, "did not finish"),
     ],
 )
 def test_the_warning_names_the_cause(monkeypatch, name, value, cause):
-    monkeypatch.setattr(placement, name, value)
+    monkeypatch.setattr(workers, name, value)
     (warning,) = lay_out(make_diagram(GRAPH)).warnings
     assert warning.startswith("The graph is drawn in plain rows")
     assert cause in warning
 
 
 def test_the_command_and_its_picture_say_so(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(placement, "_WORKER", (sys.executable, "-c", "raise SystemExit(3)"))
+    monkeypatch.setattr(workers, "_WORKER", (sys.executable, "-c", "raise SystemExit(3)"))
     assert main(["convert", str(SAMPLE_FOLDER / "residual_network.json"), str(tmp_path / "g.svg")]) == 0
     assert "plain rows" in (tmp_path / "g.svg").read_text()
     assert "g.svg: The graph is drawn in plain rows" in capsys.readouterr().err

@@ -9,7 +9,8 @@ import streamlit as st
 from graphtools import Graph
 from graphtools.drawing import PALETTES, NodeValues, View
 from graphtools.ui.canvas.assets import sources
-from graphtools.ui.canvas.payload import catalogue, geometry, other_names, packed_flags, shading
+from graphtools.ui.canvas.payload import catalogue, edges, other_names, packed_flags
+from graphtools.ui.canvas.picture import picture
 
 __all__ = ["Event", "Overlay", "mount", "show_graph"]
 
@@ -30,7 +31,10 @@ class Overlay:
     badges: Mapping[int, str] = field(default_factory=dict)
     inspector: Mapping[str, object] | None = None
     controls: Mapping[str, object] | None = None
-    """The state of the slicer's toolbar. A canvas without it only pans, zooms and selects."""
+    """The state of the slicer's toolbar. A canvas without it only pans, zooms and selects.
+
+    With `isExact` and `copies` among them, it shows a cut before the core has made it.
+    """
     values: NodeValues | None = None
     """What to colour the nodes by. It is sent once; pass the same object on each run, and it is worked out once too."""
     reveal: Sequence[int] = ()
@@ -45,6 +49,8 @@ class _Link:
 
     sent: tuple[str, ...] = ()
     last_event: int = 0
+    looked_at: tuple[str, Sequence[int]] = ("", ())
+    """A geometry, and the items of it that were in view before they had been laid out."""
     searched: str | None = None
     """The catalogue in which the user has searched. Only that is worth the other names, which are dear to gather."""
 
@@ -80,12 +86,23 @@ def show_graph(
 def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, handle: Callable[[Event], None]) -> None:
     """`height` is a CSS length. `handle` gets each gesture before the page runs again."""
     link: _Link = st.session_state.setdefault(f"canvas_link_{key}", _Link())
-    drawn, widget_key = geometry(graph, view), f"canvas_{key}"
-    pieces = [catalogue(graph), drawn.piece]
-    if overlay.values:
-        pieces.append(shading(graph, drawn, overlay.values))
-    names = other_names(*overlay.search_in) if overlay.search_in and link.searched == pieces[0].id else None
-    pieces += [names] if names else []
+    drawn, widget_key = picture(graph, view), f"canvas_{key}"
+    if drawn.whole and drawn.first and drawn.first.id in link.sent:
+        layout = drawn.first  # the browser fetches the whole by itself
+    else:
+        selected = () if overlay.selected is None else (overlay.selected,)
+        looked_at = link.looked_at[1] if link.looked_at[0] == drawn.geometry.id else ()
+        layout = drawn.layout(graph, [*selected, *overlay.reveal, *overlay.cut, *overlay.marks], looked_at)
+    is_searched = link.searched == catalogue(graph).id
+    named = {
+        "catalogue": catalogue(graph),
+        "geometry": drawn.geometry,
+        "layout": layout,
+        "shading": drawn.shading(graph, overlay.values) if overlay.values else None,
+        "edges": edges(graph) if overlay.controls and "isExact" in overlay.controls else None,
+        "otherNames": other_names(*overlay.search_in) if overlay.search_in and is_searched else None,
+    }
+    pieces = [piece for piece in named.values() if piece]
 
     def receive() -> None:
         # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
@@ -96,6 +113,8 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
                     link.sent = ()
                 elif event["type"] == "search":
                     link.searched = event["catalogue"]
+                elif event["type"] == "look":
+                    link.looked_at = event["geometry"], event["items"]
                 elif event["catalogue"] == pieces[0].id:
                     handle(event)
 
@@ -105,11 +124,9 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
     data = {
         "key": key,
         "height": height,
-        "catalogue": pieces[0].id,
-        "geometry": pieces[1].id,
-        "shading": pieces[2].id if overlay.values else None,
+        **{name: piece and piece.id for name, piece in named.items()},
         "hasSearch": overlay.search_in is not None,
-        "otherNames": names and names.id,
+        "wholeLayout": drawn.address if layout is drawn.first else None,
         "palettes": PALETTES,
         "pieces": {piece.id: piece.json for piece in pieces if piece.id not in link.sent},
         "answered": link.last_event,

@@ -6,22 +6,20 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping
+from itertools import accumulate, chain
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy
 
 from graphtools import Graph
-from graphtools.drawing import NodeValues, View, lay_out, make_diagram
-from graphtools.drawing.diagram import wire_labels
+from graphtools.drawing import Diagram, Layout, NodeValues
 from graphtools.drawing.palette import ink_on
-from graphtools.drawing.shading import Indices, items_by_position, shade
-from graphtools.model import per_graph, scopes
+from graphtools.drawing.shading import Indices, shade
+from graphtools.model import per_graph, reads, scopes, topology
+from graphtools.model.ports import listed_outputs
 from graphtools.navigation.names import aliases
-
-_MOST_VIEWS = 4
+from graphtools.vocabulary import ops
 
 
 class Piece(NamedTuple):
@@ -29,12 +27,6 @@ class Piece(NamedTuple):
 
     id: str
     json: str
-
-
-class Geometry(NamedTuple):
-    piece: Piece
-    item_of: Indices
-    shadings: WeakKeyDictionary[NodeValues, Piece]
 
 
 def _piece(**content: object) -> Piece:
@@ -77,62 +69,72 @@ def other_names(root: Graph, label: str) -> Piece:
 
 
 @per_graph
-def _geometries(graph: Graph) -> dict[View, Geometry]:
-    return {}
+def edges(graph: Graph) -> Piece:
+    """All that `web/cut.js` needs to foresee a cut."""
+    known, positions = topology(graph), graph.positions
+    ports: list[int | None] = []
+    for node in graph.nodes:
+        ports += [port[1] for port in reads(node) if port and port[0] in positions]
+        if node.control_inputs:
+            ports += [None for name in node.control_inputs if name in positions]
+    return _piece(
+        starts=[0, *accumulate(map(len, known.producers))],
+        producers=list(chain.from_iterable(known.producers)),
+        ports=ports,
+        inputs=known.of_type(ops.GRAPH_INPUTS),
+        exits=known.of_type([ops.NET_OUTPUT]),
+        copyable=known.of_type(ops.COPYABLE),
+        listed=[(positions[name], number) for name, number in listed_outputs(graph) if name in positions],
+        needsCrossing=graph.traits.can_run and not known.of_type(ops.GRAPH_INPUTS),
+        namesRepeat=len(positions) < len(graph.nodes),
+    )
 
 
-def geometry(graph: Graph, view: View) -> Geometry:
-    known = _geometries(graph)
-    known[view] = found = known.pop(view, None) or _geometry(graph, view)
-    # The plain view is the dearest to make again, so it is never the one to go.
-    for stale in [each for each in known if each != View()][:-_MOST_VIEWS]:
-        del known[stale]
-    return found
-
-
-def _geometry(graph: Graph, view: View) -> Geometry:
-    diagram = make_diagram(graph, view, labelled=False)
-    with ThreadPoolExecutor(1) as pool:  # shapes are inferred while Graphviz works in its own process
-        laying_out = pool.submit(lay_out, diagram)
-        labels, label_of = _numbered(wire_labels(graph, diagram.wires))
-        layout = laying_out.result()
+def geometry(diagram: Diagram, hosts: Mapping[int, int]) -> Piece:
+    """What a view shows, but not where."""
     titles, title_of = _numbered(item.title for item in diagram.items)
-    piece = _piece(
-        width=layout.width,
-        height=layout.height,
-        boxes=[number for box in layout.boxes for number in box],
+    groups = {n: [item.scope, item.subtitle] for n, item in enumerate(diagram.items) if item.scope is not None}
+    return _piece(
         positions=[item.position for item in diagram.items],
         titles=titles,
         titleOf=title_of,
-        groups={n: [item.scope, item.subtitle] for n, item in enumerate(diagram.items) if item.scope is not None},
-        members=[n for pair in diagram.item_of.items() if diagram.items[pair[1]].scope is not None for n in pair],
-        hosts=[number for pair in layout.hosts.items() for number in pair],
+        groups=groups,
+        members=[number for pair in diagram.item_of.items() if pair[1] in groups for number in pair],
+        hosts=list(chain.from_iterable(hosts.items())),
         wires=[number for wire in diagram.wires for number in wire[:4]],
-        routes=[layout.routes.get(wire[:2], 0) for wire in diagram.wires],
+    )
+
+
+def layout(diagram: Diagram, placed: Layout, wire_labels: Iterable[str] = ()) -> Piece:
+    """Where a geometry's items and wires go, and what is written on the wires."""
+    labels, label_of = _numbered(wire_labels)
+    return _piece(
+        width=placed.width,
+        height=placed.height,
+        boxes=list(chain.from_iterable(placed.boxes)),
+        routes=[placed.routes.get(wire[:2], 0) for wire in diagram.wires],
+        rough=placed.rough,
         labels=labels,
         labelOf=label_of,
-        warnings=layout.warnings,
+        warnings=placed.warnings,
     )
-    return Geometry(piece, items_by_position(graph, diagram), WeakKeyDictionary())
 
 
-def shading(graph: Graph, drawn: Geometry, values: NodeValues) -> Piece:
-    """The colours of a geometry's items. They are kept for as long as the caller keeps the values."""
-    if values not in drawn.shadings:
-        shaded = shade(graph, values, drawn.item_of)
-        drawn.shadings[values] = _piece(
-            title=shaded.title,
-            missing=shaded.missing,
-            legend=[
-                {**swatch._asdict(), "inks": {theme: ink_on(fill) for theme, fill in swatch.fills.items()}}
-                for swatch in shaded.legend
-            ],
-            stacking=shaded.stacking,
-            readings=shaded.readings,
-            readingOf=shaded.reading_of,
-            scopePrefix=shaded.scope_prefix,
-        )
-    return drawn.shadings[values]
+def shading(graph: Graph, values: NodeValues, item_of: Indices) -> Piece:
+    """The colours of a geometry's items."""
+    shaded = shade(graph, values, item_of)
+    return _piece(
+        title=shaded.title,
+        missing=shaded.missing,
+        legend=[
+            {**swatch._asdict(), "inks": {theme: ink_on(fill) for theme, fill in swatch.fills.items()}}
+            for swatch in shaded.legend
+        ],
+        stacking=shaded.stacking,
+        readings=shaded.readings,
+        readingOf=shaded.reading_of,
+        scopePrefix=shaded.scope_prefix,
+    )
 
 
 def packed_flags(flags: bytes) -> str:

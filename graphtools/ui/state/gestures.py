@@ -20,6 +20,8 @@ def apply_gesture(pane: Pane, event: Mapping[str, Any]) -> None:
             pane.visit(name, label)
         case {"type": "toggle", "position": position}:
             pane.toggle(graph.nodes[position].name)
+        case {"type": "cutOnly", "position": int(position)}:
+            pane.set_cut([graph.nodes[position].name])
         case {"type": "undo"}:
             pane.undo()
         case {"type": "enter", "label": label}:

@@ -9,8 +9,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import streamlit as st
-from streamlit import net_util
+from streamlit import net_util, runtime
 from streamlit.components.v1 import declare_component
+from streamlit.runtime.media_file_storage import MediaFileKind
+from streamlit.runtime.memory_media_file_storage import MemoryFile, MemoryMediaFileStorage
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
@@ -50,6 +52,22 @@ def serve_folder(folder: Path, name: str) -> str:
     """Have the server hand out the folder's files. Returns their address, relative to the page's."""
     # The server does that for a component of the older kind. This one is never shown.
     return f"component/{declare_component(name, path=folder).name}"
+
+
+def publish(name: str, content: bytes) -> str:
+    """Have the server hand out these bytes, from any thread and until `withdraw`. Returns their relative address."""
+    _media_files()[name] = MemoryFile(content, UNCOMPRESSED_TYPE, MediaFileKind.MEDIA, None)
+    return f"media/{name}"
+
+
+def withdraw(name: str) -> None:
+    _media_files().pop(name, None)
+
+
+def _media_files() -> dict[str, MemoryFile]:
+    # Streamlit's own way in names a file by its content, which is not known when the browser must be told the name.
+    storage = runtime.get_instance().media_file_mgr._storage if runtime.exists() else None
+    return storage._files_by_id if isinstance(storage, MemoryMediaFileStorage) else {}
 
 
 def release_uploads(files: Iterable[UploadedFile]) -> None:

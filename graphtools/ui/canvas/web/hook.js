@@ -9,7 +9,7 @@ import { HIDDEN, SLICED } from "./scene.js";
 export function describe(canvas, name) {
   const { scene, viewport } = canvas;
   if (!scene || !canvas.isPlaced || !canvas.frame.isConnected) return null;
-  if (name === undefined) return { nodes: scene.names.length, items: scene.count, scale: viewport.scale, isBusy: canvas.unanswered.length > 0 };
+  if (name === undefined) return { nodes: scene.names.length, items: scene.count, scale: viewport.scale, isWhole: scene.isWhole, isBusy: canvas.unanswered.length > 0 };
   const item = scene.itemOf[scene.position(name)] ?? canvas.scopeItem(name);
   if (item === HIDDEN) return null;
   const [box, corner] = [scene.box(item), canvas.picture.getBoundingClientRect()];
@@ -20,6 +20,8 @@ export function describe(canvas, name) {
     isOnScreen: viewport.shows(box),
     side: scene.side[item] === SLICED ? "sliced" : "remaining",
     isCut: scene.cut.has(item),
+    isForeseen: scene.chosen !== undefined,
+    isRough: Boolean(scene.isRough[item]),
     isLit: Boolean(scene.lit[item]),
     isSelected: item === canvas.selectedItem,
     mark: scene.overlay.marks[scene.positions[item]] ?? null,

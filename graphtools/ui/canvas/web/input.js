@@ -7,7 +7,8 @@ const DRAG_FROM = 4;
 const ARROW_STEP = 120;
 
 /** @param {HTMLCanvasElement} picture @param {GraphCanvas} canvas */
-export function attachPointer(picture, canvas) {
+export function attachPointer(picture, canvas, signal) {
+  let pointer = null;
   let press = null;
   let clicked = HIDDEN;
   picture.addEventListener("pointerdown", (event) => {
@@ -16,14 +17,26 @@ export function attachPointer(picture, canvas) {
     picture.setPointerCapture(event.pointerId);
   });
   picture.addEventListener("pointermove", (event) => {
-    if (!press || !event.buttons) return canvas.hover(canvas.itemAt(event), event);
+    pointer = { offsetX: event.offsetX, offsetY: event.offsetY };
+    if (!press || !event.buttons) return canvas.hover(canvas.itemAt(pointer), pointer, event.shiftKey);
     const [dx, dy] = [event.clientX - press.x, event.clientY - press.y];
     if (!press.isDrag && Math.hypot(dx, dy) < DRAG_FROM) return;
     press = { x: event.clientX, y: event.clientY, isDrag: true };
     canvas.hover(HIDDEN);
     canvas.pan(dx, dy);
   });
-  picture.addEventListener("pointerleave", () => canvas.hover(HIDDEN));
+  const leave = () => {
+    pointer = null;
+    canvas.hover(HIDDEN);
+  };
+  picture.addEventListener("pointerleave", leave);
+  window.addEventListener("blur", leave, { signal });
+  // Shift starts and ends a preview under a pointer that rests, unless it is making a capital letter.
+  const shift = (event) => {
+    if (event.key !== "Shift" || event.repeat || !pointer) return;
+    canvas.hover(canvas.itemAt(pointer), pointer, event.shiftKey && !isTyping(event.composedPath()[0]));
+  };
+  for (const type of ["keydown", "keyup"]) document.addEventListener(type, shift, { signal });
   picture.addEventListener("click", (event) => {
     if (press?.isDrag || event.detail > 1) return;
     clicked = canvas.itemAt(event);
@@ -35,6 +48,7 @@ export function attachPointer(picture, canvas) {
     "wheel",
     (event) => {
       event.preventDefault();
+      canvas.hover(HIDDEN);
       const unit = event.deltaMode ? 30 : 1;
       if (event.shiftKey) canvas.pan(0, -(event.deltaY || event.deltaX) * unit);
       else canvas.zoom(Math.exp(-event.deltaY * unit * (event.ctrlKey ? 0.01 : 0.002)), event.offsetX, event.offsetY);
@@ -46,6 +60,10 @@ export function attachPointer(picture, canvas) {
 /** The page's stylesheet marks the widgets that have keys of their own, such as tables. */
 function takesKeys(target) {
   return target instanceof Element && Boolean(getComputedStyle(target).getPropertyValue("--takes-keys"));
+}
+
+function isTyping(target) {
+  return target.closest?.("input, textarea, select, [contenteditable]") || takesKeys(target);
 }
 
 /** @param {GraphCanvas} canvas */
@@ -74,10 +92,9 @@ export function attachKeys(canvas, signal) {
     if (!store.canvases.get(store.keyOwner)?.frame.isConnected) claim();
     if (store.keyOwner !== canvas.data.key) return;
     const [key, target] = [event.key?.toLowerCase(), event.composedPath()[0]];
-    const isTyping = target.closest?.("input, textarea, select, [contenteditable]") || takesKeys(target);
     const isOthers = key?.startsWith("arrow") && target !== document.body && target.closest?.("[role]");
     const isBrowsers = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-    if (!keys[key] || isTyping || isOthers || isBrowsers || !canvas.scene) return;
+    if (!keys[key] || isTyping(target) || isOthers || isBrowsers || !canvas.scene) return;
     if (key !== "escape") event.preventDefault();
     keys[key]();
   };

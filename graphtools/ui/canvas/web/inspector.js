@@ -5,7 +5,7 @@ import { button, element, faint } from "./dom.js";
 const MOST_CONTROL_PEERS = 30;
 const MOST_ORIGINS = 100;
 
-/** `act` has `send(event)`, `toggle()`, `close()` and `visit(name)`. */
+/** `act` has `send(event)`, `toggle()`, `cutOnly()`, `close()` and `visit(name)`. */
 export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
   const peer = (name, label = name) => button(label, () => act.visit(name), { className: "link" });
   const traceButton = (label, direction) =>
@@ -19,7 +19,7 @@ export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
       {},
       row(
         element("h3", {}, report.type),
-        hasOtherCuts && button("Cut only here", () => act.send({ type: "cutOnly" }), { title: "Replace the cut with this node" }),
+        hasOtherCuts && button("Cut only here", () => act.cutOnly(), { title: "Replace the cut with this node" }),
         button(isCut ? "Remove from cut" : "Add to cut", act.toggle, { className: isCut ? "" : "primary", title: "X" }),
         button("×", act.close, { ariaLabel: "Close the inspector", title: "Esc" }),
       ),

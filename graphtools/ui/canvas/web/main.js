@@ -1,5 +1,8 @@
 // One canvas on the page: it takes each run's data from Python, and sends gestures back.
 
+import { askForView, awaitWhole, moor, mooring } from "./arrival.js";
+import { element } from "./dom.js";
+import { explainToggle, foresee, preview } from "./foresight.js";
 import { describe } from "./hook.js";
 import { attachKeys, attachPointer } from "./input.js";
 import { Minimap } from "./minimap.js";
@@ -13,6 +16,7 @@ import { Viewport } from "./viewport.js";
 import { paintWires } from "./wires.js";
 
 const CULLING_MARGIN = 150;
+const PIECES = ["catalogue", "geometry", "layout", "shading", "otherNames", "edges"];
 
 export class GraphCanvas {
   viewport = new Viewport();
@@ -31,6 +35,14 @@ export class GraphCanvas {
   legendShown = "";
   inspected = "";
   inspectorTimer = 0;
+  /** @type {Edges | null} */ edges = null;
+  // Kept by arrival.js.
+  /** @type {string | null} */ awaited = null;
+  lookedAt = "";
+  lookTimer = 0;
+  // Kept by foresight.js.
+  /** @type {number | null} */ previewed = null;
+  previewText = "";
   // Kept by placing.js.
   isPlaced = false;
   jumps = -1;
@@ -41,6 +53,8 @@ export class GraphCanvas {
     this.picture = /** @type {HTMLCanvasElement} */ (frame.querySelector(".picture"));
     this.stage = /** @type {HTMLElement} */ (frame.querySelector(".stage"));
     this.tip = /** @type {HTMLElement} */ (frame.querySelector(".tip"));
+    this.note = /** @type {HTMLElement} */ (frame.querySelector(".note"));
+    this.pending = /** @type {HTMLElement} */ (frame.querySelector(".pending"));
     this.waiting = /** @type {HTMLElement} */ (frame.querySelector(".waiting"));
     this.inspector = /** @type {HTMLElement} */ (frame.querySelector(".inspector"));
     this.around = /** @type {HTMLSelectElement} */ (frame.querySelector(".around"));
@@ -54,6 +68,7 @@ export class GraphCanvas {
       jump: () => jump(this),
       undo: () => this.send({ type: "undo" }),
       toggle: () => this.toggle(),
+      cutOnly: () => this.send({ type: "cutOnly", position: this.selected }),
       close: () => this.select(null),
       collapse: () => this.send({ type: this.data.controls.isCollapsed ? "expandAll" : "collapseAll" }),
       send: (event) => this.send(event),
@@ -67,8 +82,8 @@ export class GraphCanvas {
       this.around.blur();
     };
     this.minimap = new Minimap(frame.querySelector(".minimap"), (point) => this.move(() => this.viewport.centre(point)));
-    attachPointer(this.picture, this);
     const life = new AbortController();
+    attachPointer(this.picture, this, life.signal);
     if (data.controls) attachKeys(this, life.signal);
     const resizes = new ResizeObserver(() => resize(this));
     resizes.observe(this.stage);
@@ -105,27 +120,43 @@ export class GraphCanvas {
     this.unanswered = this.unanswered.filter((event) => event.serial > data.answered);
     const [catalogue, geometry] = [piece(data.catalogue, data.pieces), piece(data.geometry, data.pieces)];
     const shading = data.shading && piece(data.shading, data.pieces);
+    const first = piece(data.layout, data.pieces);
+    const layout = piece(data.wholeLayout, {}) ?? first;
     this.otherNames = data.otherNames && piece(data.otherNames, data.pieces);
-    this.waiting.hidden = Boolean(catalogue && geometry && (shading || !data.shading) && (this.otherNames || !data.otherNames));
+    this.edges = data.edges && piece(data.edges, data.pieces);
+    this.waiting.hidden = PIECES.every((name) => !data[name] || store.pieces.has(data[name]));
     if (!this.waiting.hidden) {
       this.scene = null;
       if (!this.unanswered.some((event) => event.type === "resend")) this.send({ type: "resend" });
       return;
     }
     const isNewPicture = !this.scene || before.geometry !== data.geometry || before.catalogue !== data.catalogue;
-    if (isNewPicture) [this.scene, this.isPlaced] = [new Scene(catalogue, geometry), false];
+    if (isNewPicture) [this.scene, this.isPlaced, this.previewed] = [new Scene(catalogue, geometry, layout), false, null];
+    else if (layout !== this.scene.layout) this.rearrange(new Scene(catalogue, geometry, layout));
+    awaitWhole(this);
+    if (isNewPicture || (!this.isOwnCut && String(data.cut) !== String(before.cut))) this.note.hidden = true;
     if (this.selectedScope !== null && this.scopeItem(this.selectedScope) === HIDDEN) this.selectedScope = null;
     const wasSelected = this.selected;
     // A page that never names a selection leaves it to the canvas.
     const isToldSelection = data.controls || isNewPicture || data.selected !== null || before.selected !== null;
     if (!this.unanswered.length && isToldSelection) this.selected = data.selected;
     this.scene.setOverlay(data, shading);
+    foresee(this);
     showLegend(this);
-    this.minimap.invalidate();
     if (data.controls) showControls(this);
     resize(this);
     if (!isNewPicture) follow(this, before, wasSelected);
     if (data.otherNames !== before?.otherNames) this.search.refresh();
+  }
+
+  /** Take a later layout of the same picture, and keep what is in view where it is. */
+  rearrange(scene) {
+    const { viewport } = this;
+    const view = this.isPlaced && mooring(this, this.scene.itemsIn(viewport.area()));
+    const wasWhole = viewport.shows(this.whole);
+    this.scene = scene;
+    if (view && wasWhole) viewport.centre(this.whole, viewport.scaleToFit(this.whole));
+    else if (view) moor(this, view);
   }
 
   send(event) {
@@ -134,7 +165,14 @@ export class GraphCanvas {
     }
     store.serial = Math.max(store.serial + 1, Date.now());
     this.unanswered.push({ ...event, serial: store.serial, catalogue: this.data.catalogue });
-    this.trigger("events", [...this.unanswered]);
+    const tell = () => this.unanswered.length && this.trigger("events", [...this.unanswered]);
+    if (!["toggle", "look"].includes(event.type)) this.note.hidden = true;
+    if (!this.scene || !["toggle", "cutOnly"].includes(event.type)) return void tell();
+    this.previewed = null;
+    foresee(this);
+    this.paint();
+    // Streamlit's own work on a message would hold up the frame.
+    requestAnimationFrame(() => setTimeout(tell));
   }
 
   select(position, scope = null) {
@@ -168,21 +206,26 @@ export class GraphCanvas {
   toggle() {
     this.isOwnCut = true;
     if (this.selectedScope !== null) this.send({ type: "cutAfter", scope: this.selectedScope });
-    else if (this.selected !== null) this.send({ type: "toggle", position: this.selected });
+    else if (this.selected !== null) {
+      explainToggle(this, this.selected);
+      this.send({ type: "toggle", position: this.selected });
+    }
   }
 
   itemAt({ offsetX, offsetY }) {
     return this.scene?.itemsIn({ ...this.viewport.toLayout(offsetX, offsetY), width: 0, height: 0 })[0] ?? HIDDEN;
   }
 
-  hover(item, event) {
+  hover(item, event, isPreview = false) {
     const { tip, viewport } = this;
+    const outcome = preview(this, isPreview ? item : HIDDEN);
     this.picture.style.cursor = item === HIDDEN ? "" : "pointer";
     tip.hidden = item === HIDDEN;
     if (tip.hidden) return;
     tip.textContent = this.scene.name(item).slice(0, 400);
     const { shading } = this.scene;
     if (shading) tip.textContent += ` · ${this.scene.reading(item)?.text ?? shading.missing}`;
+    if (outcome) tip.append(element("b", {}, outcome));
     tip.style.left = "0";
     tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, viewport.width - tip.offsetWidth - 4))}px`;
     tip.style.top = `${Math.min(event.offsetY + 22, viewport.height - tip.offsetHeight)}px`;
@@ -216,9 +259,11 @@ export class GraphCanvas {
     const look = { scale, colours: this.colours, theme: this.theme, font: this.font, selected: this.selectedItem };
     const area = viewport.area(CULLING_MARGIN);
     paintWires(pen, scene, area, look);
-    paintNodes(pen, scene, scene.itemsIn(area), look);
+    const items = scene.itemsIn(area);
+    paintNodes(pen, scene, items, look);
     this.minimap.paint(scene, viewport, look);
-    keepLatest(store.viewports, `${data.key} ${data.geometry}`, { ...viewport.area(), scale }, 50);
+    keepLatest(store.viewports, `${data.key} ${data.geometry}`, mooring(this, items), 50);
+    askForView(this, items);
   }
 }
 

@@ -19,7 +19,7 @@ export function paintNodes(pen, scene, items, look) {
   pen.textBaseline = "middle";
   for (const item of items) if (scene.lit[item] && !dimsUnlit) ring(pen, scene.box(item, true), look.colours.lit, 4, 6);
   for (const item of items) {
-    pen.globalAlpha = dimsUnlit && !scene.lit[item] ? DIMMED : 1;
+    pen.globalAlpha = scene.isRough[item] || (dimsUnlit && !scene.lit[item]) ? DIMMED : 1;
     (scene.hostOf[item] === HIDDEN ? paintBox : paintChip)(pen, scene, item, look);
   }
   pen.globalAlpha = 1;

@@ -28,7 +28,7 @@ export function readTheme(canvas) {
  */
 export function showLegend(canvas) {
   const { frame, scene, theme } = canvas;
-  const shown = `${scene.overlay.geometry} ${scene.overlay.shading} ${theme}`;
+  const shown = `${scene.overlay.geometry} ${scene.overlay.shading} ${theme} ${scene.warnings}`;
   if (shown === canvas.legendShown) return;
   canvas.legendShown = shown;
   const fill = (selector, content) => {

@@ -1,5 +1,6 @@
 // Which part of the picture a canvas shows, when the user has not just moved it by hand.
 
+import { moor } from "./arrival.js";
 import { TEXT_FROM } from "./nodes.js";
 import { HIDDEN } from "./scene.js";
 import { store } from "./store.js";
@@ -78,7 +79,7 @@ function place(canvas) {
   const wanted = [canvas.selectedItem, canvas.anchor === undefined ? HIDDEN : (scene.itemOf[canvas.anchor] ?? HIDDEN)];
   const [focus] = wanted.filter((item) => item !== HIDDEN);
   canvas.anchor = undefined;
-  if (saved && focus === undefined) return viewport.centre(saved, saved.scale);
+  if (saved && focus === undefined) return moor(canvas, saved);
   const smallest = scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
   if (fitting >= smallest) return viewport.centre(canvas.whole, fitting);
   viewport.scale = Math.min(READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));

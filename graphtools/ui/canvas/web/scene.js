@@ -12,15 +12,15 @@ function bits(text) {
 }
 
 export class Scene {
-  /** @param {Catalogue} catalogue @param {Geometry} geometry */
-  constructor(catalogue, geometry) {
+  /** @param {Catalogue} catalogue @param {Geometry} geometry @param {Layout} layout */
+  constructor(catalogue, geometry, layout) {
     this.names = catalogue.names;
     this.types = catalogue.types;
     this.typeOf = catalogue.typeOf;
     this.subgraphs = catalogue.subgraphs;
-    this.width = geometry.width;
-    this.height = geometry.height;
-    this.boxes = geometry.boxes;
+    this.width = layout.width;
+    this.height = layout.height;
+    this.boxes = layout.boxes;
     this.positions = geometry.positions;
     this.titles = geometry.titles;
     this.titleOf = geometry.titleOf;
@@ -28,10 +28,10 @@ export class Scene {
     this.members = geometry.members;
     this.hosts = geometry.hosts;
     this.wires = geometry.wires;
-    this.routes = geometry.routes;
-    this.labels = geometry.labels;
-    this.labelOf = geometry.labelOf;
-    this.warnings = geometry.warnings;
+    this.routes = layout.routes;
+    this.labels = layout.labels;
+    this.labelOf = layout.labelOf;
+    this.warnings = layout.warnings;
     /** @type {string[] | undefined} The names in lower case, once a search has needed them. */
     this.foldedNames = undefined;
     this.count = this.positions.length;
@@ -44,6 +44,11 @@ export class Scene {
       this.hostOf[this.hosts[i]] = this.hosts[i + 1];
       this.chipHeight[this.hosts[i + 1]] += this.box(this.hosts[i]).height;
     }
+    this.layout = layout;
+    this.isWhole = !layout.rough.length;
+    this.isRough = new Uint8Array(this.count);
+    for (const item of layout.rough) this.isRough[item] = 1;
+    for (let i = 0; i < this.hosts.length; i += 2) this.isRough[this.hosts[i]] = this.isRough[this.hosts[i + 1]];
     this.shapeOf = new Map();
     this.routes.forEach((_, wire) => {
       const source = this.wires[4 * wire];
@@ -55,11 +60,16 @@ export class Scene {
   setOverlay(data, shading) {
     this.shading = shading;
     this.overlay = data;
-    this.isSliced = bits(data.sliced);
-    this.side = this.flagsByItem((position) => (this.isSliced(position) ? SLICED : REMAINING));
     this.lit = this.flagsByItem(bits(data.lit));
-    this.cut = new Set(data.cut.map((position) => this.itemOf[position]));
     this.litPorts = new Set(data.litPorts.map(String));
+  }
+
+  /** `chosen` is a flag per node, or null for no cut. Without it, the core's flags are painted. */
+  setCut(cut, chosen = undefined) {
+    this.chosen = chosen;
+    this.isSliced = chosen ? (position) => chosen[position] : bits(chosen === null ? null : this.overlay.sliced);
+    this.side = this.flagsByItem((position) => (this.isSliced(position) ? SLICED : REMAINING));
+    this.cut = new Set(cut.map((position) => this.itemOf[position]));
   }
 
   flagsByItem(flagOf) {

@@ -1,6 +1,6 @@
 // What must outlive a canvas: Streamlit remounts one whenever the page around it changes shape.
 
-const MOST_PIECES = 16;
+const MOST_PIECES = 24;
 
 export const store = (window[Symbol.for("graphtools.canvas")] ??= {
   pieces: new Map(),
@@ -17,7 +17,7 @@ export function keepLatest(map, key, value, most = MOST_PIECES) {
   return value;
 }
 
-/** The catalogue or geometry with this id, from the message if it came with it, else from before. */
+/** The piece with this id, from the message if it came with it, else from before. */
 export function piece(id, arrived) {
   const found = store.pieces.get(id) ?? (arrived[id] && JSON.parse(arrived[id]));
   return found && keepLatest(store.pieces, id, found);

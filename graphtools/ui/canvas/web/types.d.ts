@@ -31,11 +31,21 @@ interface OtherNames {
   folded?: string[];
 }
 
-/** The items and wires of one view. Boxes and wires take four numbers each, members and hosts two. */
+/** What decides a cut. A node's edges run from `starts[position]` to the next start, and a control edge has no port. */
+interface Edges {
+  starts: number[];
+  producers: number[];
+  ports: (number | null)[];
+  inputs: number[];
+  exits: number[];
+  copyable: number[];
+  listed: [position: number, port: number][];
+  needsCrossing: boolean;
+  namesRepeat: boolean;
+}
+
+/** The items and wires of one view. Wires take four numbers each, members and hosts two. */
 interface Geometry {
-  width: number;
-  height: number;
-  boxes: number[];
   positions: number[];
   titles: string[];
   titleOf: number[];
@@ -43,7 +53,15 @@ interface Geometry {
   members: number[];
   hosts: number[];
   wires: number[];
+}
+
+/** Where a geometry's items and wires go. Boxes take four numbers each. Labels come only with the whole layout. */
+interface Layout {
+  width: number;
+  height: number;
+  boxes: number[];
   routes: (number[] | 0)[];
+  rough: number[];
   labels: string[];
   labelOf: number[];
   warnings: string[];
@@ -65,15 +83,19 @@ interface Shading {
   scopePrefix: string;
 }
 
-/** What each run sends. The three pieces are given by id, and `pieces` holds the JSON of those that are new. */
+/** What each run sends. The pieces are given by id, and `pieces` holds the JSON of those that are new. */
 interface Message {
   key: string;
   height: string;
   catalogue: string;
   geometry: string;
+  layout: string;
+  /** If `layout` is only a first one, the address at which the whole will be. */
+  wholeLayout: string | null;
   shading: string | null;
   hasSearch: boolean;
   otherNames: string | null;
+  edges: string | null;
   pieces: Record<string, string>;
   palettes: Record<Theme, Colours>;
   answered: number;
@@ -87,7 +109,15 @@ interface Message {
   marks: Record<number, "inserted" | "copied">;
   badges: Record<number, string>;
   inspector: object | null;
-  controls: { around: string; steps: number; trace: string | null; isCollapsed: boolean; hasScopes: boolean } | null;
+  controls: {
+    around: string;
+    steps: number;
+    trace: string | null;
+    isCollapsed: boolean;
+    hasScopes: boolean;
+    isExact: boolean;
+    copies: boolean;
+  } | null;
 }
 
 interface Window {

@@ -19,7 +19,7 @@ export function paintWires(pen, scene, area, look) {
     const from = boxes[4 * (source === HIDDEN ? target : source) + 1];
     const to = boxes[4 * (target === HIDDEN ? source : target) + 1];
     if ((from < top && to < top) || (from > bottom && to > bottom)) continue;
-    if (target !== HIDDEN && hostOf[source] === target) continue;
+    if (target !== HIDDEN && (hostOf[source] === target || (scene.isRough[source] && scene.isRough[target]))) continue;
     const style = styleOf(scene, wire, look);
     let route = routes[wire];
     if (!route && style.isPicked && source !== HIDDEN && target !== HIDDEN && drawnInFull++ < MOST_DRAWN_IN_FULL) {
