@@ -32,6 +32,10 @@ def add_dim_argument(parser: ArgumentParser, unset: str, *, least: int = 0) -> N
     parser.add_argument("--dim", type=checked, action="append", default=[], metavar="NAME=N", help=text)
 
 
+def add_compiled_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--compiled", metavar="GRAPH", help="the graph that ran, if FILE is the model it was made from")
+
+
 def read_inputs(graph: Graph, path: str, subgraph: str | None = None) -> dict[str, Any]:
     """The arrays that --inputs names, checked against the graph that they are to feed, or one around it."""
     if not graph.traits.can_run:

@@ -61,4 +61,5 @@ def compare_values(
         strange.node if strange else None,
         sweep.output_error if twin and not sweep.stop else None,
         tuple(notes),
+        samples=setting.samples,
     )

@@ -1,11 +1,12 @@
 """What `compare` finds: figures for every tensor, and where the values first go wrong."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from graphtools.comparing.figures import Gap, Range
 from graphtools.errors import listing
+from graphtools.runtime.values import Values
 
 COLUMNS = ("node", "type", "tensor", "min", "max", "nans", "cosine", "sqnr_db", "max_abs_diff", "local_sqnr_db")
 _ALONE = 6
@@ -40,6 +41,12 @@ class ValueReport:
     first_non_finite: str | None = None
     output_error: Gap | None = None
     notes: tuple[str, ...] = ()
+    left_out: tuple[tuple[str, str], ...] = ()
+    """What a folder holds that could not be read or paired, and why."""
+    device_node: str | None = None
+    """The device's own name for the node to blame, which may be a fused node or a conversion."""
+    samples: Sequence[Values] = field(default=(), repr=False, compare=False)
+    """The inputs on which the model ran."""
 
     @property
     def unpaired(self) -> list[str]:
@@ -90,7 +97,9 @@ class ValueReport:
                 | ({"misfit": each.gap.misfit} if each.gap and each.gap.misfit else {})
                 for each, row in zip(self.tensors, self.rows(), strict=True)
             ],
-            "unpaired": self.unpaired,
+            "unpaired": self.unpaired + [label for label, _ in self.left_out],
+            "left_out": [{"name": label, "reason": reason} for label, reason in self.left_out],
+            "device_node": self.device_node,
             "overflow_float16": [each.tensor for each in self.overflowing],
             "notes": list(self.notes),
         }

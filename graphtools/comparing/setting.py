@@ -47,9 +47,8 @@ class Setting:
         atol: float | None = None,
     ) -> Setting:
         """Each of `inputs` is a sample; without any, `samples` seeded ones are made."""
-        for role, graph in (("model", model), ("twin", twin)):
-            if graph and not graph.traits.can_run:
-                raise GraphToolsError(f"only ONNX models can be run and compared, and the {role} is {graph.format}.")
+        require_runnable(model, "model")
+        require_runnable(twin or model, "twin")
         if samples < 1:
             raise GraphToolsError("the number of samples must be at least 1.")
         if inputs:
@@ -62,6 +61,11 @@ class Setting:
             fed = [_within_range(model, pairing, sample) for sample in fed]
         is_narrow = bool(pairing and (pairing.bits or has_half_precision(model) or has_half_precision(pairing.given)))
         return cls(model, pairing, fed, tolerance, not inputs, is_narrow and rtol is None and atol is None)
+
+
+def require_runnable(graph: Graph, role: str) -> None:
+    if not graph.traits.can_run:
+        raise GraphToolsError(f"only ONNX models can be run and compared, and the {role} is {graph.format}.")
 
 
 def _within_range(model: Graph, twin: Twin, sample: Values) -> Values:

@@ -1,6 +1,6 @@
 """Which tensor of a twin stands for which of the model."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 
 from graphtools.comparing.quantised import as_float_operators, least_bits, quantised_count, scale_of, with_real_values
@@ -20,13 +20,27 @@ def graph_outputs(graph: Graph) -> list[Port]:
     return [port for p in topology(graph).of_type([ops.NET_OUTPUT]) for port in graph.nodes[p].inputs if port]
 
 
-def _graph_inputs(graph: Graph) -> list[Port]:
+def graph_inputs(graph: Graph) -> list[Port]:
     return [Port(graph.nodes[position].name) for position in topology(graph).of_type([ops.DATA])]
 
 
 @per_graph
-def _tensors(graph: Graph) -> dict[str, Port]:
+def ports_by_tensor(graph: Graph) -> dict[str, Port]:
     return {tensor_name(graph, port): port for p in range(len(graph.nodes)) for port in output_ports(graph, p)}
+
+
+def looking_back(model: Graph, name: str, compared: Container[Port]) -> tuple[list[int], list[Port]]:
+    """The nodes between this one and the nearest compared tensors before it, and those tensors."""
+    queue, found, seen = [model.positions[name]], set(), []
+    for position in queue:
+        for port in filter(None, reads(model.nodes[position])):
+            producer = model.positions[port.node]
+            if port in compared:
+                seen.append(port)
+            elif producer not in found and model.nodes[producer].type not in SOURCES:
+                found.add(producer)
+                queue.append(producer)
+    return queue[1:], seen
 
 
 class Twin:
@@ -40,10 +54,10 @@ class Twin:
         self.bits = least_bits(given) if quantised_count(given) > quantised_count(model) else None
         """How narrow its integers are, if it is quantised where the model is not."""
         found = match_graphs(as_float_operators(model), as_float_operators(given)).tensors
-        present = set(_tensors(model).values()), set(_tensors(given).values())
+        present = set(ports_by_tensor(model).values()), set(ports_by_tensor(given).values())
         pairs = {own: each.port for own, each in found.items() if own in present[0] and each.port in present[1]}
         pairs = self._in_one_layout(pairs)
-        pairs |= self._at_border(_graph_inputs(model), _graph_inputs(given), pairs)
+        pairs |= self._at_border(graph_inputs(model), graph_inputs(given), pairs)
         outputs = self._at_border(graph_outputs(model), graph_outputs(given), pairs)
         if lacking := [tensor_name(model, port) for port in graph_outputs(model) if port not in outputs]:
             raise GraphToolsError(f"the twin has no output {listing(lacking)}. Is it a version of this model?")
@@ -105,7 +119,7 @@ class Twin:
 
     def feeds(self, samples: Sequence[Values]) -> list[Values]:
         """The samples under the twin's names and in its dtypes."""
-        graph, ports, inputs = self.graph, _tensors(self._model), set(_graph_inputs(self.graph))
+        graph, ports, inputs = self.graph, ports_by_tensor(self._model), set(graph_inputs(self.graph))
         paired = ((name, self.counterparts.get(ports[name])) for sample in samples for name in sample)
         names = {name: tensor_name(graph, port) for name, port in paired if port and port in inputs}
         try:
@@ -115,24 +129,11 @@ class Twin:
 
     def unseen_before(self, name: str) -> list[int]:
         """The nodes that feed this one through tensors that the twin lacks, so that their faults show only here."""
-        return self._looking_back(name)[0]
+        return looking_back(self._model, name, self.counterparts)[0]
 
     def seen_before(self, name: str) -> list[Port]:
         """The nearest tensors before this node that the twin has too."""
-        return self._looking_back(name)[1]
-
-    def _looking_back(self, name: str) -> tuple[list[int], list[Port]]:
-        model = self._model
-        queue, found, seen = [model.positions[name]], set(), []
-        for position in queue:
-            for port in filter(None, reads(model.nodes[position])):
-                producer = model.positions[port.node]
-                if port in self.counterparts:
-                    seen.append(port)
-                elif producer not in found and model.nodes[producer].type not in SOURCES:
-                    found.add(producer)
-                    queue.append(producer)
-        return queue[1:], seen
+        return looking_back(self._model, name, self.counterparts)[1]
 
     def weight_pairs(self, name: str) -> list[tuple[str, AttrValue, AttrValue]]:
         """The weights that this node reads: each one's name, and its value in the model and in the twin."""

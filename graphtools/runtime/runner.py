@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes
@@ -50,7 +51,13 @@ class Runner:
     """
 
     def __init__(
-        self, graph: Graph, *, optimised: bool = False, keep_shapes: bool = True, rounded: Collection[str] = ()
+        self,
+        graph: Graph,
+        *,
+        optimised: bool = False,
+        keep_shapes: bool = True,
+        rounded: Collection[str] = (),
+        profiled: bool = False,
     ) -> None:
         self._options = onnxruntime.SessionOptions()
         self._options.log_severity_level = 4
@@ -59,6 +66,7 @@ class Runner:
             self._options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._folder = Scratch()
         self._path = self._folder.path / "model.onnx"
+        self._options.enable_profiling, self._options.profile_file_prefix = profiled, str(self._folder.path / "times")
         self._has_drawn = False
         try:
             with as_cannot_run(), writing_scratch():
@@ -77,7 +85,7 @@ class Runner:
         """A seed starts its generator once per session."""
         if self._has_drawn:
             self._session = self._load()
-        self._has_drawn = self._is_random
+        self._has_drawn = self._is_random and not self._options.enable_profiling
         return self._session
 
     def run(self, feeds: Mapping[str, Any]) -> Values:
@@ -94,6 +102,10 @@ class Runner:
                 results = self._unused_session().run_with_ort_values(foreign, fed)
                 values.update(zip(foreign, map(_unwrapped, results), strict=True))
         return {each.name: values[each.name] for each in self.outputs}
+
+    def end_profiling(self) -> Path:
+        """The trace of a `profiled` runner's runs. It goes when the runner closes."""
+        return Path(self._session.end_profiling())
 
     def close(self) -> None:
         self._session = None

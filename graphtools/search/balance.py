@@ -1,21 +1,20 @@
 """Where to cut so that the pieces hold equal weights."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from graphtools.search.profile import crossing_profile
 from graphtools.search.sizes import Sizes
 from graphtools.search.walk import walk
-from graphtools.slicing.weights import weight_bytes
 
 _SLACK = 0.05
 """The share by which a piece may be off, to reach a cheaper boundary or to leave the others more even."""
 
 
-def balanced_pieces(sizes: Sizes, parts: int) -> list[int]:
+def balanced_pieces(sizes: Sizes, parts: int, weights: Sequence[int]) -> list[int]:
     """A piece number per node. The heaviest piece is within `_SLACK` of the lightest that the walk allows."""
     line, profile = walk(sizes.graph), crossing_profile(sizes.graph, sizes)
-    weights = weight_bytes(sizes.graph)
     weights = weights if any(weights) else [1] * len(weights)
     before = [0, *accumulate(sum(weights[position] for position in block) for block in line.blocks)]
     # Place 0 is the start, then come the stops, then the end.

@@ -51,6 +51,8 @@ class Chain:
     pieces: tuple[Graph, ...]
     joints: tuple[Joint, ...]
     notes: tuple[Finding, ...] = ()
+    times_us: tuple[float, ...] = ()
+    """The measured time of each piece, if the chain was balanced by it."""
 
     @cached_property
     def warnings(self) -> tuple[Finding, ...]:
@@ -70,6 +72,7 @@ class Chain:
             "version": CHAIN_VERSION,
             "pieces": [
                 {"name": f"piece_{number}", "nodes": [node.name for node in piece.nodes], "weight_bytes": weight}
+                | ({"time_us": self.times_us[number]} if self.times_us else {})
                 for number, (piece, weight) in enumerate(zip(self.pieces, self.weights, strict=True))
             ],
             "boundaries": [

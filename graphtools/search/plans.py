@@ -1,6 +1,7 @@
 """The three ways to say where a chain's boundaries go."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from graphtools.errors import LimitError, SliceError, listing
 from graphtools.model import Finding, Graph, topology
@@ -10,6 +11,7 @@ from graphtools.search.chain import Chain, build_chain
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
+from graphtools.slicing.weights import weight_bytes
 
 MAX_PIECES = 1000
 
@@ -56,8 +58,12 @@ def chain_by_shape(graph: Graph, *, sizes: Sizes | None = None) -> Chain:
     return build_chain(sizes_of(graph, sizes), found.pieces, reasons, notes)
 
 
-def chain_in_parts(graph: Graph, parts: int, *, sizes: Sizes | None = None) -> Chain:
+def chain_in_parts(
+    graph: Graph, parts: int, *, sizes: Sizes | None = None, times_us: Mapping[str, float] | None = None
+) -> Chain:
     """Pieces that hold about equal bytes of weights, or equal numbers of nodes if the graph has no weights.
+
+    With `times_us`, by node name, they take about equal time instead.
 
     >>> from graphtools import load_sample
     >>> len(chain_in_parts(load_sample("residual_network"), 3).pieces)
@@ -68,7 +74,17 @@ def chain_in_parts(graph: Graph, parts: int, *, sizes: Sizes | None = None) -> C
         raise SliceError(f"this graph can be cut into 1 to {most_parts(graph):,} parts, not {parts:,}.")
     sizes = sizes_of(graph, sizes)
     reasons = [f"Ends part {part} of {parts}." for part in range(1, parts)]
-    return build_chain(sizes, balanced_pieces(sizes, parts), reasons)
+    if times_us is None:
+        return build_chain(sizes, balanced_pieces(sizes, parts, weight_bytes(graph)), reasons)
+    times = [times_us.get(node.name, 0.0) for node in graph.nodes]
+    if not any(times):
+        raise SliceError("no node of this graph has a measured time to balance by.")
+    whole = sum(times)
+    numbers = balanced_pieces(sizes, parts, [round(1e12 * time / whole) for time in times])
+    sums = [0.0] * parts
+    for number, time in zip(numbers, times, strict=True):
+        sums[number] += time
+    return replace(build_chain(sizes, numbers, reasons), times_us=tuple(sums))
 
 
 def most_parts(graph: Graph) -> int:

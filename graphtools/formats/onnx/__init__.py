@@ -4,7 +4,7 @@ from graphtools.formats.onnx.descriptors import dtype_name, item_shape
 from graphtools.formats.onnx.external import weight_file
 from graphtools.formats.onnx.inference import UNCONFIRMED
 from graphtools.formats.onnx.reader import read, read_text
-from graphtools.formats.onnx.running import infer_with, write_runnable
+from graphtools.formats.onnx.running import infer_with, profiled_names, write_runnable
 from graphtools.formats.onnx.shapes.pooling import POOLS
 from graphtools.formats.onnx.values import packed_array, unpacked_array
 from graphtools.formats.onnx.writer import omissions, weight_files, write
@@ -17,6 +17,7 @@ __all__ = [
     "item_shape",
     "omissions",
     "packed_array",
+    "profiled_names",
     "read",
     "read_text",
     "unpacked_array",

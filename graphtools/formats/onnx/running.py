@@ -12,9 +12,11 @@ from graphtools.formats.onnx.external import write_model
 from graphtools.formats.onnx.inference import forget_input_sizes, forget_shapes
 from graphtools.formats.onnx.shapes.walk import Inference
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
+from graphtools.formats.onnx.views import NAME
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor, Graph
 from graphtools.model.names import NameAllocator
+from graphtools.vocabulary import ops
 
 _RANDOM = {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Multinomial", "Bernoulli"}
 
@@ -32,6 +34,15 @@ def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True, rounde
         _forget_all_shapes(model.graph)
     write_model(model, blobs, path)
     return bool(random)
+
+
+def profiled_names(graph: Graph) -> dict[str, str]:
+    """Each operator's name, by the one that onnxruntime's profiler gives it. A nameless one goes by type and number."""
+    operators = (node for node in graph.nodes if node.type not in {ops.DATA, ops.NET_OUTPUT, *ops.CONSTANTS})
+    return {
+        str(node.extras.get(NAME, node.name)) or f"{node.type.rpartition('::')[2]}_{number}": node.name
+        for number, node in enumerate(operators)
+    }
 
 
 def _pin(node: Message) -> None:

@@ -117,6 +117,17 @@ def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
         return _open(inside(folder, chosen), inner_member, archives_left - 1)
 
 
+def folder_of(path: Path) -> Path | None:
+    """The folder itself, or an archive unpacked, which lasts while the result does. None for any other file."""
+    if path.is_dir():
+        return path
+    if not _is_packed(path):
+        return None
+    from graphtools.formats.opening.archive import unpack
+
+    return unpack(path)
+
+
 def _lone_file(folder: Path) -> str | None:
     files = list(islice(files_in(folder), 2))
     return str(files[0]) if len(files) == 1 else None

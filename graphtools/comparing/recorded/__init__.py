@@ -1,0 +1,1 @@
+"""A model against the tensors that a device or another runtime recorded."""
