@@ -2,9 +2,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from typing import Any
 
-from graphtools import Graph
+from graphtools import Graph, GraphToolsError
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_dim_argument, add_probe_arguments, read_inputs
+from graphtools.cli.options import add_compiled_argument, add_dim_argument, add_probe_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
@@ -29,15 +29,39 @@ def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:
     where.add_argument("--cut", action="append", metavar="NAME", help=cut_help)
     where.add_argument("--by", choices=("shape",), help="make a chain with a boundary at every shape break")
     where.add_argument("--parts", type=int, metavar="N", help="make a chain of N pieces of balanced weight")
+    by_time = "with --parts: balance by the times in this profile, or without one by running an ONNX model"
+    parser.add_argument("--profile", nargs="?", const="", metavar="PROFILE", help=by_time)
+    add_compiled_argument(parser)
 
 
 def chain_from(graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] | None, probe: bool) -> Chain:
     """The chain that the arguments of `add_chain_arguments` and --dim ask for."""
     dims = {name: max(size, 1) for name, size in arguments.dim}  # verify also takes 0, at which all cuts cost alike
     sizes = tensor_sizes(graph, dims, feeds=feeds, probe=probe)
+    times = _measured_times(graph, arguments, dims, feeds)
     if arguments.cut:
         return chain_at(graph, arguments.cut, sizes=sizes)
-    return chain_by_shape(graph, sizes=sizes) if arguments.by else chain_in_parts(graph, arguments.parts, sizes=sizes)
+    if arguments.by:
+        return chain_by_shape(graph, sizes=sizes)
+    return chain_in_parts(graph, arguments.parts, sizes=sizes, times_us=times)
+
+
+def _measured_times(
+    graph: Graph, arguments: Namespace, dims: Mapping[str, int], feeds: Mapping[str, Any] | None
+) -> dict[str, float] | None:
+    if arguments.profile is None and not arguments.compiled:
+        return None
+    if arguments.profile is None or arguments.parts is None:
+        raise GraphToolsError("--profile goes with --parts, and --compiled with --profile.")
+    from graphtools.cli.profile import measured
+
+    report = measured(graph, arguments, feeds, None if feeds else dims)
+    times = report.times_us()
+    if report.unmatched:
+        complain(
+            "warning", f"rows that match no node take {report.unmatched_share:.1%} of the time, and are in no piece."
+        )
+    return times
 
 
 def run(arguments: Namespace) -> int:
@@ -63,4 +87,11 @@ def _print_pieces(chain: Chain) -> None:
     ends = [(len(joint.sources), joint.cost.text(bool(joint.unknown)), listing(joint.cut, 3)) for joint in chain.joints]
     pieces = zip(chain.pieces, chain.weights, [*ends, (None, None, None)], strict=True)
     rows = ((number, len(piece.nodes), size_text(weight), *end) for number, (piece, weight, end) in enumerate(pieces))
-    print_table(rows, ("piece", "nodes", "weights", "tensors out", "bytes out", "ends after"))
+    header = ("piece", "nodes", "weights", "tensors out", "bytes out", "ends after")
+    if chain.times_us:
+        from graphtools.timing.report import time_text
+
+        timed = ((row[0], time_text(time), *row[1:]) for row, time in zip(rows, chain.times_us, strict=True))
+        print_table(timed, (header[0], "time", *header[1:]))
+    else:
+        print_table(rows, header)

@@ -11,7 +11,6 @@ from graphtools.comparing.walk import Progress
 from graphtools.formats.data.recordings import holds_tensors
 from graphtools.runtime.optimiser import level_named, optimised
 
-
 _OTHERS = "an ONNX twin, optimized[:basic|extended|all], or a folder with a device's dump or .npy files"
 
 

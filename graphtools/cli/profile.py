@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from graphtools import Graph, load
 from graphtools.cli.csv_file import add_csv_argument, write_csv
@@ -24,19 +25,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_csv_argument(parser)
 
 
-def measured(graph: Graph, arguments: Namespace, runs: int = 10) -> TimeReport:
-    compiled = load(arguments.compiled) if arguments.compiled else None
-    inputs = read_inputs(graph, arguments.inputs) if arguments.inputs and not arguments.profile else None
-    sizes = None if inputs else dict(arguments.dim)
+def measured(
+    graph: Graph,
+    arguments: Namespace,
+    inputs: Mapping[str, Any] | None,
+    sizes: Mapping[str, int] | None,
+    runs: int = 10,
+) -> TimeReport:
+    """What the profile and --compiled ask for. `chain` takes them too."""
+    source, compiled = arguments.profile or None, load(arguments.compiled) if arguments.compiled else None
     with progress_line() as progress:
-        source = arguments.profile or None
         return profile_graph(graph, source, compiled=compiled, inputs=inputs, sizes=sizes, runs=runs, progress=progress)
 
 
 def run(arguments: Namespace) -> int:
     if arguments.profile and (arguments.inputs or arguments.dim):
         complain("warning", "--inputs and --dim are for running the model, and a profile is read instead.")
-    report = measured(open_graph(arguments), arguments, arguments.runs)
+    graph = open_graph(arguments)
+    inputs = read_inputs(graph, arguments.inputs) if arguments.inputs and not arguments.profile else None
+    report = measured(graph, arguments, inputs, dict(arguments.dim), arguments.runs)
     write_csv(arguments, COLUMNS, report.rows())
     if report.mismatch:
         complain("warning", f"{arguments.profile or arguments.compiled}: {report.mismatch}")

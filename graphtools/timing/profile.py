@@ -6,7 +6,7 @@ from contextlib import suppress
 from math import fsum
 from typing import Any
 
-from graphtools.errors import GraphToolsError, listing
+from graphtools.errors import listing
 from graphtools.formats.data.profiles import Kernel, Kernels, read_profile
 from graphtools.matching.flat import NodeRef
 from graphtools.matching.sources import Sources, nodes_by_name
@@ -87,7 +87,7 @@ def _report(sources: Sources, kernels: Kernels, names: Mapping[str, str]) -> Tim
         else:
             unmatched.append(Timed((kernel.name,), *kernel[1:], (kernel.name,)))
     timed = (_as_one(nodes, group) for nodes, group in groups.items())
-    notes = list(kernels.notes) + [_OVERLAP] * (not kernels.is_onnxruntime)
+    notes = [*kernels.notes, *([] if kernels.is_onnxruntime else [_OVERLAP])]
     if made := [each.names[0] for each in unmatched if each.names[0] in names]:
         notes.append(f"No node of the source model is known to stand behind {listing(made, 3)}.")
     return TimeReport(
@@ -126,10 +126,3 @@ def _mismatch(sources: Sources, kernels: Kernels, names: Mapping[str, str], laid
         return f"This is a profile of an eager run, not of this graph or any other: {found}."
     remedy = "" if is_compiled or kernels.is_onnxruntime else " If it is of this one compiled, give the compiled graph."
     return f"This seems to be a profile of another graph: {found}.{remedy}"
-
-
-def balancing_times(report: TimeReport) -> dict[str, float]:
-    """The times by which to balance a chain. Those of another graph would balance nothing."""
-    if report.mismatch:
-        raise GraphToolsError(report.mismatch)
-    return report.times_us()

@@ -7,6 +7,7 @@ from functools import cached_property
 from math import fsum
 from typing import Any, NamedTuple
 
+from graphtools.errors import GraphToolsError
 from graphtools.model import Graph
 from graphtools.model.scopes import find_scope, scopes
 from graphtools.navigation import name_prefixes
@@ -66,12 +67,16 @@ class TimeReport:
         return microseconds / self.total_us if self.total_us else 0.0
 
     @property
+    def unmatched_share(self) -> float:
+        return self.share(fsum(each.total_us for each in self.unmatched))
+
+    @property
     def summary(self) -> str:
         if self.mismatch or not self.nodes:
             return self.mismatch or "No row of the profile names a node."
-        first, lost = self.nodes[0], self.share(sum(each.total_us for each in self.unmatched))
+        first = self.nodes[0]
         fused = f" and the {len(first.names) - 1} fused with it" if len(first.names) > 1 else ""
-        rest = f" Rows that match no node take {lost:.1%}." if self.unmatched else ""
+        rest = f" Rows that match no node take {self.unmatched_share:.1%}." if self.unmatched else ""
         return (
             f"The slowest is {first.names[-1]!r}{fused}, with {self.share(first.total_us):.1%} of the"
             f" {time_text(self.total_us / self.runs)} that a run's kernels take.{rest}"
@@ -102,13 +107,16 @@ class TimeReport:
         """A typical run's time by node of one graph of the file, from medians, since a first run is slow.
 
         Fused nodes have theirs on the last, and the owner of a subgraph has all that ran in it.
+        A profile of another graph has no times to give.
         """
+        if self.mismatch:
+            raise GraphToolsError(self.mismatch)
         wanted, labelled = find_scope(self.graph, graph), {scope.label: scope for scope in scopes(self.graph)}
         times: defaultdict[str, float] = defaultdict(float)
         for each in self.nodes:
             scope, name = labelled[each.graph or scopes(self.graph)[0].label], each.names[-1]
             while scope is not wanted and scope.parent:
-                scope, name = scope.parent, scope.parent.graph.nodes[scope.owner_position].name
+                name, scope = scope.parent.graph.nodes[scope.owner_position].name, scope.parent
             if scope is wanted:
                 times[name] += (each.median_us or 0) * each.times_run / self.runs
         return dict(times)

@@ -40,9 +40,10 @@ def compare_recorded(
     atol: float | None = None,
     progress: Progress | None = None,
 ) -> ValueReport:
-    """Compare an ONNX model with a device's dump, or with .npy files named by tensor. `compiled` is what the device ran.
+    """Compare an ONNX model with a device's dump, or with .npy files named by tensor.
 
-    The model runs on `inputs`, or on those that the folder holds. If nothing pairs, that is an error.
+    `compiled` is the graph that the device ran. The model runs on `inputs`, or on those that the folder holds.
+    If nothing pairs, that is an error.
 
     >>> import numpy, tempfile
     >>> from graphtools import load_sample
@@ -61,7 +62,9 @@ def compare_recorded(
         judge.look(port, feeds.get(name := tensor_name(model, port)))
         first = next(iter(judge.verdicts.get(port, ())), None)
         if first and first.fault and "saturated" not in first.fault:
-            raise GraphToolsError(f"{folder} records a run on other inputs: in {first.pair.recording.label}, {name!r} {first.fault}.")
+            raise GraphToolsError(
+                f"{folder} records a run on other inputs: in {first.pair.recording.label}, {name!r} {first.fault}."
+            )
     ranges = {}
     for seen in Walk(model, None, [feeds], progress=progress):
         ranges[seen.port] = Range.of(seen.expected)
@@ -118,7 +121,9 @@ class _Judge:
             except Unpaired as why:
                 self._run.left_out.append((pair.recording.label, str(why)))
                 continue
-            for later in self._unrecorded_after(port) if verdict.fault and pair.node and not pair.recording.origin else ():
+            for later in (
+                self._unrecorded_after(port) if verdict.fault and pair.node and not pair.recording.origin else ()
+            ):
                 self._doubted[later].append(pair)
 
     def _unrecorded_after(self, port: Port) -> list[Port]:
@@ -131,7 +136,9 @@ class _Judge:
         return later
 
 
-def _blame(model: Graph, port: Port, verdict: _Verdict, verdicts: dict[Port, list[_Verdict]]) -> tuple[str, tuple[str, ...]]:
+def _blame(
+    model: Graph, port: Port, verdict: _Verdict, verdicts: dict[Port, list[_Verdict]]
+) -> tuple[str, tuple[str, ...]]:
     """What was seen, and the nodes before it that may be at fault as well."""
     pair, text = verdict.pair, f"{tensor_name(model, port)!r} {verdict.fault}"
     if verdicts[port][0] is not verdict:
@@ -154,6 +161,8 @@ def _caveats(model: Graph, gaps: dict[Port, Gap], tolerance: Tolerance | None) -
     if not tolerance:
         notes.append(f"A tensor agrees at a cosine above {LEAST_COSINE} and a relative distance below {MOST_RELATIVE}.")
         for port, gap in ((port, gap) for port, gap in gaps.items() if gap.relative > _NOTICEABLE):
-            if gap.relative > _SUDDEN * max((gaps[p].relative for p in looking_back(model, port.node, gaps)[1]), default=0):
+            if gap.relative > _SUDDEN * max(
+                (gaps[p].relative for p in looking_back(model, port.node, gaps)[1]), default=0
+            ):
                 return [*notes, f"Within that, the distance leaps to {gap.relative:.3g} at {port.node!r}."]
     return notes

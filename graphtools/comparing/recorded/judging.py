@@ -64,7 +64,11 @@ def judged(pair: Pair, expected: Any, tolerance: Tolerance | None) -> tuple[Gap,
     unmasked = Gap.between(expected, actual, masks=False)
     if unmasked.relative < MOST_RELATIVE and (unmasked.cosine or 1) > LEAST_COSINE:
         return gap, None
-    figures = f"has cosine {unmasked.cosine:.4g} and a relative distance of {unmasked.relative:.3g}" if unmasked.cosine else None
+    figures = (
+        f"has cosine {unmasked.cosine:.4g} and a relative distance of {unmasked.relative:.3g}"
+        if unmasked.cosine
+        else None
+    )
     return gap, figures or str(unmasked)
 
 

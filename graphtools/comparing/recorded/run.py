@@ -25,7 +25,7 @@ class RecordedRun:
         self._model, self._folder = model, folder
         recordings, self.left_out = list_recordings(folder)
         self.notes: list[str] = []
-        pairing, found = Pairing(model, compiled), []
+        pairing, found = Pairing(model, compiled), list[Pair]()
         for recording in recordings:
             try:
                 found += filter(None, [pairing.pair(recording)])
@@ -40,7 +40,9 @@ class RecordedRun:
         if not compared:
             causes = "".join(f" {label}: {why}" for label, why in self.left_out[:3])
             count = f" Files or tensors left out: {len(self.left_out):,}." if self.left_out else ""
-            raise FormatError(f"{self._folder}: nothing in it pairs with a tensor that the model computes.{count}{causes}")
+            raise FormatError(
+                f"{self._folder}: nothing in it pairs with a tensor that the model computes.{count}{causes}"
+            )
 
     def _of_one_iteration(self, pairs: list[Pair]) -> list[Pair]:
         """A dump has a folder for each iteration, and a file for each time that a node ran."""
@@ -53,7 +55,9 @@ class RecordedRun:
             folders[role(pair)].add(pair.recording.folder)
         if rivals := set().union(*(each for each in folders.values() if len(each) > 1)):
             sizes = Counter(pair.recording.folder for pair in pairs)
-            chosen = max(sorted(rivals, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name)), key=sizes.__getitem__)
+            chosen = max(
+                sorted(rivals, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name)), key=sizes.__getitem__
+            )
             self.notes.append(f"The folder holds {len(rivals)} runs, and only the one in {chosen!r} was compared.")
             pairs = [pair for pair in pairs if pair.recording.folder == chosen or pair.recording.folder not in rivals]
         first: dict[tuple[object, ...], Pair] = {}
