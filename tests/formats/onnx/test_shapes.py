@@ -58,7 +58,7 @@ def checked(tmp_path, nodes, functions=""):
         ("y = Slice(x, zero, two, free)", "[?, ?, ?]"),
         ("d = Slice(s, free, three)  y = ConstantOfShape(d)", "[*]"),
         ("y = Add(x, other)", "[Max(n, k), m, 4]"),
-        ("f = Flatten(x)  a = Squeeze(two)  y = STFT(f, a, , a)", "[n, ?, ?, 2]"),
+        ("f = Flatten(x)  a = Squeeze(two)  t = STFT(f, a, , a)  y = Transpose(t)", "[2, ?, ?, n]"),
         ("y = Squeeze(x)", "[*]"),
         ("y = Squeeze(x, free)", "[*]"),
         ("t = Sub(n, one)  u = Concat<axis = 0>(t, minus)  y = Reshape(x, u)", "[?, ?]"),

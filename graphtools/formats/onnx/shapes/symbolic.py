@@ -38,7 +38,7 @@ def refine(
         found = [UNKNOWN] if op in _KEEPS_VALUES - {"Reshape"} else _ask(node, opset, inputs)
         shape = _broadcast([each.shape for each in given]) if broadcasts else _own_shape(op, given)
         if broadcasts or shape is not None:
-            found[0] = found[0]._replace(shape=shape)
+            found[0] = found[0]._replace(shape=shape, kind=given[0].kind if op == "STFT" else 0)
         better = [filled(ours, theirs._replace(values=None)) for ours, theirs in zip(outputs, found, strict=False)]
         values = found[0].values if op in _CARRIES_VALUES else None
         better[0] = _with_values(better[0], _own_values(node, given, better[0]) if values is None else values)
