@@ -6,10 +6,13 @@ import streamlit as st
 
 from graphtools import Slice, check_graph, find_symbols, zip_slice
 from graphtools.drawing import to_dot, to_svg
+from graphtools.formats.atc.files import atc_files
+from graphtools.formats.saving.export import halves_by_stem
 from graphtools.runtime import probe_boundary
 from graphtools.tables import endpoint_table, finding_table, mapping_table, node_table, to_csv
 from graphtools.ui.state import Pane
 from graphtools.ui.state.saving import command_line
+from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 
 
@@ -21,6 +24,15 @@ def show(pane: Pane) -> None:
         return zip_slice(probe_boundary(cut))
 
     download_button("Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch")
+    atc_popover(
+        "Halves for ATC",
+        pane.graph,
+        lambda: atc_files(halves_by_stem(cut)) if cut else [],
+        lambda: zip_slice(cut, format="air") if cut else b"",
+        "halves_air.zip",
+        disabled=cut is None,
+        width="stretch",
+    )
     more = st.popover("More downloads", width="stretch", key="more_downloads", on_change="rerun")
     if more.open:
         with more:

@@ -5,10 +5,14 @@ from functools import partial
 
 import streamlit as st
 
+from graphtools import Graph
 from graphtools.bisection import Bisection, Probe, Verdict, probe_bytes, probe_ending, reproduce, zip_report
-from graphtools.ui.kept import kept_choice
+from graphtools.formats.atc.files import AIR, atc_files
+from graphtools.formats.atc.obstacles import foreign_cause
+from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.desk import earlier_notes
+from graphtools.ui.transfer.atc import show_atc_files
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views import bisect_against
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
@@ -39,14 +43,18 @@ def _by_hand(pane: Pane, search: Bisection) -> None:
         _offer_earlier_answers(pane)
     if search.trials:
         pane.highlight(search.suspects)
+    for_atc = not foreign_cause(pane.graph) and kept(st.toggle, "Files for ATC", pane.work.notes, "bisect_atc", False)
+    format = AIR if for_atc else None
     if search.probe:
-        _question(pane, search, search.probe)
+        _question(pane, search, search.probe, format)
     else:
         show_outcome(search)
     if search.has_fault:
         with st.container(horizontal=True, gap="small"):
             adopt_button(pane, search, key="bisect_adopt")
-            download_button("Reproducer", lambda: _reproducer_zip(search), "reproducer.zip")
+            download_button("Reproducer", lambda: _reproducer_zip(search, format), "reproducer.zip")
+        if for_atc:
+            _atc_details("reproducer", pane.memo.get("reproducer", reproduce, search).graph)
     with st.container(horizontal=True, gap="small"):
         back = partial(st.button, type="tertiary", on_click=pane.work.set_answers, disabled=not search.trials)
         back("Undo answer", icon=":material/undo:", args=(search.undo().trials,))
@@ -77,11 +85,18 @@ def _offer_earlier_answers(pane: Pane) -> None:
         st.button(label, icon=":material/history:", on_click=bring_back)
 
 
-def _reproducer_zip(search: Bisection) -> bytes:
-    return zip_report(search.to_json(), [reproduce(search)])
+def _reproducer_zip(search: Bisection, format: str | None) -> bytes:
+    return zip_report(search.to_json(), [reproduce(search)], format=format)
 
 
-def _question(pane: Pane, search: Bisection, probe: Probe) -> None:
+def _atc_details(stem: str, graph: Graph) -> None:
+    files = atc_files({stem: graph})
+    is_unfit = bool(files[0]["errors"])
+    with st.expander(":orange[ATC cannot take it as it is]" if is_unfit else "The command, and what was mended"):
+        show_atc_files(files)
+
+
+def _question(pane: Pane, search: Bisection, probe: Probe, format: str | None) -> None:
     number, left, count = len(search.trials) + 1, search.probes_left, len(search.suspects)
     standing = f"{counted(count, 'suspect')} · at most {counted(left, 'more probe')}"
     st.progress((number - 1) / (number - 1 + left), standing)
@@ -93,8 +108,10 @@ def _question(pane: Pane, search: Bisection, probe: Probe) -> None:
         else:
             holds = f"{probe.size:,} of {len(search.graph.nodes):,} nodes, up to **{plain(probe.after)}**."
         st.markdown(f"**Probe {number}** holds {holds}")
-        name = f"probe_{number}{probe_ending(probe)}"
-        download_button(f"Download probe {number}", lambda: probe_bytes(probe), name, type="primary")
+        name = f"probe_{number}{probe_ending(probe, format=format)}"
+        download_button(f"Download probe {number}", lambda: probe_bytes(probe, format=format), name, type="primary")
+        if format:
+            _atc_details(f"probe_{number}", probe.graph)
         st.caption("Compile it or run it as you would the whole graph. How does it do?")
         with st.container(horizontal=True, gap="small"):
             for verdict, (icon, meaning) in _ANSWERS.items():

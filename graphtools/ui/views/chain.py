@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from graphtools import runtime
+from graphtools.formats.atc.files import atc_files
 from graphtools.search import (
     Chain,
     Sizes,
@@ -15,9 +16,11 @@ from graphtools.search import (
     verify_chain_structure,
     zip_chain,
 )
+from graphtools.search.export import pieces_by_stem
 from graphtools.slicing.weights import size_text
 from graphtools.ui.kept import kept, kept_choice, kept_result
 from graphtools.ui.state import Pane
+from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import set_dims
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, sizes_editor
@@ -72,6 +75,13 @@ def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
 def _actions(pane: Pane, chain: Chain) -> None:
     with st.container(horizontal=True):
         download_button("Download the pieces", lambda: zip_chain(chain), "pieces.zip")
+        atc_popover(
+            "For ATC",
+            pane.graph,
+            lambda: atc_files(pieces_by_stem(chain)),
+            lambda: zip_chain(chain, format="air"),
+            "pieces_air.zip",
+        )
         is_asked = st.button("Verify the chain", icon=":material/fact_check:")
     dims = set_dims(pane)
     inputs = (

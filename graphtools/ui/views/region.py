@@ -8,12 +8,15 @@ import streamlit as st
 
 from graphtools import Extraction, extract, runtime
 from graphtools.errors import listing
+from graphtools.formats.atc import for_atc, single_op
+from graphtools.formats.atc.files import atc_files
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, write
 from graphtools.navigation import name_prefixes, name_scopes
 from graphtools.slicing.weights import size_text
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
+from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.searching import node_picker
 from graphtools.ui.widgets import alert, counted
@@ -115,6 +118,7 @@ def _region(pane: Pane, region: Extraction) -> None:
                 "region_inputs.npz",
                 help="The values that reach the region when the model runs on seeded inputs.",
             )
+        _for_atc(region)
         weights = f", {size_text(region.weight_bytes)} of weights" if region.weight_bytes else ""
         st.caption(f"{counted(len(region.nodes), 'node')}{weights}", width="stretch")
     rows = [{"border": side, "tensor": name, "type": str(described)} for side, name, described in region.border]
@@ -122,6 +126,20 @@ def _region(pane: Pane, region: Extraction) -> None:
     for warning in region.warnings:
         is_recovered = can_run and warning.rule in ("unknown-rank", "unknown-type")
         alert("warning", warning.message + " The download runs the model to find out." * is_recovered)
+
+
+def _for_atc(region: Extraction) -> None:
+    def air() -> bytes:
+        return zipped(lambda folder: write(for_atc(region.graph).graph, folder / "region.air"))
+
+    atc_popover("For ATC", region.root, lambda: atc_files({"region": region.graph}), air, "region_air.zip")
+    atc_popover(
+        "Single operators",
+        region.root,
+        lambda: [single_op(region.graph).to_json("singleop.json")],
+        lambda: single_op(region.graph).text,
+        "singleop.json",
+    )
 
 
 def _zipped(region: Extraction) -> bytes:
