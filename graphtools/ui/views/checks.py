@@ -3,8 +3,10 @@
 import streamlit as st
 
 from graphtools import check_graph
+from graphtools.checks.atc import check_for_atc
+from graphtools.formats.atc.obstacles import foreign_cause
 from graphtools.tables import finding_table
-from graphtools.ui.kept import kept_choice
+from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import glance
@@ -18,7 +20,8 @@ def show(pane: Pane) -> None:
 
 
 def _findings(pane: Pane) -> None:
-    findings = check_graph(pane.graph)
+    for_atc = not foreign_cause(pane.graph) and kept(st.toggle, "For ATC", pane.work.notes, "checks_atc", False)
+    findings = (check_for_atc if for_atc else check_graph)(pane.graph)
     finding = findings_table(findings, key="findings")
     if not findings:
         st.caption("Checked: dangling inputs, repeated names, cycles, missing subgraphs, and descriptors across edges.")
