@@ -27,12 +27,12 @@ class Usage(NamedTuple):
     peak_mb: float
 
 
-def measure(*command: object, repeats: int = 1) -> Usage:
+def measure(*command: object, repeats: int = 1, exits: tuple[int, ...] = (0,)) -> Usage:
     """Run a command; of several repeats, each figure's least."""
     runs = []
     for _ in range(repeats):
         done = subprocess.run([sys.executable, "-c", _METER, *map(str, command)], capture_output=True, text=True)
-        if done.returncode:
+        if done.returncode not in exits:
             raise RuntimeError(f"{command} failed: {done.stderr[-2000:]}")
         runs.append(json.loads(done.stdout))
     return Usage(*map(min, zip(*runs, strict=True)))

@@ -73,7 +73,7 @@ def faulty(model: onnx.ModelProto, place: str, golden: dict, chance: random.Rand
         else:
             twin = plant(model, index := chance.choice(places[place]), place, golden)
         if shows(twin, make_inputs(), golden):
-            return twin, {nodes[index].name, *(nodes[index].input if place == "weight" else ())}
+            return twin, {nodes[index].name, *(set(nodes[index].input) - set(golden) if place == "weight" else ())}
 
 
 def main() -> None:
