@@ -149,8 +149,9 @@ def _rewrite(
         raise FormatError(f"its messages nest deeper than the {_MAX_DEPTH} levels that protobuf reads.")
     inner_kinds = {field.number << 3 | SIZED: field.message_type for field in kind.fields if field.message_type}
     parts: Parts = []
-    found = data.find(needle, start, end)
-    plain_until = _past_small_fields(data, start, end if found < 0 else found, large)
+    plain_until = _past_small_fields(data, start, end, large)
+    if (found := data.find(needle, start, plain_until)) >= 0:  # no further, or every weight would be read
+        plain_until = _past_small_fields(data, start, found, large)
     for tag, first, body, last in _fields(data, plain_until, end):
         if tag in inner_kinds and (last - body >= large or data.find(needle, body, last) >= 0):
             inner = _rewrite(data, body, last, inner_kinds[tag], needle, large, change, depth + 1)
