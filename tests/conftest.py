@@ -22,6 +22,14 @@ class Outcome(NamedTuple):
         return json.loads(self.out)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _state_folder(tmp_path_factory):
+    """Keeps the page's desks out of the real home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRAPHTOOLS_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture
 def cli(capsys):
     """Run a command in this process."""

@@ -8,7 +8,7 @@ import pytest
 from graphtools import FormatError, load, load_sample
 from graphtools.bisection import Bisection, Trial
 from graphtools.model import scopes
-from graphtools.session import Session, load_session, save_session, source_hash
+from graphtools.session import ScopeWork, Session, load_session, save_session, source_hash
 
 # Frozen: every later release must go on reading this file.
 VERSION_1 = Path(__file__).with_name("session_v1.json")
@@ -62,10 +62,20 @@ def test_a_relative_source_is_found_from_anywhere(tmp_path, monkeypatch):
     session = Session(Path("图.json"), answers=(Trial("out", "bad", 'a "quote"\n'),))
     save_session(session, "elsewhere/s.json")
     reopened = load_session("elsewhere/s.json")
+    assert Path(json.loads(Path("elsewhere/s.json").read_text())["source"]["path"]).is_absolute()
     assert (reopened.answers, len(reopened.open_source().nodes)) == (session.answers, 4)
     with pytest.raises(FormatError, match="would be lost"):
         save_session(session, "图.json")
     assert len(load("图.json").nodes) == 4
+
+
+def test_a_folder_with_its_session_can_be_sent_on(tmp_path):
+    (source := tmp_path / "mine" / "models" / "g.json").parent.mkdir(parents=True)
+    source.write_text(GRAPH)
+    inner = ScopeWork("body", "", ("a",), True, (Trial(None, "good"),), {"chain_parts": 4})
+    save_session(Session(source, cut=("b",), scopes=(inner,)), tmp_path / "mine" / "s.json")
+    theirs = (tmp_path / "mine").rename(tmp_path / "theirs")
+    assert load_session(theirs / "s.json") == Session(theirs / "models" / "g.json", cut=("b",), scopes=(inner,))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -78,7 +88,9 @@ def test_a_file_saved_again_on_windows(tmp_path, encoding):
     ("change", "message"),
     [
         ({"format": "graphtools"}, "not a session file"),
-        ({"version": 2, "new": 1}, "version 2.*Upgrade"),
+        ({"version": 3, "new": 1}, "version 3.*Upgrade"),
+        ({"scopes": [{"cut": "a"}]}, "'cut' of scope 1 must be a list"),
+        ({"scopes": [{"answers": [{"verdict": "fine"}]}]}, "'verdict' of answer 1 of scope 1"),
         ({"cuts": []}, "Did you mean 'cut'"),
         ({"cut": "a"}, "'cut' must be a list"),
         ({"cut": [1]}, "must be a string"),

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from graphtools.builder.draft import BuildError
@@ -20,6 +21,9 @@ TABLE_COLUMNS = {
     "operations": ("step", "type", "inputs", "outputs", "shapes", "name", "attrs"),
     "reshapes": ("view", "source", "shape"),
 }
+
+RESHAPES = "atb.reshapes"
+"""In a graph's extras: each view's source and target shape as typed, which the nodes do not tell."""
 
 _DESCRIPTOR = re.compile(r"\s*(\w*)\s*(\[[^\[\]]*\])[\s,;]*")
 
@@ -57,6 +61,9 @@ def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]
     inputs, outputs = ([row.cells["name"] for row in rows[table]] for table in ("inputs", "outputs"))
     builder = GraphBuilder(name.strip()).set_input_output(inputs, outputs, descriptors)
     waiting = _views(rows["reshapes"])
+    typed: dict[str, Any] = {
+        view: {key: row.cells[key] for key in ("source", "shape")} for view, row in waiting.items()
+    }
     for row in _by_step(rows["operations"]):
         read, written = (re.findall(r"[^\s,;]+", row.cells[column]) for column in ("inputs", "outputs"))
         for tensor in (*read, *written):
@@ -67,7 +74,8 @@ def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]
             builder.add_operation(cells["type"], read, written, name=cells["name"], attrs=attrs, descriptors=described)
     for view in list(waiting):
         _add_view(builder, view, waiting)
-    return builder.build(strict=False)
+    graph = builder.build(strict=False)
+    return replace(graph, extras={**graph.extras, RESHAPES: typed}) if typed else graph
 
 
 def _rows(table: str, rows: Sequence[Mapping[str, Any]]) -> Iterator[_Row]:

@@ -10,6 +10,7 @@ from graphtools.matching.flat import CONSTANT, NOWHERE, Flat, Output
 from graphtools.matching.pairing import FREE, A, B, Pairing
 from graphtools.model import Port
 from graphtools.model.origins import origins, tensor_origin
+from graphtools.model.unused_ports import check_unused_ports
 from graphtools.vocabulary.carriers import DEQUANTISE, QUANTISE
 
 
@@ -87,6 +88,7 @@ def _feeds_only_unpaired(pairing: Pairing, side: int, number: int) -> bool:
 def _output_count(nodes: Flat, number: int) -> int:
     if count := len(nodes.nodes[number].outputs):
         return count
+    check_unused_ports(nodes.root)
     used = (port for reader in nodes.readers[number] for producer, port in nodes.inputs[reader] if producer == number)
     return max(used, default=-1) + 1
 

@@ -11,6 +11,7 @@ from graphtools.formats.tensorflow import ARGUMENT, RESULT, STORED_OP, signature
 from graphtools.model import Descriptor, DType, Graph, Node, Port, topology
 from graphtools.model.names import NameAllocator
 from graphtools.model.ports import input_names, output_names
+from graphtools.model.unused_ports import check_unused_ports
 from graphtools.model.values import BLANK, int_attr
 from graphtools.opmap import borders
 from graphtools.opmap.assembly import Assembly, Target, filled, legal_name
@@ -122,6 +123,7 @@ class Converter:
             filled(node.input_desc(number), self._target.describe(port), in_names.get(number, ""))
             for number, port in enumerate(inputs)
         )
+        check_unused_ports(self._graph)
         outputs = tuple(
             filled(node.output_desc(n), self._expected.get(Port(node.name, n), BLANK), out_names.get(n, ""))
             for n in range(self._edges.output_counts[self._graph.positions[node.name]])

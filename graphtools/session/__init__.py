@@ -1,4 +1,4 @@
-"""A saved session: which graph was open, where it was cut, and the answers of a bisection."""
+"""A saved session: which graph was open, and the cuts, bisection answers and choices in each of its scopes."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from graphtools import limits
-from graphtools.bisection import VERDICTS, Trial
+from graphtools.bisection import Trial
 from graphtools.errors import FormatError, GraphToolsError, listing
 from graphtools.formats import load
 from graphtools.formats.opening.samples import load_sample
@@ -18,15 +18,15 @@ from graphtools.formats.plumbing.json_file import read_json
 from graphtools.formats.plumbing.json_shape import expect, expect_object
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph, find_scope
+from graphtools.session.scope_work import ScopeWork, one_of, read_scope_work, texts
 from graphtools.slicing import STAGES, Stage, cut_target
 from graphtools.slicing.choose import cut_position
 
-__all__ = ["Session", "load_session", "save_session", "source_hash"]
+__all__ = ["ScopeWork", "Session", "load_session", "save_session", "source_hash"]
 
-Choice = TypeVar("Choice", bound=str)
-
-_FORMAT, _VERSION = "graphtools-session", 1
-_KEYS = ("format", "version", "source", "cut", "exact", "stage", "subgraph", "answers")
+_FORMAT, _VERSION = "graphtools-session", 2
+_KEYS = ("format", "version", "source", "cut", "exact", "stage", "subgraph", "answers", "scopes")
+_SCOPE_KEYS = ("subgraph", "dump", "cut", "exact", "answers", "choices")
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Session:
     stage: Stage = "describe"
     subgraph: str | None = None
     answers: tuple[Trial, ...] = ()
+    scopes: tuple[ScopeWork, ...] = ()
+    """The rest of the work: in other subgraphs and dumps, and the choices of the page's views."""
 
     def open_source(self) -> Graph:
         return load(self.path, member=self.member) if self.path else load_sample(self.sample or "")
@@ -72,11 +74,11 @@ class Session:
         return replace(self, cut=cut, answers=answers), warnings
 
     def to_text(self) -> str:
-        """What the session's file holds."""
-        source = {"path": self.path and str(self.path), "member": self.member, "sample": self.sample}
+        """What the session's file holds. Without `scopes` it is of version 1, which earlier releases open too."""
+        source = {"path": self.path and self.path.as_posix(), "member": self.member, "sample": self.sample}
         document = {
             "format": _FORMAT,
-            "version": _VERSION,
+            "version": _VERSION if self.scopes else 1,
             "source": {key: value for key, value in {**source, "sha256": self.sha256}.items() if value},
             "cut": self.cut,
             "exact": self.exact,
@@ -84,6 +86,8 @@ class Session:
             "subgraph": self.subgraph,
             "answers": [answer._asdict() for answer in self.answers],
         }
+        if self.scopes:
+            document["scopes"] = [each.to_json() for each in self.scopes]
         return json.dumps(document, indent=1) + "\n"
 
 
@@ -100,7 +104,7 @@ def source_hash(graph: Graph) -> str | None:
 
 
 def save_session(session: Session, path: str | os.PathLike[str]) -> None:
-    """Write the session's file, whole or not at all.
+    """Write the session's file, whole or not at all. A source beside or below it is named by a relative path.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -112,8 +116,25 @@ def save_session(session: Session, path: str | os.PathLike[str]) -> None:
     if session.path and file.resolve() == session.path.resolve():
         raise FormatError(f"{file}: this is the graph itself, and would be lost. Choose another name.")
     with staged(file.parent, file) as folder:
-        placed = replace(session, path=session.path and session.path.absolute())
+        placed = replace(session, path=session.path and _as_seen_from(file.parent, session.path))
         (folder / file.name).write_text(placed.to_text(), encoding="utf-8")
+
+
+def _as_seen_from(folder: Path, source: Path) -> Path:
+    # The source itself may be a link, which travels with the folder.
+    start, place = folder.resolve(), source.absolute().parent.resolve() / source.name
+    return place.relative_to(start) if place.is_relative_to(start) and ".." not in place.parts else source.absolute()
+
+
+def is_session(path: Path) -> bool:
+    """Whether the file starts as a saved session does."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return f'"{_FORMAT}"'.encode() in file.read(200).replace(b"\0", b"")  # UTF-16 too
+    except (OSError, ValueError):
+        return False
 
 
 def load_session(path: str | os.PathLike[str]) -> Session:
@@ -132,41 +153,26 @@ def _session(document: dict[str, Any], folder: Path) -> Session:
     if document.get("format") != _FORMAT:
         raise FormatError(f"this is not a session file: its 'format' is not {_FORMAT!r}.")
     version = expect(document.get("version"), int, "'version'")
-    if version != _VERSION:
+    if not 1 <= version <= _VERSION:
         remedy = " Upgrade graph-slicer to open it." if version > _VERSION else ""
-        raise FormatError(f"the session has version {version}, and this release reads version {_VERSION}.{remedy}")
+        raise FormatError(f"the session has version {version}, and this release reads up to {_VERSION}.{remedy}")
     body = expect_object(document, _KEYS, "the top level")
-    source = _texts(body.get("source"), ("path", "member", "sample", "sha256"), "'source'")
+    source = texts(body.get("source"), ("path", "member", "sample", "sha256"), "'source'")
     if bool(source.get("path")) == bool(source.get("sample")) or "\0" in source.get("path", ""):
         raise FormatError("'source' must have either a 'path' or a 'sample'.")
-    answers = expect(body.get("answers", []), list, "'answers'")
+    own, others = read_scope_work(body), enumerate(expect(body.get("scopes", []), list, "'scopes'"), 1)
     return Session(
         path=folder / source["path"] if source.get("path") else None,
         member=source.get("member"),
         sample=source.get("sample"),
         sha256=source.get("sha256"),
-        cut=tuple(expect(name, str, "a name in 'cut'") for name in expect(body.get("cut", []), list, "'cut'")),
-        exact=expect(body.get("exact", False), bool, "'exact'"),
-        stage=_one_of(body.get("stage", "describe"), STAGES, "'stage'"),
-        subgraph=expect(body["subgraph"], str, "'subgraph'") if "subgraph" in body else None,
-        answers=tuple(_answer(answer, f"answer {number}") for number, answer in enumerate(answers, 1)),
+        cut=own.cut,
+        exact=own.exact,
+        stage=one_of(body.get("stage", "describe"), STAGES, "'stage'"),
+        subgraph=own.subgraph,
+        answers=own.answers,
+        scopes=tuple(read_scope_work(expect_object(v, _SCOPE_KEYS, f"scope {n}"), f" of scope {n}") for n, v in others),
     )
-
-
-def _answer(value: Any, place: str) -> Trial:
-    answer = _texts(value, Trial._fields, place)
-    verdict = _one_of(answer.get("verdict"), VERDICTS, f"'verdict' of {place}")
-    return Trial(answer.get("after"), verdict, answer.get("detail", ""))
-
-
-def _texts(value: Any, keys: tuple[str, ...], place: str) -> dict[str, str]:
-    return {key: expect(text, str, f"{key!r} of {place}") for key, text in expect_object(value, keys, place).items()}
-
-
-def _one_of(value: Any, choices: tuple[Choice, ...], place: str) -> Choice:
-    if value not in choices:
-        raise FormatError(f"{place} must be one of {listing(choices)}, not {value!r:.60}.")
-    return choices[choices.index(value)]
 
 
 def _can_cut(graph: Graph, name: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from graphtools.model import Finding, Node, Scope
 from graphtools.model.ports import input_names, output_names
+from graphtools.model.unused_ports import check_unused_ports
 from graphtools.model.values import int_attr
 from graphtools.symbols.endpoint import Endpoint
 from graphtools.symbols.numbering import Join, Numbering
@@ -14,6 +15,8 @@ REFERENCED_VARIABLE = "ref_var_src_var_name"
 
 def memory_joins(ids: Numbering) -> Iterator[Join | Finding]:
     for node_id, scope, node in ids:
+        if node.attrs.get("_output_reuse_input"):
+            check_unused_ports(ids.graph)
         for output, number, reason in _reused_inputs(node, ids.output_count(node_id)):
             yield ids.join_input(Endpoint(node_id, output, "out"), node_id, number, reason)
         if node.type in ops.MERGE:

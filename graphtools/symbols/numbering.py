@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graphtools.model import Finding, Graph, Node, Scope, per_graph, scopes, topology
+from graphtools.model.unused_ports import check_unused_ports
 from graphtools.symbols.endpoint import Direction, Endpoint
 
 
@@ -34,7 +35,7 @@ class Numbering:
     """Ids in stable topological order, a subgraph's nodes right after their parent."""
 
     def __init__(self, graph: Graph) -> None:
-        self.scopes = scopes(graph)
+        self.graph, self.scopes = graph, scopes(graph)
         self.ids = {scope: [0] * len(scope.graph.nodes) for scope in self.scopes}
         self.scope_of: list[Scope] = []
         self.position_of: list[int] = []
@@ -88,6 +89,7 @@ class Numbering:
 
     def outputs(self) -> Iterator[Endpoint]:
         """Every output, in id order."""
+        check_unused_ports(self.graph)
         for node_id in range(len(self.scope_of)):
             for port in range(self.output_count(node_id)):
                 yield Endpoint(node_id, port, "out")

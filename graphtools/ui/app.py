@@ -10,7 +10,6 @@ from pathlib import Path
 import streamlit as st
 
 from graphtools.ui.browser_session import keep_desk
-from graphtools.ui.state.desk import forget_old_desks
 from graphtools.ui.streamlit_private import STYLESHEET, stop_address_lookups
 from graphtools.ui.transfer.outbox import deliver
 from graphtools.ui.widgets import errors_shown, plain
@@ -28,7 +27,6 @@ _PAGES = {
 def prepare_process() -> None:
     """What the server's process needs once, beyond what Streamlit's configuration can say."""
     stop_address_lookups()
-    forget_old_desks()
     # A graph is millions of small objects and no garbage. Collect rarely, and never walk the libraries again.
     gc.set_threshold(100_000, 10, 100)
     gc.freeze()

@@ -1,6 +1,6 @@
 """Controls, uploads and results that live in `Notes`, and so outlast a change of tab or page, and a reload."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -41,7 +41,8 @@ def _fitted(value: Any, default: Any, options: dict[str, Any]) -> Any:
     if (offered := options.get("options")) is not None:
         if isinstance(default, list):
             is_open = options.get("accept_new_options")
-            return [each for each in value if is_open or each in offered] if isinstance(value, list) else default
+            listed = value if isinstance(value, list) else default
+            return [each for each in listed if (is_open and isinstance(each, str)) or each in offered]
         return next(
             (each for each in offered if value == (as_data(each) if isinstance(each, tuple) else each)), default
         )
@@ -62,11 +63,18 @@ def kept_choice(label: str, notes: Notes, name: str, choices: Sequence[T], defau
 def kept_tabs(notes: Notes, name: str, titles: Iterable[str]) -> tuple[int, Any]:
     """The number of the open tab, and that tab."""
     state, labels = st.session_state, list(titles)
-    number = min(notes.get(name, 0), len(labels) - 1)
+    number = _fitted(notes.get(name), 0, {"options": range(len(labels))})
     if state.get(name) != labels[number]:
         state[name] = labels[number]
     tabs = st.tabs(labels, key=name, on_change=lambda: notes.update({name: labels.index(state[name])}))
     return number, tabs[number]
+
+
+def kept_views(notes: Notes, name: str, views: Mapping[str, Callable[[], None]]) -> None:
+    """A tab for each view. Only the open one runs."""
+    number, tab = kept_tabs(notes, name, views)
+    with tab:
+        list(views.values())[number]()
 
 
 def kept_upload(label: str, notes: Notes, name: str, **uploader: Any) -> Upload | None:
@@ -80,15 +88,17 @@ def kept_upload(label: str, notes: Notes, name: str, **uploader: Any) -> Upload 
             keep_upload(notes, name, Upload.of(files))
 
     drop_box(label, name, receive, **uploader)
-    if (given := notes.get(name)) is None:
-        return None
-    names = listing(given["names"], 3)
+    match notes.get(name):
+        case {"upload": str(token), "names": list(given)}:
+            names = listing(map(str, given), 3)
+        case _:
+            return None
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"{name}_given"):
         st.caption(f":material/draft: {plain(names)}", width="stretch")
         removal = name, None, f"removing {names}"
         st.button("Remove", key=f"{name}_remove", type="tertiary", on_click=notes.choose, args=removal)
     try:
-        return recall(given["upload"])
+        return recall(token)
     except GraphToolsError as error:
         raise GraphToolsError(f"The server no longer has {names}. Upload it again, or remove it.") from error
 

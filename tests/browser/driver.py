@@ -24,10 +24,13 @@ def free_port():
 
 
 @contextmanager
-def serving(command=(sys.executable, "-m", "graphtools", "ui", "--no-browser", "--port"), **popen):
+def serving(command=(sys.executable, "-m", "graphtools", "ui", "--no-browser", "--port"), desks=None, **popen):
     """Run a server whose command ends with its port flag. Yields its URL and its process."""
     port, state = free_port(), tempfile.TemporaryDirectory()
-    popen["env"] = {"GRAPHTOOLS_STATE": state.name, **popen.get("env", os.environ)}  # not among the user's own desks
+    popen["env"] = {
+        **popen.get("env", os.environ),
+        "GRAPHTOOLS_STATE": str(desks or state.name),
+    }  # never the user's own
     process = subprocess.Popen([*map(str, command), str(port)], stdout=subprocess.DEVNULL, **popen)
     try:
         for _ in range(1200):

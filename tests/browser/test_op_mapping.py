@@ -53,7 +53,7 @@ def test_it_lists_what_the_library_lacks_and_takes_the_users_own(mapping_page, t
 
 def test_bad_input_gets_a_message_and_names_stay_text(mapping_page, tmp_path):
     page = mapping_page
-    page.locator(".st-key-opmap_kind").get_by_text("Upload").click()
+    page.locator(".st-key-opmap_source").get_by_text("Upload").click()
     nodes = [{"name": "x", "type": "Data"}, {"name": "**<b>a</b>**", "type": "Muls", "inputs": ["x"]}]
     give(page, "opmap_graph", tmp_path / "g.json", {"nodes": nodes})
     expect(page.get_by_text("Muls '**<b>a</b>**': attribute 'value' is missing.").first).to_be_visible()

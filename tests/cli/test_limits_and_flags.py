@@ -26,8 +26,10 @@ def test_unused_ports_are_counted_over_the_whole_file(cli, tmp_path):
     sources = [{"name": f"a{number}", "type": "Split"} for number in range(3)]
     inner = {"name": "call", "type": "Call", "subgraphs": [{"name": "body", "nodes": [reader_of("a0:1999999")]}]}
     for last in (reader_of("a0:1999999"), reader_of("a0:40000", "a1:40000", "a2:40000"), inner):
-        outcome = cli("symbols", native(tmp_path, *sources, last))
-        assert outcome.code == 2 and "100,000 unused ports" in outcome.err
+        path = native(tmp_path, *sources, last)
+        assert (cli("info", path).code, cli("check", path).code) == (0, 0)
+        for outcome in (cli("symbols", path), cli("convert", path, tmp_path / "ge.txt")):
+            assert outcome.code == 2 and "100,000 unused ports" in outcome.err
 
 
 def test_ports_in_use_are_not_counted(cli, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 
 from graphtools import GraphToolsError, list_samples
 from graphtools.ui.state import OpenGraph, Pane, Source
-from graphtools.ui.state.saving import command_line, reopen, session_of
+from graphtools.ui.state.saving import command_line, reopen, save_beside, session_of
 from graphtools.ui.state.slicer import SlicerState
 from graphtools.ui.state.uploads import Upload
 
@@ -100,3 +100,26 @@ def test_the_command_names_an_upload_as_the_user_does():
     pane = Pane(OpenGraph.read(uploaded("-my model.json")))
     pane.set_cut(["choose"], exact=True)
     assert command_line(pane) == "graphtools slice './-my model.json' --cut choose --exact --out halves"
+
+
+def test_a_session_beside_its_graph_replaces_nothing_and_can_be_undone(sample_pane, run):
+    pane, again = Pane(OpenGraph.read(run[3])), SlicerState(sample_pane())
+    pane.work.set_answers(pane.bisection.answer("bad").trials)
+    first = save_beside(pane)
+    pane.enter("loop_body")
+    second = save_beside(pane)
+    assert (first.name, second.name) == ("run.session.json", "run.session-2.json")
+    assert json.loads(second.read_text())["source"]["path"] == "run"
+    assert again.open(Source.of_path(str(second)))
+    assert again.pane.notices == [("note", "The session is back. Answers in other subgraphs or dumps: 1.")]
+    again.pane.undo()
+    assert again.pane.opened.source.sample == "residual_network"
+
+
+def test_answers_about_an_earlier_file_stay_marked_in_a_session(sample_pane, run):
+    pane, again = Pane(OpenGraph.read(run[0])), sample_pane()
+    pane.work.set_answers(pane.bisection.answer("bad").trials)
+    (run[0].path / "0.json").write_bytes((run[0].path / "2.json").read_bytes())
+    pane.open(run[0])
+    reopen(again, session_of(pane))
+    assert pane.work.are_answers_stale and again.work.are_answers_stale

@@ -10,6 +10,7 @@ from graphtools.formats.plumbing.protobuf import Message
 from graphtools.formats.process_points import with_binary_process_points
 from graphtools.model import Graph, NamedAttrs, Node, scopes, topology
 from graphtools.model.names import NameAllocator
+from graphtools.model.unused_ports import check_unused_ports
 from graphtools.model.values import int_attr
 from graphtools.vocabulary import ops
 
@@ -19,6 +20,7 @@ def encode_model(graph: Graph) -> Message:
     restore_fields(graph.extras, model, MODEL_PREFIX)
     if isinstance(attrs := graph.extras.get(f"{MODEL_PREFIX}attrs"), NamedAttrs):
         encode_attrs(attrs.attrs, graph.extras, model, MODEL_PREFIX)
+    check_unused_ports(graph)
     names, graphs = _flatten(graph)
     for each in graphs:
         message = model.graph.add(name=names[each])

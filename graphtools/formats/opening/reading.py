@@ -11,7 +11,6 @@ from graphtools import limits
 from graphtools.errors import FormatError, LimitError
 from graphtools.formats.opening.dumps import Dump, choose_dump, dumps_in, files_in
 from graphtools.formats.opening.recognise import find_reader, is_archive
-from graphtools.formats.opening.unused_ports import check_unused_ports
 from graphtools.formats.plumbing.ledger import note_loaded, note_source
 from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
@@ -95,9 +94,7 @@ def _open(path: Path, member: str | None, archives_left: int) -> Graph:
     if member is not None:
         raise FormatError(f"this is one graph, not a folder or an archive, so it holds no {member!r}.")
     record, encoding = find_reader(path)
-    graph = replace(encoding.read(path), format=record.name, source=path)
-    check_unused_ports(graph)
-    return graph
+    return replace(encoding.read(path), format=record.name, source=path)
 
 
 def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:

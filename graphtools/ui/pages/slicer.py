@@ -5,6 +5,7 @@ from importlib import import_module
 import streamlit as st
 
 from graphtools import summarise
+from graphtools.builder.draft import declaration_of
 from graphtools.model import scopes
 from graphtools.ui import graph_panel
 from graphtools.ui.browser_session import slicer_state, write_address
@@ -23,6 +24,7 @@ _VIEWS = {
     "Find cut": "find_cut",
     "Chain": "chain",
     "Bisect": "bisect",
+    "Tensor ids": "tensor_ids",
 }
 _MOST_NODES_FOR_HALVES_FIRST = 5000
 _LAYOUTS = {"beside": ":material/vertical_split: Beside", "below": ":material/horizontal_split: Below"}
@@ -123,14 +125,16 @@ def _panels(slicer: SlicerState) -> None:
     picture, views = st.columns([1.08, 1], gap="small") if is_beside else (st.container(), st.container())
     # The halves of a large graph take a while to build, so they are not what a click leads to unasked.
     is_large = len(pane.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
-    first = slicer.view if slicer.view in _VIEWS else "Halves"
-    st.session_state.setdefault(f"view_{is_large}", "IO mapping" if is_large and first == "Halves" else first)
+    titles = [title for title in _VIEWS if title != "Tensor ids" or declaration_of(pane.graph)]
+    first = slicer.view if slicer.view in titles else "Halves"
+    if st.session_state.get(f"view_{is_large}") not in titles:
+        st.session_state[f"view_{is_large}"] = "IO mapping" if is_large and first == "Halves" else first
     holder = views.container(key=f"views_{slicer.layout}")
     if region.is_open(pane):
         tab, name = holder.container(), "region"
     else:
-        tabs = holder.tabs(list(_VIEWS), key=f"view_{is_large}", on_change="rerun")
-        tab, slicer.view = next((pair for pair in zip(tabs, _VIEWS, strict=True) if pair[0].open), (tabs[0], "Halves"))
+        tabs = holder.tabs(titles, key=f"view_{is_large}", on_change="rerun")
+        tab, slicer.view = next((pair for pair in zip(tabs, titles, strict=True) if pair[0].open), (tabs[0], "Halves"))
         name = _VIEWS[slicer.view]
 
     def show_picture() -> None:

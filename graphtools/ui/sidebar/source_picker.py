@@ -7,23 +7,24 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from graphtools import GraphToolsError, list_samples
-from graphtools.formats import weight_files
-from graphtools.ui.state import Pane, Progress, Source
+from graphtools.errors import listing
+from graphtools.formats import list_dumps, weight_files
+from graphtools.ui.state import Notes, Pane, Progress, Source
 from graphtools.ui.state.slicer import SlicerState
 from graphtools.ui.state.uploads import Upload
 from graphtools.ui.transfer.inbox import drop_box
-from graphtools.ui.widgets import plain
+from graphtools.ui.widgets import alert, plain
 
 _KINDS = ("Sample", "Upload", "Path")
 
 
 def open_requested(slicer: SlicerState, progress: Progress) -> None:
     """Callbacks only note what to open: they run before there is a page to show progress in."""
-    request: Callable[[], Source] | None = st.session_state.get("source_request")
-    if request is None:
+    if "source_request" not in st.session_state:
         return
+    request, afresh = st.session_state["source_request"]
     try:
-        if slicer.open(request(), progress):
+        if slicer.open(request(), progress, afresh=afresh):
             st.session_state.pop("last_dump", None)
     except GraphToolsError as error:
         slicer.pane.error = str(error)
@@ -31,22 +32,31 @@ def open_requested(slicer: SlicerState, progress: Progress) -> None:
     del st.session_state["source_request"]
 
 
-def _request(source: Callable[[], Source]) -> None:
-    st.session_state["source_request"] = source
+def _request(source: Callable[[], Source], *, afresh: bool = False) -> None:
+    st.session_state["source_request"] = source, afresh
 
 
 def show(pane: Pane) -> None:
-    source = pane.opened.source
-    if st.session_state.get("picker_source") != source or "source_kind" not in st.session_state:
-        st.session_state["picker_source"] = source
-        st.session_state["source_kind"] = "Sample" if source.sample else "Upload" if source.upload else "Path"
-        st.session_state.pop("path", None)
-    kind = st.segmented_control("Source", _KINDS, required=True, key="source_kind", width="stretch")
+    source, notes, state = pane.opened.source, Notes(pane.journal), st.session_state
+    if notes.get("picker_run") != source.run:
+        own = "Sample" if source.sample else "Upload" if source.upload else "Path"
+        notes.update(picker_run=source.run, source_kind=own, path=str(source.path) * (own == "Path"))
+    state["source_kind"] = kind = notes["source_kind"]
+    st.segmented_control(
+        "Source",
+        _KINDS,
+        required=True,
+        key="source_kind",
+        on_change=lambda: notes.update(source_kind=state["source_kind"]),
+        width="stretch",
+    )
     with st.container():
-        {"Sample": _samples, "Upload": _uploads, "Path": _path}[kind or "Sample"](pane)
+        {"Sample": _samples, "Upload": _uploads, "Path": _path}[kind](pane)
     with st.container():
         if len(pane.opened.dumps) > 1:
             _dumps(pane)
+        for severity, message in pane.notices:
+            alert(severity, message)
 
 
 def _samples(pane: Pane) -> None:
@@ -77,6 +87,8 @@ def _uploads(pane: Pane) -> None:
 
     drop_box("Graph files", "uploads", receive, accept_multiple_files=True, label_visibility="collapsed")
     st.caption("A GE dump, .om, .air, ONNX, TensorFlow or JSON graph, an archive, or a model's weight files.")
+    if unused := pane.opened.unused_uploads:
+        alert("warning", f"Neither a graph nor this graph's weights, and so not used: {listing(unused, 3)}.")
 
 
 def _uploaded(pane: Pane, upload: Upload) -> Source:
@@ -85,20 +97,34 @@ def _uploaded(pane: Pane, upload: Upload) -> Source:
     if source.upload and wanted.issuperset(path.name for path in upload.files):
         upload.copy_from(source.upload)
         return Source.of_upload(upload, source.member or source.path.name)
+    upload.unpack_archives()
     return Source.of_upload(upload)
 
 
 def _path(pane: Pane) -> None:
-    source = pane.opened.source
+    state, notes = st.session_state, Notes(pane.journal)
 
     def receive() -> None:
-        if text := st.session_state["path"].strip():
-            _request(lambda: Source.of_path(text))
+        notes["path"] = text = state["path"]
+        if text.strip():
+            _request(lambda: _at_path(pane, text), afresh=True)
 
-    if "path" not in st.session_state:
-        st.session_state["path"] = "" if source.sample or source.upload else str(source.path)
-    st.text_input("Path", key="path", on_change=receive, placeholder="File or folder", label_visibility="collapsed")
-    st.caption("A file, an archive or a folder of dumps on this machine. Large files open fastest this way.")
+    if "path" not in state or state.get("path_shown") != notes["path"]:
+        state["path"] = state["path_shown"] = notes["path"]
+    # A form, because a bare field says nothing when the same text is entered again.
+    with st.form("path_form", border=False), st.container(horizontal=True, gap="xsmall"):
+        st.text_input("Path", key="path", placeholder="File or folder", label_visibility="collapsed")
+        st.form_submit_button(":material/keyboard_return:", on_click=receive, help="Read it, or read it again")
+    st.caption("A file, an archive, a folder of dumps or a session on this machine. Large files open fastest this way.")
+
+
+def _at_path(pane: Pane, text: str) -> Source:
+    """The open folder's own path leads to the dump that was tried last, if that is still there."""
+    source, shown = Source.of_path(text), pane.opened.source
+    member = st.session_state.get("last_dump", shown.member)
+    if source.run == shown.run and any(dump.member == member for dump in list_dumps(source.path)):
+        return replace(source, member=member)
+    return source
 
 
 def _dumps(pane: Pane) -> None:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 MOST_STEPS = 100
-_MOST_STEPS_ON_DISK = 10
 
 Key = tuple[str, str]
 """A section, such as one scope of one file, and a name in it."""
@@ -96,9 +95,9 @@ class Journal:
     def copy(self) -> Journal:
         return Journal(dict(self.values), self.done, self.undone)
 
-    def to_data(self) -> dict[str, Any]:
+    def to_data(self, most_steps: int) -> dict[str, Any]:
         def steps(stack: tuple[Step, ...]) -> list[Any]:
-            return [step._replace(values=[*step.values.items()]) for step in stack[-_MOST_STEPS_ON_DISK:]]  # type: ignore[arg-type]
+            return [step._replace(values=[*step.values.items()]) for step in stack[max(0, len(stack) - most_steps) :]]  # type: ignore[arg-type]
 
         return {"values": [*self.values.items()], "done": steps(self.done), "undone": steps(self.undone)}
 

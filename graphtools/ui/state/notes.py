@@ -54,6 +54,11 @@ class Notes(MutableMapping[str, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def texts(self, name: str) -> list[str]:
+        """A value that should be a list of strings. A session file can hold anything."""
+        value = self.get(name)
+        return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+
     def step(self, what: str) -> AbstractContextManager[None]:
         """All that is assigned inside is undone together. `what` names it on the Undo button."""
         return self.journal.step(what, self.place)

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field, replace
 
 from graphtools import Graph, GraphToolsError, list_samples
-from graphtools.formats import Dump, list_dumps
+from graphtools.formats import Dump, list_dumps, weight_files
 from graphtools.navigation.names import positions_named
 from graphtools.slicing import Stage
 from graphtools.ui.state import readings
@@ -59,6 +59,13 @@ class OpenGraph:
             skipped = str(errors[0]) if errors else None
             return cls(tried, reading.graph, dumps, skipped, journal or Journal(), reading.stamp, reading.results)
         raise errors[0]
+
+    @property
+    def unused_uploads(self) -> list[str]:
+        """The names of the files that came with this graph, and hold neither a graph nor its weights."""
+        files = self.source.upload.files if self.source.upload else []
+        used = {dump.member.partition("/")[0] for dump in self.dumps} | {each.name for each in weight_files(self.graph)}
+        return [file.name for file in files if file.name not in used] if len(files) > 1 else []
 
     def place(self, subgraph: str | None) -> dict[str, str]:
         """The source and the scope, as plain data."""

@@ -45,6 +45,8 @@ class Pane:
         self._wanted: str | None = None
         """The subgraph last entered, which this dump may lack."""
         self.lit: tuple[str | Port, ...] = ()
+        self.notices: list[tuple[str, str]] = []
+        """What to tell the user about this look, each with its severity."""
         self.error = opened.skipped
         """Why the last source did not open. A change to the cut dismisses it."""
 
@@ -160,7 +162,7 @@ class Pane:
             self._retrace(self.journal.redo)
 
     def _retrace(self, take: Callable[[], Step]) -> None:
-        step, self.error = take(), None
+        step, self.error, self.notices = take(), None, []
         try:
             self.go_to(step.place or self.place)
         except GraphToolsError as error:

@@ -2,18 +2,24 @@
 
 import os
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from graphtools import GraphToolsError
-from graphtools.session import Session, source_hash
+from graphtools.session import ScopeWork, Session, save_session, source_hash
+from graphtools.ui.state.notes import MADE_FROM
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.pane import Pane
-from graphtools.ui.state.source import Source
+from graphtools.ui.state.source import Progress, Source
+from graphtools.ui.state.work import Work
+
+_STALE = "an earlier file"
 
 
 def session_of(pane: Pane) -> Session:
-    """The source, and the work on the scope that the pane shows."""
+    """The source, and all the work on it."""
     source = pane.opened.source
     path, member = _as_the_user_knows_it(source)
     return Session(
@@ -26,20 +32,78 @@ def session_of(pane: Pane) -> Session:
         stage=pane.opened.stage,
         subgraph=pane.subgraph,
         answers=pane.work.answers,
+        scopes=tuple(_scopes(pane)),
     )
 
 
-def reopen(pane: Pane, session: Session) -> list[str]:
-    """Show the session's graph with the session's work. Returns a warning for each thing that has changed since."""
-    opened = OpenGraph.read(_source(session, pane.opened), journal=pane.journal)
-    session, warnings = session.fit(opened.graph)
+def _scopes(pane: Pane) -> Iterator[ScopeWork]:
+    opened = pane.opened
+    for subgraph, dump in opened.sections():
+        notes, work = opened.notes(subgraph, dump), opened.work(subgraph)
+        choices = {name: value for name, value in notes.items() if _is_choice(name)}
+        if dump is None:
+            names = pane.absent_names if subgraph == pane.subgraph else work.names
+            yield ScopeWork(subgraph, None, names, work.exact, choices=choices)
+            continue
+        if dump == opened.dump and work.are_answers_stale:
+            choices["answered_on"] = _STALE
+        answers = () if (subgraph, dump) == (pane.subgraph, opened.dump) else Work(dump_notes=notes).answers
+        if answers or choices:
+            yield ScopeWork(subgraph, dump, answers=answers, choices=choices)
+
+
+def _is_choice(name: str) -> bool:
+    """The others have a field of their own, or are true of this server alone."""
+    own = ("cut", "exact", "stage", "answers", "answered_on")
+    return not (name in own or name.startswith("focus ") or name.endswith(MADE_FROM))
+
+
+def save_beside(pane: Pane) -> Path:
+    """Write the session next to the source, under a name that is free."""
+    path = pane.opened.source.path
+    names = (path.parent / f"{path.name}.session{f'-{number}' * (number > 1)}.json" for number in count(1))
+    file = next(name for name in names if not os.path.lexists(name))
+    save_session(session_of(pane), file)
+    return file
+
+
+def reopen(pane: Pane, saved: Session, progress: Progress | None = None) -> list[str]:
+    """Show the session's graph with the session's work, as one step that can be undone.
+
+    Returns a warning for each thing that has changed since.
+    """
+    opened = OpenGraph.read(_source(saved, pane.opened), progress, pane.journal)
+    session, warnings = saved.fit(opened.graph)
+    # A single graph of an upload has no member, and the same file in a folder has one.
+    own_dump = dict.fromkeys([saved.member] if saved.member else ["", saved.path and saved.path.name], opened.dump)
     with pane.journal.step("reopening the session", pane.place, opened.place(session.subgraph)):
-        work, opened.stage = opened.work(session.subgraph), session.stage
-        work.set_cut(session.cut, exact=session.exact)
-        work.set_answers(session.answers)
+        opened.stage = session.stage
+        if session.subgraph == saved.subgraph:
+            opened.work(session.subgraph).set_cut(session.cut, exact=session.exact)
+            opened.work(session.subgraph).set_answers(())
+            opened.work(session.subgraph).set_answers(session.answers)
+        for scope in session.scopes:
+            if scope.dump is not None:
+                scope = replace(scope, dump=own_dump.get(scope.dump, scope.dump))
+            elif scope.subgraph == saved.subgraph:  # it lists only the names that other dumps have
+                scope = replace(scope, cut=(*session.cut, *scope.cut), exact=saved.exact)
+            _restore(opened, scope)
     pane.look_at(opened, session.subgraph)
     pane.error = None
     return warnings
+
+
+def _restore(opened: OpenGraph, scope: ScopeWork) -> None:
+    notes = opened.notes(scope.subgraph, scope.dump)
+    notes.update({name: None for name in notes if _is_choice(name)})
+    notes.update({name: value for name, value in scope.choices.items() if _is_choice(name)})
+    if scope.dump is None:
+        opened.work(scope.subgraph).set_cut(scope.cut, exact=scope.exact)
+    elif scope.answers:
+        version = opened.work(scope.subgraph).version if scope.dump == opened.dump else None
+        notes.update(answers=scope.answers, answered_on=version)
+    if "answered_on" in scope.choices:
+        notes["answered_on"] = _STALE
 
 
 def command_line(pane: Pane) -> str:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from graphtools import GraphToolsError
 from graphtools.navigation.names import positions_named
+from graphtools.session import is_session, load_session
 from graphtools.slicing import STAGES
 from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.pane import Pane
+from graphtools.ui.state.saving import reopen
 from graphtools.ui.state.source import Progress, Source
 
 Query = Mapping[str, list[str]]
@@ -44,12 +47,29 @@ class SlicerState:
         self.notes.update(view=self.view, layout=self.layout, rules=pane.rules)
 
     def open(self, source: Source, progress: Progress | None = None, *, afresh: bool = False) -> bool:
-        """Open the source in the pane, and give it the cut that is waiting."""
+        """Open the source in the pane, and give it the cut that is waiting. A session's file is reopened."""
+        if is_session(source.path):
+            return self.reopen(source.path, progress)
         if not self.pane.open(source, progress, afresh=afresh):
             return False
         waiting, self.waiting_cut = self.waiting_cut, ()
         if waiting and not source.sample and not self.pane.work.names:
             self.pane.set_cut(name for name in waiting if positions_named(self.pane.graph, name))
+        return True
+
+    def reopen(self, file: Path, progress: Progress | None = None) -> bool:
+        """Reopen a session's file, and say what came back."""
+        pane = self.pane
+        try:
+            session = load_session(file)
+            warnings = reopen(pane, session, progress)
+        except GraphToolsError as error:
+            pane.error = str(error)
+            return False
+        here, elsewhere = len(pane.work.answers), sum(len(scope.answers) for scope in session.scopes)
+        told = "The session is back." + f" Answers in the Bisect tab: {here}." * bool(here)
+        told += f" Answers in other subgraphs or dumps: {elsewhere}." * bool(elsewhere)
+        pane.notices, self.waiting_cut = [("note", told), *(("warning", each) for each in warnings)], ()
         return True
 
     def restore(self, query: Query, default_path: str | None = None, progress: Progress | None = None) -> None:
@@ -64,6 +84,8 @@ class SlicerState:
         try:
             if last.keys() & {"sample", "upload", "path"}:
                 pane.go_to({key: last[key] for key in ("sample", "upload", "path", "dump") if key in last}, progress)
+            elif "place" not in notes and default_path and is_session(Path(default_path)):
+                self.reopen(Path(default_path).absolute(), progress)
             elif place := notes.get("place") or (default_path and {"path": default_path}):
                 pane.go_to(place, progress)
             if "graph" in query:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import secrets
+import shutil
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -13,6 +14,9 @@ from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 from graphtools import Graph, GraphToolsError, save
+from graphtools.formats.opening.archive import unpack
+from graphtools.formats.opening.reading import blaming
+from graphtools.formats.opening.recognise import is_archive
 
 _PREFIX = "graphtools-upload-"
 _FOLDER = re.compile(re.escape(str(Path(tempfile.gettempdir(), _PREFIX))) + r"\w+([/\\])?")
@@ -48,11 +52,23 @@ class Upload:
             upload.size = file.tell()
         return upload
 
+    def unpack_archives(self) -> None:
+        """A folder's dumps do not include those in its archives, so an archive among other files becomes a folder."""
+        for file in self.files if len(self.files) > 1 else ():
+            if file.is_file() and is_archive(file):
+                with blaming(file):
+                    unpacked = unpack(file)
+                    file.unlink()
+                    shutil.copytree(unpacked, file)
+                self.size += sum(each.stat().st_size for each in file.rglob("*"))
+
     def copy_from(self, other: Upload) -> None:
         """Add the other's files, unless there is one of the same name. The work on them carries over."""
         self.identity = other.identity
         for path in other.files:
-            if not (self.folder / path.name).exists():
+            if path.is_dir():
+                self.files.append(shutil.copytree(path, self.folder / path.name, dirs_exist_ok=True))
+            elif not (self.folder / path.name).exists():
                 with path.open("rb") as file:
                     self._store(path.name, file)
 

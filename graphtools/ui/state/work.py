@@ -46,7 +46,7 @@ class Work:
     @property
     def are_answers_stale(self) -> bool:
         """Whether the file has been rewritten since the first answer."""
-        return bool(self.answers) and self.dump_notes.get("answered_on") != self.version
+        return bool(self.answers) and self.dump_notes.get("answered_on") not in (None, self.version)
 
     def set_answers(self, answers: Iterable[Trial]) -> None:
         given = tuple(answers)

@@ -1,16 +1,12 @@
 """From Streamlit's file uploader, which holds files in memory, to files on disk."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from graphtools.ui.state.uploads import Upload
 from graphtools.ui.streamlit_private import release_uploads
-
-_MOST_PATHS = 8
 
 
 def drop_box(label: str, key: str, receive: Callable[[list[UploadedFile]], None], **uploader: Any) -> None:
@@ -27,13 +23,3 @@ def drop_box(label: str, key: str, receive: Callable[[list[UploadedFile]], None]
 
     with st.container(key=key):
         st.file_uploader(label, key=f"{key}_{edition}", on_change=hand_over, **uploader)
-
-
-def uploaded_path(file: UploadedFile) -> Path:
-    """An uploaded file on disk under its own name, for as long as it is among the session's latest."""
-    kept: dict[str, Upload] = st.session_state.setdefault("uploaded_paths", {})
-    upload = kept.pop(file.file_id, None) or Upload.of([file])
-    kept[file.file_id] = upload
-    for stale in list(kept)[:-_MOST_PATHS]:
-        del kept[stale]
-    return upload.files[0]

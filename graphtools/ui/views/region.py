@@ -39,7 +39,7 @@ def button(pane: Pane) -> None:
 
     def on_click() -> None:
         notes = pane.work.notes
-        picked = (name for side in ("nodes", "starts", "ends") for name in notes.get(f"region_{side}", ()))
+        picked = (name for side in ("nodes", "starts", "ends") for name in notes.texts(f"region_{side}"))
         open_region(pane, [pane.selected] if pane.selected and pane.selected not in picked else ())
 
     st.button("Extract a region", icon=":material/crop:", width="stretch", on_click=on_click, disabled=is_open(pane))

@@ -40,7 +40,7 @@ def sizes_editor(pane: Pane, sizes: Sizes) -> None:
 def node_picker(pane: Pane, label: str, key: str, placeholder: str) -> list[str]:
     """A list of names of nodes. In a large graph they are typed, or taken from the canvas."""
     graph, selected = pane.target, pane.selected
-    chosen: list[str] = pane.work.notes.get(key, [])
+    chosen = pane.work.notes.texts(key)
     at_hand = [*chosen, *([] if selected is None else [selected]), *pane.cut_names[:20]]
     offered = list(dict.fromkeys([*at_hand, *(graph.positions if len(graph.nodes) <= _MOST_OPTIONS else ())]))
     # With "select all" on offer, an exact name and Enter would take every near match.

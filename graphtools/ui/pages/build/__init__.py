@@ -5,11 +5,13 @@ from functools import partial
 import pandas
 import streamlit as st
 
-from graphtools import Descriptor, Graph, check_graph, save
-from graphtools.builder import list_tensors
-from graphtools.ui.browser_session import send_to_slicer
+from graphtools import Descriptor, Graph, GraphToolsError, check_graph, save
+from graphtools.builder import build_from_tables, list_tensors
+from graphtools.ui.browser_session import page_notes, send_to_slicer, session_memo
 from graphtools.ui.canvas import show_graph
-from graphtools.ui.pages.build.tables import Typed, examples
+from graphtools.ui.kept import kept, undo_buttons
+from graphtools.ui.pages.build import start, tables
+from graphtools.ui.state.typed import Typed
 from graphtools.ui.transfer.outbox import download_button, file_stem, written_bytes
 from graphtools.ui.widgets import alert, errors_shown, show_error, show_success
 from graphtools.ui.widgets.frames import findings_table
@@ -18,37 +20,35 @@ _MOST_ALERTS = 6
 
 
 def show() -> None:
+    typed = Typed(page_notes("build"))
     left, right = st.columns([1.2, 1], gap="medium")
     with left:
-        typed = _header()
+        header = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+        with header:
+            name = kept(st.text_input, "Graph name", typed.notes, "name", "", key="build_name")
+            start.controls(typed)
+        with st.container():
+            start.about_the_file(typed)
         _editors(typed)
-    typed.build()
+    with header:  # after the editors, whose last edit it can take back
+        undo_buttons(typed.notes.journal)
+    graph, error = _built(name, typed)
     with right:
-        _actions(typed)
-        show_graph(typed.graph, key="build", height=400, badges=_badges(typed.graph))
+        _actions(graph, is_stale=error is not None)
+        show_graph(graph, key="build", height=400, badges=_badges(graph))
         with st.container(key="build_findings", gap="xsmall"):
-            _findings(typed)
-        _id_table(typed.graph)
+            _findings(graph, error)
+        _id_table(graph)
 
 
-def _header() -> Typed:
+def _built(name: str, typed: Typed) -> tuple[Graph, GraphToolsError | None]:
+    """The last graph that could be built, and why the tables now give none."""
     state = st.session_state
-    if "build_typed" not in state:
-        state["build_typed"] = Typed.of_example(next(iter(examples())))
-
-    def start_over() -> None:
-        state["build_typed"] = Typed.of_example(state["build_example"])
-        state["build_name"] = state["build_typed"].name
-
-    typed: Typed = state["build_typed"]
-    state.setdefault("build_name", typed.name)
-    state.setdefault("build_example", typed.example)
-    with st.container(horizontal=True):
-        typed.name = st.text_input("Graph name", key="build_name")
-        st.selectbox(
-            "Start from", list(examples()), key="build_example", on_change=start_over, help="Replaces the tables."
-        )
-    return typed
+    try:
+        state["build_graph"] = session_memo().get("built", build_from_tables, name, typed.tables)
+    except GraphToolsError as error:
+        return state.get("build_graph", Graph()), error
+    return state["build_graph"], None
 
 
 def _editors(typed: Typed) -> None:
@@ -61,11 +61,10 @@ def _editors(typed: Typed) -> None:
     ):
         with place, st.container(key=f"table_{table}", gap="xsmall"):
             st.markdown(f"**{table.capitalize()}**" + (f" &nbsp; :gray[{hint}]" if hint else ""))
-            typed.edit(table)
+            tables.edit(typed.notes, table)
 
 
-def _actions(typed: Typed) -> None:
-    graph, is_stale = typed.graph, typed.error is not None
+def _actions(graph: Graph, is_stale: bool) -> None:
     file_name = f"{file_stem(graph)}.json"
     saved = partial(written_bytes, file_name, partial(save, graph))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -81,12 +80,12 @@ def _badges(graph: Graph) -> dict[str, str]:
     return {finding.node: finding.severity for finding in reversed(check_graph(graph)) if finding.node}
 
 
-def _findings(typed: Typed) -> None:
-    if typed.error:
-        show_error(typed.error)
+def _findings(graph: Graph, error: GraphToolsError | None) -> None:
+    if error:
+        show_error(error)
         st.caption("The picture and the ids are those of the last graph that could be built.")
         return
-    findings = check_graph(typed.graph)
+    findings = check_graph(graph)
     if not findings:
         show_success("No findings.")
     for finding in findings[:_MOST_ALERTS]:

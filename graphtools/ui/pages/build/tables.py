@@ -1,16 +1,13 @@
-"""The four tables of the Build page, and what has been typed in them."""
+"""The editors of the Build page's four tables."""
 
 import json
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas
 import streamlit as st
 
-from graphtools import Graph, GraphToolsError
-from graphtools.builder import TABLE_COLUMNS, build_from_tables
-from graphtools.formats.opening.samples import SAMPLE_FOLDER
+from graphtools.builder import TABLE_COLUMNS
+from graphtools.ui.state import Notes
 
 Rows = list[dict[str, Any]]
 
@@ -39,55 +36,38 @@ _COLUMNS: dict[str, dict[str, tuple[str, int | None, str | None]]] = {
 }
 
 
-@cache
-def examples() -> dict[str, dict[str, Any]]:
-    """What the page can start from, by title."""
-    listed: dict[str, dict[str, Any]] = json.loads((SAMPLE_FOLDER / "build_examples.json").read_text("utf-8"))
-    return listed | {"Empty tables": {"name": "my_graph"}}
+class _Editor(NamedTuple):
+    """Streamlit holds changes to the frame that an editor started with, so that frame stays as long as the editor."""
+
+    edition: int
+    seed: pandas.DataFrame
+    rows: Rows
+    """What it showed last."""
 
 
-@dataclass
-class Typed:
-    """Streamlit forgets a widget's content when the user goes to another page, so it is kept here."""
+def edit(notes: Notes, table: str) -> None:
+    """Show the table of the notes, and note each edit. If something else has changed it, a new editor starts."""
+    state, slot, rows = st.session_state, f"build_editor_{table}", _tidy(notes[table])
+    editor: _Editor | None = state.get(slot)
+    if editor is None or editor.rows != rows or f"{slot}_{editor.edition}" not in state:
+        seed = pandas.DataFrame(rows, columns=TABLE_COLUMNS[table], dtype="string")
+        editor = state[slot] = _Editor(editor.edition + 1 if editor else 0, seed, rows)
+    edited = st.data_editor(
+        editor.seed,
+        key=f"{slot}_{editor.edition}",
+        num_rows="dynamic",
+        hide_index=True,
+        row_height=28,
+        placeholder="",
+        column_config={
+            column: st.column_config.TextColumn(label, width=width, help=hint)
+            for column, (label, width, hint) in _COLUMNS[table].items()
+        },
+    )
+    if (shown := _tidy(json.loads(edited.to_json(orient="records")))) != rows:
+        state[slot] = editor._replace(rows=shown)
+        notes.choose(table, shown, f"the edit of the {table}")
 
-    example: str
-    name: str
-    tables: dict[str, Rows]
-    graph: Graph = field(default_factory=Graph)
-    """The last one that could be built."""
-    error: GraphToolsError | None = None
-    _built_from: object = None
-    _seeds: dict[str, pandas.DataFrame] = field(default_factory=dict)
 
-    @classmethod
-    def of_example(cls, title: str) -> "Typed":
-        example = examples()[title]
-        return cls(title, example["name"], {table: example.get(table, []) for table in TABLE_COLUMNS})
-
-    def edit(self, table: str) -> None:
-        key = f"build_{table}_{list(examples()).index(self.example)}"
-        # An editor holds changes to the frame that it started with, so that frame must stay as long as it does.
-        if key not in st.session_state or table not in self._seeds:
-            self._seeds[table] = pandas.DataFrame(self.tables[table], columns=TABLE_COLUMNS[table], dtype="string")
-        edited = st.data_editor(
-            self._seeds[table],
-            key=key,
-            num_rows="dynamic",
-            hide_index=True,
-            row_height=28,
-            placeholder="",
-            column_config={
-                column: st.column_config.TextColumn(label, width=width, help=hint)
-                for column, (label, width, hint) in _COLUMNS[table].items()
-            },
-        )
-        self.tables[table] = json.loads(edited.to_json(orient="records"))
-
-    def build(self) -> None:
-        """Only after a change, so that a click on the picture does not lay it out again."""
-        if self._built_from != (self.name, self.tables):
-            self._built_from = self.name, dict(self.tables)
-            try:
-                self.graph, self.error = build_from_tables(self.name, self.tables), None
-            except GraphToolsError as error:
-                self.error = error
+def _tidy(rows: Rows) -> Rows:
+    return [{column: cell for column, cell in row.items() if cell} for row in rows]

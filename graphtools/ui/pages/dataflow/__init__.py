@@ -3,30 +3,41 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from graphtools import Finding, Graph, GraphToolsError, Port, check_graph, save
 from graphtools.dataflow import Simulation, Trace, expand_batches, node_badges, simulate
-from graphtools.ui.browser_session import send_to_slicer, session_memo
+from graphtools.ui.browser_session import page_notes, send_to_slicer, session_memo
 from graphtools.ui.canvas import show_graph
+from graphtools.ui.kept import kept, kept_views, undo_buttons
 from graphtools.ui.pages.dataflow import results, sidebar, timeline, tuning
-from graphtools.ui.pages.dataflow.bench import Bench, bench_for
+from graphtools.ui.state import Notes
+from graphtools.ui.state.bench import Bench
 from graphtools.ui.transfer.outbox import download_button, written_bytes
 from graphtools.ui.widgets import badge, counted, errors_shown, plain
 from graphtools.ui.widgets.frames import findings_table
 
 _MOST_LISTED = 40
+_EXPANDING = "Put in the nodes that GE's compiler adds."
 
 
 def show() -> None:
+    notes = page_notes("dataflow")
     with st.sidebar:
-        graph, title, is_sample = sidebar.choose_graph()
-        bench = bench_for(graph)
-        make_trace = sidebar.choose_trace(graph, is_sample)
-        shown = _graph_to_show(bench, title)
-    _header(bench, title)
+        with st.container(horizontal=True, gap="xsmall"):
+            undo_buttons(notes.journal)
+        if (pipeline := sidebar.choose_pipeline(notes)) is not None:
+            graph, source, subgraph = pipeline
+            bench = Bench(graph, replace(notes, section=f"{source.run} {source.member} {subgraph}"), session_memo())
+            make_trace = sidebar.choose_trace(notes, graph, is_sample=bool(source.sample))
+            shown = _graph_to_show(notes, bench, source.title)
+    if pipeline is None:
+        st.info("Upload a dataflow graph in the sidebar.")
+        return
+    _header(bench, source.title)
     findings = check_graph(bench.tuned)
     picture, panel = st.columns([1, 2.7], gap="small")
     with picture:
@@ -36,19 +47,22 @@ def show() -> None:
     with panel:
         chosen = tuning.show(bench, clicked)
         with errors_shown():
-            run = _simulated(bench, make_trace, chosen)
+            if make_trace is None:
+                st.info("Upload a trace in the sidebar, or have one generated.")
+            else:
+                run = _simulated(bench, make_trace, chosen)
         if run is None and findings:
             tuning.point_to_alignment(bench.tuned, chosen)
             _show_findings(findings)
     if run:
-        _views(run, findings, chosen)
+        _views(notes, run, findings, chosen)
 
 
-def _graph_to_show(bench: Bench, title: str) -> Graph:
+def _graph_to_show(notes: Notes, bench: Bench, title: str) -> Graph:
     """The tuned graph, expanded if asked, with the ways to take it elsewhere."""
     shown = bench.tuned
     with st.container(), errors_shown():
-        if st.toggle("Expand batch nodes", key="flow_expand", help="Put in the nodes that GE's compiler adds."):
+        if kept(st.toggle, "Expand batch nodes", notes, "flow_expand", False, help=_EXPANDING):
             shown = session_memo().get("expanded", expand_batches, shown)
     saved = partial(written_bytes, "pipeline.json", partial(save, shown))
     download_button("Download this graph", saved, "pipeline.json", width="stretch")
@@ -76,7 +90,7 @@ def _simulated(bench: Bench, make_trace: Callable[[], Trace], chosen: Port | Non
     run = before if before and bench.tuned is bench.original else memo.get("run", simulate, bench.tuned, trace)
     results.show_figures(run, before, chosen)
     with st.container(key="flow_timeline"):
-        timeline.show(run, chosen)
+        timeline.show(run, chosen, bench.notes)
     listed = {finding.message for finding in check_graph(bench.tuned)}
     for warning in run.warnings:
         if warning not in listed:
@@ -93,7 +107,7 @@ def _show_findings(findings: Sequence[Finding]) -> None:
     st.markdown("  \n".join(lines))
 
 
-def _views(run: Simulation, findings: Sequence[Finding], chosen: Port | None) -> None:
+def _views(notes: Notes, run: Simulation, findings: Sequence[Finding], chosen: Port | None) -> None:
     views: dict[str, Callable[[], None]] = {
         "Findings": lambda: _show_findings(findings),
         "Inputs": lambda: results.show_inputs(run),
@@ -101,7 +115,4 @@ def _views(run: Simulation, findings: Sequence[Finding], chosen: Port | None) ->
         "Undelivered": lambda: results.show_incidents(run),
         "Trace": lambda: results.show_trace(run),
     }
-    for tab, view in zip(st.tabs(list(views), key="flow_view", on_change="rerun"), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view()
+    kept_views(notes, "flow_view", views)

@@ -13,6 +13,8 @@ import streamlit as st
 from graphtools import Port
 from graphtools.dataflow import Delivery, Simulation, row_ranges
 from graphtools.ui.browser_session import session_memo
+from graphtools.ui.kept import kept
+from graphtools.ui.state import Notes
 
 _MOST_MARKS = 800
 _MOST_LANES = 16
@@ -43,14 +45,14 @@ class _Mark(NamedTuple):
     until: float | None = None
 
 
-def show(run: Simulation, chosen: Port | None) -> None:
+def show(run: Simulation, chosen: Port | None, notes: Notes) -> None:
     lanes, times, hidden = session_memo().get("lanes", _lanes, run, chosen)
     if not times:
         return
     start = 0
     if len(times) > _MOST_MARKS:
         label = f"The timeline shows {_MOST_MARKS:,} of {len(times):,} events, starting from"
-        start = st.slider(label, 0, len(times) - _MOST_MARKS, key=f"flow_start_{len(times)}")
+        start = kept(st.slider, label, notes, "flow_start", 0, min_value=0, max_value=len(times) - _MOST_MARKS)
     span = times[start], times[min(start + _MOST_MARKS, len(times)) - 1]
     marks = list(islice(_marks(run, lanes, *span), 3 * _MOST_MARKS))
     st.altair_chart(_chart(marks, lanes, *span), width="stretch")

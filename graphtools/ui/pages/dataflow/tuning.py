@@ -1,7 +1,6 @@
 """The controls that change the batching of an input, or the alignment of the graph."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
 
 import streamlit as st
 
@@ -14,13 +13,10 @@ from graphtools.dataflow import (
     batched_inputs,
     explain_setting,
     node_inputs,
-    with_alignment,
-    with_batching,
 )
-from graphtools.ui.pages.dataflow.bench import Bench
+from graphtools.ui.kept import kept
+from graphtools.ui.state.bench import Bench, setting_name
 from graphtools.ui.widgets import plain
-
-Settings = TypeVar("Settings", bound=CountBatch | TimeBatch | Alignment)
 
 _BATCH_LABELS = {
     "batch_size": "Batch size",
@@ -41,20 +37,20 @@ _LARGEST = 2**53 - 1
 def show(bench: Bench, clicked: str | None) -> Port | None:
     """Returns the input that is being looked at. A click on a node chooses its first."""
     graph, batched = bench.tuned, batched_inputs(bench.tuned)
-    inputs, key = node_inputs(graph), f"flow_input_{bench.edition}"
-    if not inputs:
+    if not (inputs := node_inputs(graph)):
         return None
-    if key not in st.session_state:
-        st.session_state[key] = bench.chosen or next((port for port in reversed(inputs) if port in batched), inputs[0])
-    if clicked != bench.clicked and (own := [port for port in inputs if port.node == clicked]):
-        st.session_state[key] = next((port for port in own if port in batched), own[0])
+    if clicked != st.session_state.get("flow_clicked") and (own := [port for port in inputs if port.node == clicked]):
+        bench.notes["flow_input"] = next((port for port in own if port in batched), own[0])
+    st.session_state["flow_clicked"] = clicked
+    first = next((port for port in reversed(inputs) if port in batched), inputs[0])
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
-        port = st.selectbox("Input", inputs, key=key, width=150, help=_INPUT_HELP)
-        bench.chosen, bench.clicked = port, clicked
+        port: Port = kept(
+            st.selectbox, "Input", bench.notes, "flow_input", first, options=inputs, width=150, help=_INPUT_HELP
+        )
         if port in batched:
-            _fields(bench, str(port), batched[port], lambda graph, changed: with_batching(graph, port, changed))
+            _fields(bench, port, batched[port])
         if len(graph.node(port.node).inputs) > 1:
-            _fields(bench, "", alignment_of(graph), with_alignment)
+            _fields(bench, None, alignment_of(graph))
         elif port not in batched:
             st.caption("This input is neither batched nor aligned.")
     return port
@@ -67,18 +63,18 @@ def point_to_alignment(graph: Graph, chosen: Port | None) -> None:
         st.caption(f"To change the alignment, choose the input {plain(str(joined[0]))}.")
 
 
-def _fields(bench: Bench, owner: str, settings: Settings, apply: Callable[[Graph, Settings], Graph]) -> None:
+def _fields(bench: Bench, owner: Port | None, settings: CountBatch | TimeBatch | Alignment) -> None:
     """Any number is taken, so that the findings can say what is wrong with it."""
     labels = _ALIGNMENT_LABELS if isinstance(settings, Alignment) else _BATCH_LABELS
-    keys = [f"flow_{bench.edition}_{owner}_{field}" for field in settings._fields]
-
-    def change() -> None:
-        bench.tuned = apply(bench.tuned, type(settings)(*(st.session_state[key] for key in keys)))
-
-    for field, value, key in zip(settings._fields, settings, keys, strict=True):
-        label, meaning = labels[field], explain_setting(settings, field)
+    for field, value in zip(settings._fields, settings, strict=True):
+        control = partial(
+            kept,
+            label=labels[field],
+            notes=bench.notes,
+            name=setting_name(owner, field),
+            help=explain_setting(settings, field),
+        )
         if isinstance(value, bool):
-            st.toggle(label, value, key=key, on_change=change, help=meaning)
+            control(st.toggle, default=value)
         else:
-            shown, step = max(-_LARGEST, min(value, _LARGEST)), _STEPS.get(field, 1)
-            st.number_input(label, value=shown, step=step, key=key, on_change=change, help=meaning, width=130)
+            control(st.number_input, default=max(-_LARGEST, min(value, _LARGEST)), step=_STEPS.get(field, 1), width=130)

@@ -1,10 +1,16 @@
 """Operator mapping: what each node becomes on the other side, and by which rule."""
 
+from collections.abc import Callable
+from functools import partial
+
 import pandas
 import streamlit as st
 
 from graphtools.opmap import OpMapping
+from graphtools.ui.browser_session import page_notes, session_memo
+from graphtools.ui.kept import kept, kept_views
 from graphtools.ui.pages.op_mapping import node_detail, sidebar
+from graphtools.ui.state import Notes
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import badge, counted, plain, show_error, show_success
 from graphtools.ui.widgets.frames import selected_row
@@ -14,24 +20,24 @@ _MARKS = {"error": "error: ", "warning": "warning: "}
 
 
 def show() -> None:
+    notes = page_notes("op_mapping")
     with st.sidebar:
-        make_mapping, title = sidebar.choose()
+        chosen, library = sidebar.choose(notes)
+    if chosen is None:
+        st.info("Upload a graph in the sidebar. A GE graph goes to TensorFlow, and a GraphDef to GE.")
+        return
     with st.spinner("Mapping"):
-        mapping = make_mapping()
+        mapping = session_memo().get("mapping", sidebar.mapped, chosen.graph, library)
     with st.sidebar:
-        sidebar.offer_result(mapping)
-    _headline(mapping, title)
-    nodes, lacking, findings, library = st.tabs(
-        ["Nodes", f"Not in the library ({len(mapping.unmapped)})", f"Findings ({len(mapping.findings)})", "Library"]
-    )
-    with nodes:
-        _nodes(mapping)
-    with lacking:
-        _lacking(mapping)
-    with findings:
-        _findings(mapping)
-    with library:
-        _library(mapping)
+        sidebar.offer_result(mapping, notes)
+    _headline(mapping, chosen.source.title)
+    views: dict[str, Callable[[OpMapping], None]] = {
+        "Nodes": partial(_nodes, notes=notes),
+        f"Not in the library ({len(mapping.unmapped)})": _lacking,
+        f"Findings ({len(mapping.findings)})": _findings,
+        "Library": _library,
+    }
+    kept_views(notes, "opmap_view", {title: partial(view, mapping) for title, view in views.items()})
 
 
 def _headline(mapping: OpMapping, title: str) -> None:
@@ -53,11 +59,15 @@ def _headline(mapping: OpMapping, title: str) -> None:
         show_error(error.message)
 
 
-def _nodes(mapping: OpMapping) -> None:
+def _nodes(mapping: OpMapping, notes: Notes) -> None:
     left, right = st.columns([1, 1.75], gap="medium")
     with left:
-        wanted = st.text_input(
+        wanted = kept(
+            st.text_input,
             "Filter nodes",
+            notes,
+            "opmap_filter",
+            "",
             placeholder="Filter by name or operator",
             icon=":material/search:",
             label_visibility="collapsed",

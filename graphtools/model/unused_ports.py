@@ -1,13 +1,15 @@
-"""Refuse a graph in which a few digits, as in `a:1999999`, stand for a great many ports."""
+"""A few digits, as in `a:1999999`, can stand for a great many ports."""
 
 from collections import defaultdict
 
 from graphtools import limits
-from graphtools.model import Graph, Node, scopes
+from graphtools.model.graph import Graph, Node, per_graph
+from graphtools.model.scopes import scopes
 
 
+@per_graph
 def check_unused_ports(graph: Graph) -> None:
-    """A node has every output up to the highest that is read, and many jobs list them all."""
+    """Call this before listing nodes' outputs: a node has every one up to the highest that is read."""
     if graph.traits.names_tensors:  # its edges have no numbers
         return
     read: dict[Node, set[int]] = defaultdict(set)
