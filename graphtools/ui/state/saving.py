@@ -42,8 +42,7 @@ def _scopes(pane: Pane) -> Iterator[ScopeWork]:
         notes, work = opened.notes(subgraph, dump), opened.work(subgraph)
         choices = {name: value for name, value in notes.items() if _is_choice(name)}
         if dump is None:
-            names = pane.absent_names if subgraph == pane.subgraph else work.names
-            yield ScopeWork(subgraph, None, names, work.exact, choices=choices)
+            yield ScopeWork(subgraph, None, work.names, work.exact, choices=choices)
             continue
         if dump == opened.dump and work.are_answers_stale:
             choices["answered_on"] = _STALE
@@ -75,20 +74,22 @@ def reopen(pane: Pane, saved: Session, progress: Progress | None = None) -> list
     opened = OpenGraph.read(_source(saved, pane.opened), progress, pane.journal)
     session, warnings = saved.fit(opened.graph)
     # A single graph of an upload has no member, and the same file in a folder has one.
-    own_dump = dict.fromkeys([saved.member] if saved.member else ["", saved.path and saved.path.name], opened.dump)
+    own = dict.fromkeys([saved.member] if saved.member else ["", saved.path and saved.path.name], opened.dump)
     with pane.journal.step("reopening the session", pane.place, opened.place(session.subgraph)):
         opened.stage = session.stage
-        if session.subgraph == saved.subgraph:
-            opened.work(session.subgraph).set_cut(session.cut, exact=session.exact)
-            opened.work(session.subgraph).set_answers(())
-            opened.work(session.subgraph).set_answers(session.answers)
+        shown = opened.work(saved.subgraph)
+        is_changed = saved.sha256 not in (None, source_hash(opened.graph))
+        shown.dump_notes["answered_on"] = _STALE if is_changed else shown.version
         for scope in session.scopes:
-            if scope.dump is not None:
-                scope = replace(scope, dump=own_dump.get(scope.dump, scope.dump))
-            elif scope.subgraph == saved.subgraph:  # it lists only the names that other dumps have
-                scope = replace(scope, cut=(*session.cut, *scope.cut), exact=saved.exact)
-            _restore(opened, scope)
-    pane.look_at(opened, session.subgraph)
+            _restore(opened, replace(scope, dump=scope.dump if scope.dump is None else own.get(scope.dump, scope.dump)))
+        pane.look_at(opened, session.subgraph)
+        if session.subgraph == saved.subgraph:
+            # The scope's entry has the names as they were chosen, in whichever dump. The session's own cut outranks it.
+            if not any((scope.subgraph, scope.dump) == (saved.subgraph, None) for scope in session.scopes):
+                pane.set_cut(session.cut)
+            pane.edit_cut(session.cut)
+            pane.set_cut(pane.work.names, exact=session.exact)
+            pane.work.dump_notes["answers"] = session.answers or None
     pane.error = None
     return warnings
 
