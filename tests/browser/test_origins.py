@@ -24,7 +24,6 @@ def test_an_original_is_cut_found_and_listed(page, server):
     table = page.get_by_test_id("stDataFrame")
     box = table.bounding_box()
     page.mouse.click(box["x"] + 90, box["y"] + 18)  # sorts by name
-    page.get_by_role("columnheader", name="name").wait_for(state="attached")
     settle(page)
     second = table_rows(table)[1][0]
     assert second != "trans_Cast_0"
