@@ -65,11 +65,12 @@ def read_history(
     graph_id: int | None = None,
     bookkeeping: bool = False,
     progress: Callable[[float, str], None] | None = None,
+    read: Callable[[Dump], Graph] | None = None,
 ) -> History:
     """Compare each dump of a folder or an archive with the one before it, holding two at a time.
 
     Without `graph_id` the graph with the most dumps is followed. Files that GE did not name go in name order.
-    `progress` is called with the share done, from 0 to 1, and what is being read.
+    `progress` is called with the share done, from 0 to 1, and what is being read. `read` stands in for `load`.
     """
     if not (listed := list_dumps(folder)):
         raise GraphToolsError("this is not a folder or an archive with graphs in it. To compare two files, use diff.")
@@ -84,7 +85,7 @@ def read_history(
         graph = None
         gc.collect()  # a graph and what is derived from it hold each other
         try:
-            graph = load(folder, member=dump.member)
+            graph = read(dump) if read else load(folder, member=dump.member)
         except FormatError as error:
             skipped.append(Skipped(dump.member, _DAMAGED))
             errors.append(str(error))

@@ -17,6 +17,7 @@ from graphtools.ui.widgets import errors_shown, plain
 _IMAGES = Path(__file__).with_name("images")
 _PAGES = {
     "slicer": ("Slicer", "content_cut"),
+    "compare": ("Compare", "difference"),
     "build": ("Build", "construction"),
     "op_mapping": ("Operator mapping", "swap_horiz"),
     "dataflow": ("Dataflow", "timeline"),

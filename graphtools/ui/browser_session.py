@@ -6,6 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from graphtools import Graph, GraphToolsError, list_samples
+from graphtools.matching import NodeRef
 from graphtools.ui.state import Notes, OpenGraph, Pane, Progress, Source
 from graphtools.ui.state.desk import Desk
 from graphtools.ui.state.memo import Memo
@@ -72,10 +73,13 @@ def send_to_slicer(graph: Graph, title: str) -> None:
     show_in_slicer(open_graph(Source.of_upload(Upload.of_graph(graph, title))))
 
 
-def show_in_slicer(opened: OpenGraph) -> None:
+def show_in_slicer(opened: OpenGraph, cut: NodeRef | None = None) -> None:
     """Go to the Slicer with a graph from `open_graph`. Undo there leads back. Not from a callback either."""
     pane = slicer_state().pane
     pane.turn_to(replace(opened, journal=pane.journal))
+    if cut:
+        pane.visit(*cut)
+        pane.set_cut([cut.name])
     st.switch_page(st.session_state["slicer_page"])
 
 

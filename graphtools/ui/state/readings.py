@@ -33,9 +33,9 @@ def read(source: Source, progress: Progress | None = None, *, afresh: bool = Fal
     """The source as it is now. It is read again only if it has changed, or `afresh`."""
     key = source.path, source.member
     reading = _LATEST.get(key)
-    if afresh or not reading or reading.stamp != _stamp(source, reading.graph):
-        before, graph = _stamp(source), source.load(progress)
-        reading = Reading(graph, before + _stamp(source, graph)[1:])
+    if afresh or not reading or reading.stamp != stamp_of(source, reading.graph):
+        before, graph = stamp_of(source), source.load(progress)
+        reading = Reading(graph, before + stamp_of(source, graph)[1:])
     with _LOCK:
         _LATEST.pop(key, None)
         while _is_full():
@@ -50,7 +50,7 @@ def _is_full() -> bool:
     return len(_LATEST) >= MOST_GRAPHS or nodes > _MOST_NODES or size > _MOST_BYTES
 
 
-def _stamp(source: Source, graph: Graph | None = None) -> list[list[int]]:
+def stamp_of(source: Source, graph: Graph | None = None) -> list[list[int]]:
     def stamp(file: Path) -> list[int]:
         try:
             status = file.stat()

@@ -1,0 +1,64 @@
+"""The list of changes, with next and previous."""
+
+import pandas
+import streamlit as st
+
+from graphtools.changes.rows import CHANGE_COLUMNS, change_rows
+from graphtools.drawing.diagram import elide
+from graphtools.ui.browser_session import session_memo
+from graphtools.ui.kept import kept
+from graphtools.ui.state import Notes
+from graphtools.ui.state.comparison import Choice, Comparison
+from graphtools.ui.transfer.outbox import csv_download
+from graphtools.ui.widgets import counted, plain, show_success
+from graphtools.ui.widgets.frames import selected_row
+
+_SORT, _ALL = "compare_sort", "all"
+_MOST_GIST, _MOST_NAME = 36, 24
+
+
+def listed(notes: Notes, comparison: Comparison) -> list[int]:
+    """The places of the changes of the chosen sort, or of all if there is none of it."""
+    return comparison.sorts.get(str(notes.get(_SORT))) or list(range(len(comparison.difference.changes)))
+
+
+def show(notes: Notes, comparison: Comparison, numbers: list[int], choice: Choice | None) -> None:
+    difference = comparison.difference
+    if not difference.differs:
+        show_success(plain(difference.verdict))
+    elif numbers:
+        _table(notes, comparison, numbers, choice)
+    else:
+        st.markdown(plain(difference.verdict))
+    for detail in difference.of_the_whole[:20]:
+        st.caption(f"In the graph as a whole, {plain(detail)}")
+
+
+def _table(notes: Notes, comparison: Comparison, numbers: list[int], choice: Choice | None) -> None:
+    difference = comparison.difference
+    number = comparison.sides.numbers[comparison.side_of(choice)].get(choice.node) if choice else None
+    row = numbers.index(number) if number is not None and number in numbers else None
+
+    def go(to: int | None) -> None:
+        if to is not None:
+            notes["chosen"] = comparison.choice_of(difference.changes[numbers[to % len(numbers)]]).to_data()
+
+    sorts = {_ALL: counted(len(difference.changes), "change")}
+    sorts |= {sort: f"{len(own):,} {sort}" for sort, own in comparison.sorts.items()}
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        looks = {"format_func": sorts.get, "label_visibility": "collapsed", "width": "stretch"}
+        kept(st.selectbox, "Sort of change", notes, _SORT, _ALL, options=sorts, **looks)
+        st.button("Previous", on_click=go, args=(-1 if row is None else row - 1,))
+        st.button("Next", on_click=go, args=(0 if row is None else row + 1,))
+        csv_download(lambda: pandas.DataFrame(change_rows(difference), columns=CHANGE_COLUMNS), "changes.csv")
+    frame = session_memo().get("changes", _frame, comparison).iloc[numbers]
+    with st.container(key="compare_changes"):
+        selected_row(frame, "compare_changes", 6, on_pick=go, rows=[] if row is None else [row])
+
+
+def _frame(comparison: Comparison) -> pandas.DataFrame:
+    rows = [
+        (change.kind, gist if len(gist) <= _MOST_GIST else f"{gist[:_MOST_GIST]}…", elide(str(comparison.choice_of(change).node), _MOST_NAME))
+        for change, gist in zip(comparison.difference.changes, comparison.gists, strict=True)
+    ]
+    return pandas.DataFrame(rows, columns=["change", "what", "node"])
