@@ -58,7 +58,11 @@ def _table(notes: Notes, comparison: Comparison, numbers: list[int], choice: Cho
 
 def _frame(comparison: Comparison) -> pandas.DataFrame:
     rows = [
-        (change.kind, gist if len(gist) <= _MOST_GIST else f"{gist[:_MOST_GIST]}…", elide(str(comparison.choice_of(change).node), _MOST_NAME))
+        (
+            change.kind,
+            gist if len(gist) <= _MOST_GIST else f"{gist[:_MOST_GIST]}…",
+            elide(str(comparison.choice_of(change).node), _MOST_NAME),
+        )
         for change, gist in zip(comparison.difference.changes, comparison.gists, strict=True)
     ]
     return pandas.DataFrame(rows, columns=["change", "what", "node"])
