@@ -6,7 +6,6 @@ from graphtools import GraphToolsError
 from graphtools.ui.browser_session import page_notes
 from graphtools.ui.kept import kept, kept_choice, undo_buttons
 from graphtools.ui.pages.compare import canvases, change_list, details, sources, stages
-from graphtools.ui.state import Notes
 from graphtools.ui.state.comparison import Choice
 from graphtools.ui.widgets import plain, show_error
 
