@@ -3,7 +3,7 @@ BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9.3 tsc
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
 
-.PHONY: run test lint bench test-tensorflow test-onnx-suite
+.PHONY: run test lint bench test-lowest test-tensorflow test-onnx-suite
 
 run: .venv/runs
 	$(BIN)/graphtools ui $(ARGS)
@@ -23,6 +23,15 @@ bench: .venv/dev .venv/bench
 
 test-onnx-suite: .venv/runs
 	$(BIN)/python -m conformance.onnx_suite $(ARGS)
+
+test-lowest: .venv-lowest/ready
+	.venv-lowest/bin/pytest $(ARGS)
+
+.venv-lowest/ready: requirements.txt pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -E 's/>=([^,]*).*/==\1/' requirements.txt > .venv-lowest/floors.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/floors.txt --editable '.[dev]'
+	touch $@
 
 test-tensorflow: .venv/runs .venv-tensorflow/ready
 	TF_CPP_MIN_LOG_LEVEL=2 .venv-tensorflow/bin/python -m conformance.real_tensorflow $(BIN)/graphtools

@@ -76,6 +76,15 @@ def test_the_owner_of_a_subgraph_has_its_time(tmp_path):
     assert (report.times_us(), report.times_us("body")) == ({"call": sum(DURATIONS.values())}, DURATIONS)
 
 
+def test_a_total_that_a_spreadsheet_added_is_no_kernel(tmp_path):
+    file = summary(tmp_path / "op_summary_1.csv")
+    whole = 12 * sum(DURATIONS.values())
+    file.write_text(f"{file.read_text()}Total,,,,{whole}\n")
+    report = profile_graph(COMPILED, file)
+    assert (report.total_us, report.unmatched) == (whole, ())
+    assert "total of the others" in report.notes[0]
+
+
 def test_a_folder_gives_each_row_of_a_split_summary_once(tmp_path):
     output = tmp_path / "PROF_1" / "mindstudio_profiler_output"
     for name, start in (("slice_0_1", 0), ("slice_1_1", 100), ("slice_0_2", 0)):

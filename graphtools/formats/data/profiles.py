@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import fsum, inf
+from math import fsum, inf, isclose
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -110,9 +110,18 @@ def _from_sheets(files: list[Path]) -> Kernels:
     if not tasks:
         raise FormatError(f"{files[0]}: no row has a duration.")
     notes = [f"Rows left out because they have no duration: {untimed:,}."] if untimed else []
+    if _ends_in_total(tasks):
+        notes.append(f"The last row, of {tasks.pop().duration_us:,g} µs, was left out as the total of the others.")
     if len(graphs := sorted(filter(None, models - {_EAGER}))) > 1:
         notes.append(f"The rows are of the models {listing(graphs)}. Where those share a name, its times are mixed.")
     return Kernels(*_gathered(tasks, len(iterations - {None})), tuple(notes), is_eager=models == {_EAGER})
+
+
+def _ends_in_total(tasks: list[_Task]) -> bool:
+    """Someone may have summed the column in a spreadsheet."""
+    *others, last = tasks
+    is_sum = isclose(last.duration_us, fsum(each.duration_us for each in others), rel_tol=1e-3)
+    return is_sum and not last.type and any(each.type for each in others)
 
 
 def _amount(sheet: Sheet, line: int, cells: dict[str, str], column: str) -> float:
