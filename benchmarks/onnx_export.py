@@ -99,7 +99,7 @@ def main() -> None:
                 name = nodes[len(nodes) * percent // 100].name
                 compare(f"Kokoro cut at {percent}%", model_path("kokoro"), name, folder, 0.6, 0.6)
         if "chain" in wanted:
-            compare("100,000-node chain", chain_model(folder), f"n{CHAIN_NODES // 2}", folder, 1, None)
+            compare("100,000-node chain", chain_model(folder), f"n{CHAIN_NODES // 2}", folder, 0.7, None)
         if "large" in wanted:
             large(folder)
 

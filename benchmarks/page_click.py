@@ -1,51 +1,82 @@
-"""A click at 100,000 nodes against one at 500: until the graph is recoloured and the new IO mapping is shown."""
+"""A double click, beside the released version: until the new cut is painted, and until the new IO mapping is shown.
+
+python -m benchmarks.page_click [NODES ...]
+"""
 
 import statistics
-import subprocess
+import sys
 import tempfile
-import time
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlencode
-
-from playwright.sync_api import Page
 
 from benchmarks.browser import chromium
 from benchmarks.measure import report
+from benchmarks.released import RELEASE, serving_version
 from benchmarks.transformers import write_transformer
-from tests.browser.driver import Canvas, open_tab, serving, settle
+from tests.browser.driver import Canvas, open_tab, settle
 
 CLICKS = 9
+SIZES = (500, 100_000)
+_FRAME_MS = 1000 / 60
 
-_SHOWN = """name => window.graphtoolsCanvas('graph', name)?.isCut
-    && document.querySelector('[data-testid=stDataFrame] tbody')?.textContent.includes(name + '_output')"""
+# A message that is posted in a frame's callback arrives once that frame is painted.
+_WATCH = """name => {
+    const frame = () => new Promise((done) => requestAnimationFrame(done));
+    const painted = () => new Promise((done) => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => done(performance.now());
+        port2.postMessage(null);
+    });
+    const until = async (isShown) => {
+        do await frame(); while (!isShown());
+        return painted();
+    };
+    const isCut = () => window.graphtoolsCanvas("graph", name)?.isCut;
+    const isListed = () => document.querySelector("[data-testid=stDataFrame] tbody")?.textContent.includes(name + "_output");
+    window.clickTimes = new Promise((done) => document.addEventListener("dblclick", async ({ timeStamp }) => {
+        const cut = await until(isCut);
+        done([cut - timeStamp, (await until(isListed)) - timeStamp]);
+    }, { once: true, capture: true }));
+}"""
 
 
-def time_clicks(page: Page, url: str, model: Path, layer_ends: list[str]) -> list[float]:
+class Click(NamedTuple):
+    """Milliseconds from the event."""
+
+    painted: float
+    whole: float
+
+
+def time_clicks(model: Path, layer_ends: list[str], is_released: bool) -> list[Click]:
     """Each click moves the cut further down the graph. The first also works out the graph's symbols."""
-    page.goto(f"{url}/?{urlencode({'path': model})}")
-    canvas, seconds = Canvas(page), []
-    canvas.wait(None, "it.nodes > 400")
-    open_tab(page, "IO mapping")
-    step = len(layer_ends) // (CLICKS + 1)
-    for name in layer_ends[step::step][:CLICKS]:
-        canvas.find(name)
-        start = time.perf_counter()
-        canvas.click(name, 2)
-        page.wait_for_function(_SHOWN, arg=name, polling=10)
-        seconds.append(time.perf_counter() - start)
-        settle(page)
-    return seconds
+    with serving_version(is_released) as url, chromium() as context:
+        page = context.new_page()
+        page.goto(f"{url}/?{urlencode({'path': model})}")
+        canvas, clicks = Canvas(page), []
+        canvas.wait(None, "it.nodes > 400 && it.isWhole !== false")
+        open_tab(page, "IO mapping")
+        step = len(layer_ends) // (CLICKS + 1)
+        for name in layer_ends[step::step][:CLICKS]:
+            canvas.find(name)
+            page.evaluate(_WATCH, name)
+            canvas.click(name, 2)
+            clicks.append(Click(*page.evaluate("window.clickTimes")))
+            settle(page)
+    return clicks
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, serving(stderr=subprocess.DEVNULL) as (url, _), chromium() as context:
-        models = {size: Path(folder, f"transformer{size}.onnx") for size in (500, 100_000)}
-        small, large = (
-            time_clicks(context.new_page(), url, model, write_transformer(model, size))
-            for size, model in models.items()
-        )
-    report("click, median: 100,000 / 500 nodes", statistics.median(large), statistics.median(small), "s", 3)
-    report("first click on a graph: 100,000 / 500 nodes", large[0], small[0], "s", 3)
+    for size in [int(each) for each in sys.argv[1:]] or SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            layer_ends = write_transformer(model := Path(folder, "transformer.onnx"), size)
+            ours, released = (time_clicks(model, layer_ends, is_released) for is_released in (False, True))
+        now, before = (Click(*map(statistics.median, zip(*clicks, strict=True))) for clicks in (ours, released))
+        what = f"{size:,} nodes"
+        report(f"{what}, cut painted / two frames", now.painted, 2 * _FRAME_MS, "ms", 1 if size == 500 else None)
+        report(f"{what}, cut painted / {RELEASE}'s whole click", now.painted, before.whole, "ms", 0.1)
+        report(f"{what}, whole click / {RELEASE}'s", now.whole, before.whole, "ms", 0.5)
+        report(f"{what}, first whole click / {RELEASE}'s", ours[0].whole, released[0].whole, "ms")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""Open to drawn, beside Netron: wall time from going to the URL until the graph is painted.
+"""Open to drawn, beside Netron or the released version: wall time from going to the URL until the graph is painted.
 
 Both servers are already running and have served the browser a page, but have not yet read the model.
+
+python -m benchmarks.page_open [CASE ...]
 """
 
 import shutil
@@ -8,18 +10,22 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from playwright.sync_api import Error as BrowserError
 
 from benchmarks.browser import chromium
+from benchmarks.irregular import write_controlled, write_irregular
 from benchmarks.measure import report
 from benchmarks.models import model_path
+from benchmarks.released import RELEASE, serving_version
 from benchmarks.transformers import write_transformer
 from tests.browser.driver import Canvas, serving, settle
 
-SIZES = (500, 2_000, 10_000, 100_000)
 NETRON_PATIENCE = 100
 _PAINTED = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
@@ -33,8 +39,36 @@ const watch = setInterval(() => {
 """
 
 
-def time_ours(model: Path) -> float:
-    with serving(stderr=subprocess.DEVNULL) as (url, _), chromium() as context:
+class Case(NamedTuple):
+    """The first picture should take `at_most` this share of the peer's time."""
+
+    write: Callable[[Path], object]
+    at_most: float | None = 1
+    is_beside_netron: bool = True
+    ending: str = ".onnx"
+
+
+def _copy(name: str, path: Path) -> None:
+    shutil.copy(model_path(name), path)  # Netron does not follow the cache's links
+
+
+CASES = {
+    "minilm": Case(partial(_copy, "minilm"), 0.6),
+    "kokoro": Case(partial(_copy, "kokoro")),
+    "piper": Case(partial(_copy, "piper")),
+    "layers-500": Case(partial(write_transformer, nodes=500)),
+    "layers-2000": Case(partial(write_transformer, nodes=2_000)),
+    "layers-10000": Case(partial(write_transformer, nodes=10_000), 0.05),
+    "layers-100000": Case(partial(write_transformer, nodes=100_000)),
+    "irregular-2000": Case(partial(write_irregular, nodes=2_000), 0.35),
+    "irregular-100000": Case(partial(write_irregular, nodes=100_000), 0.25, is_beside_netron=False),
+    "control-2900": Case(partial(write_controlled, nodes=2_900), None, is_beside_netron=False, ending=".json"),
+}
+
+
+def time_ours(model: Path, is_released: bool = False) -> tuple[float, float]:
+    """The seconds until the part in view is painted, and until all of the graph is laid out."""
+    with serving_version(is_released) as url, chromium() as context:
         page = context.new_page()
         page.goto(url)
         Canvas(page).wait()
@@ -44,7 +78,9 @@ def time_ours(model: Path) -> float:
         page.goto(f"{url}/?{urlencode({'path': model})}", wait_until="commit")
         Canvas(page).wait(None, "it.nodes > 400")
         page.evaluate(_PAINTED)
-        return time.perf_counter() - start
+        first = time.perf_counter() - start
+        Canvas(page).wait(None, "it.isWhole !== false")
+        return first, time.perf_counter() - start
 
 
 def time_netron(model: Path) -> tuple[float, str]:
@@ -67,20 +103,22 @@ def time_netron(model: Path) -> tuple[float, str]:
         except BrowserError as error:
             if 200 not in served:
                 raise RuntimeError(f"Netron never got {model}, so there is nothing to compare") from error
-            return time.perf_counter() - start, " (Netron crashed)" if "crash" in str(error) else " (Netron stopped)"
+            return time.perf_counter() - start, " (crashed)" if "crash" in str(error) else " (stopped)"
         return time.perf_counter() - start, ""
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        # Copies, since Netron does not follow the cache's links.
-        models = {name: shutil.copy(model_path(name), Path(folder, f"{name}.onnx")) for name in ("kokoro", "piper")}
-        for size in SIZES:
-            models[f"{size:,} nodes"] = Path(folder, f"transformer{size}.onnx")
-            write_transformer(models[f"{size:,} nodes"], size)
-        for name, model in models.items():
-            ours, (netron, note) = time_ours(model), time_netron(model)
-            report(f"open to drawn, {name}{note}", ours, netron, "s", 0.05 if name == "10,000 nodes" else 1)
+    if unknown := set(sys.argv[1:]) - set(CASES):
+        raise SystemExit(f"There is no case {', '.join(unknown)}. Choose from {', '.join(CASES)}.")
+    for name in sys.argv[1:] or CASES:
+        case = CASES[name]
+        with tempfile.TemporaryDirectory() as folder:
+            case.write(model := Path(folder, name + case.ending))
+            first, whole = time_ours(model)
+            peer, note = time_netron(model) if case.is_beside_netron else (time_ours(model, is_released=True)[0], "")
+        against = f"{'Netron' if case.is_beside_netron else RELEASE}{note}"
+        report(f"{name}, first picture / {against}", first, peer, "s", case.at_most)
+        report(f"{name}, all laid out / {against}", whole, peer, "s")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from inspect import unwrap
+from typing import Any
 
 from graphtools.model.graph import Graph, Node, Port, per_graph
 from graphtools.vocabulary import ops
@@ -152,6 +154,14 @@ def topology(graph: Graph) -> Topology:
     ([[1], []], [1, 0])
     """
     return Topology(graph)
+
+
+def relabelled(graph: Graph, **fields: Any) -> Graph:
+    """A copy with other values for fields that are not its nodes. It keeps the topology, if that is known already."""
+    copy = replace(graph, **fields)
+    if known := graph._derived.get(key := unwrap(topology)):
+        copy._derived[key], vars(copy)["positions"] = known, graph.positions
+    return copy
 
 
 def _reversed(edges: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -1,10 +1,12 @@
 """How many bytes of weights each node, and each half of a cut, holds. No weight is read for this."""
 
-from itertools import compress
+from itertools import chain, compress
 
 from graphtools.model import Graph, Node, Tensor, per_graph, topology
 from graphtools.slicing.result import Slice
 from graphtools.vocabulary import ops
+
+_OTHER_SIDE = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 @per_graph
@@ -40,14 +42,12 @@ def half_weights(cut: Slice) -> tuple[int, int]:
     copies = sum(sizes[graph.positions[name]] for name in cut.boundary.copied)
     remaining = sum(sizes) - sliced + copies
     if graph.traits.has_stand_ins and not cut.is_whole:
-        for position in edges.of_type(ops.CONSTANTS):
-            side = cut.chosen[position]
-            if any(cut.chosen[consumer] == side for consumer in edges.consumers[position]):
-                continue
-            if side:
-                sliced -= sizes[position]
-            else:
-                remaining -= sizes[position]
+        unread = set(edges.of_type(ops.CONSTANTS))
+        for side in (cut.chosen, cut.chosen.translate(_OTHER_SIDE)):
+            read = unread.intersection(chain.from_iterable(compress(edges.producers, side)))
+            unread.difference_update(position for position in read if side[position])
+        sliced -= sum(sizes[position] for position in unread if cut.chosen[position])
+        remaining -= sum(sizes[position] for position in unread if not cut.chosen[position])
     return sliced, remaining
 
 

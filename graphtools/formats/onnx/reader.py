@@ -17,6 +17,7 @@ from graphtools.formats.onnx.storage import Blobs, without_weights
 from graphtools.formats.plumbing.protobuf import Message, parse_binary, parse_text
 from graphtools.formats.plumbing.wire import Buffer, mapped
 from graphtools.model import Graph
+from graphtools.model.topology import relabelled
 
 _OWN_SYNTAX = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*)*+(?:<|[\w.]++\s*+\()")
 
@@ -70,4 +71,4 @@ def _graph(data: Buffer, path: Path, *, is_on_disk: bool) -> Graph:
         warnings.append(f"Several nodes are named {listing(decoder.repeated_nodes)}; each is now NAME/FIRST_OUTPUT.")
     if decoder.repeated_tensors:
         warnings.append(f"{listing(decoder.repeated_tensors)} is made twice, which ONNX forbids. The first counts.")
-    return replace(graph, warnings=tuple(warnings))
+    return relabelled(graph, warnings=tuple(warnings))
