@@ -1,5 +1,6 @@
 """Writing both halves of an ONNX cut, against two calls of onnx.utils.extract_model; and a model over 2 GB."""
 
+import compileall
 import sys
 import tempfile
 from pathlib import Path
@@ -9,6 +10,7 @@ import onnx
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+import graphtools
 from benchmarks.measure import GRAPHTOOLS, measure, report
 from benchmarks.models import model_path
 from graphtools import load, slice_graph
@@ -90,6 +92,7 @@ def large(folder: Path) -> None:
 
 def main() -> None:
     wanted = sys.argv[1:] or ["kokoro", "chain", "large"]
+    compileall.compile_dir(graphtools.__path__[0], quiet=1)  # as an installer has done for the peer
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if "kokoro" in wanted:

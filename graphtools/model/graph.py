@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -89,8 +90,8 @@ class Graph(Immutable):
     @cached_property
     def positions(self) -> dict[str, int]:
         """Each name's place in `nodes`. Of a repeated name, the first counts."""
-        last = len(self.nodes) - 1
-        return {node.name: last - back for back, node in enumerate(reversed(self.nodes))}
+        backwards = range(len(self.nodes) - 1, -1, -1)
+        return dict(zip(map(attrgetter("name"), reversed(self.nodes)), backwards, strict=True))
 
     def node(self, name: str) -> Node:
         if (position := self.positions.get(name)) is None:

@@ -122,6 +122,8 @@ class Topology:
 
     @cached_property
     def is_acyclic(self) -> bool:
+        if self._is_sorted:
+            return True
         place = {position: number for number, position in enumerate(self.order)}
         return all(place[each] < place[own] for own, producers in enumerate(self.producers) for each in producers)
 

@@ -11,7 +11,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, not_
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
@@ -55,13 +56,8 @@ class Boundary:
 
 def map_boundary(graph: Graph, chosen: bytes) -> Boundary:
     """Stage 1: a crossing for each edge that is cut. `chosen` flags the nodes of the sliced graph."""
-    readers = {
-        position
-        for position, producers in enumerate(topology(graph).producers)
-        if not chosen[position]
-        for producer in producers
-        if chosen[producer]
-    }
+    beyond = compress(enumerate(topology(graph).producers), map(not_, chosen))
+    readers = {position for position, producers in beyond for producer in producers if chosen[producer]}
     # In name order, so that only the sources are left to sort.
     in_name_order = sorted((graph.nodes[position] for position in readers), key=attrgetter("name"))
     consumers, control = edges_into(graph, in_name_order, chosen.__getitem__)

@@ -78,9 +78,11 @@ class _Scope:
         outputs = [proto.output[:] for proto in protos]
         names = self._node_names(protos, outputs)
         nodes = list(self._sources())
+        ports, new = self._ports, tuple.__new__  # twice as quick as Port's own constructor
         for name, tensors in zip(names, outputs, strict=True):
             for number, tensor in enumerate(tensors):
-                self._define(tensor, Port(name, number))
+                if tensor and ports.setdefault(tensor, port := new(Port, (name, number))) is not port:
+                    self._decoder.repeated_tensors.append(tensor)
         nodes += map(self._operation, count(), protos, names, outputs)
         declared = self._proto.output
         name = self._take(ops.NET_OUTPUT)
@@ -117,12 +119,6 @@ class _Scope:
     def _is_taken(self, name: str) -> bool:
         return name in self._taken or (len(self._lineage) > 1 and self._lineage[1]._is_taken(name))
 
-    def _define(self, tensor: str, port: Port) -> None:
-        if tensor in self._ports:
-            self._decoder.repeated_tensors.append(tensor)
-        elif tensor:
-            self._ports[tensor] = port
-
     def _port(self, tensor: str) -> Port | None:
         for scope in self._lineage:
             if tensor in scope._ports:
@@ -136,8 +132,10 @@ class _Scope:
         return {DECLARED: [packed(value, self._source.blobs) for value in values]}
 
     def _source_name(self, tensor: str) -> str:
-        self._define(tensor, Port(name := self._take(tensor)))
-        return name
+        port = Port(self._take(tensor))
+        if tensor and self._ports.setdefault(tensor, port) is not port:
+            self._decoder.repeated_tensors.append(tensor)
+        return port.node
 
     def _sources(self) -> Iterator[Node]:
         proto, source = self._proto, self._source

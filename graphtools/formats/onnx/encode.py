@@ -41,6 +41,10 @@ def source_of(graph: Graph) -> Source | None:
     return graph.extras.source if isinstance(graph.extras, views.GraphExtras) and graph.extras.is_root else None
 
 
+def _nodes_as_read(graph: Graph) -> set[Node]:
+    return set(graph.extras.nodes if isinstance(graph.extras, views.GraphExtras) and graph.extras.is_root else ())
+
+
 def model_rest(graph: Graph) -> Message:
     """The ModelProto around a graph."""
     if source := source_of(graph):
@@ -82,9 +86,14 @@ class _Encoder:
         for node in sorted(inputs, key=lambda each: int_attr(each.attrs, "index") or 0):
             self._input(node, own[node.name][0], proto, is_root)
         operations = []
+        as_read = _nodes_as_read(graph) if is_root and not edges.dangling else set()
+        changed = left_out.union(position for position, node in enumerate(graph.nodes) if node not in as_read)
         for position in edges.order:
             node = graph.nodes[position]
-            if position in left_out:
+            is_untouched = position not in changed and changed.isdisjoint(edges.producers[position])
+            if is_untouched and type(node.extras) is views.NodeExtras and not node.subgraphs:
+                operations.append(node.extras.proto)
+            elif position in left_out:
                 del own[node.name]
             elif node.type == views.CONST:
                 self._weight(node, own[node.name][0], proto, is_root)

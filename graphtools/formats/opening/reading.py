@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from graphtools.formats.opening.recognise import find_reader, is_archive
 from graphtools.formats.plumbing.ledger import note_loaded, note_source
 from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
+from graphtools.model.topology import relabelled
 from graphtools.registry import format_named
 
 _MOST_NESTED_ARCHIVES = 2
@@ -94,7 +94,7 @@ def _open(path: Path, member: str | None, archives_left: int) -> Graph:
     if member is not None:
         raise FormatError(f"this is one graph, not a folder or an archive, so it holds no {member!r}.")
     record, encoding = find_reader(path)
-    return replace(encoding.read(path), format=record.name, source=path)
+    return relabelled(encoding.read(path), format=record.name, source=path)
 
 
 def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
