@@ -8,6 +8,8 @@ import tempfile
 import time
 from contextlib import contextmanager
 
+from graphtools.ui.state.tabs import TAB_OF
+
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -103,6 +105,9 @@ def settle(page):
 
 
 def open_tab(page, name):
+    """On the Slicer, a view may lie in a tab of another name."""
+    if TAB_OF.get(name, name) != name:
+        open_tab(page, TAB_OF[name])
     page.get_by_role("tab", name=name, exact=True).click()
     settle(page)
 

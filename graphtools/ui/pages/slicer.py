@@ -1,6 +1,7 @@
 """The slicer: a graph to click on, and views of what the cut does."""
 
 from importlib import import_module
+from typing import Any
 
 import streamlit as st
 
@@ -12,20 +13,10 @@ from graphtools.ui.browser_session import slicer_state, write_address
 from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_picker
 from graphtools.ui.state import Pane
 from graphtools.ui.state.slicer import SlicerState
+from graphtools.ui.state.tabs import TAB_OF, TABS
 from graphtools.ui.views import region
 from graphtools.ui.widgets import errors_shown, plain, show_error
 
-_VIEWS = {
-    "Halves": "halves",
-    "IO mapping": "io_mapping",
-    "Symbols": "symbols",
-    "Checks": "checks",
-    "Verify": "verify",
-    "Find cut": "find_cut",
-    "Chain": "chain",
-    "Bisect": "bisect",
-    "Tensor ids": "tensor_ids",
-}
 _MOST_NODES_FOR_HALVES_FIRST = 5000
 _LAYOUTS = {"beside": ":material/vertical_split: Beside", "below": ":material/horizontal_split: Below"}
 
@@ -123,19 +114,8 @@ def _subgraph_picker(pane: Pane) -> None:
 def _panels(slicer: SlicerState) -> None:
     pane, is_beside = slicer.pane, slicer.layout == "beside"
     picture, views = st.columns([1.08, 1], gap="small") if is_beside else (st.container(), st.container())
-    # The halves of a large graph take a while to build, so they are not what a click leads to unasked.
-    is_large = len(pane.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
-    titles = [title for title in _VIEWS if title != "Tensor ids" or declaration_of(pane.graph)]
-    first = slicer.view if slicer.view in titles else "Halves"
-    if st.session_state.get(f"view_{is_large}") not in titles:
-        st.session_state[f"view_{is_large}"] = "IO mapping" if is_large and first == "Halves" else first
     holder = views.container(key=f"views_{slicer.layout}")
-    if region.is_open(pane):
-        tab, name = holder.container(), "region"
-    else:
-        tabs = holder.tabs(titles, key=f"view_{is_large}", on_change="rerun")
-        tab, slicer.view = next((pair for pair in zip(tabs, titles, strict=True) if pair[0].open), (tabs[0], "Halves"))
-        name = _VIEWS[slicer.view]
+    tab, name = (holder.container(), "region") if region.is_open(pane) else _tabs(slicer, holder)
 
     def show_picture() -> None:
         with picture, errors_shown():
@@ -148,3 +128,34 @@ def _panels(slicer: SlicerState) -> None:
     # A view may light nodes up, so it goes first. The halves never do, and must not delay the recolouring.
     for step in (show_picture, show_view) if name == "halves" and pane.cut else (show_view, show_picture):
         step()
+
+
+def _tabs(slicer: SlicerState, holder: Any) -> tuple[Any, str]:
+    """Where the open view goes, and its module. A tab of several views opens on the one that it showed last."""
+    pane, notes = slicer.pane, slicer.notes
+    offered = [view for view in TAB_OF if view != "Tensor ids" or declaration_of(pane.graph)]
+    # The halves of a large graph take a while to build, so they are not what a click leads to unasked.
+    is_large = len(pane.target.nodes) > _MOST_NODES_FOR_HALVES_FIRST
+    if slicer.view not in offered:
+        slicer.view = "Halves"
+    if is_large and not slicer.was_large and slicer.view == "Halves":
+        slicer.view = "IO mapping"
+    slicer.was_large = is_large
+
+    def views_in(title: str) -> list[str]:
+        return [view for view in TABS[title] if view in offered]
+
+    def go(title: str) -> None:
+        views = views_in(title) if title in TABS else [title]
+        slicer.view = last if (last := notes.get(f"view in {title}")) in views else views[0]
+
+    def row(parent: Any, titles: list[str], title: str, key: str) -> Any:
+        if st.session_state.get(key) != title:
+            st.session_state[key] = title
+        return parent.tabs(titles, key=key, on_change=lambda: go(st.session_state[key]))[titles.index(title)]
+
+    title = TAB_OF[slicer.view]
+    tab = row(holder, list(TABS), title, "tab")
+    if len(views := views_in(title)) > 1:
+        tab, notes[f"view in {title}"] = row(tab, views, slicer.view, f"view in {title}"), slicer.view
+    return tab, TABS[title][slicer.view]

@@ -32,6 +32,8 @@ class SlicerState:
     layout: str = "beside"
     waiting_cut: tuple[str, ...] = ()
     """The cut of a URL whose source did not open. It goes to the next graph that does."""
+    was_large: bool = False
+    """Whether the graph shown last was too large to start on its halves."""
 
     @property
     def notes(self) -> Notes:

@@ -24,7 +24,7 @@ def require_cut(pane: Pane) -> Slice | None:
     elif pane.cut is None:
         st.info(
             "**Double-click a node** to cut after it. It and all that it depends on become the sliced graph."
-            " Not sure where? Try **Find cut**.",
+            " Not sure where? Try **Plan cuts**.",
             icon=":material/content_cut:",
         )
         _overview(pane)
