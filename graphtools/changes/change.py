@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.matching import NodeRef
 
-Kind: TypeAlias = Literal["changed", "fused", "split", "folded", "removed", "added"]
+Kind: TypeAlias = Literal["removed", "added", "changed", "fused", "split", "folded"]
 What: TypeAlias = Literal["type", "attribute", "dtype", "shape", "layout", "edge", "weight", "graph", "bookkeeping"]
 
 
@@ -71,9 +71,11 @@ class Difference:
 
     @property
     def verdict(self) -> str:
-        """The counts in one sentence."""
+        """The number of changes of each kind, in one sentence."""
         if self.differs:
-            counted = ", ".join(f"{count:,} {kind}" for kind, count in self.counts().items() if count)
+            found = Counter(change.kind for change in self.changes)
+            counts = {"same": self.same} | {kind: found[kind] for kind in get_args(Kind)}
+            counted = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
             return f"The graphs differ{'' if self.changes else ', but not in their nodes'}: {counted}."
         renamed = f", {len(self.renamed):,} of them renamed" if self.renamed else ""
         hedge = " as far as they can be compared" if self.notes else ""

@@ -1,21 +1,25 @@
 """How the two nodes of a pair differ."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from graphtools.changes.change import Detail, What
-from graphtools.errors import FormatError
+from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats.process_points import PROCESS_POINTS, read_process_points
 from graphtools.matching.content import Weight, comparable, significant
 from graphtools.matching.flat import CONSTANT, NOWHERE, Flat, Output
 from graphtools.matching.pairing import FREE, A, B, Pairing
-from graphtools.model import Attrs, Descriptor, Node, value_text
+from graphtools.model import Attrs, AttrValue, Descriptor, Node, Tensor, topology, value_text
 from graphtools.model.values import BLANK, LazyDescriptors
+from graphtools.vocabulary import ops
 from graphtools.vocabulary.bookkeeping import is_bookkeeping
 
 if TYPE_CHECKING:
     from graphtools.formats.onnx.meaning import Meaning
+
+_MOST_NUMBERS = 8
 
 
 class PairReader:
@@ -39,6 +43,9 @@ class PairReader:
             found.append(Detail("type", "domain", one or "ai.onnx", other or "ai.onnx"))
         if self._a.attrs[a] or self._b.attrs[b]:
             found += self._attributes(own, theirs, self._a.attrs[a], self._b.attrs[b])
+        if self.meanings and len(own.attrs) + len(theirs.attrs) > len(self._a.attrs[a]) + len(self._b.attrs[b]):
+            # ONNX keeps no books in attributes, even if one is named as GE's are.
+            found += _differing("attribute", own.attrs, theirs.attrs, _kept_in_books)
         # What is inferred follows from other changes, and would repeat them at every node downstream.
         if not (type(own.outputs) is LazyDescriptors and type(theirs.outputs) is LazyDescriptors):
             found += self._descriptors("output", own.outputs, theirs.outputs)
@@ -53,8 +60,18 @@ class PairReader:
         if a >= len(self._a.root.nodes) or b >= len(self._b.root.nodes):
             found += self._homes(a, b)
         if self._bookkeeping:
-            found += _books(own, theirs)
+            found += (each for each in _books(own, theirs) if each._replace(what="attribute") not in found)
         return found
+
+    def declared_outputs(self) -> Iterator[Detail]:
+        """How the outputs that two ONNX models promise differ."""
+        ends = [
+            side.root.nodes[n] for side in (self._a, self._b) for n in topology(side.root).of_type([ops.NET_OUTPUT])
+        ]
+        if self.meanings and len(ends) == 2:
+            own, theirs = map(self.meanings[A].declared, ends)
+            if len(own) == len(theirs):  # a piece that was cut out may declare none
+                yield from self._descriptors("the graph's output", own, theirs)
 
     def _attributes(self, own: Node, theirs: Node, a: dict[str, Hashable], b: dict[str, Hashable]) -> Iterator[Detail]:
         for name in a | b:
@@ -64,7 +81,7 @@ class PairReader:
                     self.unread.append(own.name)
                     one, other = one._replace(digest=None), other._replace(digest=None)
                 if one != other:
-                    yield Detail("weight", name, _weight_text(one), _weight_text(other))
+                    yield Detail("weight", name, *_weight_texts((one, other), (own.attrs[name], theirs.attrs[name])))
             elif (one != other or (name in a) != (name in b)) and not self._mean_the_same(name, own, theirs):
                 yield _attribute("attribute", name, name, own.attrs, theirs.attrs)
 
@@ -114,7 +131,11 @@ class PairReader:
         own, theirs, owner, other = self._a.scopes[a], self._b.scopes[b], self._a.owner(a), self._b.owner(b)
         is_same = self._pairing.place(A, owner) == self._pairing.place(B, other) and own.slot == theirs.slot
         if not is_same or (owner < 0) != (other < 0):
-            yield Detail("graph", "lies in", own.label, theirs.label)
+            homes = (
+                f"{scope.label} (subgraph {scope.slot} of {scope.owner.name})" if scope.owner else scope.label
+                for scope in (own, theirs)
+            )
+            yield Detail("graph", "lies in", *homes)
 
 
 def attribute_details(own: Attrs, theirs: Attrs, suffix: str, bookkeeping: bool) -> Iterator[Detail]:
@@ -149,9 +170,22 @@ def _attribute(what: What, subject: str, name: str, own: Attrs, theirs: Attrs) -
     return Detail(what, subject, a, f"{b}, with other content" if a == b else b)
 
 
-def _weight_text(weight: Weight) -> str:
-    described = str(Descriptor(dtype=weight.dtype, shape=weight.shape))
-    return f"{described}, SHA-256 {weight.digest.hex()[:8]}" if weight.digest else described
+def _weight_texts(weights: Sequence[Weight], tensors: Sequence[AttrValue]) -> list[str]:
+    """A few numbers are shown, if that tells the two apart. A digest stands for more."""
+    types = [str(Descriptor(dtype=each.dtype, shape=each.shape)) for each in weights]
+    if not all(each.digest for each in weights):
+        return types
+    few = [_few_numbers(each) for each in tensors]
+    if all(few) and (types[A], few[A]) != (types[B], few[B]):
+        return [f"{kind} {numbers}" for kind, numbers in zip(types, few, strict=True)]
+    return [f"{kind}, SHA-256 {(each.digest or b'').hex()[:8]}" for kind, each in zip(types, weights, strict=True)]
+
+
+def _few_numbers(tensor: AttrValue) -> str | None:
+    if isinstance(tensor, Tensor) and 0 < (tensor.descriptor.elements or 0) <= _MOST_NUMBERS:
+        with suppress(GraphToolsError):
+            return value_text(tensor.to_numpy().tolist())
+    return None
 
 
 def _output_text(nodes: Flat, output: Output) -> str | None:

@@ -55,7 +55,9 @@ def diff_graphs(a: Graph, b: Graph, *, bookkeeping: bool = False, matching: Matc
         a_ranks, b_ranks = _ranks(pairing)
         found.sort(key=lambda each: max(map(a_ranks.__getitem__, each[1])) if each[1] else b_ranks[each[2][0]])
     changes = tuple(_change(matching, *each) for each in found)
-    return Difference(same, changes, renamed, tuple(_of_the_whole(pairing, reader, bookkeeping)), _notes(reader.unread))
+    # Beside other changes, those of the outputs would mostly repeat them.
+    whole = (*_of_the_whole(pairing, reader, bookkeeping), *(() if changes else reader.declared_outputs()))
+    return Difference(same, changes, renamed, whole, _notes(reader.unread))
 
 
 def _change(matching: Matching, kind: Kind, a: Sequence[int], b: Sequence[int], details: Sequence[Detail]) -> Change:

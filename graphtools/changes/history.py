@@ -10,7 +10,7 @@ from typing import Any
 from graphtools.changes.change import Difference
 from graphtools.changes.difference import diff_graphs
 from graphtools.changes.life import Event, Start, life_of, start_of
-from graphtools.changes.series import FRAGMENT, Skipped, choose_series, is_fragment_of, recorded_graph_id
+from graphtools.changes.series import FIRST_STAGE, FRAGMENT, Skipped, choose_series, is_fragment_of, recorded_graph_id
 from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats import Dump, list_dumps, load
 from graphtools.model import Graph
@@ -28,6 +28,8 @@ class History:
     skipped: tuple[Skipped, ...]
     errors: tuple[str, ...]
     """Why each damaged dump could not be read."""
+    graph_ids: tuple[int, ...]
+    """Of every graph that was seen, in a file's name or inside it."""
     _start: Start = field(repr=False)
 
     def life(self, name: str, at: int | None = None, graph: str | None = None) -> list[Event]:
@@ -69,7 +71,8 @@ def read_history(
 ) -> History:
     """Compare each dump of a folder or an archive with the one before it, holding two at a time.
 
-    Without `graph_id` the graph with the most dumps is followed. Files that GE did not name go in name order.
+    Without `graph_id` the graph with the most dumps is followed, or the first if no file's name has an id.
+    Files that GE did not name go in name order.
     `progress` is called with the share done, from 0 to 1, and what is being read. `read` stands in for `load`.
     """
     if not (listed := list_dumps(folder)):
@@ -78,7 +81,8 @@ def read_history(
     dumps: list[Dump] = []
     differences, errors = [], []
     previous: Graph | None = None
-    start = None
+    start = again = None
+    ids = {dump.graph_id for dump in listed}
     for done, dump in enumerate(series):
         if progress:
             progress(done / len(series), f"Reading {dump.stage}")
@@ -91,17 +95,31 @@ def read_history(
             errors.append(str(error))
             continue
         own_id = recorded_graph_id(graph) if dump.graph_id is None and dump.number is not None else dump.graph_id
+        ids.add(own_id)
+        reason, is_of_ge = None, dump.number is not None
         if own_id is not None and graph_id not in (None, own_id):
-            skipped.append(Skipped(dump.member, f"of graph {own_id}"))
-        elif previous and dump.number is not None and is_fragment_of(graph, previous):
-            skipped.append(Skipped(dump.member, FRAGMENT))
+            reason = f"of graph {own_id}"
+        elif again or (is_of_ge and dump.stage == FIRST_STAGE and any(each.stage == FIRST_STAGE for each in dumps)):
+            reason = again = again or f"of a later compile, which begins at dump {dump.number}"
+        elif is_of_ge and not graph.nodes:
+            reason = "without nodes"
+        elif previous and is_of_ge and is_fragment_of(graph, previous):
+            reason = FRAGMENT
+        elif previous:
+            difference = diff_graphs(previous, graph, bookkeeping=bookkeeping)
+            if is_of_ge and not difference.same and not any(each.a and each.b for each in difference.changes):
+                reason = f"of another graph, with no node of dump {dumps[-1].number}"
         else:
-            start = start or start_of(graph)
+            start = start_of(graph)
+            difference = Difference(len(start.nodes))
+        if reason:
+            skipped.append(Skipped(dump.member, reason))
+        else:
             dumps.append(dump)
-            differences.append(
-                diff_graphs(previous, graph, bookkeeping=bookkeeping) if previous else Difference(len(start.nodes))
-            )
+            differences.append(difference)
             previous, graph_id = graph, graph_id if own_id is None else own_id
     if start is None:
-        raise GraphToolsError(errors[0] if errors else f"no dump here is of graph {graph_id}.")
-    return History(tuple(dumps), tuple(differences), graph_id, tuple(skipped), tuple(errors), start)
+        wanted = "a graph" if graph_id is None else f"graph {graph_id}"
+        raise GraphToolsError(errors[0] if errors else f"no dump here is a stage of {wanted}.")
+    seen = tuple(sorted(each for each in ids if each is not None))
+    return History(tuple(dumps), tuple(differences), graph_id, tuple(skipped), tuple(errors), seen, start)

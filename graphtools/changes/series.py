@@ -13,6 +13,7 @@ _FRAGMENT = re.compile(r"partition\d+_rank\d+|OptimizeSubGraph(Before|After)$|Se
 _EXECUTION = re.compile(r"Exe(cute)?Graph")
 _FRAGMENT_BORDERS = ("PlaceHolder", "End")
 FRAGMENT = "a fragment of the graph"
+FIRST_STAGE = "PreRunBegin"
 
 
 class Skipped(NamedTuple):

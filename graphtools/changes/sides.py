@@ -1,16 +1,17 @@
 """A difference as seen from one node: its change, its partners, and the two nodes' facts side by side."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
-from graphtools.changes.change import Change, Detail, Difference
+from graphtools.changes.change import Change, Difference
 from graphtools.matching import NodeRef
 from graphtools.matching.pairing import A, B
 from graphtools.model import Graph, Node, find_scope, topology, value_text
 from graphtools.vocabulary.bookkeeping import is_bookkeeping
 
 INSIDE = "changed inside"
-_MOST_NEIGHBOURS_SOUGHT = 200
+_MOST_NEIGHBOURS_SOUGHT, _MOST_NAMES = 200, 30
 
 
 class Sides:
@@ -75,12 +76,36 @@ class Fact(NamedTuple):
     differs: bool
 
 
-def side_by_side(a: Node | None, b: Node | None, details: Sequence[Detail] = ()) -> list[Fact]:
-    """The facts of two nodes, with `details` first. Only those count as differing: other facts may be spelt apart."""
-    own, theirs = _facts(a), _facts(b)
-    listed = {detail.subject for detail in details}
-    others = (Fact(name, own.get(name), theirs.get(name), False) for name in own | theirs if name not in listed)
-    return [*(Fact(*detail[1:], True) for detail in details), *others]
+def side_by_side(groups: Sequence[Sequence[Node]], side: int, change: Change | None) -> list[Fact]:
+    """The facts of the first node of `groups[side]`, beside those of the node most like it in the other group.
+
+    Of a pair, only the change's details count as differing, and come first: other facts may merely be spelt apart.
+    """
+    chosen = groups[side][0]
+    partner = max(groups[1 - side], key=lambda node: _likeness(node.type, chosen.type), default=None)
+    own, theirs = map(_facts, (partner, chosen) if side else (chosen, partner))
+    first = [Fact(*detail[1:], True) for detail in change.details] if change else []
+    if max(map(len, groups)) > 1:
+        first.append(Fact("nodes", _names(groups[A]), _names(groups[B]), True))
+    # A fusion has no details, so what its two nodes say of themselves is compared here.
+    compared = {"type", *chosen.attrs, *partner.attrs} if change and partner and not change.details else ()
+    listed = {fact.subject for fact in first}
+    rest = ((name, own.get(name), theirs.get(name)) for name in own | theirs if name not in listed)
+    return [*first, *(Fact(name, a, b, a != b and name in compared) for name, a, b in rest)]
+
+
+def _likeness(one: str, other: str) -> int:
+    """MatMul is more like MatMulInteger than like Mul."""
+    return 0 if one not in other and other not in one else min(len(one), len(other)) + (one == other)
+
+
+def _names(nodes: Sequence[Node]) -> str:
+    """A line for each, below the name scope that they share."""
+    names = [node.name for node in nodes]
+    shared = "/".join(commonprefix([name.split("/")[:-1] for name in names])) if len(names) > 1 else ""  # noqa: RUF071
+    lines = [f"{shared}/", *(f"  {name[len(shared) + 1 :]}" for name in names)] if shared else names
+    rest = len(lines) - _MOST_NAMES
+    return "\n".join(lines[:_MOST_NAMES] + [f"and {rest:,} more"] * (rest > 0))
 
 
 def _facts(node: Node | None) -> dict[str, str]:

@@ -43,7 +43,7 @@ def origin_note(graph: Graph, name: str) -> str | None:
     if len(found) > 1:
         named = listing(graph.nodes[position].name for position in found)
         return f"{name!r} has become several nodes. Choose from {named}."
-    others = [each for each in origins(node) or () if each != name]
+    others = [each for each in origins(node) or () if each not in (name, node.name)]
     return f"{name!r} has become {node.name!r}{f', together with {listing(others, 3)}' if others else ''}."
 
 

@@ -25,9 +25,11 @@ def kept(widget: Callable[..., Any], label: str, notes: Notes, name: str, defaul
     """
     state, key = st.session_state, options.setdefault("key", name)
     value = _fitted(notes.get(name), default, options)
+    # A select box goes on showing its value's old label until it is given the value again.
+    shown = options.get("format_func", str)(value) if widget is st.selectbox and value is not None else None
     # Only if it differs, or text that is being typed would be wiped.
-    if key not in state or state[key] != value:
-        state[key] = value
+    if key not in state or state[key] != value or state.get(f"{key} shown") != shown:
+        state[key], state[f"{key} shown"] = value, shown
     if default is None and widget is st.number_input:
         options["value"] = None
     widget(label, on_change=lambda: notes.choose(name, state[key], f"the change to “{label}”"), **options)

@@ -88,6 +88,30 @@ def test_what_onnx_nodes_mean_counts(tmp_path):
     assert (older.differs, str(older.of_the_whole[0])) == (True, "operator set ai.onnx: 21 → 11")
 
 
+def test_an_onnx_attribute_counts_even_if_it_is_named_like_bookkeeping(tmp_path):
+    a, b = models(tmp_path, *(f'y = local.Split<split_pattern="{each}">(x)' for each in "ab"))
+    assert details(a, b) == details(a, b, bookkeeping=True) == ["split_pattern: 'a' → 'b'"]
+
+
+def test_models_that_promise_other_outputs_are_not_the_same(tmp_path):
+    a, b = (load(saved(f"g (float[2] x) => (float[{n}] y) {{ y = Exp(x) }}", tmp_path, f"{n}.onnx")) for n in "2N")
+    assert list(map(str, diff_graphs(a, b).of_the_whole)) == ["shape of the graph's output 0: [2] → [N]"]
+
+
+def test_a_small_weight_shows_its_numbers_unless_they_read_alike():
+    def changed(*values):
+        return details(*(around(op("w", "Const", value=Tensor.from_numpy(numpy.array(each)))) for each in values))[0]
+
+    assert changed([1, 2], [1, 3]) == "value: int64[2] [1, 2] → int64[2] [1, 3]"
+    assert "SHA-256" in changed([0.1], [0.1 + 1e-12])
+    assert "SHA-256" in changed([0] * 9, [1] * 9)
+
+
+def test_the_verdict_calls_a_split_a_split():
+    parts = [op(name, "Conv", source, _datadump_original_op_names=["n"]) for name, source in ("px", "qp")]
+    assert diff_graphs(around(op("n", "Big", "x")), around(*parts)).verdict == "The graphs differ: 2 same, 1 split."
+
+
 @pytest.mark.parametrize("ending", ["json", "txt"])
 @pytest.mark.parametrize("name", list_samples())
 def test_a_sample_is_the_same_as_its_conversion(name, ending, tmp_path):

@@ -81,6 +81,25 @@ def test_graph_ids_inside_the_files_are_kept_apart_too(tmp_path):
         save(stage(op("n", "Exp", "x"), _session_graph_id=f"0_{graph_id}"), tmp_path / f"ge_proto_{number}_Build.txt")
     assert [dump.number for dump in read_history(tmp_path).dumps] == [0, 2]
     assert [dump.number for dump in read_history(tmp_path, graph_id=4).dumps] == [1]
+    assert read_history(tmp_path).graph_ids == (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "graph", "followed", "said"),
+    [
+        ("PreRunBegin", STAGES["PreRunBegin"], [0, 1], "2 files: of a later compile, which begins at dump 2"),
+        ("Empty", graph_of(), [0, 1, 3], "without nodes"),
+        ("Init", graph_of(op("v", "Variable")), [0, 1, 3], "of another graph, with no node of dump 1"),
+    ],
+)
+def test_a_dump_that_is_no_next_stage_makes_up_no_events(name, graph, followed, said, tmp_path):
+    run = [("PreRunBegin", STAGES["PreRunBegin"]), ("Build", STAGES["Build"]), (name, graph), ("End", STAGES["Build"])]
+    for number, (title, each) in enumerate(run):
+        save(each, tmp_path / f"ge_proto_{number}_graph_1_{title}.txt")
+    found = read_history(tmp_path)
+    assert [dump.number for dump in found.dumps] == followed
+    assert said in found.notes[0]
+    assert [event.change.kind for event in found.life("bn")] == ["fused"]
 
 
 def test_other_files_go_in_the_order_of_their_names(tmp_path):

@@ -58,7 +58,7 @@ REFUSED = [
     ("Markdown code fence", f"```\n{DUMP}```\n"),
     ("Markdown code fence", '{"nodes": []}\n```\n'),
     ("trailing comma", '{"nodes": [],\n}'),
-    ("has no 'nodes'", '{"name": "a-package", "version": "1.0.0"}'),
+    ("JSON, but not a graph: the top level has no 'nodes'", '{"name": "a-package", "version": "1.0.0"}'),
     ("JSON, but not a graph: it holds 'rank_table'", '{"rank_table": {"count": 8}}'),
     ("JSON, but not a graph", "[1, 2, 3]"),
     ("JSON, but not a graph", '["a", "b"]'),

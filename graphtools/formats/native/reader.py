@@ -49,7 +49,8 @@ class _Reader:
         limits.check_nesting(depth, place)
         body = expect_object(value, keys, place)
         if "nodes" not in body:
-            raise FormatError(f"{place} has no 'nodes'.")
+            called = "this is JSON, but not a graph: " if keys is ROOT_KEYS else ""
+            raise FormatError(f"{called}{place} has no 'nodes'.")
         entries = expect(body["nodes"], list, f"'nodes' of {place}")
         self._node_count += len(entries)
         limits.check_node_count(self._node_count)

@@ -2,13 +2,13 @@
 
 import hashlib
 
-from onnx import ModelProto, defs
+from onnx import ModelProto, ValueInfoProto, defs
 
-from graphtools.formats.onnx.descriptors import unpacked
+from graphtools.formats.onnx.descriptors import unpacked, value_descriptor
 from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.values import read_attribute
-from graphtools.formats.onnx.views import DOMAIN, MODEL, NodeExtras
-from graphtools.model import AttrValue, Graph, Node
+from graphtools.formats.onnx.views import DECLARED, DOMAIN, MODEL, NodeExtras
+from graphtools.model import AttrValue, Descriptor, Graph, Node
 
 
 class Meaning:
@@ -27,6 +27,12 @@ class Meaning:
         """Empty for ONNX's own operators."""
         extras = node.extras
         return _plain(extras.proto.domain if type(extras) is NodeExtras else str(extras.get(DOMAIN, "")))
+
+    @staticmethod
+    def declared(node: Node) -> list[Descriptor]:
+        """What a NetOutput says of the graph's outputs."""
+        values = node.extras.get(DECLARED)
+        return [value_descriptor(unpacked(ValueInfoProto, each)) for each in values] if isinstance(values, list) else []
 
     def attribute(self, node: Node, name: str) -> AttrValue:
         """The node's attribute, else its operator's default, else None."""

@@ -81,7 +81,8 @@ class Comparison:
         def gist(change: Change) -> str:
             if change.details and (node := self.node(0, change.a[0])):
                 return f"{node.type}: {', '.join(change.what)}"
-            return " ← ".join(change.summary.split(" → ")[::-1]) if change.kind == "fused" else change.summary
+            is_merging = change.kind in ("fused", "folded")
+            return " ← ".join(change.summary.split(" → ")[::-1]) if is_merging else change.summary
 
         return list(map(gist, self.difference.changes))
 

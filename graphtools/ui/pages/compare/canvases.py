@@ -17,7 +17,7 @@ from graphtools.ui.widgets import plain
 def show(shown: Shown, choice: Choice | None) -> None:
     comparison, notes = shown.comparison, shown.notes
     in_view = comparison.look_at(choice)
-    height = f"calc(100vh - {440 if shown.history else 380}px)"
+    height = f"calc(100vh - {465 if shown.history else 380}px)"
     for side, (pane, column) in enumerate(zip(comparison.panes, st.columns(2, gap="small"), strict=True)):
         positions = pane.target.positions
         overlay = Overlay(

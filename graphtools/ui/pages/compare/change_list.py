@@ -14,7 +14,7 @@ from graphtools.ui.widgets import counted, plain, show_success
 from graphtools.ui.widgets.frames import selected_row
 
 _SORT, _ALL = "compare_sort", "all"
-_MOST_GIST, _MOST_NAME = 36, 24
+_MOST_GIST, _MOST_NAME = 30, 24
 
 
 def listed(notes: Notes, comparison: Comparison) -> list[int]:
@@ -43,7 +43,7 @@ def _table(notes: Notes, comparison: Comparison, numbers: list[int], choice: Cho
         if to is not None:
             notes["chosen"] = comparison.choice_of(difference.changes[numbers[to % len(numbers)]]).to_data()
 
-    sorts = {_ALL: counted(len(difference.changes), "change")}
+    sorts = {_ALL: f"{counted(len(difference.changes), 'change')}, {difference.same:,} the same"}
     sorts |= {sort: f"{len(own):,} {sort}" for sort, own in comparison.sorts.items()}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         looks = {"format_func": sorts.get, "label_visibility": "collapsed", "width": "stretch"}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import streamlit as st
@@ -53,31 +54,25 @@ def a_run(notes: Notes) -> Read | None:
     if not (source := _source(notes, "run", "Dumps", _sample_run(), about, "A folder or an archive")):
         return None
     source, dumps = replace(source, member=None), _dumps(source)
-    ids = sorted({dump.graph_id for dump in dumps if dump.graph_id is not None})
-    graph_id = None
-    if len(ids) > 1:
-        labels = {-1: "That with the most dumps"} | {each: str(each) for each in ids}
-        wanted = kept(st.selectbox, "Graph id", notes, "compare_id", -1, options=labels, format_func=labels.get)
-        graph_id = None if wanted < 0 else wanted
     stepper = st.container()
 
     def read(bookkeeping: bool, progress: Progress) -> Shown:
         def opened(dump: Dump, told: Progress | None = None) -> OpenGraph:
             return _shelf().open(replace(source, member=dump.member), told)
 
-        def make() -> History:
-            return read_history(
-                source.path,
-                graph_id=graph_id,
-                bookkeeping=bookkeeping,
-                progress=progress,
-                read=lambda dump: opened(dump).graph,
-            )
+        def history_of(graph_id: int | None) -> History:
+            make = partial(read_history, source.path, progress=progress, read=lambda dump: opened(dump).graph)
+            inputs = [source.run, folder_stamp(source.path), graph_id, bookkeeping]
+            return _once(notes, "history", inputs, lambda: make(graph_id=graph_id, bookkeeping=bookkeeping))
 
         if not dumps:
             cause = "holds no dumps. For single graphs, choose Two files" if source.path.exists() else "does not exist"
             raise GraphToolsError(f"{source.path} {cause}.")
-        history = _once(notes, "history", [source.run, folder_stamp(source.path), graph_id, bookkeeping], make)
+        history = history_of(None)
+        if len(ids := history.graph_ids) > 1:  # older dumps have their id only inside, so it takes a reading to know
+            with stepper:
+                wanted = kept(st.selectbox, "Graph id", notes, "compare_id", history.graph_id, options=ids)
+            history = history if wanted == history.graph_id else history_of(wanted)
         if len(history.dumps) < 2:
             raise GraphToolsError(" ".join([f"{source.path} has one stage, so nothing to compare.", *history.notes]))
         own = replace(notes, section=f"{source.run} {history.graph_id}")
