@@ -90,7 +90,7 @@ def test_a_file_as_windows_saves_it(tmp_path):
         ('{"nodes": [], "nodes": []}', "'nodes' appears twice"),
         ({"name": "g"}, "has no 'nodes'"),
         ({"node": []}, "unknown key 'node'. Did you mean 'nodes'"),
-        ({"version": 2, "new": 1}, "has version 2, and this release reads version 1"),
+        ({"format": "graphtools", "version": 2, "new": 1}, "has version 2, and this release reads version 1"),
         ({"format": "other", "nodes": []}, "'format' is \"other\""),
         ({"nodes": {}}, "must be a list, not an object"),
         ({"nodes": [None]}, r"nodes\[0\] must be an object, not null"),
