@@ -6,7 +6,15 @@ from itertools import islice
 
 
 class GraphToolsError(Exception):
-    """Bad input or usage. The message is written for the user: place, cause and remedy."""
+    """Bad input or usage. The message is written for the user: place, cause and remedy.
+
+    It is shown on the page too, so it names no flag. Where the remedy is an option, `option` says which,
+    and the command line adds how to give it.
+    """
+
+    def __init__(self, *message: object, option: str | None = None) -> None:
+        super().__init__(*message)
+        self.option = option
 
 
 class FormatError(GraphToolsError):

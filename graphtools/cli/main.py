@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from importlib import import_module
 
+from graphtools.cli.hints import flag_hint
 from graphtools.cli.process import drop_unwritten_output, exit_on_signals
 from graphtools.cli.repeats import warn_of_repeats
 from graphtools.cli.terminal import complain, printing_notes
@@ -47,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except GraphToolsError as error:
         file = getattr(arguments, "file", None)
         is_placed = not file or isinstance(error, FormatError) or f"{file}:" in str(error)
-        return _fail(str(error) if is_placed else f"{file}: {error}")
+        return _fail((str(error) if is_placed else f"{file}: {error}") + flag_hint(error, arguments))
     except MemoryError:
         return _fail(f"{getattr(arguments, 'file', arguments.command)}: there is not enough memory for this.")
     except BrokenPipeError:

@@ -42,7 +42,8 @@ def cut_position(graph: Graph, name: str) -> int:
             owner = next((outer.owner for outer in scope.lineage if outer.owner), None)
             place = f"a subgraph of {owner.name!r}. Cut at {owner.name!r}, or" if owner else "which no node owns;"
             raise SliceError(
-                f"{name!r} is inside {scope.label!r}, {place} slice that subgraph with --graph {scope.label!r}."
+                f"{name!r} is inside {scope.label!r}, {place} choose that subgraph and cut there.",
+                option="subgraph",
             )
     known = [*graph.positions, *tensor_makers(graph), *heirs(graph)]
     raise SliceError(f"no node is named {name!r}.{did_you_mean(name, known)}")
@@ -68,5 +69,6 @@ def require_closed(graph: Graph, chosen: bytes) -> None:
                 kind = "control" if name in node.control_inputs else "data"
                 raise SliceError(
                     f"a {kind} edge runs from {name!r}, which is not in the cut, into {node.name!r}, which is."
-                    f" Add {name!r}, or leave out --exact to take all ancestors."
+                    f" Add {name!r}, or make a cut that is not exact, which takes all ancestors.",
+                    option="exact",
                 )

@@ -23,6 +23,6 @@ def as_inherited(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     errors = [finding for finding in findings if finding.severity == "error"]
     told = [replace(each, severity="warning", message=f"The graph is broken: {each.message}") for each in errors]
     if len(told) > _MOST:
-        message = f"The graph has {len(told) - _MOST:,} more errors. `graphtools check` lists them."
+        message = f"The graph has {len(told) - _MOST:,} more errors. Checking the graph lists them."
         told[_MOST:] = [Finding("more-errors", "warning", None, message)]
     return tuple(told)

@@ -57,7 +57,7 @@ def test_a_graph_without_data_or_net_output_slices():
         (["x", "late", "a"], {"exact": True}, "control edge runs from 'setup'"),
         (["x", "late", "call"], {"exact": True}, "data edge runs from 'c'"),
         (["Setpu"], {}, "no node is named 'Setpu'. Did you mean 'setup'"),
-        (["deep"], {}, "a subgraph of 'call'.*--graph 'inner'"),
+        (["deep"], {}, "a subgraph of 'call'.*choose that subgraph"),
         (["a"], {"stop_after": "glue"}, "no stage 'glue'"),
         (["a"], {"subgraph": "bodi"}, "no graph is named 'bodi'. Did you mean 'body'"),
     ],

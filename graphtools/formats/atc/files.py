@@ -15,7 +15,7 @@ from graphtools.formats.saving.writing import own_ending, write
 from graphtools.model import Finding, Graph, per_graph
 
 AIR = "air"
-_REMEDY = "`--format air` and `convert --for atc` mend this"
+_REMEDY = "Exporting for ATC mends this"
 
 
 @dataclass(frozen=True, eq=False)

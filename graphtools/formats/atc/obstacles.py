@@ -23,7 +23,7 @@ def foreign_cause(graph: Graph) -> str | None:
     if "onnx" in sources and graph.format != "ge_onnx":
         return "its operators are ONNX's, not GE's. ATC takes an .onnx file as it is, with --framework=5."
     if sources & {"tf_graphdef", "tf"} and graph.format != "torchair":
-        return "its operators are TensorFlow's, not GE's. Convert it with `graphtools map-ops --to ir` first."
+        return "its operators are TensorFlow's, not GE's. Map its operators to GE first."
     if "atb" in sources:
         return "its operators are ATB's, which ATC does not compile."
     return None

@@ -49,7 +49,7 @@ def single_op(graph: Graph) -> SingleOp:
     ['Add']
     """
     if cause := foreign_cause(graph):
-        raise FormatError(f"this graph cannot be described for `atc --singleop`: {cause}")
+        raise FormatError(f"this graph cannot be described to ATC as a single operator: {cause}")
     nodes = [node for node in graph.nodes if node.type not in _NOT_OPERATORS]
     if not nodes:
         raise FormatError("the region holds no operator, only inputs or constants. Name one that computes something.")
@@ -71,7 +71,7 @@ def save_single_op(graph: Graph, path: str | os.PathLike[str]) -> dict[str, Any]
     target, described = Path(path), single_op(graph)
     with staged(target.parent, target, made_from=[graph]) as folder:
         if target.suffix.lower() != ".json":
-            raise FormatError("the description for `atc --singleop` must end in .json.")
+            raise FormatError("the description of a single operator must end in .json.")
         (folder / target.name).write_text(described.text, encoding="utf-8")
     return described.to_json(target)
 

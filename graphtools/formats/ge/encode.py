@@ -101,5 +101,5 @@ def write_warnings(graph: Graph) -> tuple[str, ...]:
         return ()
     return (
         "GE cannot load this file: it does not look in an enclosing graph for the values read by subgraph "
-        f"{listing(readers)}. Run `graphtools check` on the file to list them.",
+        f"{listing(readers)}. Checking the file lists them.",
     )

@@ -12,7 +12,7 @@ _BY_KEYS = {
     ("sliced_nodes",): "the IO mapping of a cut, not a graph. Open the sliced or the remaining file",
     ("pieces.name", "pieces.nodes"): "the description of a chain, not a graph. Open one of its pieces",
     ("culprit", "outcome"): "the report of a bisection, not a graph. Open its reproducer",
-    ("op", "input_desc"): "the description of one operator for `atc --singleop`, not a graph",
+    ("op", "input_desc"): "the description of one operator for ATC, not a graph",
 }
 _FUSION_KEYS = {"graph_fusion", "ub_fusion"}
 
@@ -23,7 +23,7 @@ def what_else(head: Head) -> str | None:
     if known := next((what for signs, what in _BY_KEYS.items() if keys.issuperset(signs)), None):
         return f"this is {known}."
     if keys and re.search(r'"format"\s*:\s*"graphtools-session"', head.text):
-        return "this is a saved session, not a graph. Open it as a session in the page, or with `bisect --session`."
+        return "this is a saved session, not a graph. Open it as a session, in the Slicer or for a bisection."
     if any(_FUSION_KEYS.intersection(key.split(".")) for key in keys):
         return "this is GE's count of fusion passes (fusion_result.json), not a graph. Open a ge_proto dump of the run."
     if head.path.name.casefold().startswith("ge_readable"):

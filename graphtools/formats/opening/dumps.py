@@ -56,7 +56,8 @@ def choose_dump(dumps: list[Dump], wanted: str | None) -> Dump:
         raise FormatError(f"holds no graph {wanted!r}.{hint}")
     raise FormatError(
         f"holds {len(found)} graphs{'' if wanted is None else f' that fit {wanted!r}'}: "
-        f"{listing((dump.member for dump in found), 10)}. Choose one with --dump; `info --list` shows them all."
+        f"{listing((dump.member for dump in found), 10)}. Choose one.",
+        option="member",
     )
 
 

@@ -63,8 +63,7 @@ def _by_hand(pane: Pane, search: Bisection) -> None:
         trials_table(search.to_json()["trials"])
     else:
         st.caption(
-            "Each answer halves the suspects, which light up in the graph. To let a script or a compiler answer,"
-            " run `graphtools bisect FILE --check 'CMD {}'`."
+            "Each answer halves the suspects, which light up in the graph."
         )
 
 

@@ -103,14 +103,15 @@ def _findings(mapping: OpMapping) -> None:
     if not mapping.findings:
         show_success("No findings.")
         return
-    _messages([(each.severity, each.message) for each in mapping.findings])
+    _messages([(each.severity, each.message) for each in mapping.findings], "findings.csv")
 
 
-def _messages(messages: list[tuple[str, str]]) -> None:
+def _messages(messages: list[tuple[str, str]], name: str) -> None:
     rows = [(badge(severity, severity), plain(text)) for severity, text in messages[:_MOST_MESSAGES]]
     node_detail.wrapped_table(rows, ["Severity", "Message"])
     if hidden := len(messages) - len(rows):
-        st.caption(f"And {hidden:,} more. `graphtools map-ops` prints them all.")
+        st.caption(f"And {hidden:,} more.")
+        csv_download(lambda: pandas.DataFrame(messages, columns=["Severity", "Message"]), name)
 
 
 def _library(mapping: OpMapping) -> None:
@@ -118,7 +119,7 @@ def _library(mapping: OpMapping) -> None:
     counts = f"{len(library.entries['tf']):,} operators to TensorFlow, {len(library.entries['ir']):,} to GE"
     st.markdown(f"**{plain(library.name)}** &nbsp; :gray[{counts}]")
     if library.warnings:
-        _messages([("warning", warning) for warning in library.warnings])
+        _messages([("warning", warning) for warning in library.warnings], "library_warnings.csv")
     rows = [
         (entry.label, entry.source_type, entry.target_type, entry.rewrite)
         for entry in library.entries[mapping.to].values()
