@@ -16,9 +16,11 @@ from graphtools.model.values import BLANK
 from graphtools.opmap.bookkeeping import reason_to_drop
 from graphtools.opmap.entries import Direction, Entry, MappingError
 from graphtools.opmap.fit import fit_to_tensorflow
-from graphtools.opmap.report import AttrFate, Fate, NodeReport
+from graphtools.opmap.report import AttrFate, Fate, NodeReport, assumption
 from graphtools.opmap.steps import Steps
 from graphtools.opmap.values import constant, is_ints
+
+_MADE_FROM = {"padding": "pads", "explicit_paddings": "pads"}
 
 
 @dataclass
@@ -50,17 +52,27 @@ class Assembly:
         self._rule = f"rewrite {self.entry.rewrite}" if self.entry.rewrite else "built in"
         self._taken: set[str] = set()
 
-    def take(self, name: str, default: Any) -> Any:
-        """A source attribute that the steps will not see. It must be of the type of `default`."""
+    def take(self, name: str, default: Any, *, matters: bool = True) -> Any:
+        """A source attribute that the steps will not see. It must be of the type of `default`.
+
+        Where the node lacks one that `matters`, the report has the default as assumed.
+        """
         self._taken.add(name)
         value = self.node.attrs.get(name)
         if value is None:
+            known = signature(self.node.type) if self.target.to == "ir" else None
+            if matters and not (known and name in known.defaults):  # a GraphDef may leave out its defaults
+                self.report.assumed[name] = default
             return default
         kinds = (int, float) if isinstance(default, float) else type(default)
         if not isinstance(value, kinds) or (isinstance(value, list) and not is_ints(value)):
             raise MappingError(f"attribute {name!r} is {value_text(value)}, not of the type of {default!r}")
         self.report.attrs.append(AttrFate("used", self._rule, name, value))
         return value
+
+    def mark_used(self, name: str, note: str) -> None:
+        self._taken.add(name)
+        self.report.attrs.append(AttrFate("used", self._rule, name, self.node.attrs[name], note=note))
 
     def input(self, number: int) -> Port:
         if not (port := self.optional_input(number)):
@@ -112,7 +124,9 @@ class Assembly:
         for name, value in attrs.items():
             source, was = name if name in own else None, own.get(name)
             fate: Fate = "copied" if isinstance(value, Tensor) or was == value else "derived"
-            self.report.attrs.append(AttrFate(fate, self._rule, source, was, name, value))
+            told = AttrFate(fate, self._rule, source, was, name, value)
+            is_assumed = name in self.report.assumed
+            self.report.attrs.append(told._replace(fate="assumed", note=assumption(name)) if is_assumed else told)
         self._taken.update(attrs)
         self.report.target = replace(self.node, type=op_type, attrs=attrs, **changes)
         self.place(self.report.target)
@@ -136,6 +150,10 @@ class Assembly:
                 report.attrs.append(AttrFate("dropped", rule, name, value))
                 if self.entry.rewrite and rule == self._rule:
                     report.warn("unknown-attribute", f"{rule} does not know {name!r}, and computes without.")
+        noted = [told.note for told in report.attrs]
+        for name, value in report.assumed.items():
+            if not any(assumption(name) in note for note in noted):
+                report.attrs.append(AttrFate("assumed", self._rule, name, value, note=assumption(name)))
         read = {port for each in report.nodes for port in each.inputs}
         for number, port in enumerate(node.inputs if self.entry.rewrite else ()):
             if port and port not in read:
@@ -159,6 +177,8 @@ class Assembly:
             elif told.source in used:
                 fate: Fate = "copied" if used[told.source].source_value == told.value else "converted"
                 used[told.source] = used[told.source]._replace(fate=fate, target=told.target, value=told.value)
+            elif told.target and (name := _MADE_FROM.get(told.target, told.target)) in self.report.assumed:
+                later.append(AttrFate("assumed", self._rule, None, None, told.target, told.value, assumption(name)))
             elif told.target:
                 later.append(AttrFate("derived", self._rule, target=told.target, value=told.value))
         fates[:] = [*used.values(), *later]

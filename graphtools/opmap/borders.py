@@ -51,6 +51,7 @@ def _become(at: Assembly, op_type: str, described: Descriptor, attrs: Attrs) -> 
 def _typed(at: Assembly, described: Descriptor) -> Descriptor:
     if not described.dtype:
         at.report.warn("assumed-dtype", "no dtype is given, so it is taken to be float32.")
+        at.report.assumed["dtype"] = DType("float32")
     return replace(described, dtype=described.dtype or "float32")
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from graphtools import limits
 from graphtools.errors import listing
 from graphtools.formats.tensorflow import ARGUMENT, RESULT, STORED_OP, signature
 from graphtools.model import Descriptor, DType, Graph, Node, Port, topology
@@ -15,12 +16,15 @@ from graphtools.model.unused_ports import check_unused_ports
 from graphtools.model.values import BLANK, int_attr
 from graphtools.opmap import borders
 from graphtools.opmap.assembly import Assembly, Target, filled, legal_name
-from graphtools.opmap.calls import convert_call
-from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError
+from graphtools.opmap.assumptions import check_assumptions
+from graphtools.opmap.calls import called_functions, convert_call, restore_call, with_parent_indexes
+from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError, MissingAttribute
 from graphtools.opmap.fit import check_layouts
 from graphtools.opmap.report import NodeReport, Problem
 from graphtools.opmap.rewrites import REWRITES
 from graphtools.vocabulary import ops
+
+_FUNCTION_PREFIX = "graph_"
 
 
 @dataclass
@@ -32,16 +36,19 @@ class Job:
     is_verbatim: bool
     reports: list[NodeReport] = field(default_factory=list)
     function_names: NameAllocator = field(default_factory=NameAllocator)
+    functions: Mapping[str, Graph | None] = field(default_factory=dict)
+    """Those of a GraphDef that goes to GE."""
 
 
 class Converter:
-    def __init__(self, graph: Graph, job: Job, label: str | None = None) -> None:
+    def __init__(self, graph: Graph, job: Job, label: str | None = None, callers: tuple[str, ...] = ()) -> None:
         if len(graph.positions) < len(graph.nodes):
             repeated = {node.name for n, node in enumerate(graph.nodes) if graph.positions[node.name] != n}
             raise MappingError(
                 f"names repeat, so edges are ambiguous: {listing(sorted(repeated))}. Rename them to map."
             )
         self._graph, self._job, self._label = graph, job, label
+        self._callers = callers
         self._edges = topology(graph)
         self._ranks = {graph.nodes[position].name: rank for rank, position in enumerate(self._edges.order)}
         self._target = Target(job.to, NameAllocator(graph.positions), bool(self._edges.of_type(ops.ENTER)))
@@ -61,7 +68,8 @@ class Converter:
 
     def _convert(self, source: Node) -> NodeReport:
         job = self._job
-        is_built_in = job.is_verbatim or source.subgraphs or source.type in borders.SOURCES | {ops.NET_OUTPUT}
+        called = called_functions(source, job.functions) if job.functions else {}
+        is_built_in = job.is_verbatim or source.subgraphs or called or source.type in borders.SOURCES | {ops.NET_OUTPUT}
         entry = None if is_built_in else job.library.entries[job.to].get(source.type)
         report = NodeReport(source, "built in" if is_built_in else "entry" if entry else "no entry", entry, self._label)
         job.reports.append(report)
@@ -69,11 +77,16 @@ class Converter:
             report.warn("no-entry", f"{SECTIONS[job.to]} has no entry, so the type is kept and attributes are copied.")
         try:
             at = Assembly(self._wired(source), self._target, report)
-            self._assemble(at)
+            if called:
+                restore_call(at, called, self._subgraph)
+            else:
+                self._assemble(at)
             at.finish()
             check_layouts(at.node, report)
+            if report.assumed and job.to == "tf" and report.severity != "error":
+                check_assumptions(_as_recorded(source, at.node), report)
         except MappingError as error:
-            report.problems.append(Problem("error", "cannot-convert", f"{error}."))
+            report.fail("cannot-convert", str(error), _remedy(error, report))
             self._target.outputs[self._renamed.get(source.name, source.name)] = source.outputs
         if source.name in self._renamed:
             cause = "TensorFlow refuses some characters of the name, so they are replaced."
@@ -98,6 +111,17 @@ class Converter:
             REWRITES[SECTIONS[job.to]][at.entry.rewrite](at)
         else:
             at.convert()
+
+    def _subgraph(self, function: Graph, first_input: int) -> Graph:
+        """A function in GE's operators. Each call gets a copy, since a subgraph has one parent."""
+        job = self._job
+        if function.name in self._callers:
+            raise MappingError(f"function {function.name!r} calls itself, which a subgraph cannot")
+        limits.check_nesting(len(self._callers) + 1, f"function {function.name!r}")
+        limits.check_node_count(len(job.reports) + len(function.nodes))
+        name = job.function_names.take(function.name.removeprefix(_FUNCTION_PREFIX) or function.name)
+        reports = Converter(function, job, name, (*self._callers, function.name)).reports()
+        return Graph(name, tuple(with_parent_indexes(node, first_input) for each in reports for node in each.nodes))
 
     def _declared_inputs(self, node: Node) -> list[Descriptor]:
         """What TensorFlow's operator says of its inputs. Nothing else tells the dtypes that a custom operator makes."""
@@ -153,7 +177,7 @@ class Converter:
                 raise MappingError(f"{data.name!r} of subgraph {graph.name!r} stands for an input that is not there")
             self._renamed[data.name] = heads[number].name
         body = [node for report in self.reports(ops.GRAPH_INPUTS | {ops.NET_OUTPUT}) for node in report.nodes]
-        name = self._job.function_names.take("graph_" + legal_name(graph.name).replace("/", "_"))
+        name = self._job.function_names.take(_FUNCTION_PREFIX + legal_name(graph.name).replace("/", "_"))
         return Graph(name, (*heads, *body, *self._results({head.name for head in heads})))
 
     def _results(self, arguments: set[str]) -> list[Node]:
@@ -166,6 +190,20 @@ class Converter:
             waited_for = tuple(name for name in dict.fromkeys(node.control_inputs) if name not in arguments)
             results.append(Node(node.name, RESULT, (), waited_for))
         return results
+
+
+def _remedy(error: MappingError, report: NodeReport) -> str:
+    if isinstance(error, MissingAttribute):
+        return "map a dump that has this attribute"
+    if report.entry and report.entry.rewrite:
+        return f"correct the node, give {report.source.type} an entry without a rewrite in a copy of the library"
+    return "correct the graph, whose faults a check lists"
+
+
+def _as_recorded(source: Node, wired: Node) -> Node:
+    """The source with the shapes that its inputs' producers record, where it has none. Its own keep their origins."""
+    pairs = ((source.input_desc(number), known) for number, known in enumerate(wired.input_descs))
+    return replace(source, input_descs=tuple(known if own.shape is None else own for own, known in pairs))
 
 
 def _parent_output(results: Node, number: int) -> int:

@@ -17,6 +17,12 @@ class MappingError(GraphToolsError):
     """A graph or a node cannot be converted."""
 
 
+class MissingAttribute(MappingError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"attribute {name!r} is missing")
+        self.name = name
+
+
 class FieldRule(NamedTuple):
     label: str
     source: str

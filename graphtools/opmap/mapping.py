@@ -1,15 +1,20 @@
 """Convert a whole graph, and save the result."""
 
 import os
+from collections.abc import Container
 from pathlib import Path
 
+from graphtools import limits
 from graphtools.errors import first_errors
 from graphtools.formats import save
 from graphtools.formats.opening.reading import note_graph_files
 from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.formats.tensorflow import ENDINGS, FUNCTIONS, TENSORFLOW_OPS, is_tensorflow, save_graphdef
+from graphtools.formats.tensorflow.functions import functions_of
 from graphtools.model import Graph, NamedAttrs, Node
+from graphtools.model.names import NameAllocator
 from graphtools.model.values import int_attr
+from graphtools.opmap.calls import count_with_calls
 from graphtools.opmap.converter import Converter, Job
 from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError
 from graphtools.opmap.library import load_library
@@ -39,13 +44,19 @@ def map_ops(
     if to == "ir" and not has_tensorflow_ops:
         raise MappingError("this is not a TensorFlow GraphDef, so it cannot go to GE. To make one, write a .pb file.")
     job = Job(library or load_library(), to, has_tensorflow_ops and to == "tf")
+    if to == "ir":
+        job.functions = functions_of(graph)
+        limits.check_node_count(count_with_calls(graph, job.functions))
+    else:
+        job.function_names = NameAllocator(functions_of(graph))
     reports = Converter(graph, job).reports()
-    if to == "ir" and graph.extras.get(FUNCTIONS):
-        _note_functions(reports)
+    left_out = {TENSORFLOW_OPS}
+    if job.functions and not _note_functions(job.reports, job.functions):
+        left_out.add(FUNCTIONS)  # all that are called have become subgraphs
     fed = sorted((each for each in reports if each.source.type in ops.GRAPH_INPUTS and each.nodes), key=_input_rank)
     # A GraphDef keeps the order of its inputs only as the order of its Placeholders.
     nodes = [node for report in dict.fromkeys([*fed, *reports]) for node in report.nodes]
-    kept = {key: value for key, value in graph.extras.items() if key.startswith("tf.") and key != TENSORFLOW_OPS}
+    kept = {key: value for key, value in graph.extras.items() if key.startswith("tf.") and key not in left_out}
     mapping = OpMapping(
         source=graph,
         graph=Graph(graph.name, tuple(nodes), extras=kept),
@@ -108,12 +119,16 @@ def _fetched(nodes: list[Node]) -> list[str]:
     return identities + [str(port) for node in nodes if node.type == ops.NET_OUTPUT for port in node.inputs if port]
 
 
-def _note_functions(reports: list[NodeReport]) -> None:
+def _note_functions(reports: list[NodeReport], functions: Container[str]) -> bool:
+    """Whether any node still needs the library of functions."""
+    is_needed = False
     for report in reports:
         values = (
             item for told in report.attrs for item in (told.value if isinstance(told.value, list) else [told.value])
         )
-        if any(isinstance(value, NamedAttrs) for value in values):
+        if report.source.type in functions or any(isinstance(value, NamedAttrs) for value in values):
+            is_needed = True
             report.warn(
                 "function", "the functions that it calls stay TensorFlow's, and only a .json result keeps them."
             )
+    return is_needed

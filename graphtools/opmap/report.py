@@ -14,7 +14,7 @@ from graphtools.opmap.entries import Direction, Entry, Library, Side
 
 REPORT_VERSION = 1
 
-Fate: TypeAlias = Literal["copied", "renamed", "converted", "derived", "added", "moved", "used", "dropped"]
+Fate: TypeAlias = Literal["copied", "renamed", "converted", "derived", "assumed", "added", "moved", "used", "dropped"]
 
 
 class AttrFate(NamedTuple):
@@ -27,6 +27,11 @@ class AttrFate(NamedTuple):
     target: str | None = None
     value: AttrValue = None
     note: str = ""
+
+
+def assumption(name: str) -> str:
+    """The note on an assumed value."""
+    return f"The node does not state its {name}."
 
 
 class NamedPorts(NamedTuple):
@@ -64,6 +69,8 @@ class NodeReport:
     attrs: list[AttrFate] = field(default_factory=list)
     ports: list[NamedPorts] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    assumed: dict[str, AttrValue] = field(default_factory=dict)
+    """The values taken for source attributes that the node lacks."""
 
     @property
     def decided_by(self) -> str:
@@ -82,6 +89,11 @@ class NodeReport:
 
     def warn(self, rule: str, cause: str) -> None:
         self.problems.append(Problem("warning", rule, cause))
+
+    def fail(self, rule: str, cause: str, remedy: str) -> None:
+        """The node blocks the result, so the message ends with the ways on."""
+        way_round = "cut the graph before this node and map the sliced half"
+        self.problems.append(Problem("error", rule, f"{cause}. To go on, {remedy}, or {way_round}."))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from graphtools.model import Descriptor, DType, Port
 from graphtools.opmap.assembly import Assembly
-from graphtools.opmap.entries import MappingError
+from graphtools.opmap.entries import MappingError, MissingAttribute
 from graphtools.vocabulary import ge_dtypes
 
 
@@ -17,12 +17,18 @@ def _transposed(at: Assembly, port: Port, layout: str, wanted: str) -> Port:
     return port if layout == wanted else at.add("Transpose", port, at.const(list(map(layout.index, wanted)), "perm"))
 
 
-def _layout(at: Assembly, number: int, otherwise: str) -> str:
+def _stated_layout(at: Assembly, number: int) -> str | None:
     """An input's order of four axes. Its descriptor knows best, unless it has a device's layout, which is warned of."""
-    for layout in (at.node.input_desc(number).layout or "", otherwise):
-        if sorted(layout) == sorted("NHWC"):
-            return layout
-    raise MappingError(f"attribute 'data_format' is {otherwise!r}, not NHWC or NCHW")
+    layout = at.node.input_desc(number).layout or ""
+    return layout if sorted(layout) == sorted("NHWC") else None
+
+
+def _image_layout(at: Assembly) -> str:
+    stated = _stated_layout(at, 0)
+    attribute: str = at.take("data_format", "NHWC", matters=not stated)
+    if not stated and sorted(attribute) != sorted("NHWC"):
+        raise MappingError(f"attribute 'data_format' is {attribute!r}, not NHWC or NCHW")
+    return stated or attribute
 
 
 def _per_axis(at: Assembly, name: str, layout: str) -> list[int]:
@@ -39,11 +45,13 @@ def _plus_bias(at: Assembly, port: Port) -> Port:
 
 def _conv2d(at: Assembly) -> None:
     """TensorFlow wants channels last on a CPU, an HWCN filter, no bias, and pads for all four axes."""
-    layout = _layout(at, 0, at.take("data_format", "NHWC"))
+    layout = _image_layout(at)
     image = _transposed(at, at.input(0), layout, "NHWC")
-    kernel = _transposed(at, at.input(1), _layout(at, 1, "NCHW" if layout == "NCHW" else "HWCN"), "HWCN")
-    padding, pads = at.take("padding", ""), at.take("pads", [0, 0, 0, 0])
-    auto_pad = at.take("auto_pad", "NOTSET")
+    if not (filter_layout := _stated_layout(at, 1)):
+        filter_layout = at.report.assumed["filter layout"] = "NCHW" if layout == "NCHW" else "HWCN"
+    kernel = _transposed(at, at.input(1), filter_layout, "HWCN")
+    padding, auto_pad = at.take("padding", "", matters=False), at.take("auto_pad", "NOTSET", matters=False)
+    pads = at.take("pads", [0, 0, 0, 0], matters=padding not in ("SAME", "VALID") and auto_pad == "NOTSET")
     if len(pads) != 4 or auto_pad == "SAME_LOWER":
         raise MappingError("attribute 'pads' must hold 4 numbers, and TensorFlow has no SAME_LOWER")
     if padding == "SAME" or auto_pad == "SAME_UPPER" or min(pads) < 0:
@@ -62,7 +70,7 @@ def _conv2d(at: Assembly) -> None:
 
 
 def _pool2d(at: Assembly) -> None:
-    layout = _layout(at, 0, at.take("data_format", "NHWC"))
+    layout = _image_layout(at)
     image = _transposed(at, at.input(0), layout, "NHWC")
     result = at.convert(image, ksize=_per_axis(at, "ksize", layout), strides=_per_axis(at, "strides", layout))
     _transposed(at, result, "NHWC", layout)
@@ -75,7 +83,7 @@ def _bias(at: Assembly) -> None:
 def _scalar(at: Assembly) -> None:
     """The number in `value` as a second input, of the first one's dtype."""
     if "value" not in at.node.attrs:
-        raise MappingError("attribute 'value' is missing")
+        raise MissingAttribute("value")
     at.convert(at.input(0), at.const(at.take("value", 0.0), "value", at.dtype(at.input(0))))
 
 
@@ -85,7 +93,7 @@ def _split(at: Assembly) -> None:
 
 
 def _count_inputs(at: Assembly) -> None:
-    at.take("N", 0)
+    at.take("N", 0, matters=False)
     has_axis = at.node.type == "ConcatV2"
     at.convert(N=len(at.node.inputs) - has_axis)
 
@@ -108,7 +116,7 @@ def _softmax(at: Assembly) -> None:
 
 def _layer_norm(at: Assembly) -> None:
     x, first = at.input(0), at.take("begin_norm_axis", 0)
-    at.take("begin_params_axis", 0)  # gamma and beta broadcast from the last axis whatever it says
+    at.take("begin_params_axis", 0, matters=False)  # gamma and beta broadcast from the last axis whatever it says
     end = at.const(0, "end") if first < 0 else at.add("Rank", x)
     axes = at.add("Range", at.const(first, "begin_norm_axis"), end, at.const(1, "step"))
     mean = at.add("Mean", x, axes, keep_dims=True)
@@ -128,7 +136,7 @@ def _gelu(at: Assembly) -> None:
     def scaled(op_type: str, port: Port, number: float) -> Port:
         return at.add(op_type, port, at.const(number, "number", at.dtype(x)))
 
-    if at.take("approximate", "tanh" if at.node.type == "Gelu" else "none") == "tanh":
+    if at.take("approximate", "tanh" if at.node.type == "Gelu" else "none", matters=at.node.type != "Gelu") == "tanh":
         cubic = at.add("AddV2", x, scaled("Mul", at.add("Mul", at.add("Square", x), x), 0.044715))
         curve = at.add("Tanh", scaled("Mul", cubic, math.sqrt(2 / math.pi)))
     else:
@@ -147,7 +155,7 @@ def _flatten(at: Assembly) -> None:
 
 def _variable(at: Assembly) -> None:
     """Not every Variable has a `shape` attribute, but its output has the shape."""
-    stated, shape = at.take("shape", [-2]), at.node.output_desc(0).shape
+    stated, shape = at.take("shape", [-2], matters=False), at.node.output_desc(0).shape
     at.convert(shape=stated if shape is None else Descriptor(shape=shape))
 
 

@@ -9,9 +9,9 @@ from graphtools.formats.tensorflow import DTYPE_NUMBERS, is_shape, signature
 from graphtools.model import AttrValue, Descriptor, DType, Node, Port
 from graphtools.model.text import value_text
 from graphtools.opmap.bookkeeping import reason_to_drop
-from graphtools.opmap.entries import Default, Direction, Entry, FieldRule, MappingError, Side
+from graphtools.opmap.entries import Default, Direction, Entry, FieldRule, MappingError, MissingAttribute, Side
 from graphtools.opmap.ports import dynamic_count, named_ports, numbered_ports, port_dtype, port_names, shifted
-from graphtools.opmap.report import AttrFate, Fate, NodeReport, Problem
+from graphtools.opmap.report import AttrFate, Fate, NodeReport, Problem, assumption
 from graphtools.opmap.values import as_dtype, is_ints, translated
 
 EXPRESSION = re.compile(r"|tf_shape|tf_enum|(input|output)_([0-9]{1,9})")
@@ -58,8 +58,11 @@ class Steps:
             try:
                 apply(rule)
             except MappingError as error:
-                cause = f"{rule.label} of {self._entry.label} cannot be applied: {error}."
-                self._report.problems.append(Problem("error", "rule-failed", cause))
+                cause = f"{rule.label} of {self._entry.label} cannot be applied: {error}"
+                remedy = "correct that rule"
+                if isinstance(error, MissingAttribute):
+                    remedy = f"give that entry a value for {error.name!r} under srcDefaults"
+                self._report.fail("rule-failed", cause, f"{remedy} in a copy of the library")
 
     def _read(self, name: str) -> tuple[AttrValue, str]:
         """A source attribute, with a note if it is only implied."""
@@ -67,9 +70,12 @@ class Steps:
             return value, ""
         # TensorFlow may leave out whatever has its default value.
         implied = self._signature.defaults if self._signature and self._to == "ir" else {}
-        if (value := self._entry.source_defaults.get(name, implied.get(name))) is not None:
+        if (value := self._entry.source_defaults.get(name)) is not None:
+            self._report.assumed[name] = value
+            return value, assumption(name)
+        if (value := implied.get(name)) is not None:
             return value, "The node leaves it out, so this is its default."
-        raise MappingError(f"attribute {name!r} is missing")
+        raise MissingAttribute(name)
 
     def _give(
         self, fate: Fate, rule: str, target: str, value: AttrValue, source: _Source = _NO_SOURCE, note: str = ""
@@ -125,7 +131,10 @@ class Steps:
         self._consumed.add(rule.source)
         fate: Fate = "converted" if rule.expression else "copied" if rule.source == rule.target else "renamed"
         result = _CONVERSIONS[rule.expression](rule.source, value) if rule.expression else value
-        self._give(fate, label, rule.target, result, (rule.source, value), note)
+        if rule.source in self._report.assumed and rule.source not in self._node.attrs:
+            self._give("assumed", label, rule.target, result, note=note)
+        else:
+            self._give(fate, label, rule.target, result, (rule.source, value), note)
 
     def _list_ports(self, rule: FieldRule, side: Side) -> None:
         node, label = self._node, f"{rule.label}: {rule.expression}"

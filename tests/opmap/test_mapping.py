@@ -152,8 +152,17 @@ def test_lacking_operators_are_counted():
     ],
 )
 def test_broken_graphs_are_refused(native, nodes, message):
-    with pytest.raises(MappingError, match=message):
+    with pytest.raises(MappingError, match=message) as raised:
         map_ops(native(*nodes))
+    assert "To go on, " in str(raised.value) or "Rename them" in str(raised.value)
+
+
+def test_the_remedy_for_a_missing_attribute_works(native, library):
+    graph, rules = native(data("x"), op("n", "Op", "x")), [{"srcFieldName": "slope", "dstFieldName": "alpha"}]
+    with pytest.raises(MappingError, match="give that entry a value for 'slope' under srcDefaults"):
+        map_ops(graph, library(entry("Op", "LeakyRelu", attrsMapDesc=rules)))
+    mended = library(entry("Op", "LeakyRelu", attrsMapDesc=rules, srcDefaults={"slope": 0.5}))
+    assert [(told.fate, told.value) for told in map_ops(graph, mended).nodes[-1].attrs] == [("assumed", 0.5)]
 
 
 @pytest.mark.filterwarnings("error")

@@ -59,14 +59,20 @@ def _decode(message: Message, name: str) -> Graph:
     indexes = count()
     nodes, unused = [], limits.UnusedPorts(spare=sum(len(stored.input) for stored in message.node))
     for position, stored in enumerate(tracked(message.node, "Converting")):
-        nodes.append(_node(stored, position, has_scalars))
+        nodes.append(decode_node(stored, position, has_scalars, *_edges(stored.input, stored.name)))
         unused.add(len(nodes[-1].outputs), stored.name)  # an attribute can ask for any number
     nodes = [_as_data(node, next(indexes)) if node.type in _PLACEHOLDERS else node for node in nodes]
     extras = {TENSORFLOW_OPS: True, **other_fields(message, frozenset({"node"}), "tf.")}
     return Graph(name, (*nodes, *_net_output(nodes)), extras=extras, format="tf_graphdef")
 
 
-def _node(stored: Message, position: int, has_scalars: bool) -> Node:
+def decode_node(
+    stored: Message,
+    position: int,
+    has_scalars: bool,
+    inputs: tuple[Port | None, ...] = (),
+    control: tuple[str, ...] = (),
+) -> Node:
     name, op = stored.name, stored.op
     if not name or not op:
         raise FormatError(f"not a whole GraphDef: node {position} ({name!r:.80}) has no {'op' if name else 'name'}.")
@@ -78,7 +84,7 @@ def _node(stored: Message, position: int, has_scalars: bool) -> Node:
         for port, shape in zip_longest(ports, shapes)
     )
     extras = other_fields(stored, _NODE_FIELDS, "tf.")
-    return Node(name, op, *_edges(stored.input, name), attrs=attrs, outputs=outputs, extras=extras)
+    return Node(name, op, inputs, control, attrs=attrs, outputs=outputs, extras=extras)
 
 
 def _edges(entries: Iterable[str], consumer: str) -> tuple[tuple[Port | None, ...], tuple[str, ...]]:

@@ -62,9 +62,7 @@ def _by_hand(pane: Pane, search: Bisection) -> None:
     if search.trials:
         trials_table(search.to_json()["trials"])
     else:
-        st.caption(
-            "Each answer halves the suspects, which light up in the graph."
-        )
+        st.caption("Each answer halves the suspects, which light up in the graph.")
 
 
 def _offer_earlier_answers(pane: Pane) -> None:

@@ -156,7 +156,7 @@ def test_one_operator(cli, dump, tmp_path):
             ],
         }
     ]
-    assert "atc --singleop" in cli("info", tmp_path / "op.json").err
+    assert "one operator for ATC" in cli("info", tmp_path / "op.json").err
 
 
 def test_open_dimensions_get_ranges_and_an_input_shape(cli, dump, tmp_path):

@@ -7,7 +7,8 @@ import pandas
 import streamlit as st
 
 from graphtools.opmap import OpMapping
-from graphtools.ui.browser_session import page_notes, session_memo
+from graphtools.ui.browser_session import open_graph, page_notes, session_memo, show_in_slicer
+from graphtools.ui.graph_choice import Chosen
 from graphtools.ui.kept import kept, kept_views
 from graphtools.ui.pages.op_mapping import node_detail, sidebar
 from graphtools.ui.state import Notes
@@ -30,7 +31,7 @@ def show() -> None:
         mapping = session_memo().get("mapping", sidebar.mapped, chosen.graph, library)
     with st.sidebar:
         sidebar.offer_result(mapping, notes)
-    _headline(mapping, chosen.source.title)
+    _headline(mapping, chosen)
     views: dict[str, Callable[[OpMapping], None]] = {
         "Nodes": partial(_nodes, notes=notes),
         f"Not in the library ({len(mapping.unmapped)})": _lacking,
@@ -40,7 +41,7 @@ def show() -> None:
     kept_views(notes, "opmap_view", {title: partial(view, mapping) for title, view in views.items()})
 
 
-def _headline(mapping: OpMapping, title: str) -> None:
+def _headline(mapping: OpMapping, chosen: Chosen) -> None:
     source, target = node_detail.side_names(mapping)
     counts = f"{len(mapping.source.nodes):,} {source} nodes become {len(mapping.graph.nodes):,} {target} nodes"
     warnings = sum(finding.severity == "warning" for finding in mapping.findings)
@@ -50,13 +51,15 @@ def _headline(mapping: OpMapping, title: str) -> None:
         verdict = f":orange-badge[:material/warning: {counted(warnings, 'warning')}]"
     else:
         verdict = ":green-badge[:material/check: Every node converts]"
-    st.markdown(f"**{plain(title)}** &nbsp; :gray[{counts}] &nbsp; {verdict}")
+    st.markdown(f"**{plain(chosen.source.title)}** &nbsp; :gray[{counts}] &nbsp; {verdict}")
     for warning in mapping.source.warnings[:2]:
         st.caption(plain(warning))
     if mapping.library.warnings:
         st.caption("Parts of the library are ignored or doubtful. The Library tab lists them.")
     for error in mapping.errors[:2]:
         show_error(error.message)
+    if mapping.errors and st.button("Open this graph in the slicer", icon=":material/content_cut:"):
+        show_in_slicer(open_graph(chosen.source))
 
 
 def _nodes(mapping: OpMapping, notes: Notes) -> None:
@@ -80,8 +83,11 @@ def _nodes(mapping: OpMapping, notes: Notes) -> None:
         st.caption("Click a row to see what that node becomes.")
         with st.container(key="opmap_nodes"):
             row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), "opmap_nodes", most_rows=17)
-    # Until a row is chosen, the first that fails, or else the first that the library decides.
-    first = max(reports, key=lambda each: (each.severity == "error", each.how != "built in"))
+    # Until a row is chosen, the first that fails, or is in doubt, or else the first that the library decides.
+    first = max(
+        reports,
+        key=lambda each: (each.severity == "error", bool(each.severity and each.assumed), each.how != "built in"),
+    )
     with right, st.container(key="opmap_node"):
         node_detail.show(mapping, first if row is None else reports[row])
 

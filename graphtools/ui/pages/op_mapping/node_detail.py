@@ -12,7 +12,7 @@ from graphtools.opmap import AttrFate, NodeReport, OpMapping
 from graphtools.ui.widgets import alert, plain
 
 _MOST_PORTS = 6
-_FATE_COLOURS = {"copied": "green", "renamed": "blue", "converted": "blue", "dropped": "gray", "moved": "orange"}
+_FATE_COLOURS = {"copied": "green", "renamed": "blue", "converted": "blue", "dropped": "gray", "assumed": "orange"}
 
 
 def side_names(mapping: OpMapping) -> tuple[str, str]:

@@ -49,7 +49,7 @@ def offer_result(mapping: OpMapping, notes: Notes) -> None:
         type="primary",
         width="stretch",
         disabled=is_refused,
-        help="Every node must convert first." if is_refused else None,
+        help="Every node must convert first. The Findings tab says what to do about each." if is_refused else None,
     )
     if mapping.to == "ir" and st.button(
         "Send to slicer", icon=":material/content_cut:", width="stretch", disabled=is_refused
