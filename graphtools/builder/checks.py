@@ -22,7 +22,10 @@ def atb_findings(graph: Graph) -> list[Finding]:
     findings = []
     for scope in scopes(graph):
         if declared := declaration_of(scope.graph):
-            findings += [replace(finding, graph=scope.label) for finding in _level_findings(scope.graph, declared)]
+            # Each level numbers and names its tensors anew, so a message alone must say which it means.
+            place = f"In subgraph {scope.label!r}: " if scope.parent else ""
+            found = _level_findings(scope.graph, declared)
+            findings += [replace(each, message=place + each.message, graph=scope.label) for each in found]
     return findings
 
 

@@ -12,18 +12,26 @@ from functools import cached_property
 from graphtools.errors import GraphToolsError
 from graphtools.model import Descriptor, Graph, Node
 from graphtools.model.names import NameAllocator
+from graphtools.model.ports import BUILT_TENSORS
 from graphtools.model.values import BLANK, int_attr
 from graphtools.vocabulary import ops
 
 TENSOR_ID = "_tensor_id"
+WRITTEN_AS = "_written_as"
+"""On an output: the view under whose name the tensor is written."""
 UNNAMED = "GraphOperation"
 
-_EXTRAS_KEY = "atb.tensors"
 _GROUPS = ("inputs", "weights", "outputs", "internals")
 
 
 class BuildError(GraphToolsError):
     """The tensors and operations given do not make a graph."""
+
+
+class ViewError(BuildError):
+    """A view's shape does not fit its source."""
+
+    view = ""
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class Declaration:
 
 def declaration_of(graph: Graph) -> Declaration | None:
     """None for a graph that came from neither ATB nor the builder."""
-    stored = graph.extras.get(_EXTRAS_KEY)
+    stored = graph.extras.get(BUILT_TENSORS)
     if not isinstance(stored, dict):
         return None
     inputs, weights, outputs, internals = (
@@ -86,6 +94,14 @@ def borders(graph: Graph) -> tuple[list[Node], Node | None]:
     return inputs, next((node for node in graph.nodes if node.type == ops.NET_OUTPUT), None)
 
 
+def refuse_border_type(op_type: str, operation: str | int) -> None:
+    if op_type in ops.GRAPH_INPUTS or op_type == ops.NET_OUTPUT:
+        raise BuildError(
+            f"operation {operation!r} has type {op_type!r}, which marks a graph's border."
+            " List the tensor among the graph's inputs or outputs instead."
+        )
+
+
 def draft_graph(
     name: str, declared: Declaration, operations: Sequence[Node], described: Sequence[Descriptor] = ()
 ) -> Graph:
@@ -102,14 +118,10 @@ def draft_graph(
         is_input = tensor < len(declared.inputs)
         nodes.append(replace(source, type=ops.DATA, attrs={"index": tensor}) if is_input else source)
     for position, (node, own) in enumerate(zip(operations, given, strict=True)):
-        if node.type in ops.GRAPH_INPUTS or node.type == ops.NET_OUTPUT:
-            raise BuildError(
-                f"operation {own or position!r} has type {node.type!r}, which marks a graph's border."
-                " List the tensor among the graph's inputs or outputs instead."
-            )
+        refuse_border_type(node.type, own or position)
         stem = node.subgraphs[0].name if node.subgraphs else node.type
         nodes.append(replace(node, name=own or names.take(f"{stem or 'operation'}_{position}")))
     results = tuple(map(declared.descriptor, declared.output_ids))
     nodes.append(Node(names.take(ops.NET_OUTPUT), ops.NET_OUTPUT, input_descs=results))
     stored = {key: list(getattr(declared, key)) for key in _GROUPS} | {"views": declared.views}
-    return Graph(name or UNNAMED, tuple(nodes), extras={_EXTRAS_KEY: stored})
+    return Graph(name or UNNAMED, tuple(nodes), extras={BUILT_TENSORS: stored})

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from graphtools.builder.checks import LIMIT_RULES, atb_findings
-from graphtools.builder.draft import UNNAMED, BuildError, Declaration, borders, draft_graph
+from graphtools.builder.draft import UNNAMED, WRITTEN_AS, BuildError, Declaration, ViewError, borders, draft_graph
 from graphtools.builder.shapes import Handler, TargetShape, reshaped
 from graphtools.builder.versions import connect
 from graphtools.errors import did_you_mean, first_errors, listing
@@ -18,11 +18,11 @@ from graphtools.model.values import BLANK
 
 
 class _Operand(NamedTuple):
-    """A name, the tensor that it means, and the reshapes on the way there."""
+    """A name, the tensor that it means, and the views on the way there with their reshapes."""
 
     name: str
     tensor: str
-    handlers: tuple[Handler | TargetShape, ...] = ()
+    handlers: tuple[tuple[str, Handler | TargetShape], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class GraphBuilder:
             raise BuildError(f"view {view!r} needs a function from shape to shape, or a target shape as text.")
         rule = TargetShape.parse(handler) if isinstance(handler, str) else handler
         base = self._mention(source)
-        self._views[view] = _Operand(view, base.tensor, (*base.handlers, rule))
+        self._views[view] = _Operand(view, base.tensor, (*base.handlers, (view, rule)))
         return self
 
     def add_operation(
@@ -170,7 +170,8 @@ class GraphBuilder:
             in_place = known.get(tensor, BLANK) if tensor in read else BLANK
             sources = (step.described.get(name), results.get(number), in_place, self._described.get(tensor))
             known[tensor] = next((each for each in sources if each and not each.is_blank), BLANK)
-            outputs.append(declared.descriptor(self._ids[tensor], known[tensor]))
+            made = declared.descriptor(self._ids[tensor], known[tensor])
+            outputs.append(made if name == tensor else replace(made, attrs={**made.attrs, WRITTEN_AS: name}))
         return replace(step.node, input_descs=inputs, outputs=tuple(outputs))
 
 
@@ -203,11 +204,13 @@ def _seen_through(operand: _Operand, whole: Descriptor) -> Descriptor:
     if not operand.handlers:
         return whole
     shape = whole.shape
-    try:
-        for handler in operand.handlers:
+    for view, handler in operand.handlers:
+        try:
             shape = reshaped(shape, handler)
-    except BuildError as error:
-        raise BuildError(f"view {operand.name!r} of {operand.tensor!r}: {error}.") from error
+        except BuildError as error:
+            misfit = ViewError(f"view {view!r} of {operand.tensor!r}: {error}.")
+            misfit.view = view
+            raise misfit from error
     return replace(whole, name=operand.name, shape=shape, attrs={**whole.attrs, VIEW_OF: operand.tensor})
 
 

@@ -3,22 +3,25 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from graphtools.builder.draft import BuildError
 from graphtools.limits import MAX_DIMENSION
 from graphtools.model import Descriptor, Dim
+from graphtools.model.dtypes import BITS
 
 Shape: TypeAlias = tuple[Dim, ...]
 Handler: TypeAlias = Callable[[list[int]], Sequence[int]]
 
 _SIZE = re.compile(r"[0-9]{1,18}")
+_DTYPE_ALIAS = re.compile(r"(b?f|fp)(16|32|64)|half|float|double|int|(acl|dt)_\w+", re.IGNORECASE)
 _SOURCE_DIMENSION = re.compile(r"(?:d|s|dim|shape)(?:([0-9]{1,3})|\[\s*([0-9]{1,3})\s*\])", re.IGNORECASE)
 
 
-def parse_shape(text: str) -> Shape:
+def parse_shape(text: str, where_dtype_goes: str = "") -> Shape:
     """Sizes, names and `?`, with or without brackets.
 
     >>> parse_shape("[batch, ?, 64]")
@@ -28,6 +31,8 @@ def parse_shape(text: str) -> Shape:
     for word in _dimensions(text):
         if word in ("?", "-1") or _SIZE.fullmatch(word):
             dims.append(-1 if word == "?" else int(word))
+        elif word.lower() in BITS or _DTYPE_ALIAS.fullmatch(word):
+            raise BuildError(f"{word!r} is a dtype, not a dimension.{where_dtype_goes}")
         elif word.isidentifier():
             dims.append(word)
         else:
@@ -94,11 +99,41 @@ def _product(word: str, axis: int) -> tuple[int, tuple[int, ...]]:
     return constant, tuple(axes)
 
 
+def _with_open_sizes(source: Shape, target: TargetShape, dims: Shape) -> Shape:
+    """Cancel the open sizes that both sides have. What is left must be able to balance, and may give the -1."""
+    products = [product for product in target.products if product]
+    used = [axis for _, axes in products for axis in axes]
+    (have, own), (want, asked) = _factors(source, range(len(source))), _factors(source, used)
+    want *= math.prod(constant for constant, _ in products)
+    has_rest, spare, lacking = None in target.products, own - asked, asked - own
+    if not have or not want or (spare and (lacking or has_rest)):
+        return dims
+    shapes = f"{Descriptor(shape=source)} to {Descriptor(shape=dims)}".replace("?[", "[")
+    if want % have if spare else have % want if has_rest or lacking else have != want:
+        raise BuildError(f"the reshape from {shapes} changes the element count, whatever the open sizes are")
+    if not has_rest or lacking:
+        return dims
+    return tuple(dim if product else have // want for dim, product in zip(dims, target.products, strict=True))
+
+
+def _factors(shape: Shape, axes: Iterable[int]) -> tuple[int, Counter[Dim]]:
+    """The product of the known sizes at these axes, and the open ones: each by its name, or else by its axis."""
+    known, unknown = 1, Counter[Dim]()
+    for axis in axes:
+        if isinstance(dim := shape[axis], int) and dim >= 0:
+            known *= dim
+        else:
+            unknown[dim if isinstance(dim, str) else axis] += 1
+    return known, unknown
+
+
 def reshaped(source: Shape | None, handler: Handler | TargetShape) -> Shape | None:
     """The shape of a view. A function is called only with a shape that is all numbers."""
     elements = Descriptor(shape=source).elements
     if source is not None and isinstance(handler, TargetShape):
         dims = handler.apply(source)
+        if elements is None:
+            return _with_open_sizes(source, handler, dims)
     elif source is not None and elements is not None and callable(handler):
         try:
             dims = tuple(map(operator.index, handler(list(map(int, source)))))
@@ -106,8 +141,6 @@ def reshaped(source: Shape | None, handler: Handler | TargetShape) -> Shape | No
             raise BuildError(f"its handler failed on {list(source)}: {type(error).__name__}: {error}") from error
     else:
         return None
-    if elements is None:
-        return dims
     sizes = list(map(int, dims))
     if sizes.count(-1) > 1 or any(not -1 <= size < 2**63 for size in sizes):
         raise BuildError(f"{sizes!s:.200} is not a shape")

@@ -3,16 +3,16 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from graphtools.builder.draft import BuildError
+from graphtools.builder.draft import BuildError, ViewError, refuse_border_type
 from graphtools.builder.named import GraphBuilder
 from graphtools.builder.shapes import parse_shape
 from graphtools.errors import GraphToolsError, did_you_mean
-from graphtools.model import Attrs, Descriptor, Graph
+from graphtools.model import Attrs, Descriptor, Finding, Graph
 from graphtools.model.dtypes import BITS
 
 TABLE_COLUMNS = {
@@ -25,6 +25,9 @@ TABLE_COLUMNS = {
 RESHAPES = "atb.reshapes"
 """In a graph's extras: each view's source and target shape as typed, which the nodes do not tell."""
 
+Tables = Mapping[str, Sequence[Mapping[str, Any]]]
+
+_IN_ITS_COLUMN, _BEFORE_BRACKETS = " Put it in the Dtype column.", " Put it before brackets, as in float16[2, 8]."
 _DESCRIPTOR = re.compile(r"\s*(\w*)\s*(\[[^\[\]]*\])[\s,;]*")
 
 
@@ -38,7 +41,7 @@ class _Row(NamedTuple):
         return self.cells[column]
 
 
-def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> Graph:
+def build_from_tables(name: str, tables: Tables) -> Graph:
     """`tables` has rows under the names and with the columns of `TABLE_COLUMNS`. Empty rows are skipped.
 
     Operations run by their `step`, any number; one without it runs after all the rows above it.
@@ -53,14 +56,16 @@ def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]
     >>> str(graph.node("Relu_0").input_desc(0))
     'float16[6, 4]'
     """
-    rows = {table: list(_rows(table, tables.get(table, ()))) for table in TABLE_COLUMNS}
+    rows = _all_rows(tables)
+    _require_own_names([*rows["inputs"], *rows["outputs"]])
     descriptors = {}
     for row in rows["inputs"]:
         with _errors_at(row):
-            descriptors[row.needs("name")] = _descriptor(row.cells["dtype"], row.cells["shape"])
+            descriptors[row.needs("name")] = _descriptor(row.cells["dtype"], row.cells["shape"], _IN_ITS_COLUMN)
     inputs, outputs = ([row.cells["name"] for row in rows[table]] for table in ("inputs", "outputs"))
     builder = GraphBuilder(name.strip()).set_input_output(inputs, outputs, descriptors)
-    waiting = _views(rows["reshapes"])
+    views = _views(rows["reshapes"])
+    waiting = dict(views)
     typed: dict[str, Any] = {
         view: {key: row.cells[key] for key in ("source", "shape")} for view, row in waiting.items()
     }
@@ -70,12 +75,51 @@ def build_from_tables(name: str, tables: Mapping[str, Sequence[Mapping[str, Any]
             _add_view(builder, tensor, waiting)
         with _errors_at(row):
             cells = row.cells
+            refuse_border_type(cells["type"], cells["name"] or cells["type"])
             attrs, described = _attrs(cells["attrs"]), _output_descriptors(cells["shapes"], written)
             builder.add_operation(cells["type"], read, written, name=cells["name"], attrs=attrs, descriptors=described)
     for view in list(waiting):
         _add_view(builder, view, waiting)
-    graph = builder.build(strict=False)
+    try:
+        graph = builder.build(strict=False)
+    except ViewError as error:
+        raise BuildError(f"{views[error.view].place}: {error}") from error
     return replace(graph, extras={**graph.extras, RESHAPES: typed}) if typed else graph
+
+
+def placed_findings(findings: Iterable[Finding], graph: Graph, tables: Tables) -> list[Finding]:
+    """The findings on a graph that was built from these tables, each starting with the table and row to look at."""
+    rows = _all_rows(tables)
+    # The nodes are the inputs, the operations in running order, and the NetOutput.
+    by_node = {
+        node.name: row for node, row in zip(graph.nodes, [*rows["inputs"], *_by_step(rows["operations"])], strict=False)
+    }
+
+    def place(finding: Finding) -> str:
+        if finding.node in by_node:
+            return by_node[finding.node].place
+        if finding.node and finding.port is not None:
+            return rows["outputs"][finding.port].place
+        if finding.rule == "atb-never-written":  # only the source of a view that nothing reads is in no other row
+            sources = (row for row in rows["reshapes"] if f"tensor {row.cells['source']!r} " in finding.message)
+            return next((row.place for row in sources), "Reshapes")
+        if finding.rule == "atb-limit":
+            return next((table for table in ("inputs", "outputs") if table in finding.message), "operations").title()
+        return "Graph name" if finding.rule == "atb-name" else "Operations"
+
+    return [replace(finding, message=f"{place(finding)}: {finding.message}") for finding in findings]
+
+
+def _all_rows(tables: Tables) -> dict[str, list[_Row]]:
+    return {table: list(_rows(table, tables.get(table, ()))) for table in TABLE_COLUMNS}
+
+
+def _require_own_names(border: list[_Row]) -> None:
+    first: dict[str, _Row] = {}
+    for row in border:
+        with _errors_at(row):
+            if (earlier := first.setdefault(row.needs("name"), row)) is not row:
+                raise BuildError(f"{row.cells['name']!r} is already the name in {earlier.place}. Rename one.")
 
 
 def _rows(table: str, rows: Sequence[Mapping[str, Any]]) -> Iterator[_Row]:
@@ -128,10 +172,10 @@ def _add_view(builder: GraphBuilder, name: str, waiting: dict[str, _Row]) -> Non
             builder.reshape(row.needs("source"), row.needs("shape"), view)
 
 
-def _descriptor(dtype: str, shape: str) -> Descriptor:
+def _descriptor(dtype: str, shape: str, where_dtype_goes: str) -> Descriptor:
     if dtype and dtype.lower() not in BITS:
         raise BuildError(f"there is no dtype {dtype!r:.60}.{did_you_mean(dtype, BITS)}")
-    return Descriptor(dtype=dtype.lower() or None, shape=parse_shape(shape) if shape else None)
+    return Descriptor(dtype=dtype.lower() or None, shape=parse_shape(shape, where_dtype_goes) if shape else None)
 
 
 def _output_descriptors(text: str, outputs: list[str]) -> dict[str, Descriptor]:
@@ -144,7 +188,10 @@ def _output_descriptors(text: str, outputs: list[str]) -> dict[str, Descriptor]:
     found = _DESCRIPTOR.findall(bracketed)
     if len(found) != len(outputs):
         raise BuildError(f"the number of shapes is {len(found)}, but that of outputs is {len(outputs)}.")
-    return {output: _descriptor(dtype, shape) for output, (dtype, shape) in zip(outputs, found, strict=True)}
+    return {
+        output: _descriptor(dtype, shape, _BEFORE_BRACKETS)
+        for output, (dtype, shape) in zip(outputs, found, strict=True)
+    }
 
 
 def _attrs(text: str) -> Attrs:

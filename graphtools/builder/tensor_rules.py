@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graphtools.builder.draft import Declaration, borders, id_of
+from graphtools.builder.draft import WRITTEN_AS, Declaration, borders, id_of
 from graphtools.builder.versions import declared_ports
 from graphtools.errors import did_you_mean, listing
 from graphtools.model import Descriptor, Finding, Graph, Node
@@ -18,6 +18,7 @@ def tensor_findings(graph: Graph, declared: Declaration, operations: list[Node])
         yield from rules.writes(node)
     # In half of a cut, the missing reads and writes are in the other half.
     if not graph.rewired:
+        yield from rules.hidden_tensors()
         yield from rules.never_written()
         yield from rules.never_read()
 
@@ -67,7 +68,18 @@ class _Rules:
             elif tensor in self._assigned:
                 message = f"{node.name!r} overwrites {name!r} without reading it."
                 yield Finding("atb-overwrite", "warning", node.name, message)
+            if (view := descriptor.attrs.get(WRITTEN_AS)) and all(each.name != view for each in node.input_descs):
+                message = (
+                    f"{node.name!r} writes {view!r}, which is a view, so it writes {name!r}."
+                    f" If {view!r} is meant as a tensor of its own, give the view another name."
+                )
+                yield Finding("atb-view-name", "warning", node.name, message)
             self._assigned.add(tensor)
+
+    def hidden_tensors(self) -> Iterator[Finding]:
+        for name in filter((self._declared.views or {}).__contains__, self._declared.internals):
+            message = f"View {name!r} has the name of a tensor, which later operations can no longer name."
+            yield Finding("atb-view-name", "warning", None, message)
 
     def never_written(self) -> Iterator[Finding]:
         declared, results = self._declared, borders(self._graph)[1]
@@ -75,7 +87,10 @@ class _Rules:
             name, is_output = declared.names[tensor], tensor in declared.output_ids
             if tensor not in self._first_writer and (is_output or tensor not in self._reported):
                 message = f"{'Output' if is_output else 'Internal tensor'} {name!r} is never written.{self._hint(name)}"
-                yield Finding("atb-never-written", "error", results.name if results and is_output else None, message)
+                node, port = (
+                    (results.name, tensor - declared.output_ids.start) if results and is_output else (None, None)
+                )
+                yield Finding("atb-never-written", "error", node, message, port=port)
 
     def never_read(self) -> Iterator[Finding]:
         """One finding for all of a kind: real layers leave many placeholder inputs unread."""

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphtools.model import Dim, Graph, Node, reads, topology
+from graphtools.model.ports import BUILT_TENSORS, VIEW_OF
 from graphtools.navigation import name_prefixes
 from graphtools.vocabulary import ops
 
@@ -82,11 +83,13 @@ def make_diagram(graph: Graph, view: View = View(), *, labelled: bool = True) ->
 
 
 def wire_labels(graph: Graph, wires: list[Wire]) -> list[str]:
-    """The shape that each wire carries."""
+    """The shape that each wire of an unlabelled diagram carries, and the views through which its target reads it."""
     nodes = graph.nodes
     return [
-        "" if HIDDEN in (target, producer) or port == CONTROL else _shape_label(nodes[producer].output_desc(port).shape)
-        for _, target, producer, port, _ in wires
+        ""
+        if HIDDEN in (target, producer) or port == CONTROL
+        else f"{_shape_label(nodes[producer].output_desc(port).shape)} {views}".strip()
+        for _, target, producer, port, views in wires
     ]
 
 
@@ -121,17 +124,28 @@ def _collapsed_scopes(graph: Graph, view: View) -> dict[int, str]:
 def _wires(graph: Graph, item_of: dict[int, int], items: list[Item], is_partial: bool) -> list[Wire]:
     nodes, positions = graph.nodes, graph.positions
     wires: dict[Wire, None] = {}
+    is_built = BUILT_TENSORS in graph.extras  # no other graph has views, and its descriptors may be slow to decode
     for position, target in item_of.items():
         node = nodes[position]
+        views = _view_labels(node) if is_built and items[target].scope is None else None
         for name, port in (*filter(None, reads(node)), *((name, CONTROL) for name in node.control_inputs)):
             producer = positions.get(name, HIDDEN)
             source = item_of.get(producer, HIDDEN)
             if source == target and items[target].scope is not None:
                 continue
-            wires[Wire(source, target, producer, port, "")] = None
+            wires[Wire(source, target, producer, port, views.get((name, port), "") if views else "")] = None
         if is_partial and any(consumer not in item_of for consumer in topology(graph).consumers[position]):
             wires[Wire(target, HIDDEN, position, 0, "")] = None
     return list(wires)
+
+
+def _view_labels(node: Node) -> dict[tuple[str, int], str]:
+    """Such as `→ rows 16×64`, for each output that the node reads in another shape."""
+    seen: dict[tuple[str, int], dict[str, None]] = {}
+    for port, each in zip(node.inputs, node.input_descs, strict=False):
+        if port and VIEW_OF in each.attrs:
+            seen.setdefault(port, {})[f"{elide(each.name, _MOST_SIZE)} {_shape_label(each.shape)}".strip()] = None
+    return {port: "→ " + elide(", ".join(views), 64) for port, views in seen.items()}
 
 
 @lru_cache(maxsize=4096)

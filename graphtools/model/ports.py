@@ -7,6 +7,8 @@ from graphtools.model.topology import topology
 from graphtools.model.values import Descriptor, LazyDescriptors
 from graphtools.vocabulary import ops
 
+BUILT_TENSORS = "atb.tensors"
+"""In the extras of a graph from ATB or the builder: the names of its tensors and views."""
 VIEW_OF = "_view_of"
 """On an input descriptor: the consumer reads a reshaped view, so the shape differs on purpose."""
 

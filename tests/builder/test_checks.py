@@ -84,7 +84,7 @@ def test_an_in_place_write_that_changes_its_tensor_says_so():
 def test_a_finding_in_a_nested_graph_names_that_graph():
     inner = builder_of(["> y"], name="inner").build()
     (finding,) = check_graph(builder_of([]).add_operation(inner, ["x"], ["y"]).build())
-    assert (finding.graph, finding.message) == ("inner", "Inputs never read: 'x'.")
+    assert (finding.graph, finding.message) == ("inner", "In subgraph 'inner': Inputs never read: 'x'.")
 
 
 def test_halves_are_not_blamed_for_what_the_other_half_does():
@@ -94,3 +94,17 @@ def test_halves_are_not_blamed_for_what_the_other_half_does():
 
 def test_other_graphs_are_left_alone():
     assert atb_findings(load_sample("control_flow")) == []
+
+
+def test_a_finding_inside_a_subgraph_says_which():
+    messages = [finding.message for finding in check_graph(load_sample("atb_decoder"))]
+    assert messages == [
+        "'residual' writes 'hidden' in place.",
+        "In subgraph 'attention': 'store' writes 'cache' in place.",
+    ]
+
+
+def test_a_view_that_hides_a_tensor_is_warned_of():
+    builder = GraphBuilder().set_input_output(["x"], ["y"]).add_operation("A", ["x"], ["h"])
+    graph = builder.reshape("x", "-1", "h").add_operation("B", ["h"], ["y"]).build()
+    assert "atb-view-name" in [finding.rule for finding in check_graph(graph)]

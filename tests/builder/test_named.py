@@ -67,7 +67,7 @@ def test_a_view_follows_the_version_that_it_reads():
         ((2, 3, 4), "2×D1, 2, d0", (6, 2, 2)),
         ((2, 3, 4), lambda shape: (-1, 8), (3, 8)),
         (("batch", 3, 4), "0, d1*d2", ("batch", 12)),
-        (("batch", 3, 4), "d0*d1, -1", (-1, -1)),
+        (("batch", 3, 4), "d0*d1, -1", (-1, 4)),
         ((-1, 3, 4), lambda shape: [shape[0] * shape[1], 4], None),
         (("batch", 3), lambda shape: [shape[0] * shape[1]], None),
         (None, "0, -1", None),

@@ -1,9 +1,14 @@
+import contextlib
+import itertools
 import json
+import re
 
 import pytest
 
 from graphtools import check_graph
 from graphtools.builder import BuildError, build_from_tables, list_tensors
+from graphtools.builder.tables import placed_findings
+from graphtools.drawing import to_svg
 from graphtools.formats.opening.samples import SAMPLE_FOLDER
 
 TABLES = {
@@ -36,7 +41,16 @@ def test_tables_become_a_graph():
         ("inputs", {"shape": "1"}, "Inputs, row 3: the name is missing"),
         ("inputs", {"name": "k", "shape": "2 x 3"}, "Inputs, row 3: '2 x 3' is not a dimension"),
         ("inputs", {"name": "k", "dtype": "flaot16"}, "Did you mean 'float16'"),
-        ("outputs", {"name": "x"}, "repeat: 'x'"),
+        ("inputs", {"name": "k", "shape": "float16, 2, 8"}, "'float16' is a dtype.* the Dtype column"),
+        ("inputs", {"name": "k", "shape": "[2, FP16]"}, "'FP16' is a dtype"),
+        ("operations", {"type": "A", "outputs": "p", "shapes": "float16, 2, 8"}, "is a dtype.* before brackets"),
+        ("operations", {"type": "Data"}, "marks a graph's border"),
+        ("operations", {"type": "A", "name": "join"}, "two operations are named"),
+        ("outputs", {"name": "x"}, "'x' is already the name in Inputs, row 1"),
+        ("reshapes", {"view": "v", "source": "x", "shape": "5, 5"}, "changes the element count"),
+        ("reshapes", {"view": "v", "source": "y", "shape": "0, 8"}, r"from \[batch, 7\] to \[batch, 8\] changes"),
+        ("reshapes", {"view": "v", "source": "x", "shape": "d5"}, "uses d5"),
+        ("reshapes", {"view": "y", "source": "x", "shape": "-1"}, "name of an input or output"),
         ("reshapes", {"view": "v", "source": "x", "shape": "len(x)"}, "Reshapes, row 3: 'len.x.' is not a dimension"),
         ("reshapes", {"view": "v", "source": "x"}, "Reshapes, row 3: the shape is missing"),
         ("reshapes", {"view": "v", "source": "v", "shape": "-1"}, "made from itself"),
@@ -48,8 +62,58 @@ def test_tables_become_a_graph():
     ],
 )
 def test_a_bad_cell_is_named_by_its_row(table, row, message):
-    with pytest.raises(BuildError, match=message):
+    with pytest.raises(BuildError, match=message) as raised:
         build_from_tables("g", {**TABLES, table: [*TABLES[table], row]})
+    assert str(raised.value).startswith(f"{table.title()}, row 3: ")
+
+
+@pytest.mark.parametrize(
+    ("table", "row", "start"),
+    [
+        ("inputs", {"name": "k"}, "Inputs, row 3: Inputs never read"),
+        ("outputs", {"name": "z"}, "Outputs, row 3: Output 'z' is never written"),
+        ("operations", {"type": "A", "inputs": "b", "step": "-1"}, "Operations, row 3: 'A_"),
+        ("reshapes", {"view": "v", "source": "nope", "shape": "-1"}, "Reshapes, row 3: Internal tensor 'nope'"),
+        (
+            "reshapes",
+            {"view": "a", "source": "b", "shape": "-1"},
+            "Operations, row 1: 'Split_0' writes 'a', which is a view",
+        ),
+    ],
+)
+def test_a_finding_is_named_by_its_row(table, row, start):
+    numbered = [each | {"step": step} for step, each in enumerate(TABLES["operations"])]
+    tables = {**TABLES, "operations": numbered}
+    tables[table] = [*tables[table], row]
+    graph = build_from_tables("g", tables)
+    messages = [each.message for each in placed_findings(check_graph(graph), graph, tables)]
+    assert any(message.startswith(start) for message in messages), messages
+
+
+def test_a_reshape_of_open_sizes_is_refused_where_no_sizes_fit():
+    words = ["0", "-1", "2", "3", "4", "d1", "d0*d1", "2*d0"]
+    for source, *target in itertools.product(["B, 4", "2, B", "B, B", "B, C", "?, 6"], words, words):
+
+        def view(shape, target=target):
+            reshape = {"view": "v", "source": "x", "shape": ", ".join(target)}
+            tables = {"inputs": [{"name": "x", "shape": shape}], "reshapes": [reshape], "operations": [{"inputs": "v"}]}
+            with contextlib.suppress(BuildError):
+                return build_from_tables("g", tables).nodes[1].input_desc(0).shape
+
+        sizes = ["1", "2", "3", "4", "6", "8", "9", "12", "16"]
+        filled = {re.sub("[B?]", b, source).replace("C", c) for b in sizes for c in sizes}
+        fitting, shape = list(filter(None, map(view, filled))), view(source)
+        assert shape or not fitting, (source, target)
+        if "B, B" not in source and "C" not in source:  # a square or a second name may leave it open
+            assert fitting or not shape, (source, target)
+        for axis, size in enumerate(shape or ()):
+            assert not isinstance(size, int) or size < 0 or {each[axis] for each in fitting} <= {size}
+
+
+def test_a_reshape_shows_on_the_edge_into_its_reader():
+    svg = to_svg(build_from_tables("g", TABLES))
+    assert ">2×6 → all 12<" in svg
+    assert ">2×3×4<" in svg
 
 
 def test_steps_put_an_operation_between_others():

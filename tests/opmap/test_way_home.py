@@ -39,7 +39,7 @@ def computed(graph):
             scope.graph.name,
             node.name * (node.type != "NetOutput"),
             node.type,
-            [origin(scope.graph, port) for port in node.inputs],
+            [origin(scope.graph, port) for port in node.inputs if port],
         )
         for scope in scopes(graph)[1:]
         for node in scope.graph.nodes

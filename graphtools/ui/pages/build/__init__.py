@@ -7,6 +7,7 @@ import streamlit as st
 
 from graphtools import Descriptor, Graph, GraphToolsError, check_graph, save
 from graphtools.builder import build_from_tables, list_tensors
+from graphtools.builder.tables import placed_findings
 from graphtools.ui.browser_session import page_notes, send_to_slicer, session_memo
 from graphtools.ui.canvas import show_graph
 from graphtools.ui.kept import kept, undo_buttons
@@ -37,7 +38,7 @@ def show() -> None:
         _actions(graph, is_stale=error is not None)
         show_graph(graph, key="build", height=400, badges=_badges(graph))
         with st.container(key="build_findings", gap="xsmall"):
-            _findings(graph, error)
+            _findings(graph, typed, error)
         _id_table(graph)
 
 
@@ -80,12 +81,12 @@ def _badges(graph: Graph) -> dict[str, str]:
     return {finding.node: finding.severity for finding in reversed(check_graph(graph)) if finding.node}
 
 
-def _findings(graph: Graph, error: GraphToolsError | None) -> None:
+def _findings(graph: Graph, typed: Typed, error: GraphToolsError | None) -> None:
     if error:
         show_error(error)
         st.caption("The picture and the ids are those of the last graph that could be built.")
         return
-    findings = check_graph(graph)
+    findings = placed_findings(check_graph(graph), graph, typed.tables)
     if not findings:
         show_success("No findings.")
     for finding in findings[:_MOST_ALERTS]:
