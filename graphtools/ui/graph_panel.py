@@ -1,5 +1,7 @@
 """A pane's canvas, with its toolbar and inspector. The canvas counts nodes by position, and the pane names them."""
 
+import re
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from itertools import compress
@@ -9,15 +11,23 @@ from graphtools.drawing import View
 from graphtools.inspection import inspect_node
 from graphtools.model import Scope, topology
 from graphtools.navigation import name_prefixes
-from graphtools.ui.canvas import Overlay, mount
+from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.state import Pane
+from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, colour_by, colour_choice, colours
 from graphtools.ui.state.gestures import apply_gesture
+from graphtools.ui.state.tensors import findings, look_into, offers
+from graphtools.ui.transfer.outbox import order_download
 
 _MOST_SCOPES_SOUGHT = 200
+_QUICK_SECONDS = 0.5
+"""A look that ends within this needs no progress bar."""
 
 
-def show(pane: Pane, height: str) -> None:
-    """`height` is a CSS length. Panes that share a page need keys of their own."""
+def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view: None) -> None:
+    """`height` is a CSS length. Panes that share a page need keys of their own.
+
+    `open_view` is called with the view in which to provide the values of a colouring that has none.
+    """
     graph, focus, cut = pane.target, pane.focus, pane.cut
     positions, selected = graph.positions, focus.selected.position(graph) if focus.selected else None
     lit_names = (each.node if isinstance(each, Port) else each for each in pane.lit)
@@ -25,7 +35,9 @@ def show(pane: Pane, height: str) -> None:
     is_tracing = focus.trace is not None and selected is not None
     if focus.trace and selected is not None:
         lit = list(compress(range(len(graph.nodes)), getattr(topology(graph), focus.trace)([selected])))
+    choice, values = colour_choice(pane), colours(pane)
     overlay = Overlay(
+        values=values,
         sliced=cut.chosen if cut else None,
         cut=[positions[name] for name in pane.cut_names],
         lit=lit,
@@ -40,6 +52,9 @@ def show(pane: Pane, height: str) -> None:
             "trace": focus.trace,
             "isExact": pane.work.exact,
             "copies": pane.opened.stage != "map",
+            "colourBy": choice,
+            "colourings": CHOICES,
+            "hasColours": choice == CUT or values is not None,
             "isCollapsed": bool(focus.collapsed),
             "hasScopes": any(
                 "/" in node.name[1:] for node in graph.nodes[:: len(graph.nodes) // _MOST_SCOPES_SOUGHT + 1]
@@ -47,7 +62,24 @@ def show(pane: Pane, height: str) -> None:
         },
     )
     view = View(focus.collapsed, pane.visible())
-    mount(graph, pane.key, height, view, overlay, partial(apply_gesture, pane))
+    mount(graph, pane.key, height, view, overlay, partial(_handle, pane, open_view))
+
+
+def _handle(pane: Pane, open_view: Callable[[str], None], event: Event) -> None:
+    match event:
+        case {"type": "colour", "choice": choice}:
+            colour_by(pane, choice)
+            if choice in MADE_IN and colours(pane) is None:
+                open_view(MADE_IN[choice])
+        case {"type": "lookInto", "position": position, "offer": number}:
+            for offer in offers(pane, position)[number : number + 1]:
+                look_into(pane, offer).wait(_QUICK_SECONDS)
+        case {"type": "save", "position": position, "offer": number, "sample": sample}:
+            for offer in offers(pane, position)[number : number + 1]:
+                stem = re.sub(r"[^\w.-]+", "_", offer.name, flags=re.ASCII).strip("._")[-100:] or "tensor"
+                order_download(partial(offer.npy, sample), f"{stem}{f'_{sample + 1}' * bool(sample)}.npy")
+        case _:
+            apply_gesture(pane, event)
 
 
 def _inspector(pane: Pane, position: int) -> dict[str, object]:
@@ -56,4 +88,9 @@ def _inspector(pane: Pane, position: int) -> dict[str, object]:
         report = inspect_node(pane.graph, scope, position, pane.rules)
     else:  # a Data that stands for a value of an enclosing graph
         report = inspect_node(target, Scope(target, target.name), position, pane.rules)
-    return {**asdict(report), "scopes": name_prefixes(report.name)}
+    return {
+        **asdict(report),
+        "scopes": name_prefixes(report.name),
+        "position": position,
+        "tensors": findings(pane, position),
+    }

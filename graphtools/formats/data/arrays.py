@@ -68,6 +68,12 @@ def npz_bytes(values: Mapping[str, Any]) -> bytes:
     return content.getvalue()
 
 
+def npy_bytes(array: Any) -> bytes:
+    content = io.BytesIO()
+    numpy.lib.format.write_array(content, _storable(array), allow_pickle=False)
+    return content.getvalue()
+
+
 def _storable(array: Any) -> Any:
     """Strings without pickling; bfloat16 and its kin as float32, which holds each of their values."""
     if array.dtype == object:

@@ -14,7 +14,7 @@ from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_pi
 from graphtools.ui.state import Pane
 from graphtools.ui.state.slicer import SlicerState
 from graphtools.ui.state.tabs import TAB_OF, TABS
-from graphtools.ui.views import region
+from graphtools.ui.views import jobs, region
 from graphtools.ui.widgets import errors_shown, plain, show_error
 
 _MOST_NODES_FOR_HALVES_FIRST = 5000
@@ -50,7 +50,9 @@ def show() -> None:
                 show_error(problem)
             if not problems:
                 st.caption(f":orange[:material/warning:] {plain(' '.join(pane.graph.warnings)[:400])}")
+    running = jobs.unfinished(pane)
     _panels(slicer)
+    jobs.show(running)
     write_address(slicer)
     if _shown_state(pane) != before:
         st.rerun()
@@ -117,9 +119,15 @@ def _panels(slicer: SlicerState) -> None:
     holder = views.container(key=f"views_{slicer.layout}")
     tab, name = (holder.container(), "region") if region.is_open(pane) else _tabs(slicer, holder)
 
+    def open_view(view: str) -> None:
+        slicer.view = view
+        region.close(pane)
+
     def show_picture() -> None:
         with picture, errors_shown():
-            graph_panel.show(pane, "calc(100vh - 128px - var(--notice-height, 0px))" if is_beside else "62vh")
+            graph_panel.show(
+                pane, "calc(100vh - 128px - var(--notice-height, 0px))" if is_beside else "62vh", open_view
+            )
 
     def show_view() -> None:
         with tab, errors_shown():

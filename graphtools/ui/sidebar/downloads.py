@@ -1,6 +1,7 @@
 """The slicer's downloads. Each is made only when its button is pressed."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from graphtools.formats.saving.export import halves_by_stem
 from graphtools.runtime import probe_boundary
 from graphtools.tables import endpoint_table, finding_table, mapping_table, node_table, to_csv
 from graphtools.ui.state import Pane
+from graphtools.ui.state.colours import colours
 from graphtools.ui.state.saving import command_line
 from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
@@ -56,7 +58,10 @@ def _more(pane: Pane, cut: Slice | None) -> None:
         st.code(command_line(pane), language="bash", wrap_lines=True)
     _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
     for ending, draw in (("svg", to_svg), ("dot", to_dot)):
+        makers: dict[str, Callable[..., str]]
         makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}
+        if draw is to_svg and (values := colours(pane)):
+            makers["graph.svg"] = partial(to_svg, target, cut.chosen if cut else None, values=values)
         _buttons(f"Pictures as {ending.upper()}", makers)
 
 

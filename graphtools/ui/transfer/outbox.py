@@ -42,18 +42,19 @@ def _forget(token: str) -> None:
 
 def download_button(label: str, make: Callable[[], bytes | str], file_name: str, **button: Any) -> None:
     """`make` runs in another thread, so it must not use Streamlit. `button` goes to Streamlit's button."""
+    usual: dict[str, Any] = {"icon": ":material/download:", "key": f"download_{file_name}"}
+    st.button(label, on_click=order_download, args=(make, file_name), **(usual | button))
 
-    def order() -> None:
-        last_name, last_time = st.session_state.get("last_order", (None, 0))
-        if last_name == file_name and time.monotonic() - last_time < _DOUBLE_CLICK_SECONDS:
-            return
-        st.session_state["last_order"] = file_name, time.monotonic()
-        for token, parcel in list(_parcels().items()):
-            if parcel.file_name == file_name and parcel.content.done() and parcel.content.exception():
-                _forget(token)
-        _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
 
-    st.button(label, on_click=order, **{"icon": ":material/download:", "key": f"download_{file_name}", **button})
+def order_download(make: Callable[[], bytes | str], file_name: str) -> None:
+    last_name, last_time = st.session_state.get("last_order", (None, 0))
+    if last_name == file_name and time.monotonic() - last_time < _DOUBLE_CLICK_SECONDS:
+        return
+    st.session_state["last_order"] = file_name, time.monotonic()
+    for token, parcel in list(_parcels().items()):
+        if parcel.file_name == file_name and parcel.content.done() and parcel.content.exception():
+            _forget(token)
+    _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
 
 
 def csv_download(table: Callable[[], pandas.DataFrame], file_name: str) -> None:

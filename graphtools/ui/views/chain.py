@@ -18,8 +18,10 @@ from graphtools.search import (
 )
 from graphtools.search.export import pieces_by_stem
 from graphtools.slicing.weights import size_text
+from graphtools.timing.report import time_text
 from graphtools.ui.kept import kept, kept_choice, kept_result
 from graphtools.ui.state import Pane
+from graphtools.ui.state.colours import TIME, colours
 from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import set_dims
@@ -29,6 +31,7 @@ from graphtools.ui.widgets.frames import findings_table
 
 _PIECES_A_PAGE = 12
 _WAYS = ("Balanced parts", "At shape breaks", "At nodes")
+_BY_TIME = "By time"
 
 
 def show(pane: Pane) -> None:
@@ -38,7 +41,6 @@ def show(pane: Pane) -> None:
         sizes_editor(pane, sizes)
     chain = _chain(pane, way, sizes)
     if chain is None:
-        st.info("Choose the nodes after which a piece ends.", icon=":material/content_cut:")
         return
     _actions(pane, chain)
     _pieces(pane, chain)
@@ -48,28 +50,30 @@ def show(pane: Pane) -> None:
 
 
 def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
-    def made(make: Callable[..., Chain], *arguments: object) -> Chain:
+    def made(make: Callable[..., Chain], *arguments: object, **options: object) -> Chain:
         with st.spinner("Cutting the pieces"):
-            return pane.memo.get("chain", make, pane.target, *arguments, sizes=sizes)
+            return pane.memo.get("chain", make, pane.target, *arguments, sizes=sizes, **options)
 
     if way == "At shape breaks":
         return made(chain_by_shape)
     if way == "At nodes":
         pane.work.notes.setdefault("chain_nodes", list(pane.cut_names[:_PIECES_A_PAGE]))
         names = node_picker(pane, "A piece ends after", "chain_nodes", "Choose nodes")
+        if not names:
+            st.info("Choose the nodes after which a piece ends.", icon=":material/content_cut:")
         return made(chain_at, names) if names else None
     most = most_parts(pane.target)
-    parts = kept(
-        st.number_input,
-        "Parts of about equal weight",
-        pane.work.notes,
-        "chain_parts",
-        min(3, most),
-        min_value=1,
-        max_value=most,
-        width=200,
-    )
-    return made(chain_in_parts, parts)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        notes = pane.work.notes
+        label = f"Parts of about equal {'time' if notes.get('chain_by') == _BY_TIME else 'weight'}"
+        parts = kept(st.number_input, label, notes, "chain_parts", min(3, most), min_value=1, max_value=most, width=200)
+        by = kept_choice("Balance", notes, "chain_by", ("By weight", _BY_TIME), label_visibility="collapsed")
+    if by != _BY_TIME:
+        return made(chain_in_parts, parts)
+    if (times := colours(pane, TIME)) is None:
+        alert("note", "There are no times yet. Time the model or read a profile first, under Measure › Time.")
+        return None
+    return made(chain_in_parts, parts, times_us=times.by_node)
 
 
 def _actions(pane: Pane, chain: Chain) -> None:
@@ -118,6 +122,7 @@ def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> No
 
 def _pieces(pane: Pane, chain: Chain) -> None:
     count, weights, first = len(chain.pieces), chain.weights, 0
+    loads = chain.times_us or weights
     if count > _PIECES_A_PAGE:
         first = kept(
             st.selectbox,
@@ -132,7 +137,8 @@ def _pieces(pane: Pane, chain: Chain) -> None:
     with st.container(gap="xsmall", key="chain_pieces"):
         for number in range(first, min(first + _PIECES_A_PAGE, count)):
             held = f"{len(chain.pieces[number].nodes):,} nodes · {size_text(weights[number])} of weights"
-            st.container(border=True).progress(weights[number] / (max(weights) or 1), f"**piece_{number}** · {held}")
+            held += f" · {time_text(loads[number])}" if chain.times_us else ""
+            st.container(border=True).progress(loads[number] / (max(loads) or 1), f"**piece_{number}** · {held}")
             for joint in chain.joints[number : number + 1]:
                 tensors = counted(len(joint.sources), "tensor")
                 sends = f"{tensors}, {joint.cost.text(bool(joint.unknown))}"

@@ -1,4 +1,4 @@
-"""The one setting of the symbolic dimensions, which IO mapping, Find cut, Chain and Verify share."""
+"""The one setting of the symbolic dimensions, which all views share."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -37,4 +37,4 @@ def dims_fields(pane: Pane, placeholders: Mapping[str, str]) -> None:
     for name, placeholder in list(placeholders.items())[:_MOST_DIMENSIONS]:
         kept(st.number_input, plain(name), notes, f"dim_{name}", None, min_value=0, placeholder=placeholder)
     if placeholders:
-        st.caption("IO mapping, Verify, Find cut and Chain share these sizes.")
+        st.caption("All views share these sizes.")

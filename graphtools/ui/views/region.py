@@ -49,11 +49,15 @@ def is_open(pane: Pane) -> bool:
     return bool(pane.work.notes.get("region_open"))
 
 
+def close(pane: Pane) -> None:
+    pane.work.notes["region_open"] = None
+
+
 def show(pane: Pane) -> None:
     notes = pane.work.notes
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Extract a region**", width="stretch")
-        st.button("Back to the cut", icon=":material/close:", on_click=lambda: notes.update(region_open=None))
+        st.button("Back to the cut", icon=":material/close:", on_click=close, args=(pane,))
     way = kept_choice("Pick by", notes, "region_way", _WAYS, label_visibility="collapsed")
     wanted: dict[str, Any]
     if way == "Name scope":

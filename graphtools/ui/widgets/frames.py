@@ -1,6 +1,7 @@
 """Tables on the page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import pandas
 import streamlit as st
@@ -38,11 +39,13 @@ def selected_row(
     wrapped: Sequence[str] = (),
     on_pick: Callable[[int | None], None] = lambda row: None,
     rows: list[int] | None = None,
+    columns: Mapping[str, Any] | None = None,
 ) -> int | None:
     """A table in which a click anywhere on a row selects it.
 
     Long text in the `wrapped` columns takes several lines, rather than pushing the other columns off the screen.
     `on_pick` is told of each click before the page runs again. With `rows`, the page says what is selected.
+    `columns` is Streamlit's configuration for some of them.
     """
     # Streamlit keeps a selection by its key, and the same row number means something else in other content.
     notes, name = page_notes("tables"), key
@@ -72,7 +75,8 @@ def selected_row(
         placeholder="",
         height="content" if len(frame) * row_height <= most_height else most_height + 45,
         row_height=row_height,
-        column_config={name: st.column_config.TextColumn(width=width) for name, width in widths.items()},
+        column_config={name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
+        | {name: each for name, each in (columns or {}).items() if each},
         key=key,
         on_select=select_whole_row,
         selection_mode=["single-row", "single-cell"],

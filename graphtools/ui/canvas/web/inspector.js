@@ -1,6 +1,7 @@
 // The panel that describes the selected node, and offers what can be done with it.
 
 import { button, element, faint } from "./dom.js";
+import { tensorRows } from "./tensors.js";
 
 const MOST_CONTROL_PEERS = 30;
 const MOST_ORIGINS = 100;
@@ -35,6 +36,7 @@ export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
     section("Subgraphs", report.subgraphs.map((label) => row(button(`Open ${label}`, () => act.send({ type: "enter", label }), { className: "link" })))),
     section("Inputs", ports(report.inputs, report.input_count, "from", peer)),
     section("Outputs", ports(report.outputs, report.output_count, "to", peer)),
+    section("Values", tensorRows(report.tensors ?? [], report.position, act)),
     section("Runs after", controlPeers(report.control_inputs, peer)),
     section("Runs before", controlPeers(report.control_outputs, peer)),
     section("Attributes", [own.length > 0 && pairs(own), folded("internal", bookkeeping), folded("other fields", Object.entries(report.extras))]),

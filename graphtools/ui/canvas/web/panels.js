@@ -1,5 +1,6 @@
 // What surrounds a canvas's picture: its theme, its toolbar and its inspector.
 
+import { element } from "./dom.js";
 import { inspectorContent, scopeContent } from "./inspector.js";
 import { legendContent } from "./values.js";
 
@@ -50,7 +51,18 @@ export function showControls(canvas) {
   canvas.around.options[1].disabled = !cut.length;
   canvas.around.options[2].disabled = canvas.selected === null && controls.around !== "node";
   Object.assign(canvas.steps, { value: controls.steps, hidden: controls.around === "all" });
+  showColourChoice(canvas);
   showInspector(canvas);
+}
+
+/** @param {GraphCanvas} canvas */
+function showColourChoice(canvas) {
+  const { colourBy, colourings, hasColours } = canvas.data.controls;
+  const select = /** @type {HTMLSelectElement} */ (canvas.frame.querySelector(".colour select"));
+  if (!select.length) select.append(...colourings.map((value) => element("option", { value }, value)));
+  for (const option of select.options) option.text = option.value + (option.value === colourBy && !hasColours ? " (none yet)" : "");
+  if (!canvas.unanswered.some((event) => event.type === "colour")) select.value = colourBy;
+  select.onchange = () => canvas.send({ type: "colour", choice: select.value });
 }
 
 /** @param {GraphCanvas} canvas */

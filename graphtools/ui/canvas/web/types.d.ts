@@ -83,6 +83,10 @@ interface Shading {
   scopePrefix: string;
 }
 
+/** A weight or a tensor of the selected node: see state/tensors.py. */
+type TensorFinding = { name: string; basis: string; isRunning?: boolean; error?: string | null; contents?: TensorContents | null };
+type TensorContents = Record<"size" | "zeros" | "nans" | "infs", number> & Record<"min" | "max" | "mean", number | null> & { histogram: number[]; shapes: string[] };
+
 /** What each run sends. The pieces are given by id, and `pieces` holds the JSON of those that are new. */
 interface Message {
   key: string;
@@ -117,6 +121,9 @@ interface Message {
     hasScopes: boolean;
     isExact: boolean;
     copies: boolean;
+    colourBy: string;
+    colourings: string[];
+    hasColours: boolean;
   } | null;
 }
 

@@ -1,0 +1,65 @@
+"""What a pane's canvas is coloured by."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from graphtools import Graph, GraphToolsError
+from graphtools.colouring import facts
+from graphtools.colouring.measured import figures_of, node_errors, node_times
+from graphtools.colouring.own import OwnValues, read_own_values
+from graphtools.drawing import NodeValues
+from graphtools.search.sizes import assumed_dims
+from graphtools.ui.state.measures import Comparison, Profile, file_notes, given_file
+from graphtools.ui.state.pane import Pane
+from graphtools.ui.state.readings import stamp_of
+
+CUT, OUTPUT_BYTES, TIME, ERROR, OWN = "the cut", "output bytes", "time", "error", "your CSV"
+_FACTS: dict[str, Callable[[Graph], NodeValues]] = {
+    "weight bytes": facts.weights,
+    "engine": facts.engines,
+    "stream": facts.streams,
+    "dynamic shape": facts.dynamic_shapes,
+    "op kind": facts.op_kinds,
+}
+CHOICES = (CUT, "op kind", OUTPUT_BYTES, "weight bytes", "engine", "stream", "dynamic shape", TIME, ERROR, OWN)
+MADE_IN = {TIME: "Time", ERROR: "Error", OWN: "Ranking"}
+"""The view in which the user provides the values of a choice."""
+
+
+def colour_choice(pane: Pane) -> str:
+    return choice if (choice := file_notes(pane).get("colour_by")) in CHOICES else CUT
+
+
+def colour_by(pane: Pane, choice: str) -> None:
+    if choice in CHOICES and choice != colour_choice(pane):
+        file_notes(pane).choose("colour_by", None if choice == CUT else choice, f"colouring by {choice}")
+
+
+def colours(pane: Pane, choice: str | None = None) -> NodeValues | None:
+    """The values of a choice, or of the current one: the same object until they change. None if there are none yet."""
+    choice, graph, memo = choice or colour_choice(pane), pane.target, pane.memo
+    if choice in _FACTS:
+        return _FACTS[choice](graph)
+    if choice == OUTPUT_BYTES:
+        dims = {name: pane.opened.dims.get(name, size) for name, size in assumed_dims(graph).items()}
+        return memo.get(choice, facts.output_bytes, graph, dims)
+    if choice == TIME and (times := Profile(pane).report) and not times.mismatch:
+        return memo.get(choice, node_times, times, pane.subgraph)
+    # Only the tensors of the root are compared, and a subgraph may repeat their names.
+    if choice == ERROR and pane.subgraph is None and (errors := Comparison(pane).report):
+        offered, figure = memo.get("figures", figures_of, errors), file_notes(pane).get("figure")
+        return memo.get(choice, node_errors, errors, figure if figure in offered else offered[0])
+    try:
+        return own.values if choice == OWN and (own := own_values(pane)) else None
+    except GraphToolsError:  # the Ranking view says why
+        return None
+
+
+def own_values(pane: Pane) -> OwnValues | None:
+    source = given_file(file_notes(pane), "own_values")
+    return pane.memo.get(OWN, _read, pane.target, source.path, stamp_of(source)) if source else None
+
+
+def _read(graph: Graph, file: Path, stamp: object) -> OwnValues:
+    """With the stamp among its arguments, a file that has been rewritten is read again."""
+    return read_own_values(graph, file)

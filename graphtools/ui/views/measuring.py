@@ -1,0 +1,52 @@
+"""What the Error and Time views share: fields for files, and a run that is started, stopped or has failed."""
+
+from typing import Any
+
+import streamlit as st
+
+from graphtools.ui.kept import kept, kept_upload
+from graphtools.ui.state import Notes, Pane
+from graphtools.ui.state.colours import colour_by, colour_choice
+from graphtools.ui.state.measures import Measure
+from graphtools.ui.widgets import alert, errors_shown, plain, show_error
+
+
+def file_field(label: str, notes: Notes, name: str, placeholder: str, *, several: bool = True) -> None:
+    """A path on this machine, or an upload in its place. `given_file` reads it."""
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+        upload = notes.get(name)
+        if names := isinstance(upload, dict) and upload.get("names"):
+            shown = ", ".join(map(str, names[:3])) + ", …" * (len(names) > 3) if isinstance(names, list) else ""
+            st.text_input(label, shown, disabled=True)
+        else:
+            kept(st.text_input, label, notes, f"{name}_path", "", placeholder=placeholder)
+        with st.popover("Uploaded" if names else "Upload", key=f"{name}_upload"), errors_shown():
+            kept_upload(label, notes, name, accept_multiple_files=several, label_visibility="collapsed")
+
+
+def run_button(pane: Pane, measure: Measure[Any], label: str, colouring: str, is_ready: bool) -> None:
+    def start() -> None:
+        colour_by(pane, colouring)
+        with errors_shown():
+            measure.start()
+
+    is_running = bool((job := measure.job) and job.is_running)
+    st.button(label, type="primary", icon=":material/play_arrow:", on_click=start, disabled=is_running or not is_ready)
+
+
+def standing(measure: Measure[Any]) -> None:
+    """Why there is no report."""
+    if (job := measure.job) is None:
+        if measure.is_lost:
+            alert("note", "The server no longer holds the result of these settings. Run it again.")
+    elif job.error:
+        show_error(job.error)
+    elif job.is_running:
+        st.caption(f"{plain(job.title)}. You can go on working meanwhile.")
+    elif job.is_stopped:
+        alert("note", "Stopped before the end, so there is no result.")
+
+
+def colour_button(pane: Pane, colouring: str) -> None:
+    if colour_choice(pane) != colouring:
+        st.button(f"Colour by {colouring}", icon=":material/palette:", on_click=colour_by, args=(pane, colouring))

@@ -1,0 +1,72 @@
+"""The nodes in the order of whatever the canvas is coloured by, which may be the user's own table."""
+
+from collections import Counter
+
+import pandas
+import streamlit as st
+
+from graphtools import Graph
+from graphtools.colouring.ranking import ranked as in_rank
+from graphtools.drawing import NodeValues
+from graphtools.matching import NodeRef
+from graphtools.ui.kept import kept
+from graphtools.ui.state import Pane
+from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, OUTPUT_BYTES, OWN, colours, own_values
+from graphtools.ui.state.measures import file_notes
+from graphtools.ui.transfer.outbox import csv_download
+from graphtools.ui.views import ranked
+from graphtools.ui.views.dimensions import dims_button
+from graphtools.ui.views.measuring import file_field
+from graphtools.ui.views.ranked import Ranked, node_column, number_column
+from graphtools.ui.widgets import alert, counted
+from graphtools.ui.widgets.frames import selected_row
+
+_MOST_CATEGORIES = 1000
+
+
+def show(pane: Pane) -> None:
+    notes = file_notes(pane)
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            choice = kept(st.selectbox, "Colour and rank by", notes, "colour_by", CUT, options=CHOICES, width=180)
+            if choice == OUTPUT_BYTES:
+                dims_button(pane, "assumed")
+        if choice == OWN:
+            file_field("A CSV file with the columns node and value", notes, "own_values", "Its path", several=False)
+        own = own_values(pane) if choice == OWN else None
+        if values := colours(pane):
+            _values(pane, values)
+        elif choice == CUT:
+            st.caption("Choose something other than the cut to see the nodes in its order, or counted by its kinds.")
+        elif choice != OWN:
+            alert("note", f"There is no {choice} for these nodes yet. Measure it under {MADE_IN[choice]}.")
+        if own and own.unused:
+            with st.expander(f":orange[{counted(len(own.unused), 'row')} not used]", expanded=not own.values.by_node):
+                frame = pandas.DataFrame(own.unused)
+                st.dataframe(frame, hide_index=True, row_height=30)
+                csv_download(lambda: frame, "not_used.csv")
+
+
+def _values(pane: Pane, values: NodeValues) -> None:
+    if len((table := pane.memo.get("ranking", _rows, pane.target, pane.subgraph, values)).frame):
+        number = number_column(
+            values.unit.replace("B", "bytes") if values.unit == "B" else values.unit or "value",
+            "%,d" if values.unit == "B" else "%.6g",
+        )
+        ranked.show(pane, values, table, "ranking", {"node": node_column(), "value": number, "type": None})
+    elif counts := pane.memo.get("categories", _categories, values):
+        st.caption("Select a row to light up its nodes.")
+        if (row := selected_row(pandas.DataFrame(counts, columns=["value", "nodes"]), "categories", 12)) is not None:
+            pane.highlight(name for name, value in values.by_node.items() if value == counts[row][0])
+    else:
+        alert("note", f"No node has a value. The legend calls them “{values.missing}”.")
+
+
+def _rows(graph: Graph, subgraph: str | None, values: NodeValues) -> Ranked:
+    pairs = in_rank(values)
+    frame = pandas.DataFrame([(*pair, graph.node(pair[0]).type) for pair in pairs], columns=["node", "value", "type"])
+    return Ranked(frame, [[NodeRef(name, subgraph)] for name, _ in pairs[: ranked.MOST_ROWS]])
+
+
+def _categories(values: NodeValues) -> list[tuple[object, int]]:
+    return Counter[object](each for each in values.by_node.values() if each is not None).most_common(_MOST_CATEGORIES)
