@@ -17,7 +17,8 @@ from graphtools.vocabulary.kinds import KINDS, kind_of
 @per_graph
 def op_kinds(graph: Graph) -> NodeValues:
     kind = cache(kind_of)
-    return NodeValues("Op kind", {node.name: kind(node.type) for node in graph.nodes}, categories=KINDS)
+    found = {node.name: kind(node.type) for node in graph.nodes}
+    return NodeValues("Op kind", found, categories=KINDS, missing="no operator")
 
 
 def output_bytes(graph: Graph, dims: Mapping[str, int]) -> NodeValues:

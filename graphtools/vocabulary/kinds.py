@@ -17,17 +17,18 @@ _PATTERNS = {
     r"|Shape|Pad|Tile|Pack|Unpack|Resize|Range|Fill|Broadcast|Permute|Identity|Memcpy|DepthTo|SpaceTo).*|Size|Rank"
     r"|ConstantOfShape",
 }
-_CONVERSION, _ENDS, _OTHER = "conversion", "input, weight, output", "other"
-KINDS = (*_PATTERNS, _CONVERSION, _ENDS, _OTHER)
+_CONVERSION, _OTHER = "conversion", "other"
+KINDS = (*_PATTERNS, _CONVERSION, _OTHER)
 
 
-def kind_of(op_type: str) -> str:
-    """
+def kind_of(op_type: str) -> str | None:
+    """None for an input, a weight or an output, which computes nothing.
+
     >>> [kind_of(each) for each in ("Conv2D", "com.microsoft::BiasGelu", "ReduceMeanD", "TransData", "RandomNormal")]
     ['matrix, convolution', 'activation', 'norm, reduce, pool', 'conversion', 'other']
     """
     name = op_type.rpartition("::")[2].removesuffix("Operation")[:100]
     if name in ops.GRAPH_INPUTS | ops.COPYABLE | {ops.NET_OUTPUT, ops.INNER_DATA, ops.INNER_NET_OUTPUT}:
-        return _ENDS
+        return None
     found = (kind for kind, pattern in _PATTERNS.items() if re.fullmatch(pattern, name))
     return next(found, _CONVERSION if name in carriers.CARRIERS else _OTHER)

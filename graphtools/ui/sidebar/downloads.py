@@ -58,11 +58,9 @@ def _more(pane: Pane, cut: Slice | None) -> None:
         st.code(command_line(pane), language="bash", wrap_lines=True)
     _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
     for ending, draw in (("svg", to_svg), ("dot", to_dot)):
-        makers: dict[str, Callable[..., str]]
         makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}
-        if draw is to_svg and (values := colours(pane)):
-            makers["graph.svg"] = partial(to_svg, target, cut.chosen if cut else None, values=values)
-        _buttons(f"Pictures as {ending.upper()}", makers)
+        coloured = {"graph.svg": partial(to_svg, *pictures["graph"](), values=colours(pane))} if ending == "svg" else {}
+        _buttons(f"Pictures as {ending.upper()}", {**makers, **coloured})
 
 
 def _buttons(title: str, files: dict[str, Callable[..., str]]) -> None:

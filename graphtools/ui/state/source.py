@@ -31,6 +31,8 @@ class Source:
 
     @classmethod
     def of_path(cls, text: str, member: str | None = None) -> Source:
+        if "\0" in text:
+            raise GraphToolsError(f"{text!r} is not a path: it holds a null character.")
         try:
             # A file manager's "copy as path" adds quotes.
             return cls(Path(text.strip().strip("\"'")).expanduser().absolute(), member)

@@ -62,7 +62,7 @@ def show(pane: Pane, values: NodeValues | None, table: Ranked, name: str, column
 def _actions(pane: Pane, names: list[str]) -> None:
     last = tuple(names[-1:])
     is_cut = bool(names) and is_adopted(pane, last)
-    st.caption(plain(_tail(last[0], 44)) if names else "Click a point or a row.", width="stretch")
+    st.caption(plain(_tail(last[0], 30)) if names else "Click a point or a row.", width="stretch")
     label, icon = ("Current cut", ":material/check:") if is_cut else ("Cut here", ":material/content_cut:")
     st.button(label, icon=icon, disabled=is_cut or not names, on_click=pane.set_cut, args=(last,))
     st.button("Extract", icon=":material/crop:", disabled=not names, on_click=open_region, args=(pane, names))
@@ -104,7 +104,7 @@ def _chart(values: NodeValues, points: list[Peak], selected: str | None) -> Any:
     )
     is_wide = low >= 0 and values.unit == "" and high > _SEVERAL_DECADES * sorted(finite)[len(finite) // 2] > 0
     scale = alt.Scale(type="symlog" if is_wide else "linear", reverse=is_reversed, zero=not is_reversed)
-    axis = alt.Axis(tickCount=3, format="~s" if values.unit == "B" else "~g")
+    axis = alt.Axis(tickCount=3, format="~s" if values.unit == "B" or is_wide else alt.Undefined)
     pick = alt.selection_point("point", fields=["place"], nearest=True, toggle=False)
     colours = PALETTES["dark"]
     return (
@@ -127,7 +127,7 @@ def _is_weak(values: NodeValues, value: float) -> bool:
 
 
 def node_column(title: str = "node") -> Any:
-    return st.column_config.TextColumn(title, width=230)
+    return st.column_config.TextColumn(title, width=250)
 
 
 def number_column(title: str, format: str, help: str | None = None) -> Any:

@@ -28,7 +28,7 @@ function text(number) {
 
 /** @param {TensorContents} contents */
 function figures({ size, nans, infs, zeros, mean, min, max, shapes }) {
-  const counts = [`${size.toLocaleString("en")} values${shapes.length > 1 ? ` in ${shapes.length} samples` : ""}`, `${zeros.toLocaleString("en")} zero`];
+  const counts = [`${size.toLocaleString("en")} values${shapes.length > 1 ? ` in ${shapes.length} samples` : ""}`, `${zeros.toLocaleString("en")} zeros`];
   const strange = element(nans + infs ? "b" : "span", {}, `${nans.toLocaleString("en")} NaN, ${infs.toLocaleString("en")} Inf`);
   return element("div", {}, min !== null && `${text(min)} to ${text(max)}, mean ${text(mean)}. `, `${counts.join(", ")}, `, strange);
 }

@@ -1,0 +1,136 @@
+import io
+import threading
+
+import numpy
+import pytest
+
+from graphtools import GraphToolsError
+from graphtools.ui.state import Notes, OpenGraph, Pane, Source
+from graphtools.ui.state.colours import CHOICES, CUT, ERROR, OWN, TIME, colour_by, colour_choice, colours
+from graphtools.ui.state.jobs import Job, running_jobs, start_job
+from graphtools.ui.state.measures import ALONE, DEVICE, OPTIMISER, Comparison, Profile, file_notes
+from graphtools.ui.state.tensors import findings, look_into, offers
+from tests.bisection.models import model_of, saved
+
+W, X = numpy.linspace(-3, 3, 2000, dtype="float32"), numpy.linspace(1, 2, 2000, dtype="float32")
+
+
+def write(path, middle="Sin"):
+    return saved(model_of(f"a = Mul(x, w) b = {middle}(a) y = Exp(b)", "(float[2000] x) => (float[2000] y)", w=W), path)
+
+
+@pytest.fixture
+def pane(tmp_path):
+    numpy.savez(tmp_path / "x.npz", x=X)
+    return Pane(OpenGraph.read(Source.of_path(str(write(tmp_path / "model.onnx")))))
+
+
+def finished(job):
+    assert job.wait(120)
+    assert job.error is None
+    return job.result
+
+
+def endless(started):
+    def work(progress):
+        while True:
+            started.set()
+            try:
+                progress(0.5, "Waiting")
+            except Exception:
+                continue
+            threading.Event().wait(0.005)
+
+    return work
+
+
+def test_a_job_stops_when_told_or_when_another_takes_its_place():
+    notes, started = Notes(), threading.Event()
+    first = start_job(notes, "run", 1, "First", endless(started))
+    assert started.wait(60)
+    second = start_job(notes, "run", 2, "Second", endless(started))
+    assert first.wait(60)
+    assert running_jobs(notes.results) == [second]
+    second.stop()
+    assert second.wait(60)
+    assert (second.is_stopped, second.result, second.error) == (True, None, None)
+
+
+def test_a_job_that_fails_says_why():
+    def refuse(progress):
+        raise GraphToolsError("no such file")
+
+    jobs = Job("Refused", refuse), Job("Broken", lambda progress: 1 / 0)
+    assert all(job.wait(60) for job in jobs)
+    assert jobs[0].error == "no such file"
+    assert "ZeroDivisionError" in jobs[1].error
+
+
+def test_colours_belong_to_the_settings_and_the_files_that_made_them(pane, tmp_path):
+    notes = file_notes(pane)
+    notes["error_twin_path"] = str(write(tmp_path / "twin.onnx", "Cos"))
+    assert finished(Comparison(pane).start()).first_divergence == "B"
+    values = colours(pane, ERROR)
+    assert min(values.by_node, key=values.by_node.get) == "B"
+    notes["error_way"] = ALONE
+    assert colours(pane, ERROR) is None
+    notes.update(error_way="A twin", error_folder_path="of another way", error_samples=3)
+    assert colours(pane, ERROR) is values
+    write(tmp_path / "twin.onnx", "Identity")
+    assert colours(pane, ERROR) is None
+
+
+def test_the_optimiser_and_a_folder(pane, tmp_path):
+    notes, folder = file_notes(pane), tmp_path / "device"
+    notes["error_way"] = OPTIMISER
+    assert finished(Comparison(pane).start()).output_error.relative < 1e-6
+    folder.mkdir()
+    for name, value in {"x": X, "a": X * W, "b": numpy.cos(X * W), "stray": X}.items():
+        numpy.save(folder / name, value)
+    notes.update(error_way=DEVICE, error_folder_path=str(folder))
+    report = finished(Comparison(pane).start())
+    assert (report.first_divergence, [name for name, _ in report.left_out]) == ("B", ["stray.npy"])
+    assert set(colours(pane, ERROR).by_node) == {"A", "B"}
+
+
+def test_a_profile_of_another_graph_colours_nothing(pane, tmp_path):
+    file_notes(pane).update(time_way="From a profile", time_profile_path=str(file := tmp_path / "op_summary.csv"))
+    for rows, times in (("A,5\nB,70\n", {"A": 5, "B": 70}), ("other,5\n", None)):
+        file.write_text(f"Op Name,Task Duration(us)\n{rows}")
+        finished(Profile(pane).start())
+        assert (colours(pane, TIME) and colours(pane, TIME).by_node) == times
+
+
+def test_every_choice_is_kept_once_made_and_can_be_undone(pane):
+    for choice in reversed(CHOICES[1:]):
+        colour_by(pane, choice)
+        assert colours(pane) is colours(pane)
+        assert (colours(pane) is None) == (choice in (TIME, ERROR, OWN))
+    pane.undo()
+    assert colour_choice(pane) == CHOICES[2]
+
+
+@pytest.mark.parametrize("value", [7, ["a"], {"upload": "gone"}, "\0"])
+def test_a_session_may_hold_anything(pane, value):
+    names = "colour_by figure error_way error_twin error_twin_path error_samples error_rtol own_values own_values_path"
+    finished(Profile(pane).start())
+    file_notes(pane).update(dict.fromkeys([*names.split(), "time_inputs", "time_runs"], value), error_way=ALONE)
+    finished(Comparison(pane).start())
+    file_notes(pane)["error_way"] = value
+    assert colour_choice(pane) == CUT
+    assert colours(pane, ERROR) is colours(pane, OWN) is None
+
+
+def test_the_inspector_gives_a_weight_and_a_measured_tensor(pane, tmp_path):
+    file_notes(pane).update(error_way=ALONE, error_inputs_path=str(tmp_path / "x.npz"))
+    finished(Comparison(pane).start())
+    position = pane.graph.positions["A"]
+    for offer, array in zip(offers(pane, position), (W, X * W), strict=True):
+        found = finished(look_into(pane, offer))
+        assert (found["min"], found["max"], found["size"]) == (array.min(), array.max(), 2000)
+        assert numpy.array_equal(numpy.load(io.BytesIO(offer.npy(0))), array)
+    file_notes(pane)["error_inputs_path"] = None
+    weight, tensor = findings(pane, position)
+    assert weight["contents"]
+    assert "made-up" in tensor["basis"]
+    assert "contents" not in tensor
