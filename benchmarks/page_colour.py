@@ -8,6 +8,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -15,23 +17,27 @@ from playwright.sync_api import Page
 
 from benchmarks.browser import chromium
 from benchmarks.measure import report
-from benchmarks.page_click import CLICKS, WATCH, Click
 from benchmarks.transformers import write_transformer
 from graphtools import load
 from graphtools.ui.state.colours import CHOICES, CUT, ERROR
 from tests.browser.driver import Canvas, open_tab, serving, settle
 
-ROUNDS = 3
+ROUNDS, CLICKS = 3, 9
 
-_CHANGE = """async ([select, choice]) => {
-    const frame = () => new Promise((done) => requestAnimationFrame(done));
-    const start = performance.now();
-    select.value = choice;
-    select.dispatchEvent(new Event("change"));
-    do await frame(); while (window.graphtoolsCanvas("graph")?.isBusy !== false);
-    await new Promise((done) => setTimeout(done));
-    return performance.now() - start;
+_WATCH = """(frame, type) => {
+    window.timeTaken = new Promise((done) => frame.addEventListener(type, async ({ timeStamp }) => {
+        do await new Promise(requestAnimationFrame); while (window.graphtoolsCanvas("graph")?.isBusy !== false);
+        setTimeout(() => done(performance.now() - timeStamp));
+    }, { once: true }));
 }"""
+
+
+def _timed(canvas: Canvas, event: str, act: Callable[[], object]) -> float:
+    canvas.element.locator(".frame").evaluate(_WATCH, event)
+    act()
+    milliseconds: float = canvas.page.evaluate("window.timeTaken")
+    settle(canvas.page)
+    return milliseconds
 
 
 def _write_tables(model: Path) -> tuple[Path, Path]:
@@ -72,7 +78,7 @@ def main() -> None:
         canvas.wait(None, "it.nodes > 400 && it.isWhole")
         _provide(page, canvas, *tables)
         open_tab(page, "IO mapping")
-        select = canvas.element.get_by_label("Colour by").element_handle()
+        select = canvas.element.get_by_label("Colour by")
         step = len(layer_ends) // (CLICKS + 1)
         names, clicks = layer_ends[step::step][:CLICKS], []
         # An error is shaded as a time is, and would need the whole model run.
@@ -80,13 +86,9 @@ def main() -> None:
         for turn in range(ROUNDS):
             for name in names[turn * CLICKS // ROUNDS : (turn + 1) * CLICKS // ROUNDS]:
                 canvas.find(name)
-                page.evaluate(WATCH, name)
-                canvas.click(name, 2)
-                clicks.append(Click(*page.evaluate("window.clickTimes")).whole)
-                settle(page)
+                clicks.append(_timed(canvas, "dblclick", partial(canvas.click, name, 2)))
             for choice, times in changes.items():
-                times.append(page.evaluate(_CHANGE, [select, choice]))
-                settle(page)
+                times.append(_timed(canvas, "change", partial(select.select_option, choice)))
     click = statistics.median(clicks)
     for choice, times in changes.items():
         if choice not in ("time", "your CSV", CUT):  # those have been shown by now

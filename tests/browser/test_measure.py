@@ -88,7 +88,7 @@ def test_from_a_profile_to_a_region_and_a_chain(page, server, tmp_path):
     box = page.get_by_test_id("stVegaLiteChart").bounding_box()
     page.mouse.click(box["x"] + box["width"] - 20, box["y"] + 80, delay=50)
     canvas.wait("head/dense", "it.isSelected")
-    page.get_by_role("button", name="crop Extract", exact=True).click()
+    page.get_by_text("Extract", exact=True).click()
     canvas.wait("head/dense", "it.isLit")
     page.get_by_role("button", name="Back to the cut").click()
     open_tab(page, "Chain")
