@@ -62,7 +62,8 @@ def _list(arguments: Namespace) -> None:
     if arguments.json:
         print_json({"dumps": list(map(asdict, dumps))})
     elif dumps:
-        rows = ((dump.number, dump.stage, dump.member, dump.graph_id) for dump in dumps)
-        print_table(rows, ("number", "stage", "file", "graph id"))
+        width = 3 + any(dump.graph_id is not None for dump in dumps)
+        rows = ((dump.number, dump.stage, dump.member, dump.graph_id)[:width] for dump in dumps)
+        print_table(rows, ("number", "stage", "file", "graph id")[:width])
     else:
         print("This is not a folder or an archive with graphs in it.")

@@ -56,13 +56,21 @@ BUILT_IN = (
         ending=".air",
         write_warnings=_lazy("formats.ge.encode:write_warnings"),
     ),
-    Format(name="om", title=".om", recognise=_sign("is_om"), read=_lazy("formats.ge.om:read"), ending=".txt"),
+    Format(
+        name="om",
+        title=".om",
+        recognise=_sign("is_om"),
+        read=_lazy("formats.ge.om:read"),
+        ending=".txt",
+        traits=Traits(is_compiled=True),
+    ),
     Format(
         name="atc_json",
         title="ATC JSON",
         recognise=_sign("is_atc_json"),
         read=_lazy("formats.ge.atc_json:read"),
         ending=".txt",
+        traits=Traits(is_compiled=True),
     ),
     Format(
         name="torchair",

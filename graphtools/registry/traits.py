@@ -29,6 +29,8 @@ class Traits:
     """A subgraph may read a value of an enclosing graph by its name."""
     is_lossy: bool = False
     """The file may lack attributes or a subgraph's owner, through no fault of the graph."""
+    is_compiled: bool = False
+    """Only a compiler's finished work is stored in this format."""
     spells_dtypes: bool = False
     """Element types are free text, so one may be misspelt."""
     own_operators: str = ""

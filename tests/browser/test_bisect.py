@@ -39,7 +39,7 @@ def test_a_bisection_by_hand(page, server):
     page.goto(f"{server}/?sample=transformer_block")
     open_tab(page, "Bisect")
     press(page, "Good")
-    expect(page.get_by_text("The whole graph passes")).to_be_visible()
+    expect(page.get_by_text("No fault shows on the made-up inputs")).to_be_visible()
     press(page, "Undo answer")
     press(page, "Bad")
     press(page, "Skip")
@@ -69,7 +69,7 @@ def test_against_a_twin_and_the_optimiser(page, server, tmp_path):
     page.get_by_text("Against the optimiser").click()
     settle(page)
     press(page, "Find the fault")
-    expect(page.get_by_text("The whole graph passes")).to_be_visible()
+    expect(page.get_by_text("No fault shows on the made-up inputs")).to_be_visible()
 
     page.get_by_text("Against a twin").click()
     twin = saved(planted(network(), "c"), tmp_path / "twin.onnx")

@@ -13,6 +13,7 @@ from graphtools.formats.atc.obstacles import foreign_cause, obstacles
 from graphtools.formats.saving.staging import staged
 from graphtools.formats.saving.writing import own_ending, write
 from graphtools.model import Finding, Graph, per_graph
+from graphtools.registry import format_named, format_writing
 
 AIR = "air"
 _REMEDY = "Exporting for ATC mends this"
@@ -66,7 +67,7 @@ def atc_findings(graph: Graph) -> list[Finding]:
         return [Finding("atc-not-checked", "warning", None, f"The graph was not checked for ATC: {cause}")]
     file = for_atc(graph)
     findings = [Finding(mend.rule, "error", mend.node, f"{mend.fault}. {_REMEDY}.") for mend in file.mends]
-    if graph.format != AIR:
+    if format_named(graph.format) is not format_writing(f".{AIR}"):
         message = f"ATC compiles a GE graph from a binary .air file, which this is not. {_REMEDY}."
         findings.append(Finding("atc-not-air", "warning", None, message))
     return [*findings, *file.problems]

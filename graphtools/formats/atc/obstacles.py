@@ -7,9 +7,11 @@ from graphtools.errors import listing
 from graphtools.formats.atc.layouts import is_device_layout, layout_name, origin_of
 from graphtools.formats.atc.mending import input_descriptor
 from graphtools.formats.ge.stored_weights import constants_of, file_constant_warnings
+from graphtools.formats.tensorflow import is_tensorflow
 from graphtools.model import Descriptor, Finding, Graph, Node, Tensor, scopes, topology
 from graphtools.model.faults import wiring_faults
 from graphtools.model.inferred import produced_at
+from graphtools.registry import format_named
 from graphtools.vocabulary import ops
 
 _EARLY = "Cut a dump of an early stage, such as PreRunBegin or AfterInfershape, instead."
@@ -19,13 +21,14 @@ _BUILT_MARKS = ("_ge_attr_op_kernel_lib_name", "tvm_magic")
 
 def foreign_cause(graph: Graph) -> str | None:
     """Why a graph cannot be an .air that ATC takes: its operators are not GE's."""
-    sources = {graph.format, *(key.partition(".")[0] for key in graph.extras)}
-    if "onnx" in sources and graph.format != "ge_onnx":
+    # A native file keeps the extras of the format that it was converted from.
+    sources = [graph.traits, *(format_named(name).traits for name in {key.partition(".")[0] for key in graph.extras})]
+    if any(each.can_run for each in sources):
         return "its operators are ONNX's, not GE's. ATC takes an .onnx file as it is, with --framework=5."
-    if sources & {"tf_graphdef", "tf"} and graph.format != "torchair":
+    if is_tensorflow(graph):
         return "its operators are TensorFlow's, not GE's. Map its operators to GE first."
-    if "atb" in sources:
-        return "its operators are ATB's, which ATC does not compile."
+    if owner := max(each.own_operators for each in sources):
+        return f"its operators are {owner}'s, which ATC does not compile."
     return None
 
 
@@ -128,7 +131,7 @@ def _stage(graph: Graph) -> Iterator[Finding]:
     if fused := [node.name for node in nodes if is_buffer_fused(node)]:
         message = f"Buffer fusion made {listing(fused, 3)} of several operators, and ATC would see only one. {_EARLY}"
         yield Finding("atc-fused-node", "warning", fused[0], message)
-    if graph.format in ("om", "atc_json") or any(mark in node.attrs for node in nodes for mark in _BUILT_MARKS):
+    if graph.traits.is_compiled or any(mark in node.attrs for node in nodes for mark in _BUILT_MARKS):
         message = f"The graph has been compiled already, and may not compile again. {_EARLY}"
         yield Finding("atc-compiled", "warning", None, message)
 

@@ -59,8 +59,8 @@ def read_slot(file: Path, slot: Slot) -> Stored:
     tensor = (header.input if slot.is_input else header.output)[slot.number]
     if tensor.data_type not in _DTYPES:
         raise FormatError(f"its data type, number {tensor.data_type}, cannot be read.")
-    if tensor.format not in _LAYOUTS:
-        raise FormatError(f"its layout, number {tensor.format}, cannot be read.")
+    if tensor.layout not in _LAYOUTS:
+        raise FormatError(f"its layout, number {tensor.layout}, cannot be read.")
     dtype, shape = numpy.dtype(_DTYPES[tensor.data_type]), tuple(tensor.shape.dim)
     size = math.prod(shape) * dtype.itemsize
     held = len(tensor.data) if slot.offset is None else min(tensor.size, file.stat().st_size - slot.offset)
@@ -70,8 +70,8 @@ def read_slot(file: Path, slot: Slot) -> Stored:
         flat = numpy.frombuffer(tensor.data, dtype, math.prod(shape))
     else:
         flat = numpy.fromfile(file, dtype, math.prod(shape), offset=slot.offset)
-    layout = _LAYOUTS[tensor.format] + (f":{tensor.sub_format}" if tensor.sub_format > 1 else "")
-    origin_layout = _LAYOUTS.get(tensor.original_op.format) if slot.origin else None
+    layout = _LAYOUTS[tensor.layout] + (f":{tensor.sub_format}" if tensor.sub_format > 1 else "")
+    origin_layout = _LAYOUTS.get(tensor.original_op.layout) if slot.origin else None
     return Stored(flat.reshape(shape), layout, tuple(tensor.original_shape.dim) or None, origin_layout)
 
 

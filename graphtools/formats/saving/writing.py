@@ -7,7 +7,7 @@ from graphtools.errors import FormatError
 from graphtools.formats.plumbing.ledger import is_derived
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph
-from graphtools.registry import format_writing, known_format
+from graphtools.registry import Format, format_named, format_writing, known_format
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
@@ -23,7 +23,7 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
     """
     file = Path(path)
     try:
-        rewrites = is_rewrite(graph, file, format_writing(file.suffix).name)
+        rewrites = is_rewrite(graph, file, format_writing(file.suffix))
     except FormatError as error:
         raise FormatError(f"{file}: {error}") from error
     with staged(file.parent, file, made_from=[graph], rewrites=rewrites) as folder:
@@ -31,9 +31,9 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
     return (*warnings, *format_writing(file.suffix).write_warnings(graph))
 
 
-def is_rewrite(graph: Graph, file: Path, format_name: str) -> bool:
+def is_rewrite(graph: Graph, file: Path, target: Format) -> bool:
     """Whether this puts a graph back into its own file, in its own format. A command may not change it on the way."""
-    if graph.format != format_name or not graph.source or is_derived(graph):
+    if format_named(graph.format) is not target or not graph.source or is_derived(graph):
         return False
     try:
         return file.samefile(graph.source)

@@ -13,6 +13,7 @@ from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import encode_attrs
 from graphtools.model import Graph, Node, Port, scopes
+from graphtools.registry import format_named
 
 ENDINGS = (".pb", ".pbtxt")
 ARGUMENT, RESULT = "_Arg", "_Retval"
@@ -35,7 +36,9 @@ def save_graphdef(graph: Graph, path: str | os.PathLike[str]) -> None:
     file = Path(path)
     if file.suffix.lower() not in ENDINGS:
         raise FormatError(f"{file}: the name of a GraphDef must end in .pb or .pbtxt.")
-    with staged(file.parent, file, made_from=[graph], rewrites=is_rewrite(graph, file, "tf_graphdef")) as folder:
+    with staged(
+        file.parent, file, made_from=[graph], rewrites=is_rewrite(graph, file, format_named("tf_graphdef"))
+    ) as folder:
         message = _encode(graph)
         if file.suffix.lower() == ".pb":
             (folder / file.name).write_bytes(serialise(message))
