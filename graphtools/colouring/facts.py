@@ -1,7 +1,9 @@
 """Colourings that need nothing but the graph. Each is made once, so the canvas works its colours out once too."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
+from operator import attrgetter
 
 from graphtools.drawing import NodeValues
 from graphtools.model import Descriptor, Graph, Node, per_graph, topology
@@ -12,6 +14,9 @@ from graphtools.model.values import Dim
 from graphtools.slicing.weights import weight_bytes
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.kinds import KINDS, kind_of
+
+_NAME, _FORM = attrgetter("name"), attrgetter("dtype", "shape")
+_UNKNOWN = "a weight, or unknown"
 
 
 @per_graph
@@ -29,21 +34,28 @@ def output_bytes(graph: Graph, dims: Mapping[str, int]) -> NodeValues:
     12288
     """
 
-    @cache
-    def size(dtype: str | None, shape: tuple[Dim, ...] | None) -> int | None:
-        return sized(Descriptor(dtype=dtype, shape=shape), dims).nbytes
-
-    totals: dict[str, float | None] = {}
-    for node in graph.nodes:
-        sizes = [size(each.dtype, each.shape) for each in _outputs(graph, node)]
+    totals: dict[str, float] = {}
+    for forms, nodes in _by_outputs(graph).items():
+        sizes = [sized(Descriptor(dtype=dtype, shape=shape), dims).nbytes for dtype, shape in forms]
         if sizes and None not in sizes:
-            totals[node.name] = sum(filter(None, sizes))
+            totals |= dict.fromkeys(map(_NAME, nodes), sum(filter(None, sizes)))
     title = "Output" + " at " * bool(dims) + ", ".join(f"{name} = {size}" for name, size in dims.items())
-    return NodeValues(title, totals, "B", missing="unknown")
+    return NodeValues(title, totals, "B", missing=_UNKNOWN)
 
 
-def _outputs(graph: Graph, node: Node) -> list[Descriptor]:
-    return [unless_default(graph, node, each) for each in node.outputs]
+def _operators(graph: Graph) -> list[Node]:
+    """Weights outnumber them, and would take over the scale and the collapsed name scopes."""
+    return [node for node in graph.nodes if node.type not in ops.COPYABLE]
+
+
+@per_graph
+def _by_outputs(graph: Graph) -> dict[tuple[tuple[str | None, tuple[Dim, ...] | None], ...], list[Node]]:
+    """The operators by the types and shapes of their outputs, of which even a large graph has few."""
+    groups, has_defaults = defaultdict(list), not graph.traits.can_run
+    for node in _operators(graph):
+        outputs = [unless_default(graph, node, each) for each in node.outputs] if has_defaults else node.outputs
+        groups[tuple(map(_FORM, outputs))].append(node)
+    return groups
 
 
 @per_graph
@@ -60,14 +72,15 @@ def weights(graph: Graph) -> NodeValues:
 
 @per_graph
 def engines(graph: Graph) -> NodeValues:
-    found = {} if graph.traits.can_run else {node.name: engine(node) for node in graph.nodes}
-    usual = (AI_CORE, AI_CPU) if any(found.values()) else ()
-    return NodeValues("Engine", found, categories=usual, missing="none: only a compiled graph has engines")
+    found = {} if graph.traits.can_run else {node.name: engine(node) for node in _operators(graph)}
+    if not any(found.values()):
+        return NodeValues("Engine", {}, missing="none: only a compiled graph has engines")
+    return NodeValues("Engine", found, categories=(AI_CORE, AI_CPU), missing="none")
 
 
 @per_graph
 def streams(graph: Graph) -> NodeValues:
-    numbers = () if graph.traits.can_run else ((node.name, stream(graph, node)) for node in graph.nodes)
+    numbers = () if graph.traits.can_run else ((node.name, stream(graph, node)) for node in _operators(graph))
     found = {name: f"stream {number}" for name, number in numbers if number is not None}
     return NodeValues("Stream", found, missing="none" if found else "none: only a compiled graph has streams")
 
@@ -75,10 +88,10 @@ def streams(graph: Graph) -> NodeValues:
 @per_graph
 def dynamic_shapes(graph: Graph) -> NodeValues:
     """A node with an output that nothing describes is not called static."""
-    found: dict[str, str] = {}
-    for node in graph.nodes:
-        if is_dynamic(node):
-            found[node.name] = "dynamic"
-        elif (outputs := _outputs(graph, node)) and all(each.shape is not None for each in outputs):
-            found[node.name] = "static"
-    return NodeValues("Shape", found, categories=("static", "dynamic"), missing="unknown")
+    found: dict[str, str | None] = {}
+    for forms, nodes in _by_outputs(graph).items():
+        otherwise = "static" if forms and all(shape is not None for _, shape in forms) else None
+        # An ONNX node has no marks and describes no inputs, so its outputs decide.
+        for alike in [nodes] if graph.traits.can_run else ([node] for node in nodes):
+            found |= dict.fromkeys(map(_NAME, alike), "dynamic" if is_dynamic(alike[0]) else otherwise)
+    return NodeValues("Shape", found, categories=("static", "dynamic"), missing=_UNKNOWN)

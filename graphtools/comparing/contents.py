@@ -8,7 +8,7 @@ import numpy
 
 from graphtools.comparing.figures import Range
 from graphtools.errors import GraphToolsError
-from graphtools.model import Descriptor, Tensor
+from graphtools.model import Tensor
 from graphtools.model.dtypes import BITS
 from graphtools.runtime.values import is_text
 
@@ -63,11 +63,11 @@ def _chunks(arrays: Sequence[Any]) -> Iterator[Any]:
 
 def stored_array(tensor: Tensor) -> Any:
     """A weight as it is stored. Numbers of under 8 bits get a byte each."""
-    described = tensor.descriptor
+    described, data = tensor.descriptor, tensor.read()
     bits, count = BITS.get(described.dtype or "", 8), described.elements
-    if bits >= 8 or count is None:
-        return tensor.to_numpy()
-    packed = numpy.frombuffer(tensor.read(), "uint8")
-    spread = (packed[:, None] >> numpy.arange(0, 8, bits, dtype="uint8")) & (2**bits - 1)
-    unpacked = Descriptor(dtype=described.dtype, shape=described.shape)
-    return Tensor.from_bytes(unpacked, spread.ravel()[:count].tobytes()).to_numpy()
+    if not data and count != 0:
+        raise GraphToolsError("The file holds no data for this weight, only its type and shape.")
+    if bits < 8:
+        spread = numpy.frombuffer(data, "uint8")[:, None] >> numpy.arange(0, 8, bits, dtype="uint8")
+        data = (spread & (2**bits - 1)).ravel()[:count].tobytes()
+    return Tensor.from_bytes(described, data).to_numpy()

@@ -69,8 +69,8 @@ def _handle(pane: Pane, open_view: Callable[[str], None], event: Event) -> None:
     match event:
         case {"type": "colour", "choice": choice}:
             colour_by(pane, choice)
-            if choice in MADE_IN and colours(pane) is None:
-                open_view(MADE_IN[choice])
+            if choice != CUT and colours(pane) is None:
+                open_view(MADE_IN.get(choice, "Ranking"))
         case {"type": "lookInto", "position": position, "offer": number}:
             for offer in offers(pane, position)[number : number + 1]:
                 look_into(pane, offer).wait(_QUICK_SECONDS)

@@ -14,6 +14,7 @@ from graphtools.colouring.ranking import peaks, ranked
 from graphtools.comparing import compare_values
 from graphtools.comparing.contents import contents_of, stored_array
 from graphtools.drawing import NodeValues
+from graphtools.inspection.glance import node_facts
 from graphtools.model import Tensor
 from graphtools.vocabulary.kinds import kind_of
 from tests.bisection.models import model_of, saved
@@ -47,7 +48,15 @@ def test_sizes_that_are_open_or_unknown_are_not_guessed():
     )
     assert facts.output_bytes(graph, {"n": 5}).by_node == {"x": 80, "two": 83, "fixed": 32}
     assert facts.output_bytes(graph, {}).by_node == {"fixed": 32}
-    assert facts.dynamic_shapes(graph).by_node == {"x": "dynamic", "two": "dynamic", "fixed": "static"}
+    shapes = {"x": "dynamic", "two": "dynamic", "half known": None, "fixed": "static"}
+    assert facts.dynamic_shapes(graph).by_node == shapes
+
+
+@pytest.mark.parametrize("sample", ["text_classifier", "data_dependent_shape", "compiled_network"])
+def test_dynamic_shapes_are_those_that_the_node_table_lists(sample):
+    graph = load_sample(sample)
+    coloured = {name for name, shape in facts.dynamic_shapes(graph).by_node.items() if shape == "dynamic"}
+    assert coloured == {row.name for row in node_facts(graph) if row.dynamic and row.graph is None}
 
 
 def test_a_weight_counts_once():
@@ -165,3 +174,8 @@ def test_a_weight_of_four_bits_is_unpacked():
     packed = onnx.numpy_helper.from_array(numpy.array(numbers, ml_dtypes.int4)).raw_data
     tensor = Tensor.from_bytes(Descriptor(dtype="int4", shape=(5,)), packed)
     assert stored_array(tensor).astype(int).tolist() == numbers
+
+
+def test_a_weight_without_data_is_not_called_empty():
+    with pytest.raises(GraphToolsError, match="no data"):
+        stored_array(Tensor.from_bytes(Descriptor(dtype="float32", shape=(5,)), b""))

@@ -22,8 +22,8 @@ _FACTS: dict[str, Callable[[Graph], NodeValues]] = {
     "op kind": facts.op_kinds,
 }
 CHOICES = (CUT, "op kind", OUTPUT_BYTES, "weight bytes", "engine", "stream", "dynamic shape", TIME, ERROR, OWN)
-MADE_IN = {TIME: "Time", ERROR: "Error", OWN: "Ranking"}
-"""The view in which the user provides the values of a choice."""
+MADE_IN = {TIME: "Time", ERROR: "Error"}
+"""The view in which the user measures the values of a choice."""
 
 
 def colour_choice(pane: Pane) -> str:
@@ -37,6 +37,13 @@ def colour_by(pane: Pane, choice: str) -> None:
 
 def colours(pane: Pane, choice: str | None = None) -> NodeValues | None:
     """The values of a choice, or of the current one: the same object until they change. None if there are none yet."""
+    try:
+        return colours_or_refusal(pane, choice)
+    except GraphToolsError:  # the canvas must still be drawn, and the Ranking view says why
+        return None
+
+
+def colours_or_refusal(pane: Pane, choice: str | None = None) -> NodeValues | None:
     choice, graph, memo = choice or colour_choice(pane), pane.target, pane.memo
     if choice in _FACTS:
         return _FACTS[choice](graph)
@@ -49,10 +56,7 @@ def colours(pane: Pane, choice: str | None = None) -> NodeValues | None:
     if choice == ERROR and pane.subgraph is None and (errors := Comparison(pane).report):
         offered, figure = memo.get("figures", figures_of, errors), file_notes(pane).get("figure")
         return memo.get(choice, node_errors, errors, figure if figure in offered else offered[0])
-    try:
-        return own.values if choice == OWN and (own := own_values(pane)) else None
-    except GraphToolsError:  # the Ranking view says why
-        return None
+    return own.values if choice == OWN and (own := own_values(pane)) else None
 
 
 def own_values(pane: Pane) -> OwnValues | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from graphtools import Graph, GraphToolsError, runtime
 from graphtools.formats import list_dumps
+from graphtools.formats.opening.recognise import is_archive
 from graphtools.search.sizes import assumed_dims
 from graphtools.ui.state.jobs import Job, start_job
 from graphtools.ui.state.notes import Notes
@@ -129,7 +130,7 @@ class Comparison(Measure["ValueReport"]):
         if way == DEVICE:
             compiled, folder = _compiled(settings["compiled"], progress), settings["folder"]
             # One uploaded tensor is a folder's worth.
-            is_lone = folder.upload and folder.path.suffix.lower() == ".npy"
+            is_lone = folder.upload and folder.path.is_file() and not is_archive(folder.path)
             path = folder.upload.folder if is_lone else folder.path
             progress(0, "Pairing the tensors")
             return compare_recorded(model, path, compiled=compiled, inputs=_one(feeds), progress=progress, **options)

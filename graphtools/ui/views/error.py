@@ -19,7 +19,7 @@ from graphtools.ui.state.measures import ALONE, DEVICE, MOST_SAMPLES, OPTIMISER,
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
 from graphtools.ui.views.dimensions import dims_fields
-from graphtools.ui.views.measuring import colour_button, file_field, run_button, standing
+from graphtools.ui.views.measuring import colour_button, file_field, file_title, run_button, standing
 from graphtools.ui.views.ranked import Ranked, node_column, number_column
 from graphtools.ui.widgets import alert, counted, plain
 
@@ -60,7 +60,7 @@ def show(pane: Pane) -> None:
 def _title(comparison: Comparison) -> str:
     settings = comparison.settings()
     other = settings.get("twin") or settings.get("folder")
-    return ALONE if comparison.way == ALONE else f"Against {plain(other.path.name if other else OPTIMISER.lower())}"
+    return ALONE if comparison.way == ALONE else f"Against {file_title(other) if other else OPTIMISER.lower()}"
 
 
 def _setup(pane: Pane, comparison: Comparison) -> None:

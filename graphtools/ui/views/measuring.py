@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from graphtools.ui.kept import kept, kept_upload
-from graphtools.ui.state import Notes, Pane
+from graphtools.ui.state import Notes, Pane, Source
 from graphtools.ui.state.colours import colour_by, colour_choice
 from graphtools.ui.state.measures import Measure
 from graphtools.ui.widgets import alert, errors_shown, plain, show_error
@@ -22,6 +22,11 @@ def file_field(label: str, notes: Notes, name: str, placeholder: str, *, several
             kept(st.text_input, label, notes, f"{name}_path", "", placeholder=placeholder)
         with st.popover("Uploaded" if names else "Upload", key=f"{name}_upload"), errors_shown():
             kept_upload(label, notes, name, accept_multiple_files=several, label_visibility="collapsed")
+
+
+def file_title(source: Source) -> str:
+    files = source.upload.files if source.upload else [source.path]
+    return plain(files[0].name + f" and {len(files) - 1:,} more" * (len(files) > 1))
 
 
 def run_button(pane: Pane, measure: Measure[Any], label: str, colouring: str, is_ready: bool) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import altair as alt
@@ -21,6 +22,7 @@ from graphtools.ui.widgets import plain
 from graphtools.ui.widgets.frames import selected_row
 
 _MOST_POINTS, MOST_ROWS = 600, 1000
+_MOST_NAME = 40
 _SEVERAL_DECADES = 1000
 
 
@@ -54,6 +56,8 @@ def show(pane: Pane, values: NodeValues | None, table: Ranked, name: str, column
             pane.visit(*nodes[row][-1])
 
     frame = table.frame.head(MOST_ROWS)[list(columns)]
+    if (frame["node"].astype(str).str.len() > _MOST_NAME).any():  # names differ at their ends
+        frame = frame.assign(node=frame["node"].map(partial(_tail, most=_MOST_NAME)), **{"full name": frame["node"]})
     selected_row(frame, f"{name}_rows", on_pick=go, rows=[] if row is None else [row], columns=columns)
     if len(table.frame) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} of {len(table.frame):,} rows. The CSV has them all.")
@@ -112,7 +116,7 @@ def _chart(values: NodeValues, points: list[Peak], selected: str | None) -> Any:
         .mark_point(filled=True, opacity=0.85)
         .encode(
             x=alt.X("place:Q", title="running order", axis=alt.Axis(grid=False, tickCount=5, titlePadding=2)),
-            y=alt.Y("height:Q", title=values.unit or None, scale=scale, axis=axis),
+            y=alt.Y("height:Q", title="bytes" if values.unit == "B" else values.unit or None, scale=scale, axis=axis),
             shape=alt.Shape("shape:N", scale=None),
             color=alt.condition("datum.isSelected", alt.value(colours["crossing"]), alt.value("#4c86e8")),
             size=alt.condition("datum.isSelected", alt.value(130), alt.value(26)),

@@ -11,7 +11,7 @@ from graphtools.drawing import NodeValues
 from graphtools.matching import NodeRef
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
-from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, OUTPUT_BYTES, OWN, colours, own_values
+from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, OUTPUT_BYTES, OWN, colours_or_refusal, own_values
 from graphtools.ui.state.measures import file_notes
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
@@ -34,11 +34,11 @@ def show(pane: Pane) -> None:
         if choice == OWN:
             file_field("A CSV file with the columns node and value", notes, "own_values", "Its path", several=False)
         own = own_values(pane) if choice == OWN else None
-        if values := colours(pane):
+        if values := colours_or_refusal(pane):
             _values(pane, values)
         elif choice == CUT:
             st.caption("Choose something other than the cut to see the nodes in its order, or counted by its kinds.")
-        elif choice != OWN:
+        elif choice in MADE_IN:
             alert("note", f"There is no {choice} for these nodes yet. Measure it under {MADE_IN[choice]}.")
         if own and own.unused:
             with st.expander(f":orange[{counted(len(own.unused), 'row')} not used]", expanded=not own.values.by_node):
@@ -49,17 +49,15 @@ def show(pane: Pane) -> None:
 
 def _values(pane: Pane, values: NodeValues) -> None:
     if len((table := pane.memo.get("ranking", _rows, pane.target, pane.subgraph, values)).frame):
-        number = number_column(
-            values.unit.replace("B", "bytes") if values.unit == "B" else values.unit or "value",
-            "%,d" if values.unit == "B" else "%.6g",
-        )
+        is_bytes = values.unit == "B"
+        number = number_column("bytes", "%,d") if is_bytes else number_column(values.unit or "value", "%.6g")
         ranked.show(pane, values, table, "ranking", {"node": node_column(), "value": number, "type": None})
     elif counts := pane.memo.get("categories", _categories, values):
         st.caption("Select a row to light up its nodes.")
         if (row := selected_row(pandas.DataFrame(counts, columns=["value", "nodes"]), "categories", 12)) is not None:
             pane.highlight(name for name, value in values.by_node.items() if value == counts[row][0])
     else:
-        alert("note", f"No node has a value. The legend calls them “{values.missing}”.")
+        alert("note", "No node of this graph has such a value.")
 
 
 def _rows(graph: Graph, subgraph: str | None, values: NodeValues) -> Ranked:

@@ -20,7 +20,7 @@ from graphtools.ui.state.measures import MOST_RUNS, RUN_HERE, Profile
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
 from graphtools.ui.views.dimensions import dims_fields
-from graphtools.ui.views.measuring import colour_button, file_field, run_button, standing
+from graphtools.ui.views.measuring import colour_button, file_field, file_title, run_button, standing
 from graphtools.ui.views.ranked import Ranked, node_column, number_column
 from graphtools.ui.widgets import alert, counted, plain
 from graphtools.ui.widgets.frames import selected_row
@@ -44,7 +44,7 @@ def show(pane: Pane) -> None:
 
 def _title(profile: Profile) -> str:
     settings = profile.settings()
-    return f"{counted(settings['runs'], 'run')} here" if "runs" in settings else plain(settings["profile"].path.name)
+    return f"{counted(settings['runs'], 'run')} here" if "runs" in settings else file_title(settings["profile"])
 
 
 def _setup(pane: Pane, profile: Profile) -> None:
