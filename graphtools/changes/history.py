@@ -73,7 +73,8 @@ def read_history(
 
     Without `graph_id` the graph with the most dumps is followed, or the first if no file's name has an id.
     Files that GE did not name go in name order.
-    `progress` is called with the share done, from 0 to 1, and what is being read. `read` stands in for `load`.
+    `progress` is called with the share done, from 0 to 1, and what is being read. `read` stands in for `load`,
+    and then sees to freeing the graphs.
     """
     if not (listed := list_dumps(folder)):
         raise GraphToolsError("this is not a folder or an archive with graphs in it. To compare two files, use diff.")
@@ -87,7 +88,8 @@ def read_history(
         if progress:
             progress(done / len(series), f"Reading {dump.stage}")
         graph = None
-        gc.collect()  # a graph and what is derived from it hold each other
+        if not read:
+            gc.collect()  # a graph and what is derived from it hold each other
         try:
             graph = read(dump) if read else load(folder, member=dump.member)
         except FormatError as error:

@@ -30,6 +30,12 @@ def test_a_node_is_followed_through_the_sample_run_kept_and_cut(page, server):
     after.wait("dense", "it.isLit && it.isOnScreen")
     assert "MatMulBiasAddFusionPass" in download(page, re.compile("^CSV")).read_text()
     press(page, "Previous")
+    before.click("bn1")
+    after.wait("conv1", "it.isLit")
+    settle(page)
+    page.get_by_text("Bookkeeping too").click()
+    press(page, "Undo")
+    assert before.peek("bn1")["isSelected"]  # and not conv1, by which the list names that change
     before.click("relu1")
     after.wait("relu1", "it.isLit")
 
@@ -51,6 +57,11 @@ def test_a_node_is_followed_through_the_sample_run_kept_and_cut(page, server):
     page.get_by_role("link", name="Compare").click()
     expect(facts).to_contain_text("TbeConvReluFusionPass")
     after.wait("conv1relu1", "it.isSelected")
+
+    press(page, "Earlier")
+    sort.click()
+    page.get_by_role("option", name="4 added", exact=True).click()
+    after.wait("trans_Cast_0", "it.isSelected")
 
 
 def test_two_files_and_the_optimiser(page, server, tmp_path):

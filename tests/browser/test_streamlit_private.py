@@ -31,6 +31,8 @@ def test_every_rule_of_the_stylesheet_finds_its_element(page, server):
     page.get_by_role("link", name="Dataflow").click()
     expect(page.get_by_text("Mean wait")).to_be_visible()
     settle(page)
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator(".facts")).to_be_visible()
     missing = selectors - set(page.evaluate("Object.keys(sessionStorage)"))
     # Only a slow download shows its spinner, so that is looked for in Streamlit's code instead.
     assert all("stSpinner" in selector for selector in missing), missing

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ from graphtools.ui.state.source import Progress, Source
 MOST_GRAPHS = 4
 _MOST_NODES, _MOST_BYTES = 150_000, 500 * 10**6
 """Of all graphs but the newest, together."""
+_SMALL_DUMP = 10**6
+"""Up to so many bytes, a collection for each dump of a run takes longer than reading it."""
 
 
 @dataclass(eq=False)
@@ -34,7 +37,11 @@ def read(source: Source, progress: Progress | None = None, *, afresh: bool = Fal
     key = source.path, source.member
     reading = _LATEST.get(key)
     if afresh or not reading or reading.stamp != stamp_of(source, reading.graph):
-        before, graph = stamp_of(source), source.load(progress)
+        before = stamp_of(source)
+        # What is derived from a graph refers back to it, so only a collection frees the graphs shown earlier.
+        if not source.member or before[0][0] > _SMALL_DUMP:
+            gc.collect()
+        graph = source.load(progress)
         reading = Reading(graph, before + stamp_of(source, graph)[1:])
     with _LOCK:
         _LATEST.pop(key, None)

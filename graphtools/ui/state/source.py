@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,6 +71,4 @@ class Source:
         return list_samples()[self.sample].title if self.sample else Path(self.member or self.path).name
 
     def load(self, progress: Progress | None = None) -> Graph:
-        # What is derived from a graph refers back to it, so only a collection frees the graphs shown earlier.
-        gc.collect()
         return load(self.path, member=self.member, progress=progress)

@@ -6,7 +6,6 @@ from graphtools import GraphToolsError
 from graphtools.ui.browser_session import page_notes
 from graphtools.ui.kept import kept, kept_choice, undo_buttons
 from graphtools.ui.pages.compare import canvases, change_list, details, sources, stages
-from graphtools.ui.state.comparison import Choice
 from graphtools.ui.widgets import plain, show_error
 
 _MODES = {"Run": sources.a_run, "Two files": sources.two_files, "Optimiser": sources.an_optimiser}
@@ -52,7 +51,7 @@ def show() -> None:
 def _panels(shown: sources.Shown) -> None:
     comparison, notes = shown.comparison, shown.notes
     listed = change_list.listed(notes, comparison)
-    followed = Choice.from_data(notes.get("chosen"), len(comparison.differences)) or comparison.first_of(listed)
+    followed = change_list.followed(notes, comparison, listed)
     choice = comparison.carried_here(followed)
     with st.container(gap="xsmall"):
         with st.container():

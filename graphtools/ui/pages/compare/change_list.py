@@ -1,5 +1,7 @@
 """The list of changes, with next and previous."""
 
+import re
+
 import pandas
 import streamlit as st
 
@@ -20,6 +22,15 @@ _MOST_GIST, _MOST_NAME = 30, 24
 def listed(notes: Notes, comparison: Comparison) -> list[int]:
     """The places of the changes of the chosen sort, or of all if there is none of it."""
     return comparison.sorts.get(str(notes.get(_SORT))) or list(range(len(comparison.difference.changes)))
+
+
+def followed(notes: Notes, comparison: Comparison, numbers: list[int]) -> Choice | None:
+    """The chosen node. At first, and whenever another sort is listed, it is that of the first change."""
+    choice = Choice.from_data(notes.get("chosen"), len(comparison.differences))
+    if choice is None or notes.get("chosen among") != notes.get(_SORT):
+        choice = comparison.first_of(numbers)
+        notes.update({"chosen": choice and choice.to_data(), "chosen among": notes.get(_SORT)})
+    return choice
 
 
 def show(notes: Notes, comparison: Comparison, numbers: list[int], choice: Choice | None) -> None:
@@ -46,14 +57,16 @@ def _table(notes: Notes, comparison: Comparison, numbers: list[int], choice: Cho
     sorts = {_ALL: f"{counted(len(difference.changes), 'change')}, {difference.same:,} the same"}
     sorts |= {sort: f"{len(own):,} {sort}" for sort, own in comparison.sorts.items()}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        looks = {"format_func": sorts.get, "label_visibility": "collapsed", "width": "stretch"}
-        kept(st.selectbox, "Sort of change", notes, _SORT, _ALL, options=sorts, **looks)
         st.button("Previous", on_click=go, args=(-1 if row is None else row - 1,))
         st.button("Next", on_click=go, args=(0 if row is None else row + 1,))
         csv_download(lambda: pandas.DataFrame(change_rows(difference), columns=CHANGE_COLUMNS), "changes.csv")
+        # Last, because the table's own toolbar floats over this end of the row.
+        looks = {"format_func": sorts.get, "label_visibility": "collapsed", "width": "stretch"}
+        kept(st.selectbox, "Sort of change", notes, _SORT, _ALL, options=sorts, **looks)
     frame = session_memo().get("changes", _frame, comparison).iloc[numbers]
-    with st.container(key="compare_changes"):
-        selected_row(frame, "compare_changes", 6, on_pick=go, rows=[] if row is None else [row])
+    # The table also reports the row that it was given, which must not take the choice to another node of that change.
+    rows = [] if row is None else [row]
+    selected_row(frame, "compare_changes", 6, on_pick=lambda to: None if to == row else go(to), rows=rows)
 
 
 def _frame(comparison: Comparison) -> pandas.DataFrame:
@@ -61,8 +74,20 @@ def _frame(comparison: Comparison) -> pandas.DataFrame:
         (
             change.kind,
             gist if len(gist) <= _MOST_GIST else f"{gist[:_MOST_GIST]}…",
-            elide(str(comparison.choice_of(change).node), _MOST_NAME),
+            _short(str(comparison.choice_of(change).node)),
         )
         for change, gist in zip(comparison.difference.changes, comparison.gists, strict=True)
     ]
     return pandas.DataFrame(rows, columns=["change", "what", "node"])
+
+
+def _short(name: str) -> str:
+    """Keeps the name scope with a number, which is all that tells one layer's node from another's.
+
+    >>> _short("/encoder/layer.3/attention/self/query/MatMul")
+    'layer.3…elf/query/MatMul'
+    """
+    numbered = re.search(r"(?<![^/])[^/]{0,8}\d(?=/)", name[: -_MOST_NAME // 2]) if len(name) > _MOST_NAME else None
+    if not numbered or len(name) - numbered.start() <= _MOST_NAME:
+        return elide(name, _MOST_NAME)
+    return numbered[0] + elide(name, _MOST_NAME - len(numbered[0]))
