@@ -103,7 +103,7 @@ def _names(nodes: Sequence[Node]) -> str:
     """A line for each, below the name scope that they share."""
     names = [node.name for node in nodes]
     shared = "/".join(commonprefix([name.split("/")[:-1] for name in names])) if len(names) > 1 else ""  # noqa: RUF071
-    lines = [f"{shared}/", *(f"  {name[len(shared) + 1 :]}" for name in names)] if shared else names
+    lines = [f"{shared}/", *(f"…{name[len(shared) :]}" for name in names)] if shared else names
     rest = len(lines) - _MOST_NAMES
     return "\n".join(lines[:_MOST_NAMES] + [f"and {rest:,} more"] * (rest > 0))
 

@@ -7,7 +7,7 @@ import streamlit
 from playwright.sync_api import expect
 
 from graphtools.ui.streamlit_private import STYLESHEET
-from tests.browser.driver import Canvas, settle
+from tests.browser.driver import Canvas, open_tab, settle
 from tests.browser.test_slicer import select_row
 
 FRONT_END = Path(streamlit.__file__).with_name("static")
@@ -21,8 +21,10 @@ def test_every_rule_of_the_stylesheet_finds_its_element(page, server):
         const found = {sorted(selectors)}.filter((selector) => document.querySelector(selector));
         found.forEach((selector) => (sessionStorage[selector] = "found"));
     }}).observe(document, {{ childList: true, subtree: true, attributes: true }})""")
-    page.goto(f"{server}/?view=IO+mapping")
+    page.goto(f"{server}/?view=Verify")
     Canvas(page).wait()
+    settle(page)
+    open_tab(page, "IO mapping")
     with page.expect_download():
         page.get_by_role("button", name="Download both halves").click()
     page.goto(f"{server}/?sample=residual_network&exact=1&layout=below")

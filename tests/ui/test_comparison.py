@@ -64,7 +64,7 @@ def test_a_split_stands_beside_its_likest_part_with_what_differs_marked():
     parts = [replace(each, attrs={**each.attrs, "_datadump_original_op_names": ["l/mm"]}) for each in parts]
     (change,) = diff_graphs(around(whole), around(*parts)).changes
     assert [fact[:3] for fact in side_by_side([[whole], parts], 0, change) if fact.differs] == [
-        ("nodes", "l/mm", "l/\n  scale\n  int"),
+        ("nodes", "l/mm", "l/\n…/scale\n…/int"),
         ("type", "MatMul", "MatMulInteger"),
         ("axis", "1", "2"),
     ]

@@ -74,7 +74,7 @@ def _frame(comparison: Comparison) -> pandas.DataFrame:
         (
             change.kind,
             gist if len(gist) <= _MOST_GIST else f"{gist[:_MOST_GIST]}…",
-            _short(str(comparison.choice_of(change).node)),
+            _short(comparison.choice_of(change).node.name),
         )
         for change, gist in zip(comparison.difference.changes, comparison.gists, strict=True)
     ]

@@ -51,4 +51,4 @@ def _story(change: Change) -> str:
 def _row(fact: Fact, sides: list[int]) -> str:
     texts = ((fact.a, fact.b)[side] for side in sides)
     cells = "".join(f"<td>{escape('–' if text is None else text)}" for text in texts)
-    return f"<tr{' class=differs' * fact.differs}><th>{'≠ ' * fact.differs}{escape(fact.subject)}{cells}"
+    return f"<tr{' class=differs' * fact.differs}><th>{'≠&nbsp;' * fact.differs}{escape(fact.subject)}{cells}"
