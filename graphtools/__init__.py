@@ -12,7 +12,7 @@ from graphtools.checks import check_graph
 from graphtools.checks.structure import verify_structure
 from graphtools.errors import FormatError, GraphToolsError, LimitError, SliceError, SymbolError
 from graphtools.formats import load, save, save_slice, zip_slice
-from graphtools.formats.interop import from_networkx, to_networkx
+from graphtools.formats.interop import from_networkx, to_networkx, to_onnx
 from graphtools.formats.opening.samples import list_samples, load_sample
 from graphtools.inspection.summary import summarise
 from graphtools.model import Descriptor, DType, Finding, Graph, Node, Port, Tensor
@@ -51,6 +51,7 @@ __all__ = [
     "slice_graph",
     "summarise",
     "to_networkx",
+    "to_onnx",
     "verify_structure",
     "zip_slice",
 ]

@@ -1,4 +1,4 @@
-"""A difference as plain data. It holds names and text but no graph, so a long history of them stays small."""
+"""A difference as plain data. In a history it holds names and text but no graph, so a long one stays small."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.matching import NodeRef
+from graphtools.model.graph import Graph, notebook_html
 
 Kind: TypeAlias = Literal["removed", "added", "changed", "fused", "split", "folded"]
 What: TypeAlias = Literal["type", "attribute", "dtype", "shape", "layout", "edge", "weight", "graph", "bookkeeping"]
@@ -57,13 +58,18 @@ class Difference:
     """`same` counts the pairs in which nothing but the name differs."""
 
     same: int
-    changes: tuple[Change, ...] = ()
-    renamed: Mapping[NodeRef, NodeRef] = field(default_factory=dict)
+    changes: tuple[Change, ...] = field(default=(), repr=False)
+    renamed: Mapping[NodeRef, NodeRef] = field(default_factory=dict, repr=False)
     """Those of the same that have another name in B."""
     of_the_whole: tuple[Detail, ...] = ()
     """What differs outside the nodes, such as an ONNX operator set."""
     notes: tuple[str, ...] = ()
     """What could not be compared."""
+    graphs: tuple[Graph, ...] = field(default=(), repr=False, compare=False)
+    """A and B, for the picture in a notebook."""
+
+    def _repr_html_(self) -> str:
+        return notebook_html("difference", self)
 
     @property
     def differs(self) -> bool:

@@ -57,7 +57,7 @@ def diff_graphs(a: Graph, b: Graph, *, bookkeeping: bool = False, matching: Matc
     changes = tuple(_change(matching, *each) for each in found)
     # Beside other changes, those of the outputs would mostly repeat them.
     whole = (*_of_the_whole(pairing, reader, bookkeeping), *(() if changes else reader.declared_outputs()))
-    return Difference(same, changes, renamed, whole, _notes(reader.unread))
+    return Difference(same, changes, renamed, whole, _notes(reader.unread), (a, b))
 
 
 def _change(matching: Matching, kind: Kind, a: Sequence[int], b: Sequence[int], details: Sequence[Detail]) -> Change:

@@ -1,4 +1,4 @@
-"""Conversion to and from networkx."""
+"""Conversion to and from the objects of other libraries: networkx and onnx."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from graphtools.model.names import repeated
 from graphtools.model.values import Immutable
 
 if TYPE_CHECKING:
+    import onnx
     import networkx
 
 _NODE_DATA = ("type", "attrs", "outputs", "input_descs", "subgraphs", "extras")
@@ -43,6 +44,18 @@ def _data(owner: Graph | Node, keys: tuple[str, ...]) -> dict[str, Any]:
 
 def _fields(data: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     return {key: data[key].attrs if isinstance(data[key], _Shared) else data[key] for key in keys if key in data}
+
+
+def to_onnx(graph: Graph) -> onnx.ModelProto:
+    """An ONNX model, or a part of one, with all its weights in memory. `load` is the way back.
+
+    >>> from graphtools import load_sample
+    >>> [each.name for each in to_onnx(load_sample("text_classifier")).graph.input]
+    ['ids']
+    """
+    from graphtools.formats.onnx.in_memory import to_proto
+
+    return to_proto(graph)
 
 
 def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from operator import attrgetter
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple, TypeVar
 
 from graphtools.errors import GraphToolsError, did_you_mean
+from graphtools.model.arguments import WrongArgument
 from graphtools.model.values import BLANK, Attrs, Descriptor, Immutable, no_attrs
 from graphtools.registry import Traits, format_named
 
@@ -101,6 +103,15 @@ class Graph(Immutable):
     def __str__(self) -> str:
         return "\n".join([f"graph {self.name}", *(f"  {node}" for node in self.nodes)])
 
+    def _repr_html_(self) -> str:
+        return notebook_html("graph", self)
+
+
+def notebook_html(kind: str, shown: object) -> str:
+    """Jupyter asks the object itself for its picture, so this one call goes up the layers, by name."""
+    html: str = resolve_name(f"graphtools.drawing.notebook:{kind}_html")(shown)
+    return html
+
 
 def per_graph(derive: Callable[[Graph], T]) -> Callable[[Graph], T]:
     """Remember a function's result for as long as the graph lives.
@@ -112,6 +123,8 @@ def per_graph(derive: Callable[[Graph], T]) -> Callable[[Graph], T]:
 
     @wraps(derive)
     def remembered(graph: Graph) -> T:
+        if not isinstance(graph, Graph):
+            raise WrongArgument(derive.__name__, "graph", "Graph", graph)
         if derive not in graph._derived:
             graph._derived[derive] = derive(graph)
         result: T = graph._derived[derive]

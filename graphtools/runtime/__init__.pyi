@@ -11,6 +11,7 @@ from .files import read_feeds as read_feeds
 from .files import save_feeds as save_feeds
 from .files import saving_feeds as saving_feeds
 from .inner import subgraph_feeds as subgraph_feeds
+from .inner import tensor_values as tensor_values
 from .recovery import probe_boundary as probe_boundary
 from .regions import recover_border as recover_border
 from .regions import region_inputs as region_inputs

@@ -1,16 +1,17 @@
 """The real values inside a model: of any tensor, and of what a subgraph is given."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 import numpy
 
-from graphtools.errors import GraphToolsError
+from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.formats.data.arrays import gathered
-from graphtools.model import Descriptor, Graph, Node, Port, Scope, topology
-from graphtools.model.ports import tensor_name
+from graphtools.model import Descriptor, Graph, Node, Port, Scope, find_scope, topology
+from graphtools.model.ports import tensor_name, tensor_names
+from graphtools.navigation.names import tensor_makers
 from graphtools.model.values import int_attr
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner
@@ -18,6 +19,33 @@ from graphtools.runtime.values import Values
 from graphtools.slicing import cut_target
 from graphtools.slicing.node_sets import needed, region_of
 from graphtools.vocabulary import ops
+
+
+def tensor_values(graph: Graph, names: str | Iterable[str], feeds: Mapping[str, Any] | None = None) -> Values:
+    """Run an ONNX model as far as these tensors, and return them by name. A node's name stands for all its outputs.
+
+    Without `feeds`, the inputs are seeded. Raises `CannotRun`.
+
+    >>> from graphtools import load_sample
+    >>> list(tensor_values(load_sample("text_classifier"), "ids"))
+    ['ids']
+    """
+    if not graph.traits.can_run:
+        raise CannotRun("only an ONNX model can be run.")
+    ports = [port for name in ([names] if isinstance(names, str) else names) for port in _ports_named(graph, name)]
+    if feeds is None:
+        return seeded_values_at(graph, find_scope(graph, None), ports)
+    return values_at(graph, ports, fit_feeds(graph, feeds))
+
+
+def _ports_named(graph: Graph, name: str) -> list[Port]:
+    makers = tensor_makers(graph)
+    if name not in makers and name not in graph.positions:
+        hint = did_you_mean(name, [*makers, *graph.positions])
+        raise GraphToolsError(f"no tensor or node outside the subgraphs is named {name!r}.{hint}")
+    node = graph.nodes[makers[name]] if name in makers else graph.node(name)
+    ports = [Port(node.name, n) for n, own in enumerate(tensor_names(node)) if own == name or (own and name not in makers)]
+    return ports or list(filter(None, node.inputs))  # the NetOutput stands for the model's outputs
 
 
 def values_at(graph: Graph, ports: Sequence[Port], feeds: Values) -> Values:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from graphtools.errors import SliceError, listing
+from graphtools.model.graph import notebook_html
 from graphtools.model import Descriptor, Finding, Graph, Port, Scope, find_scope
 from graphtools.model.dtypes import is_container
 from graphtools.model.inferred import produced_at
@@ -130,6 +131,9 @@ class Extraction:
                 f"The region holds {listing(inside)}, but not all control flow. Part of a loop or branch cannot run."
             )
             yield _warning("control-flow", message)
+
+    def _repr_html_(self) -> str:
+        return notebook_html("graph", self.graph)
 
     def to_json(self) -> dict[str, Any]:
         """What `graphtools extract --json` prints."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from graphtools.errors import SliceError
 from graphtools.model import Descriptor, Finding, Graph, Port, Scope, find_scope, per_graph, standalone, topology
+from graphtools.model.graph import notebook_html
 from graphtools.model.inferred import produced_at
 from graphtools.model.ports import listed_outputs, tensor_name
 from graphtools.slicing.choose import choose, require_closed, require_unique_names
@@ -150,6 +151,9 @@ class Slice:
             consumed={**self.boundary.consumed, **known},
         )
         return replace(self, boundary=boundary, notes=(*self.notes, *notes))
+
+    def _repr_html_(self) -> str:
+        return notebook_html("slice", self)
 
     def to_json(self) -> dict[str, Any]:
         """The IO mapping. `io_mapping.json` holds this and the totals in bytes."""

@@ -7,14 +7,14 @@ from graphtools.formats.onnx.descriptors import tensor_descriptor
 from graphtools.formats.onnx.storage import Blob, Blobs, file_blob, with_weights
 from graphtools.formats.plumbing.protobuf import Message
 
-_MAX_MESSAGE_BYTES = 2**31 - 1
+MAX_MESSAGE_BYTES = 2**31 - 1
 _PAGE = 4096
 
 
 class WeightFiles:
     """The files that one model's tensors lie in, by the location that the model gives."""
 
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path | None) -> None:
         self._model = model
         self.paths: dict[str, Path] = {}
 
@@ -30,6 +30,11 @@ class WeightFiles:
         return file_blob(self.paths[location], int(offset), size, is_external=True)
 
     def _find(self, location: str, weight: str) -> Path:
+        if self._model is None:
+            raise FormatError(
+                f"weight {weight!r} lies in {location!r:.200}, and a model in memory has no folder."
+                " Give the model's path, or load its external data first."
+            )
         folder, written = self._model.parent, PureWindowsPath(location)  # which takes either kind of slash
         # Hugging Face's cache links a model and its weights into another folder, side by side.
         allowed = (folder.resolve(), self._model.resolve().parent)
@@ -73,7 +78,7 @@ def write_model(model: Message, blobs: Blobs, path: Path) -> None:
         return {"location": weight_file(path).name, "offset": str(offsets[blob]), "length": str(blob.size)}
 
     parts = with_weights(model, blobs, lambda blob: outside(blob) if blob.is_external else None)
-    if sum(map(len, parts)) > _MAX_MESSAGE_BYTES:
+    if sum(map(len, parts)) > MAX_MESSAGE_BYTES:
         parts = with_weights(model, blobs, outside)
     with path.open("wb") as file:
         for part in parts:

@@ -24,20 +24,20 @@ _OWN_SYNTAX = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*)*+(?:<|[\w.]++\s*+\()")
 
 def read(path: Path) -> Graph:
     with mapped(path) as data:
-        return _graph(data, path, is_on_disk=True)
+        return decode_model(data, path, is_on_disk=True)
 
 
 def read_text(path: Path) -> Graph:
     with path.open("rb") as file:
         is_own_syntax = _OWN_SYNTAX.match(file.read(1 << 16))
     if not is_own_syntax:
-        return _graph(parse_text(ModelProto, path).SerializeToString(), path, is_on_disk=False)
+        return decode_model(parse_text(ModelProto, path).SerializeToString(), path, is_on_disk=False)
     try:
         model = parser.parse_model(path.read_text("utf-8-sig"))
     except (parser.ParseError, ValueError, IndexError, RuntimeError) as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise FormatError(f"not readable as ONNX text: {' '.join(cause.split()):.400}") from error
-    return _graph(model.SerializeToString(), path, is_on_disk=False)
+    return decode_model(model.SerializeToString(), path, is_on_disk=False)
 
 
 @cache
@@ -51,7 +51,7 @@ def _strict_model_class() -> Message:
     return message_factory.GetMessages([schema])[ModelProto.DESCRIPTOR.full_name]
 
 
-def _graph(data: Buffer, path: Path, *, is_on_disk: bool) -> Graph:
+def decode_model(data: Buffer, path: Path | None, *, is_on_disk: bool) -> Graph:
     blobs, files = Blobs(), WeightFiles(path)
     try:
         light = without_weights(data, path if is_on_disk else None, blobs, files.locate)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
@@ -16,15 +17,19 @@ from graphtools.model import Graph
 from graphtools.model.topology import relabelled
 from graphtools.registry import format_named
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
 _MOST_NESTED_ARCHIVES = 2
 _UNPACKING_SHARE = 0.25
 
 
 def load(
-    path: str | os.PathLike[str], *, member: str | None = None, progress: Callable[[float, str], None] | None = None
+    path: "str | os.PathLike[str] | ModelProto", *, member: str | None = None, progress: Callable[[float, str], None] | None = None
 ) -> Graph:
     """Read a graph, recognising its format by content. A broken graph loads; a broken file raises `FormatError`.
 
+    An `onnx.ModelProto` will do in place of a path, and is copied.
     Of a folder or an archive with several graphs, `member` names one: by its path there, or else by its file name,
     dump number or stage. `progress` is called with the share done, from 0 to 1, and what is being done.
 
@@ -32,6 +37,8 @@ def load(
     >>> load(SAMPLE_FOLDER, member="residual_network.json").name
     'residual_network'
     """
+    if not isinstance(path, str | os.PathLike):
+        return _of_model(path, member)
     with blaming(path), reporting_to(progress), phase(0, 1):
         report(0, "Opening")
         graph = _open(Path(path), member, _MOST_NESTED_ARCHIVES)
@@ -39,6 +46,17 @@ def load(
     note_loaded(graph)
     note_graph_files(graph)
     return graph
+
+
+def _of_model(model: object, member: str | None) -> Graph:
+    from graphtools.formats.onnx.in_memory import from_proto, is_model
+
+    if not is_model(model):
+        raise FormatError(f"load takes a path or an onnx.ModelProto, not a {type(model).__name__}.")
+    with _naming("the ModelProto"):
+        if member is not None:
+            raise FormatError(f"this is one graph, so it holds no {member!r}.")
+        return relabelled(from_proto(model), format="onnx")
 
 
 def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:

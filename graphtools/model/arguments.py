@@ -1,0 +1,60 @@
+"""A clear error for a path, or anything else, that is given where a graph or a cut belongs."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from graphtools.errors import GraphToolsError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ANNOTATION = re.compile(r"(?:<class ')?(?P<several>[\w.]*Sequence\[)?(?:\w+\.)*(?P<kind>Graph|Slice)\b(?P<rest>.*)")
+
+
+class WrongArgument(GraphToolsError, TypeError):
+    def __init__(self, function: str, parameter: str, kind: str, value: object) -> None:
+        given, is_path = type(value).__name__, isinstance(value, str | os.PathLike)
+        remedy = ""
+        if is_path or given == "ModelProto":
+            remedy = " Open it with graphtools.load first." if kind == "Graph" else " Load it, and call slice_graph."
+        elif (given, kind) == ("Slice", "Graph"):
+            remedy = " Give its .sliced or its .remaining."
+        elif (given, kind) == ("Graph", "Slice"):
+            remedy = " Cut it with slice_graph first."
+        what = f"the path {str(value)!r:.200}" if is_path else "None" if value is None else f"a {given}"
+        super().__init__(f"{function} takes a {kind} as {parameter!r}, not {what}.{remedy}")
+
+
+def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
+    """For a public function or class: refuse a wrong value for each parameter that is annotated as a Graph or a Slice.
+
+    >>> from graphtools import check_graph
+    >>> check_graph([])
+    Traceback (most recent call last):
+    graphtools.model.arguments.WrongArgument: check_graph takes a Graph as 'graph', not a list.
+    """
+    if isinstance(function, type):
+        function.__init__ = checks_graphs(function.__init__)  # type: ignore[misc]
+        return function
+    code, title = function.__code__, function.__qualname__.removesuffix(".__init__")
+    places = {name: place for place, name in enumerate(code.co_varnames[: code.co_argcount])}
+    annotated = ((name, _ANNOTATION.fullmatch(str(each))) for name, each in function.__annotations__.items())
+    checked = [(name, places.get(name, 999), found) for name, found in annotated if found and name != "return"]
+
+    @wraps(function)
+    def checking(*args: P.args, **kwargs: P.kwargs) -> T:
+        for name, place, found in checked:
+            if place < len(args) or name in kwargs:
+                given = args[place] if place < len(args) else kwargs[name]
+                is_list = found["several"] and isinstance(given, list | tuple)
+                for value in given if is_list else (given,):  # type: ignore[attr-defined]
+                    # By name, because the layers of Graph and Slice lie above this module.
+                    is_right = any(each.__name__ == found["kind"] and each.__module__.startswith("graphtools.") for each in type(value).__mro__)
+                    if not is_right and not (value is None and "None" in found["rest"]):
+                        raise WrongArgument(title, name, found["kind"], value)
+        return function(*args, **kwargs)
+
+    return checking
