@@ -42,7 +42,7 @@ def test_a_path_in_place_of_a_graph():
     for function, name in cases():
         needed = [p for p in inspect.signature(function).parameters.values() if p.default is p.empty]
         given = {p.name: RIGHT.get(kind_of(p), sentinel.unused) for p in needed if p.kind is not p.VAR_KEYWORD}
-        with pytest.raises(Exception) as raised:  # noqa: B017
+        with pytest.raises(Exception) as raised:
             function(**given | {name: Path("model.onnx")})
         if not (raised.errisinstance(GraphToolsError) and "not the path 'model.onnx'" in str(raised.value)):
             unchecked.append(f"{function.__module__}.{function.__name__}({name})")
@@ -53,7 +53,10 @@ def test_a_path_in_place_of_a_graph():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: slice_graph("model.onnx", "a"), "slice_graph takes a Graph as 'graph', not the path .* graphtools.load"),
+        (
+            lambda: slice_graph("model.onnx", "a"),
+            "slice_graph takes a Graph as 'graph', not the path .* graphtools.load",
+        ),
         (lambda: slice_graph(to_onnx(GRAPH), "a"), "not a ModelProto. Open it with graphtools.load"),
         (lambda: save(RIGHT["Slice"], "half.onnx"), r"not a Slice. Give its \.sliced"),
         (lambda: save_slice(GRAPH, "halves"), "not a Graph. Cut it with slice_graph"),

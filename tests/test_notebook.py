@@ -44,8 +44,10 @@ def test_a_model_goes_in_and_comes_out_whole_or_in_halves(model):
 
 def test_external_weights_come_into_memory_but_are_not_looked_for(model, tmp_path):
     onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True)
-    numpy.testing.assert_array_equal(numpy_helper.to_array(to_onnx(load(tmp_path / "m.onnx")).graph.initializer[0]), WEIGHT)
-    with pytest.raises(FormatError, match="the ModelProto: weight 'w' .* no folder"):
+    numpy.testing.assert_array_equal(
+        numpy_helper.to_array(to_onnx(load(tmp_path / "m.onnx")).graph.initializer[0]), WEIGHT
+    )
+    with pytest.raises(FormatError, match=r"the ModelProto: weight 'w' .* no folder"):
         load(onnx.load(tmp_path / "m.onnx", load_external_data=False))
 
 

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 from graphtools.bisection.probes import Probe
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.slicing.steps import steps
 
 Verdict: TypeAlias = Literal["good", "bad", "skip"]
@@ -38,6 +39,7 @@ class Trial(NamedTuple):
     detail: str = ""
 
 
+@checks_graphs
 @dataclass(frozen=True, eq=False)
 class Bisection:
     """A search for the first faulty node. Each answer gives a new one.
@@ -188,6 +190,7 @@ def ask(judge: Judge, probe: Probe) -> Judgement:
     return Judgement(said) if isinstance(said, str) else said
 
 
+@checks_graphs
 def bisect(graph: Graph, judge: Judge) -> Bisection:
     """Find the first node whose probe the judge calls bad, in at most log2 N + 2 probes if none is skipped.
 

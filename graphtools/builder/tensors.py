@@ -5,6 +5,7 @@ from typing import Any
 
 from graphtools.builder.draft import Declaration, declaration_of, id_of, operations_of
 from graphtools.model import Descriptor, Graph, scopes
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import VIEW_OF
 from graphtools.model.values import BLANK
 
@@ -23,6 +24,7 @@ class TensorUse:
     readers: list[str] = field(default_factory=list)
 
 
+@checks_graphs
 def list_tensors(graph: Graph) -> list[TensorUse]:
     """The tensors of a built graph or of one level of an ATB dump, by id. Any other graph has none.
 
@@ -59,6 +61,7 @@ def list_tensors(graph: Graph) -> list[TensorUse]:
 TENSOR_ID_COLUMNS = ("graph", "id", "name", "kind", "type", "written_by", "read_by")
 
 
+@checks_graphs
 def tensor_id_rows(graph: Graph) -> list[dict[str, Any]]:
     """The id table of every level of an ATB dump or a built graph, under `TENSOR_ID_COLUMNS`. A view has its own row.
 

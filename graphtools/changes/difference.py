@@ -10,11 +10,13 @@ from graphtools.matching import Matching, NodeRef, match_graphs
 from graphtools.matching.flat import CONSTANT, Flat
 from graphtools.matching.pairing import FREE, A, B, Pairing
 from graphtools.model import Graph, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.origins import passes
 
 _MOST_TYPES, _MOST_DETAILS = 8, 3
 
 
+@checks_graphs
 def diff_graphs(a: Graph, b: Graph, *, bookkeeping: bool = False, matching: Matching | None = None) -> Difference:
     """What was added, removed, fused or changed on the way from `a` to `b`, in running order.
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from graphtools.checks.borders import border_problems, outer_constant_problems, unreported_faults
 from graphtools.model import Graph, Node, Port, Tensor
+from graphtools.model.arguments import checks_graphs
 
 _INPUTS = ("Data", "RefData", "AippData", "AnnData")
 _COPYABLE = ("Const", "Constant", "Variable", "VariableV2", "FileConstant")
@@ -18,6 +19,7 @@ _EDGE_BOOKKEEPING = {"_src_out_peer_index_for_ge_txt_load"}
 _Translate = Callable[[Port], Port | None]
 
 
+@checks_graphs
 def verify_structure(
     original: Graph,
     sliced: Graph,

@@ -10,10 +10,12 @@ from graphtools.comparing.setting import Setting
 from graphtools.comparing.sweep import Sweep
 from graphtools.comparing.walk import Progress, Seen
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name
 from graphtools.slicing.node_sets import in_order
 
 
+@checks_graphs
 def compare_values(
     model: Graph,
     twin: Graph | None = None,

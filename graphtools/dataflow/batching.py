@@ -8,6 +8,7 @@ from graphtools.dataflow.settings import FIELDS, Batching, CountBatch, TimeBatch
 from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats.process_points import PROCESS_POINTS, read_process_points
 from graphtools.model import Attrs, Descriptor, Graph, Node, Port, per_graph, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.slicing.batch_nodes import BATCH_NODE_NAME, BATCHED_BY
 from graphtools.vocabulary import ops
 
@@ -93,6 +94,7 @@ def batched_inputs(graph: Graph) -> dict[Port, Batching]:
     return {port: batching for port, batching in found.items() if batching}
 
 
+@checks_graphs
 def node_inputs(graph: Graph) -> list[Port]:
     """The connected inputs that a simulation reports on, from upstream to downstream.
 
@@ -110,6 +112,7 @@ def node_inputs(graph: Graph) -> list[Port]:
     ]
 
 
+@checks_graphs
 def with_batching(graph: Graph, port: Port, batching: Batching) -> Graph:
     """A copy of the graph in which one input is batched in another way. Its batch node, if any, changes too.
 
@@ -154,6 +157,7 @@ def expansion_faults(graph: Graph, node: Node, number: int) -> list[tuple[str, s
     return faults
 
 
+@checks_graphs
 def expand_batches(graph: Graph) -> Graph:
     """Put a built-in batch node before each batched input that survives pruning, as GE's compiler does.
 

@@ -7,6 +7,7 @@ from graphtools.dataflow.settings import FIELDS, Alignment, Batching
 from graphtools.errors import FormatError
 from graphtools.formats.process_points import ProcessPoint, read_process_points
 from graphtools.model import AttrValue, Graph, NamedAttrs
+from graphtools.model.arguments import checks_graphs
 
 
 def explain_attribute(name: str, value: AttrValue) -> str | None:
@@ -61,6 +62,7 @@ def _point(point: ProcessPoint) -> str:
     return f"{kind.capitalize()} {point.name!r}" + (f": {details}" if details else "")
 
 
+@checks_graphs
 def node_badges(graph: Graph) -> dict[str, str]:
     """A few words for each node that batches an input or has a balance mark.
 

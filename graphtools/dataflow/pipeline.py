@@ -2,6 +2,7 @@
 
 from graphtools.dataflow.attributes import IS_DATAFLOW
 from graphtools.model import Descriptor, Graph, Node, per_graph, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.values import BLANK
 from graphtools.vocabulary import ops
 
@@ -9,6 +10,7 @@ FLOW_NODE = "FlowNode"
 FLOW_FUNC = "FlowFunc"
 
 
+@checks_graphs
 def is_dataflow(graph: Graph) -> bool:
     """Whether the graph holds a FlowNode, or says that it is a pipeline.
 

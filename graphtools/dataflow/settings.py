@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from graphtools.dataflow import attributes as table
 from graphtools.dataflow.attributes import Attribute
 from graphtools.model import Attrs, Dim, Graph
+from graphtools.model.arguments import checks_graphs
 
 
 class CountBatch(NamedTuple):
@@ -64,6 +65,7 @@ def read_batching(attrs: Attrs) -> Batching | None:
     return None
 
 
+@checks_graphs
 def alignment_of(graph: Graph) -> Alignment:
     """What the graph's attributes say, with GE's defaults for the rest.
 
@@ -73,6 +75,7 @@ def alignment_of(graph: Graph) -> Alignment:
     return Alignment(*(attribute.read(graph.attrs) for attribute in FIELDS[Alignment]))
 
 
+@checks_graphs
 def with_alignment(graph: Graph, alignment: Alignment) -> Graph:
     """A copy of the graph with other alignment attributes.
 

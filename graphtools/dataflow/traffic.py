@@ -6,8 +6,10 @@ from graphtools.dataflow.pipeline import graph_inputs
 from graphtools.errors import GraphToolsError
 from graphtools.formats.data.trace import NO_FLAGS, Message, Trace, check_message_count
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 
 
+@checks_graphs
 def generate_trace(
     graph: Graph, rate: float, *, jitter_ms: float = 0, count: int = 100, loss: float = 0, seed: int = 0
 ) -> Trace:

@@ -7,8 +7,10 @@ import graphviz
 from graphtools.drawing.diagram import CONTROL, HIDDEN, elide, make_diagram
 from graphtools.drawing.palette import LIGHT
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 
 
+@checks_graphs
 def to_dot(graph: Graph, chosen: bytes | None = None) -> str:
     """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does.
 
@@ -41,5 +43,6 @@ def _text(*lines: str) -> str:
     return label
 
 
+@checks_graphs
 def write_dot(graph: Graph, path: Path) -> None:
     path.write_text(to_dot(graph), encoding="utf-8")

@@ -9,9 +9,9 @@ from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from graphtools.drawing.diagram import elide
 from graphtools.drawing.svg import to_svg
 from graphtools.drawing.values import NodeValues
-from graphtools.drawing.diagram import elide
 from graphtools.model import Graph, topology
 from graphtools.navigation import neighbourhood
 from graphtools.vocabulary import ops
@@ -47,7 +47,11 @@ def slice_html(cut: Slice) -> str:
 def difference_html(difference: Difference) -> str:
     changes = difference.changes
     rows = [
-        (each.kind, *(", ".join(node.name for node in each.main_nodes(side)) for side in (each.a, each.b)), each.summary)
+        (
+            each.kind,
+            *(", ".join(node.name for node in each.main_nodes(side)) for side in (each.a, each.b)),
+            each.summary,
+        )
         for each in changes
     ]
     kinds, pictures = list(dict.fromkeys(each.kind for each in changes)), ""

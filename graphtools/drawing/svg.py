@@ -11,6 +11,7 @@ from graphtools.drawing.palette import LIGHT
 from graphtools.drawing.shading import NO_VALUE, Shading, items_by_position, shade
 from graphtools.drawing.values import NodeValues
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 
 _MARGIN, _MOST_TAG = 30, 24
 _STYLE = """
@@ -27,6 +28,7 @@ marker path {{ fill: {edge}; stroke: none; marker-end: none }}
 """.format_map(LIGHT)
 
 
+@checks_graphs
 def to_svg(graph: Graph, chosen: bytes | None = None, values: NodeValues | None = None) -> str:
     """The top level of a graph. `chosen` flags the sliced nodes, as `Slice.chosen` does, and `values` colours them.
 
@@ -37,6 +39,7 @@ def to_svg(graph: Graph, chosen: bytes | None = None, values: NodeValues | None 
     return _draw(graph, chosen, values)[0]
 
 
+@checks_graphs
 def write_svg(graph: Graph, path: Path) -> tuple[str, ...]:
     """Returns the warnings of the layout, which the picture also carries."""
     text, warnings = _draw(graph, None, None)

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from graphtools.errors import GraphToolsError, listing
 from graphtools.limits import MAX_PORTS
 from graphtools.model import Graph, Node, Port, reads
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.names import repeated
 from graphtools.model.values import Immutable
 
 if TYPE_CHECKING:
-    import onnx
     import networkx
+    import onnx
 
 _NODE_DATA = ("type", "attrs", "outputs", "input_descs", "subgraphs", "extras")
 _GRAPH_DATA = tuple(field.name for field in fields(Graph) if field.init and field.name != "nodes")
@@ -46,6 +47,7 @@ def _fields(data: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     return {key: data[key].attrs if isinstance(data[key], _Shared) else data[key] for key in keys if key in data}
 
 
+@checks_graphs
 def to_onnx(graph: Graph) -> onnx.ModelProto:
     """An ONNX model, or a part of one, with all its weights in memory. `load` is the way back.
 
@@ -58,6 +60,7 @@ def to_onnx(graph: Graph) -> onnx.ModelProto:
     return to_proto(graph)
 
 
+@checks_graphs
 def to_networkx(graph: Graph) -> networkx.MultiDiGraph[str]:
     """The top level, keyed by node name. A data edge has `output` and `input` port numbers.
 

@@ -14,6 +14,7 @@ from graphtools.matching.pairing import A, B, Pairing, Reason
 from graphtools.matching.passive import pair_carriers, pair_passive
 from graphtools.matching.tensors import pair_tensors
 from graphtools.model import Graph, Port
+from graphtools.model.arguments import checks_graphs
 
 _REASONS: dict[Reason, str] = {
     "origins": "the compiler records the same originals",
@@ -82,6 +83,7 @@ class Matching:
         }
 
 
+@checks_graphs
 def match_graphs(a: Graph, b: Graph) -> Matching:
     """Pair the nodes and tensors of two graphs, in any two formats, subgraphs included.
 

@@ -52,7 +52,10 @@ def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
                 is_list = found["several"] and isinstance(given, list | tuple)
                 for value in given if is_list else (given,):  # type: ignore[attr-defined]
                     # By name, because the layers of Graph and Slice lie above this module.
-                    is_right = any(each.__name__ == found["kind"] and each.__module__.startswith("graphtools.") for each in type(value).__mro__)
+                    is_right = any(
+                        each.__name__ == found["kind"] and each.__module__.startswith("graphtools.")
+                        for each in type(value).__mro__
+                    )
                     if not is_right and not (value is None and "None" in found["rest"]):
                         raise WrongArgument(title, name, found["kind"], value)
         return function(*args, **kwargs)

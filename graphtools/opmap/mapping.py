@@ -12,6 +12,7 @@ from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.formats.tensorflow import ENDINGS, FUNCTIONS, TENSORFLOW_OPS, is_tensorflow, save_graphdef
 from graphtools.formats.tensorflow.functions import functions_of
 from graphtools.model import Graph, NamedAttrs, Node
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.names import NameAllocator
 from graphtools.model.values import int_attr
 from graphtools.opmap.calls import count_with_calls
@@ -22,6 +23,7 @@ from graphtools.opmap.report import NodeReport, OpMapping
 from graphtools.vocabulary import ops
 
 
+@checks_graphs
 def map_ops(
     graph: Graph, library: Library | None = None, *, to: Direction | None = None, strict: bool = True
 ) -> OpMapping:

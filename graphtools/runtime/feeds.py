@@ -14,6 +14,7 @@ from graphtools.formats.data.arrays import gathered
 from graphtools.formats.onnx import item_shape
 from graphtools.limits import MAX_SEEDED_ELEMENTS
 from graphtools.model import Descriptor, Graph, Node, Port, per_graph, reads, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.dtypes import BITS
 from graphtools.model.ports import disagreements
 from graphtools.model.values import int_attr
@@ -43,6 +44,7 @@ def _dim_names(descriptor: Descriptor) -> list[str | int]:
     return [f"{descriptor.name}[{axis}]" if dim == -1 else dim for axis, dim in enumerate(shape)]
 
 
+@checks_graphs
 def input_sizes(graph: Graph, batch: int = _SIZES[0][0], length: int = _SIZES[0][1]) -> dict[str, int]:
     """A size for each symbolic dimension of the inputs. One without a name is called `INPUT[AXIS]`.
 
@@ -55,6 +57,7 @@ def input_sizes(graph: Graph, batch: int = _SIZES[0][0], length: int = _SIZES[0]
     return {dim: length if dim in inner else batch for shape in shapes for dim in shape if isinstance(dim, str)}
 
 
+@checks_graphs
 def make_feeds(graph: Graph, *, seed: int = 0, sizes: Mapping[str, int] | None = None) -> Values:
     """Seeded values for every input that has no default. Integers stay within the tables that they index.
 
@@ -84,6 +87,7 @@ def make_feeds(graph: Graph, *, seed: int = 0, sizes: Mapping[str, int] | None =
     return {node.output_desc(0).name: seeded.value(node, shape) for node, shape in zip(nodes, shapes, strict=True)}
 
 
+@checks_graphs
 def feeds_to_try(graph: Graph, *, seed: int = 0, sizes: Mapping[str, int] | None = None) -> Iterator[Values]:
     """Seeded feeds at one size after another, each with a new seed, for a caller that stops when enough have run.
 
@@ -188,6 +192,7 @@ def _readers(graph: Graph) -> dict[Port | None, list[Node]]:
     return readers
 
 
+@checks_graphs
 def fit_feeds(graph: Graph, feeds: Mapping[str, Any]) -> Values:
     """The user's feeds in the model's own dtypes. A wrong name or shape, or a lossy cast, is refused.
 

@@ -10,9 +10,10 @@ import numpy
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.formats.data.arrays import gathered
 from graphtools.model import Descriptor, Graph, Node, Port, Scope, find_scope, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name, tensor_names
-from graphtools.navigation.names import tensor_makers
 from graphtools.model.values import int_attr
+from graphtools.navigation.names import tensor_makers
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner
 from graphtools.runtime.values import Values
@@ -21,6 +22,7 @@ from graphtools.slicing.node_sets import needed, region_of
 from graphtools.vocabulary import ops
 
 
+@checks_graphs
 def tensor_values(graph: Graph, names: str | Iterable[str], feeds: Mapping[str, Any] | None = None) -> Values:
     """Run an ONNX model as far as these tensors, and return them by name. A node's name stands for all its outputs.
 
@@ -44,7 +46,9 @@ def _ports_named(graph: Graph, name: str) -> list[Port]:
         hint = did_you_mean(name, [*makers, *graph.positions])
         raise GraphToolsError(f"no tensor or node outside the subgraphs is named {name!r}.{hint}")
     node = graph.nodes[makers[name]] if name in makers else graph.node(name)
-    ports = [Port(node.name, n) for n, own in enumerate(tensor_names(node)) if own == name or (own and name not in makers)]
+    ports = [
+        Port(node.name, n) for n, own in enumerate(tensor_names(node)) if own == name or (own and name not in makers)
+    ]
     return ports or list(filter(None, node.inputs))  # the NetOutput stands for the model's outputs
 
 
@@ -78,6 +82,7 @@ def seeded_subgraph_feeds(root: Graph, scope: Scope, seed: int) -> Iterator[Valu
                 yield _followed(root, scope, feeds)
 
 
+@checks_graphs
 def subgraph_feeds(root: Graph, scope: Scope, feeds: Mapping[str, Any]) -> Values:
     """Feeds for a subgraph that is cut as a graph of its own: its own as they are, or else worked out from the model's.
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from graphtools.errors import listing
 from graphtools.model import Descriptor, Finding, Port
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.dtypes import is_container
 from graphtools.slicing import Slice, slice_graph
 from graphtools.slicing.halves import sliced_region
@@ -15,6 +16,7 @@ from graphtools.slicing.weights import half_weights
 _MOST_TOLD = 5
 
 
+@checks_graphs
 def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:
     """The cut with the types and ranks that only onnxruntime can tell. Dynamic dimensions stay dynamic.
 

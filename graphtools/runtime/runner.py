@@ -17,6 +17,7 @@ from graphtools.errors import FormatError, GraphToolsError, StorageError
 from graphtools.formats import onnx
 from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
 from graphtools.model import Descriptor, Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.dtypes import BITS
 from graphtools.runtime.values import Values
 
@@ -36,6 +37,7 @@ class CannotRun(GraphToolsError):
     """onnxruntime cannot load the model, or cannot run it on these inputs. This says nothing of a cut."""
 
 
+@checks_graphs
 class Runner:
     """A loaded model. Random operators are pinned, so the same feeds always give the same outputs.
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.runtime.compare import Difference, TensorSummary, summarise_value, value_difference
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
 from graphtools.runtime.inner import seeded_subgraph_feeds
@@ -69,6 +70,7 @@ def _finite(members: dict[str, Any]) -> dict[str, Any]:
     return {key: str(value) if value in (math.inf, -math.inf) else value for key, value in members.items()}
 
 
+@checks_graphs
 def verify_numeric(
     original: Graph,
     pieces: Sequence[Graph | None],
@@ -137,6 +139,7 @@ def _run_all(runner: Runner, samples: Sequence[Values]) -> list[tuple[Values, Va
     return runs
 
 
+@checks_graphs
 def verify_cut(
     cut: Slice,
     samples: Sequence[Mapping[str, Any]] = (),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from graphtools.model import Graph, Node, per_graph, reads, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.search.shape_rules import unknown_shapes
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.suggestion import Suggestion, suggestions_for
@@ -25,6 +26,7 @@ class Breaks:
         return " ".join(sentences[:_CAUSES_IN_A_REASON]) + (f" {hidden} more cause it too." if hidden > 0 else "")
 
 
+@checks_graphs
 def suggest_by_shape(graph: Graph, *, count: int = 5, sizes: Sizes | None = None) -> list[Suggestion]:
     """The first `count` shape breaks, in the order in which the compiler meets them; none if all shapes are known.
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graphtools.errors import SliceError, listing
 from graphtools.model import Graph, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.suggestion import Suggestion, suggestions_for
 from graphtools.search.walk import walk
@@ -12,6 +13,7 @@ from graphtools.slicing.choose import cut_position
 from graphtools.vocabulary import ops
 
 
+@checks_graphs
 def suggest_by_bytes(
     graph: Graph,
     after: str | Iterable[str] = (),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graphtools.errors import LimitError, SliceError, listing
 from graphtools.model import Finding, Graph, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.search.balance import balanced_pieces
 from graphtools.search.breaks import shape_breaks
 from graphtools.search.chain import Chain, build_chain
@@ -16,6 +17,7 @@ from graphtools.slicing.weights import weight_bytes
 MAX_PIECES = 1000
 
 
+@checks_graphs
 def chain_at(graph: Graph, cuts: Iterable[str | Sequence[str]], *, sizes: Sizes | None = None) -> Chain:
     """A boundary after each cut, which is a name or several. Cuts that are out of order are put in order.
 
@@ -44,6 +46,7 @@ def chain_at(graph: Graph, cuts: Iterable[str | Sequence[str]], *, sizes: Sizes 
     return build_chain(sizes_of(graph, sizes), numbers, [f"After {listing(names)}." for names in used], notes)
 
 
+@checks_graphs
 def chain_by_shape(graph: Graph, *, sizes: Sizes | None = None) -> Chain:
     """A boundary at every shape break. A graph without one is a single piece.
 
@@ -58,6 +61,7 @@ def chain_by_shape(graph: Graph, *, sizes: Sizes | None = None) -> Chain:
     return build_chain(sizes_of(graph, sizes), found.pieces, reasons, notes)
 
 
+@checks_graphs
 def chain_in_parts(
     graph: Graph, parts: int, *, sizes: Sizes | None = None, times_us: Mapping[str, float] | None = None
 ) -> Chain:
@@ -87,6 +91,7 @@ def chain_in_parts(
     return replace(build_chain(sizes, numbers, reasons), times_us=tuple(sums))
 
 
+@checks_graphs
 def most_parts(graph: Graph) -> int:
     """The most parts that `chain_in_parts` can make: each holds an operation of its own.
 

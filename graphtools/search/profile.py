@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.tensors import tensor_uses
 from graphtools.search.walk import cut_names, walk
@@ -36,6 +37,7 @@ class Profile:
         return cut_names(self.graph, line.prefix(line.stops[place]))
 
 
+@checks_graphs
 def crossing_profile(graph: Graph, sizes: Sizes | None = None) -> Profile:
     """The cost of cutting after each working node, in an order in which the graph can run.
 

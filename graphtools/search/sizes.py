@@ -8,6 +8,7 @@ from typing import Any
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.formulas import size_at
 from graphtools.search.cost import LENGTHS, Cost
 from graphtools.search.tensors import tensor_uses
@@ -40,6 +41,7 @@ class Sizes:
         return recover_boundaries(self.graph, boundaries, self.feeds)
 
 
+@checks_graphs
 def tensor_sizes(
     graph: Graph, dims: Mapping[str, int] | None = None, *, feeds: Mapping[str, Any] | None = None, probe: bool = True
 ) -> Sizes:

@@ -18,6 +18,7 @@ from graphtools.formats.plumbing.json_file import read_json
 from graphtools.formats.plumbing.json_shape import expect, expect_object
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph, find_scope
+from graphtools.model.arguments import checks_graphs
 from graphtools.session.scope_work import ScopeWork, one_of, read_scope_work, texts
 from graphtools.slicing import STAGES, Stage, cut_target
 from graphtools.slicing.choose import cut_position
@@ -91,6 +92,7 @@ class Session:
         return json.dumps(document, indent=1) + "\n"
 
 
+@checks_graphs
 def source_hash(graph: Graph) -> str | None:
     """The SHA-256 of the file that the graph was read from, if that is still there. Weight files do not count.
 

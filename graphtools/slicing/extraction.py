@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from graphtools.errors import SliceError, listing
-from graphtools.model.graph import notebook_html
 from graphtools.model import Descriptor, Finding, Graph, Port, Scope, find_scope
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.dtypes import is_container
+from graphtools.model.graph import notebook_html
 from graphtools.model.inferred import produced_at
 from graphtools.model.ports import tensor_name
 from graphtools.slicing import selection
@@ -152,6 +153,7 @@ class Extraction:
         }
 
 
+@checks_graphs
 def extract(
     graph: Graph,
     *,

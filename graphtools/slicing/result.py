@@ -9,6 +9,7 @@ from typing import Any
 
 from graphtools.errors import SliceError
 from graphtools.model import Descriptor, Finding, Graph, Port, Scope, find_scope, per_graph, standalone, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.graph import notebook_html
 from graphtools.model.inferred import produced_at
 from graphtools.model.ports import listed_outputs, tensor_name
@@ -168,6 +169,7 @@ class Slice:
         }
 
 
+@checks_graphs
 def slice_graph(
     graph: Graph,
     cut: str | Iterable[str],
@@ -197,6 +199,7 @@ def slice_graph(
     return _slice(graph, scope, chosen, stop_after)
 
 
+@checks_graphs
 def slice_flagged(graph: Graph, chosen: bytes) -> Slice:
     """An exact cut of the root graph, given as a flag per node. For callers that search over many cuts.
 
@@ -221,6 +224,7 @@ def _slice(root: Graph, scope: Scope, chosen: bytes, stage: Stage) -> Slice:
     return Slice(root, scope, target, chosen, run_stages(target, chosen, stage), stage)
 
 
+@checks_graphs
 def cut_target(root: Graph, scope: Scope) -> Graph:
     """The graph that a cut in this scope divides.
 

@@ -16,6 +16,7 @@ from operator import attrgetter, not_
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.inferred import produced_at, unless_default
 from graphtools.model.ports import VIEW_OF, listed_outputs
 from graphtools.model.values import BLANK
@@ -54,6 +55,7 @@ class Boundary:
         return tuple(dict.fromkeys(source for source, _ in self.feeds))
 
 
+@checks_graphs
 def map_boundary(graph: Graph, chosen: bytes) -> Boundary:
     """Stage 1: a crossing for each edge that is cut. `chosen` flags the nodes of the sliced graph."""
     beyond = compress(enumerate(topology(graph).producers), map(not_, chosen))
@@ -85,6 +87,7 @@ def edges_into(
     return consumers, control
 
 
+@checks_graphs
 def replace_sources(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 2: constants and variables are copied instead of passed."""
     copied = {name for name in {source.node for source, _ in boundary.feeds} if graph.node(name).type in ops.COPYABLE}
@@ -94,6 +97,7 @@ def replace_sources(graph: Graph, boundary: Boundary) -> Boundary:
     return replace(boundary, feeds=feeds, copied=tuple(sorted(copied)))
 
 
+@checks_graphs
 def merge_inputs(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 3: one crossing for each output."""
     consumers: dict[Port, list[Port]] = {}
@@ -102,6 +106,7 @@ def merge_inputs(graph: Graph, boundary: Boundary) -> Boundary:
     return replace(boundary, feeds=tuple(Crossing(source, tuple(ports)) for source, ports in consumers.items()))
 
 
+@checks_graphs
 def describe_ports(graph: Graph, boundary: Boundary) -> Boundary:
     """Stage 4: outputs take the producer's descriptor; inputs the first consumer's, else the producer's."""
     produced, consumed = {}, {}

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from graphtools.errors import SymbolError
 from graphtools.model import Finding, Graph, find_scope, per_graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.symbols.edge_rules import edge_joins
 from graphtools.symbols.endpoint import Direction, Endpoint, format_symbol
 from graphtools.symbols.memory_rules import memory_joins
@@ -159,6 +160,7 @@ def _by_rule_set(graph: Graph) -> dict[str, Symbols]:
     return {}
 
 
+@checks_graphs
 def find_symbols(graph: Graph, rules: RuleSet = "edges", *, strict: bool = True) -> Symbols:
     """Group the ports of a graph and all its subgraphs.
 

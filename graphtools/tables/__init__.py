@@ -7,11 +7,13 @@ from typing import Any
 import pandas
 
 from graphtools.model import Finding, Graph, scopes
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing import Slice
 from graphtools.symbols import Endpoint, Symbols, format_symbol
 
 
+@checks_graphs
 def node_table(graph: Graph) -> pandas.DataFrame:
     """A row for each node of the graph and its subgraphs.
 
@@ -35,6 +37,7 @@ def node_table(graph: Graph) -> pandas.DataFrame:
     return pandas.DataFrame(rows, columns=["graph", "name", "type", "inputs", "control_inputs", "outputs"])
 
 
+@checks_graphs
 def mapping_table(cut: Slice, dims: Mapping[str, int] | None = None) -> pandas.DataFrame:
     """A row for each link of the IO mapping. With `dims`, bytes are counted at those sizes, beside their formula.
 

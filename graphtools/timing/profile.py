@@ -11,11 +11,13 @@ from graphtools.formats.data.profiles import Kernel, Kernels, read_profile
 from graphtools.matching.flat import NodeRef
 from graphtools.matching.sources import Sources, nodes_by_name
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.timing.report import Timed, TimeReport
 
 _OVERLAP = "Streams overlap, so a sum of times is not a latency."
 
 
+@checks_graphs
 def profile_graph(
     graph: Graph,
     profile: str | os.PathLike[str] | None = None,

@@ -16,6 +16,7 @@ from graphtools.comparing.twin import Twin
 from graphtools.comparing.walk import Progress
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.runtime.evaluation import Evaluation
 from graphtools.runtime.values import Values
 from graphtools.slicing.steps import steps
@@ -81,6 +82,7 @@ class Comparison:
         }
 
 
+@checks_graphs
 def bisect_against(
     model: Graph,
     twin: Graph | None = None,

@@ -17,6 +17,7 @@ from graphtools.comparing.twin import graph_inputs, graph_outputs, looking_back
 from graphtools.comparing.walk import Progress, Walk
 from graphtools.errors import GraphToolsError, listing
 from graphtools.model import Graph, Port, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name
 from graphtools.slicing.node_sets import in_order
 
@@ -30,6 +31,7 @@ class _Verdict(NamedTuple):
     fault: str | None
 
 
+@checks_graphs
 def compare_recorded(
     model: Graph,
     folder: str | os.PathLike[str],

@@ -13,9 +13,11 @@ from graphtools.dataflow.simulation.result import Delivery, Incident, Simulation
 from graphtools.dataflow.simulation.stage import Record, Stage
 from graphtools.formats.data.trace import Trace
 from graphtools.model import Graph, Port, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.vocabulary import ops
 
 
+@checks_graphs
 def simulate(graph: Graph, trace: Trace) -> Simulation:
     """Run a trace through a pipeline. Nodes take no time; only batching and alignment make messages wait.
 

@@ -5,7 +5,7 @@ from typing import TypeGuard
 from google.protobuf.message import EncodeError
 from onnx import ModelProto
 
-from graphtools.errors import FormatError, LimitError
+from graphtools.errors import LimitError
 from graphtools.formats.onnx.encode import encode
 from graphtools.formats.onnx.external import MAX_MESSAGE_BYTES
 from graphtools.formats.onnx.reader import decode_model

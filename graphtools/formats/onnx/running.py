@@ -15,12 +15,14 @@ from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
 from graphtools.formats.onnx.views import NAME
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor, Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.names import NameAllocator
 from graphtools.vocabulary import ops
 
 _RANDOM = {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Multinomial", "Bernoulli"}
 
 
+@checks_graphs
 def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True, rounded: Collection[str] = ()) -> bool:
     """Write a model whose random operators have seeds, and say if it has any."""
     model, blobs = encode(graph)
@@ -36,6 +38,7 @@ def write_runnable(graph: Graph, path: Path, *, keep_shapes: bool = True, rounde
     return bool(random)
 
 
+@checks_graphs
 def profiled_names(graph: Graph) -> dict[str, str]:
     """Each operator's name, by the one that onnxruntime's profiler gives it. A nameless one goes by type and number."""
     operators = (node for node in graph.nodes if node.type not in {ops.DATA, ops.NET_OUTPUT, *ops.CONSTANTS})
@@ -72,6 +75,7 @@ def _force_rounding(graph: Message, tensors: Collection[str]) -> None:
     graph.node.extend(nodes)
 
 
+@checks_graphs
 def infer_with(graph: Graph, hints: Sequence[Descriptor]) -> dict[str, Descriptor]:
     """The hinted tensors but for inputs, as inference describes them from the inputs and the hints alone."""
     model, _ = encode(graph)

@@ -14,6 +14,7 @@ from graphtools.formats.opening.recognise import find_reader, is_archive
 from graphtools.formats.plumbing.ledger import note_loaded, note_source
 from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.topology import relabelled
 from graphtools.registry import format_named
 
@@ -25,7 +26,10 @@ _UNPACKING_SHARE = 0.25
 
 
 def load(
-    path: "str | os.PathLike[str] | ModelProto", *, member: str | None = None, progress: Callable[[float, str], None] | None = None
+    path: "str | os.PathLike[str] | ModelProto",
+    *,
+    member: str | None = None,
+    progress: Callable[[float, str], None] | None = None,
 ) -> Graph:
     """Read a graph, recognising its format by content. A broken graph loads; a broken file raises `FormatError`.
 
@@ -71,6 +75,7 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
         return dumps_in(place) if place.is_dir() else _list_archive(place, _MOST_NESTED_ARCHIVES)
 
 
+@checks_graphs
 def weight_files(graph: Graph) -> list[Path]:
     """The files that a graph, such as an ONNX model, names for its weights, whether they are there or not.
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from graphtools.formats.saving.bundle import Bundle, zipped
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.registry import format_named
 from graphtools.slicing import Slice
 from graphtools.slicing.weights import half_weights
@@ -13,6 +14,7 @@ from graphtools.slicing.weights import half_weights
 MAPPING_FILE = "io_mapping.json"
 
 
+@checks_graphs
 def save_slice(cut: Slice, folder: str | os.PathLike[str], *, format: str | None = None) -> list[Path]:
     """Write `sliced.EXT`, `remaining.EXT` and `io_mapping.json`, all or none, and return the paths written.
 
@@ -39,6 +41,7 @@ def _halves_in(mapping: dict[str, Any]) -> list[str]:
     return [half for half in ("sliced", "remaining") if mapping[f"{half}_nodes"]]
 
 
+@checks_graphs
 def io_mapping(cut: Slice) -> dict[str, Any]:
     """What `io_mapping.json` holds: the cut's own JSON, with the export's warnings and the totals.
 
@@ -54,6 +57,7 @@ def io_mapping(cut: Slice) -> dict[str, Any]:
     }
 
 
+@checks_graphs
 def with_export_warnings(cut: Slice) -> Slice:
     """The cut with a warning for whatever its files cannot carry, as `io_mapping.json` lists them.
 
@@ -67,6 +71,7 @@ def with_export_warnings(cut: Slice) -> Slice:
     return cut.with_descriptors({}, new) if new else cut
 
 
+@checks_graphs
 def zip_slice(cut: Slice, *, format: str | None = None) -> bytes:
     """What `save_slice` writes, as one zip file.
 
