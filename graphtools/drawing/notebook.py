@@ -54,10 +54,10 @@ def difference_html(difference: Difference) -> str:
         )
         for each in changes
     ]
-    kinds, pictures = list(dict.fromkeys(each.kind for each in changes)), ""
+    pictures = ""
     for side, graph in zip("ab", difference.graphs if changes else (), strict=False):
         marked = {node.name: str(each.kind) for each in changes for node in getattr(each, side) if node.graph is None}
-        values = NodeValues(side.upper(), marked, categories=kinds, missing="same")
+        values = NodeValues(side.upper(), marked, categories=("added", "removed", "changed"), missing="same")
         centres = [graph.positions[name] for name in marked] or list(topology(graph).order[:1])
         picture = _picture(graph, centres, "around the first changes", values=values)
         pictures += f'<div style="flex: 1; min-width: 0">{_line(side.upper())}{picture}</div>'
@@ -93,7 +93,7 @@ def _picture(
     svg = to_svg(part, chosen and bytes(chosen[position] for position in shown), values)
     # As an image, because the styles of an inline SVG would reach the whole notebook.
     source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
-    image = f'<img alt="The graph" style="max-width: none" src="{source}">'
+    image = f'<img alt="The graph" style="max-width: 100%" src="{source}">'
     return _lines([caption] if caption else []) + f'<div style="max-height: 600px; overflow: auto">{image}</div>'
 
 
