@@ -56,8 +56,9 @@ def test_bad_input_gets_a_message_and_names_stay_text(mapping_page, tmp_path):
     page.locator(".st-key-opmap_source").get_by_text("Upload").click()
     nodes = [{"name": "x", "type": "Data"}, {"name": "**<b>a</b>**", "type": "Muls", "inputs": ["x"]}]
     give(page, "opmap_graph", tmp_path / "g.json", {"nodes": nodes})
-    expect(page.get_by_text("Muls '**<b>a</b>**': attribute 'value' is missing.").first).to_be_visible()
+    expect(page.get_by_text("Muls '**<b>a</b>**': attribute 'value' is missing. To go on").first).to_be_visible()
     expect(page.get_by_role("button", name="Download the GraphDef").first).to_be_disabled()
+    expect(page.get_by_role("button", name="Open this graph in the slicer")).to_be_visible()
     give(page, "opmap_library", tmp_path / "bad.json", {"IR2TF": [{"srcOpType": "A"}]})
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("bad.json: IR2TF[0] (A): dstOpType is empty")
 

@@ -13,6 +13,7 @@ export function paintWires(pen, scene, area, look) {
   const { wires, boxes, routes, hostOf } = scene;
   const [top, bottom] = [area.y, area.y + area.height];
   const [labels, markers] = [new Map(), new Map()];
+  const views = []; // a reshape belongs to the reader, not to the tensor
   let drawnInFull = 0;
   for (let wire = 0, i = 0; wire < routes.length; wire++, i += 4) {
     const [source, target] = [wires[i], wires[i + 1]];
@@ -28,16 +29,17 @@ export function paintWires(pen, scene, area, look) {
     if (route) {
       paintRoute(pen, route, style);
       const key = `${wires[i + 2]}:${wires[i + 3]}`;
-      if (look.scale >= LABELS_FROM && (!labels.has(key) || style.crosses)) {
-        labels.set(key, { text: scene.labels[scene.labelOf[wire]], route, style });
-      }
+      if (look.scale < LABELS_FROM) continue;
+      const [text, view] = (scene.labels[scene.labelOf[wire]] ?? "").split(/ ?→ /);
+      if (view) views.push({ text: `as ${view}`, route, style, isAtEnd: true });
+      if (!labels.has(key) || style.crosses) labels.set(key, { text, route, style });
     } else {
       if (source !== HIDDEN && from >= top && from <= bottom) note(markers, -source - 1, style);
       if (target !== HIDDEN && to >= top && to <= bottom) note(markers, target, style);
     }
   }
   const taken = [];
-  for (const label of [...labels.values()].sort((a, b) => b.style.crosses - a.style.crosses)) {
+  for (const label of [...views, ...[...labels.values()].sort((a, b) => b.style.crosses - a.style.crosses)]) {
     paintLabel(pen, label, taken, area, look);
   }
   for (const [key, marker] of markers) paintMarker(pen, scene, key < 0 ? -key - 1 : key, key < 0, marker, look);
@@ -100,19 +102,20 @@ function paintRoute(pen, route, style) {
 }
 
 /**
- * Beside the start of its edge, on whichever side no other label has `taken`.
+ * Beside the start or the end of its edge, on whichever side no other label has `taken`.
  * @param {Pen} pen @param {Box} area @param {Look} look
  */
 function paintLabel(pen, label, taken, area, look) {
-  const { text, route, style } = label;
+  const { text, style, isAtEnd } = label;
   const { colours, font } = look;
-  const y = route[1] + 12;
+  const route = isAtEnd ? label.route.slice(-2) : label.route;
+  const y = route[1] + (isAtEnd ? -8 : 12);
   if (!text || y < area.y || route[0] < area.x || route[0] > area.x + area.width) return;
   pen.font = `10.5px ${font}`;
   pen.textBaseline = "middle";
   pen.textAlign = "left";
   const { width } = pen.measureText(text);
-  const lean = Math.max(-24, Math.min(24, (12 * (route[4] - route[0])) / Math.max(1, route[5] - route[1])));
+  const lean = isAtEnd ? 0 : Math.max(-24, Math.min(24, (12 * (route[4] - route[0])) / Math.max(1, route[5] - route[1])));
   const sides = [route[0] + lean + 7, route[0] + lean - 7 - width];
   const isFree = (left) => !taken.some(([l, r, top]) => Math.abs(top - y) < 11 && left < r + 4 && left + width > l - 4);
   const x = (lean < -4 ? sides.reverse() : sides).find(isFree);
