@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 
 from graphtools import FormatError, Graph, GraphToolsError, Node, Port, extract, load, load_sample, slice_graph, to_onnx
 from graphtools.changes import diff_graphs
-from graphtools.drawing.notebook import MOST_NODES
+from graphtools.navigation.excerpt import MOST_NODES
 from graphtools.runtime import tensor_values
 
 WEIGHT = numpy.random.default_rng(0).standard_normal((64, 64), "float32")

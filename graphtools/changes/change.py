@@ -1,4 +1,4 @@
-"""A difference as plain data. In a history it holds names and text but no graph, so a long one stays small."""
+"""A difference as plain data. It holds names and text but no whole graph, so a long history of them stays small."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from graphtools.matching import NodeRef
-from graphtools.model.graph import Graph, notebook_html
+from graphtools.model.graph import notebook_html
+from graphtools.navigation.excerpt import Excerpt
 
 Kind: TypeAlias = Literal["removed", "added", "changed", "fused", "split", "folded"]
 What: TypeAlias = Literal["type", "attribute", "dtype", "shape", "layout", "edge", "weight", "graph", "bookkeeping"]
@@ -65,8 +66,8 @@ class Difference:
     """What differs outside the nodes, such as an ONNX operator set."""
     notes: tuple[str, ...] = ()
     """What could not be compared."""
-    graphs: tuple[Graph, ...] = field(default=(), repr=False, compare=False)
-    """A and B, for the picture in a notebook."""
+    excerpts: tuple[Excerpt, ...] = field(default=(), repr=False, compare=False)
+    """A and B around their first changes, for the picture in a notebook."""
 
     def _repr_html_(self) -> str:
         return notebook_html("difference", self)

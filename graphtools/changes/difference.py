@@ -1,10 +1,12 @@
 """The difference between two graphs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 
 from graphtools.changes.change import Change, Detail, Difference, Kind
 from graphtools.changes.details import PairReader, attribute_details
+from graphtools.navigation.excerpt import MOST_NODES, Excerpt, excerpt
 from graphtools.errors import listing
 from graphtools.matching import Matching, NodeRef, match_graphs
 from graphtools.matching.flat import CONSTANT, Flat
@@ -59,7 +61,13 @@ def diff_graphs(a: Graph, b: Graph, *, bookkeeping: bool = False, matching: Matc
     changes = tuple(_change(matching, *each) for each in found)
     # Beside other changes, those of the outputs would mostly repeat them.
     whole = (*_of_the_whole(pairing, reader, bookkeeping), *(() if changes else reader.declared_outputs()))
-    return Difference(same, changes, renamed, whole, _notes(reader.unread), (a, b))
+    excerpts = (_around(a, (each.a for each in changes)), _around(b, (each.b for each in changes))) if changes else ()
+    return Difference(same, changes, renamed, whole, _notes(reader.unread), excerpts)
+
+
+def _around(graph: Graph, changed: Iterable[Sequence[NodeRef]]) -> Excerpt:
+    centres = (graph.positions[node.name] for nodes in changed for node in nodes if node.graph is None)
+    return excerpt(graph, list(islice(centres, MOST_NODES)), "around the first changes").bare()
 
 
 def _change(matching: Matching, kind: Kind, a: Sequence[int], b: Sequence[int], details: Sequence[Detail]) -> Change:

@@ -13,22 +13,21 @@ from graphtools.drawing.diagram import elide
 from graphtools.drawing.svg import to_svg
 from graphtools.drawing.values import NodeValues
 from graphtools.model import Graph, topology
-from graphtools.navigation import neighbourhood
+from graphtools.navigation.excerpt import MOST_NODES, Excerpt, excerpt
 from graphtools.vocabulary import ops
 
 if TYPE_CHECKING:
     from graphtools.changes import Difference
     from graphtools.slicing import Slice
 
-MOST_NODES, MOST_ROWS = 300, 30
-_MOST_INPUTS, _MOST_TEXT, _STEPS = 12, 300, 6
+MOST_ROWS, _MOST_TEXT = 30, 300
 
 
 def graph_html(graph: Graph) -> str:
     edges = topology(graph)
     first = islice((each for each in edges.order if graph.nodes[each].type not in ops.CONSTANTS), MOST_NODES // 2)
     heading = _line(f"{graph.name or 'Graph'}: {len(graph.nodes):,} nodes")
-    return heading + _lines(graph.warnings) + _picture(graph, list(first), "at the start", steps=0)
+    return heading + _lines(graph.warnings) + _picture(excerpt(graph, list(first), "at the start", steps=0))
 
 
 def slice_html(cut: Slice) -> str:
@@ -40,7 +39,7 @@ def slice_html(cut: Slice) -> str:
         heading
         + _lines([warning.message for warning in cut.warnings])
         + _table(("Output", "Input", "Tensor", "Type"), rows)
-        + _picture(graph, centres, "around the cut", chosen=cut.chosen)
+        + _picture(excerpt(graph, centres, "around the cut"), cut.chosen)
     )
 
 
@@ -55,11 +54,11 @@ def difference_html(difference: Difference) -> str:
         for each in changes
     ]
     pictures = ""
-    for side, graph in zip("ab", difference.graphs if changes else (), strict=False):
+    for side, part in zip("ab", difference.excerpts, strict=False):
         marked = {node.name: str(each.kind) for each in changes for node in getattr(each, side) if node.graph is None}
-        values = NodeValues(side.upper(), marked, categories=("added", "removed", "changed"), missing="same")
-        centres = [graph.positions[name] for name in marked] or list(topology(graph).order[:1])
-        picture = _picture(graph, centres, "around the first changes", values=values)
+        drawn = {name: marked.get(name) for name in part.graph.positions}
+        values = NodeValues(side.upper(), drawn, categories=("added", "removed", "changed"), missing="same")
+        picture = _picture(part, values=values)
         pictures += f'<div style="flex: 1; min-width: 0">{_line(side.upper())}{picture}</div>'
     return (
         _line(difference.verdict)
@@ -69,28 +68,11 @@ def difference_html(difference: Difference) -> str:
     )
 
 
-def _picture(
-    graph: Graph,
-    centres: Sequence[int],
-    where: str,
-    steps: int = _STEPS,
-    chosen: bytes | None = None,
-    values: NodeValues | None = None,
-) -> str:
-    if not graph.nodes:
+def _picture(part: Excerpt, chosen: bytes | None = None, values: NodeValues | None = None) -> str:
+    graph, positions, caption = part
+    if not positions:
         return ""
-    caption, shown = "", list(range(min(len(graph.nodes), MOST_NODES)))
-    if len(graph.nodes) > MOST_NODES:
-        shown = sorted(neighbourhood(graph, centres, steps, MOST_NODES // 2)) or shown
-        caption = f"Drawn: {len(shown):,} of {len(graph.nodes):,} nodes, {where}. "
-    nodes = [graph.nodes[position] for position in shown]
-    if any(max(len(node.inputs), len(node.control_inputs)) > _MOST_INPUTS for node in nodes):
-        caption += f"At most {_MOST_INPUTS} edges into a node are drawn."
-    few = (replace(n, inputs=n.inputs[:_MOST_INPUTS], control_inputs=n.control_inputs[:_MOST_INPUTS]) for n in nodes)
-    part = replace(graph, nodes=tuple(few)) if caption else graph
-    if values:
-        values = replace(values, by_node={node.name: values.by_node.get(node.name) for node in nodes})  # type: ignore[arg-type]
-    svg = to_svg(part, chosen and bytes(chosen[position] for position in shown), values)
+    svg = to_svg(graph, chosen and bytes(chosen[position] for position in positions), values)
     # As an image, because the styles of an inline SVG would reach the whole notebook.
     source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
     image = f'<img alt="The graph" style="max-width: 100%" src="{source}">'
