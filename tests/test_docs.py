@@ -22,7 +22,9 @@ def steps(page):
             yield ["sh", "-c", command], shown
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/walkthrough-onnx.md", "docs/walkthrough-ascend.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/walkthrough-onnx.md", "docs/walkthrough-ascend.md", "docs/python.md"]
+)
 def test_the_commands_print_what_the_page_shows(name, tmp_path):
     (tmp_path / "sample_graphs").symlink_to(CHECKOUT / "sample_graphs")
     environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}

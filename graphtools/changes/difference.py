@@ -1,12 +1,11 @@
 """The difference between two graphs."""
 
 from collections import Counter
-from itertools import islice
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from graphtools.changes.change import Change, Detail, Difference, Kind
 from graphtools.changes.details import PairReader, attribute_details
-from graphtools.navigation.excerpt import MOST_NODES, Excerpt, excerpt
 from graphtools.errors import listing
 from graphtools.matching import Matching, NodeRef, match_graphs
 from graphtools.matching.flat import CONSTANT, Flat
@@ -14,6 +13,7 @@ from graphtools.matching.pairing import FREE, A, B, Pairing
 from graphtools.model import Graph, topology
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.origins import passes
+from graphtools.navigation.excerpt import MOST_NODES, Excerpt, excerpt
 
 _MOST_TYPES, _MOST_DETAILS = 8, 3
 
