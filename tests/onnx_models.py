@@ -1,5 +1,7 @@
 """Make small ONNX models, and judge exported halves with onnx and onnxruntime alone."""
 
+import copy
+
 import numpy
 import onnx
 import onnxruntime
@@ -50,7 +52,8 @@ def run(path, feeds):
     if any("bfloat16" in output.type for output in session.get_outputs()):
         wrapped = {name: onnxruntime.OrtValue.ortvalue_from_numpy(value) for name, value in feeds.items()}
         return list(zip(names, session.run_with_ort_values(names, wrapped), strict=True))
-    return list(zip(names, session.run(names, dict(feeds)), strict=True)) if names else []
+    # onnxruntime 1.23 returns an input that is passed through as a view, which does not keep the input alive.
+    return list(zip(names, copy.deepcopy(session.run(names, dict(feeds))), strict=True)) if names else []
 
 
 def export(path, cut, folder, **options):

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,8 @@ class Runner:
                 fed = {name: _wrapped(value) for name, value in feeds.items()}
                 results = self._unused_session().run_with_ort_values(foreign, fed)
                 values.update(zip(foreign, map(_unwrapped, results), strict=True))
+        # onnxruntime 1.23 returns an output that is also an input as a view, which does not keep the input alive.
+        values.update({name: deepcopy(values[name]) for name in values.keys() & feeds.keys()})
         return {each.name: values[each.name] for each in self.outputs}
 
     def end_profiling(self) -> Path:

@@ -1,5 +1,6 @@
 """No command loses a file: not to a full disk, not to its own output, and not to a signal."""
 
+import gc
 import gzip
 import json
 import os
@@ -43,6 +44,7 @@ def here(tmp_path, monkeypatch):
 
 
 def contents():
+    gc.collect()  # a model that is no longer used may still hold its scratch folder
     return {str(path): path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 

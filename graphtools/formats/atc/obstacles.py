@@ -7,7 +7,6 @@ from graphtools.errors import listing
 from graphtools.formats.atc.layouts import is_device_layout, layout_name, origin_of
 from graphtools.formats.atc.mending import input_descriptor
 from graphtools.formats.ge.stored_weights import constants_of, file_constant_warnings
-from graphtools.formats.tensorflow import is_tensorflow
 from graphtools.model import Descriptor, Finding, Graph, Node, Tensor, scopes, topology
 from graphtools.model.faults import wiring_faults
 from graphtools.model.inferred import produced_at
@@ -21,6 +20,8 @@ _BUILT_MARKS = ("_ge_attr_op_kernel_lib_name", "tvm_magic")
 
 def foreign_cause(graph: Graph) -> str | None:
     """Why a graph cannot be an .air that ATC takes: its operators are not GE's."""
+    from graphtools.formats.tensorflow import is_tensorflow  # loads protobuf
+
     # A native file keeps the extras of the format that it was converted from.
     sources = [graph.traits, *(format_named(name).traits for name in {key.partition(".")[0] for key in graph.extras})]
     if any(each.can_run for each in sources):

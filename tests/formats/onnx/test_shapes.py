@@ -85,7 +85,7 @@ def random_nodes(chance):
     for step in range(chance.randint(1, 4)):
         a, b, c = (chance.choice(numbers) for _ in range(3))
         small = [name for name in numbers if name not in ("start", "end")]
-        p, q, r = (chance.choice(small) for _ in range(3))
+        p, q, pad = chance.choice(small), chance.choice(small), chance.choice(["zero", "two", "n", "m"])
         x, y, z = chance.choice(tensors), chance.choice(tensors), f"t{step}"
         axis, stride = (chance.choice(["zero", "one", "minus"]), chance.choice(["one", "one", "two", "minus"]))
         listed = f"l{step} = Concat<axis = 0>"
@@ -102,7 +102,8 @@ def random_nodes(chance):
             f"{listed}({p}, {q}, minus)  {z} = Reshape({x}, l{step})",
             f"{listed}({p}, {q}, one)  {z} = Expand({x}, l{step})",
             f"{listed}({p}, one, two)  {z} = Tile({x}, l{step})",
-            f"{listed}({p}, {q}, zero, {r}, one, zero)  {z} = Pad({x}, l{step})",
+            # onnxruntime 1.23 crashes if a Pad crops more than there is.
+            f"{listed}({pad}, m, zero, {'minus' if x == 'x' else pad}, one, zero)  {z} = Pad({x}, l{step})",
             f"{z}, rest{step} = Split<axis = 1, num_outputs = 2>({x})",
             f"{turned}  {z} = {chance.choice(['Conv', 'ConvTranspose'])}<{window}>(w{step}, kernel)",
             f"{turned}  c{step} = Concat<axis = 2>(w{step}, w{step}, w{step})"  # so that a window fits
