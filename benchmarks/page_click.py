@@ -33,7 +33,8 @@ _WATCH = """name => {
         return painted();
     };
     const isCut = () => window.graphtoolsCanvas("graph", name)?.isCut;
-    const isListed = () => document.querySelector("[data-testid=stDataFrame] tbody")?.textContent.includes(name + "_output");
+    const table = () => document.querySelector("[data-testid=stDataFrame] tbody");
+    const isListed = () => table()?.textContent.includes(name + "_output");
     window.clickTimes = new Promise((done) => document.addEventListener("dblclick", async ({ timeStamp }) => {
         const cut = await until(isCut);
         done([cut - timeStamp, (await until(isListed)) - timeStamp]);

@@ -39,6 +39,8 @@ class Overlay:
     """What to colour the nodes by. It is sent once; pass the same object on each run, and it is worked out once too."""
     reveal: Sequence[int] = ()
     """Nodes to bring into view, all together, whenever this list changes."""
+    opens_on: int | None = None
+    """The node at which a picture opens that is too large to be shown whole, if none is selected or cut."""
     search_in: tuple[Graph, str] | None = None
     """The file's whole graph, and the label of the scope drawn. Gives a search box, which may send a `visit`."""
 
@@ -90,7 +92,7 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
     if drawn.whole and drawn.first and drawn.first.id in link.sent:
         layout = drawn.first  # the browser fetches the whole by itself
     else:
-        selected = () if overlay.selected is None else (overlay.selected,)
+        selected = [position for position in (overlay.selected, overlay.opens_on) if position is not None]
         looked_at = link.looked_at[1] if link.looked_at[0] == drawn.geometry.id else ()
         layout = drawn.layout(graph, [*selected, *overlay.reveal, *overlay.cut, *overlay.marks], looked_at)
     is_searched = link.searched == catalogue(graph).id
@@ -137,6 +139,7 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "dimsUnlit": overlay.dims_unlit,
         "selected": overlay.selected,
         "reveal": list(overlay.reveal),
+        "opensOn": overlay.opens_on,
         "marks": dict(overlay.marks),
         "badges": dict(overlay.badges),
         "inspector": overlay.inspector,

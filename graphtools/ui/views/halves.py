@@ -1,5 +1,7 @@
 """The sliced and remaining graphs side by side."""
 
+from collections.abc import Collection
+
 import streamlit as st
 
 from graphtools import Graph, Slice
@@ -13,8 +15,7 @@ from graphtools.ui.widgets import counted
 
 _MOST_NODES_SHOWN_WHOLE = 400
 _STEPS_FROM_CUT = 12
-# Few enough to be read without panning, but with room for the neighbours of all that crosses.
-_FEWEST_NEAR_CUT, _MOST_NEAR_CUT = 14, 120
+_MOST_NEAR_START, _MOST_OTHER_ENDS = 24, 40
 
 
 def show(pane: Pane) -> None:
@@ -22,7 +23,7 @@ def show(pane: Pane) -> None:
     if cut is None:
         return
     is_large = len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.caption(crossing_text(cut, pane.opened.dims), width="stretch")
         is_whole = not is_large or kept(st.toggle, "Draw whole halves", pane.work.notes, "whole_halves", False)
     height = f"calc(var(--view-height) - {140 if cut.warnings else 94}px)"
@@ -48,9 +49,21 @@ def _half(pane: Pane, cut: Slice, side: str, half: Graph, marks: dict[int, str],
 
     own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
     st.markdown(f"**{side.capitalize()}** :gray[· {counted(own, 'node')}{added}]")
-    boundary = cut.boundary
-    centres = [*marks, *(half.positions[name] for _, name in boundary.control if name in half.positions)] or [0]
-    most = min(_FEWEST_NEAR_CUT + 2 * (len(cut.links) + len(boundary.copied) + len(boundary.control)), _MOST_NEAR_CUT)
-    only = None if is_whole else neighbourhood(half, centres, _STEPS_FROM_CUT, most=most)
-    overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks)
+    start = _start(cut, side, pane.cut_names)
+    ends = [*marks, *(half.positions[name] for _, name in cut.boundary.control if name in half.positions)]
+    only = None if is_whole else _near(half, start, ends[:_MOST_OTHER_ENDS])
+    overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks, opens_on=start)
     mount(half, side, height, View(only=only, unfolded=frozenset(marks)), overlay, inspect)
+
+
+def _start(cut: Slice, side: str, names: Collection[str]) -> int:
+    """Where a half opens: at its output, or at the input that stands for a node that the user cut after."""
+    if side == "sliced":
+        return len(cut.sliced.nodes) - 1
+    return next((link.input_index for link in cut.links if link.source.node in names), 0)
+
+
+def _near(half: Graph, start: int, ends: list[int]) -> frozenset[int]:
+    """A stretch that can be followed from the start, and the other ends of the cut with their neighbours."""
+    stretch = neighbourhood(half, [start], _STEPS_FROM_CUT, most=_MOST_NEAR_START)
+    return stretch.union(*(neighbourhood(half, [end], 1, most=_MOST_OTHER_ENDS // len(ends) + 1) for end in ends))

@@ -83,7 +83,7 @@ function place(canvas) {
   const smallest = scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
   if (fitting >= smallest) return viewport.centre(canvas.whole, fitting);
   viewport.scale = Math.min(READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));
-  const marked = Object.keys(data.marks).map((position) => scene.itemOf[position]);
+  const marked = [data.opensOn, ...Object.keys(data.marks)].map((position) => scene.itemOf[position]);
   const [first] = [focus, ...scene.cut, ...marked].filter((item) => item !== undefined && item !== HIDDEN);
   const [top] = scene.itemsIn({ x: 0, y: 0, width: scene.width, height: 10 }).sort((a, b) => scene.boxes[4 * a] - scene.boxes[4 * b]);
   viewport.centre(scene.box(first ?? top ?? 0));

@@ -110,6 +110,7 @@ interface Message {
   dimsUnlit: boolean;
   selected: number | null;
   reveal: number[];
+  opensOn: number | null;
   marks: Record<number, "inserted" | "copied">;
   badges: Record<number, string>;
   inspector: object | null;
