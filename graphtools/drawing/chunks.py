@@ -47,11 +47,12 @@ def split(items: Iterable[int], pairs: list[Pair], control: Container[Pair]) -> 
 
 def _order(part: list[int], sources: dict[int, list[int]], targets: dict[int, list[int]]) -> list[int]:
     """Depth-first post-order, deepest input first: it keeps a branch together and few tensors live."""
-    depth: dict[int, int] = {}
+    depth = dict.fromkeys(part, 0)
     for item in _post_order(part, sources):
-        depth[item] = 1 + max((depth.get(source, 0) for source in sources[item]), default=0)
+        depth[item] = 1 + max(map(depth.__getitem__, own)) if (own := sources[item]) else 1
     for item in part:
-        sources[item].sort(key=depth.__getitem__, reverse=True)
+        if len(own := sources[item]) > 1:
+            own.sort(key=depth.__getitem__, reverse=True)
     return _post_order(sorted(part, key=lambda item: (bool(targets[item]), -depth[item])), sources)
 
 
@@ -76,12 +77,14 @@ def _chunks(order: list[int], sources: dict[int, list[int]], control: Container[
     number_of = {item: number for number, chunk in enumerate(chunks) for item in chunk.items}
     for number, chunk in enumerate(chunks):
         for item in chunk.items:
-            chunk.ranks[item] = 1 + max((chunk.ranks.get(source, -1) for source in sources[item]), default=-1)
+            rank = 0
             for source in sources[item]:
                 if number_of[source] == number:
                     chunk.inner.append((source, item))
+                    rank = max(rank, chunk.ranks.get(source, -1) + 1)
                 elif number_of[source] == number - 1 and len(chunk.entering) < _MOST_PASSING:
                     chunk.entering.append((source, item))
+            chunk.ranks[item] = rank
         _thin(chunk, control)
         _drop_longest(chunk)
         if number:
@@ -120,6 +123,8 @@ def _thin(chunk: Chunk, control: Container[Pair]) -> None:
 
 def _drop_longest(chunk: Chunk) -> None:
     """dot makes a hidden node for every rank that an edge spans, so long edges are what slow it down."""
+    if len(chunk.inner) * max(chunk.ranks.values()) <= _MOST_RANKS_SPANNED:
+        return
     # dot pulls a source down to its consumer, whatever its rank here.
     fed = {target for _, target in chunk.inner}
     spans = {pair: abs(chunk.ranks[pair[1]] - chunk.ranks[pair[0]]) for pair in chunk.inner}

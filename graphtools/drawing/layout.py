@@ -1,7 +1,7 @@
 """Where everything in a diagram goes: chunks are stacked into parts, and parts are packed into rows."""
 
 import math
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, cycle
@@ -17,7 +17,7 @@ NODE_HEIGHT, CHIP_HEIGHT = 38, 16
 
 _CHUNK_GAP, _PART_GAP = 30, 44
 _LANDSCAPE = 1.2
-_CHUNKS_NEAR, _MOST_SMALL_PARTS_FIRST = 2, 200
+_ITEMS_ON_SCREEN, _MOST_SMALL_PARTS_FIRST = 100, 200
 
 
 class Box(NamedTuple):
@@ -79,9 +79,20 @@ class Plan:
 
     def chunks_around(self, items: Iterable[int]) -> set[int]:
         """The chunks that fill a screen around these items, and those that a picture opens on."""
-        centres = (self._chunk_of[self.hosts.get(item, item)] for item in items)
-        near = {number + step for number in centres for step in range(-_CHUNKS_NEAR, _CHUNKS_NEAR + 1)}
-        return self._opening | {number for number in near if 0 <= number < len(self._chunks)}
+        found = set(self._opening)
+        for centre in {self._chunk_of[self.hosts.get(item, item)] for item in items}:
+            above, below = range(centre - 1, -1, -1), range(centre + 1, len(self._chunks))
+            found.update([centre], self._screenful(above), self._screenful(below))
+        return found
+
+    def _screenful(self, numbers: range) -> Iterator[int]:
+        """The first of these chunks, until they hold enough to fill a screen."""
+        count = 0
+        for number in numbers:
+            if count >= _ITEMS_ON_SCREEN:
+                return
+            count += len(self._chunks[number].items)
+            yield number
 
     @cached_property
     def _chunk_of(self) -> dict[int, int]:
@@ -90,7 +101,7 @@ class Plan:
     @cached_property
     def _opening(self) -> set[int]:
         """The top of the longest part, and the small parts, which would otherwise be packed anew in plain sight."""
-        top = max(self._parts, key=len, default=range(0))[: _CHUNKS_NEAR + 1]
+        top = self._screenful(max(self._parts, key=len, default=range(0)))
         small = [part[0] for part in self._parts if len(part) == 1]
         return {*top, *(small if len(self._placer.left_to_place(small)) <= _MOST_SMALL_PARTS_FIRST else ())}
 

@@ -120,3 +120,16 @@ def test_a_large_graph_shows_the_part_in_view_first_and_does_not_jump(page, serv
     canvas.wait(None, "it.isWhole")
     assert page.evaluate(_ON_SCREEN, names) == places
     expect(canvas.element.get_by_text("Laying out")).to_be_hidden()
+
+
+def test_the_remaining_half_opens_at_the_cut_node_however_much_crosses(page, server, tmp_path):
+    sides = [{"name": f"side{n}", "type": "Relu", "inputs": ["x:0"]} for n in range(300)]
+    sinks = [{"name": f"sink{n}", "type": "Relu", "inputs": [f"side{n}:0"]} for n in range(300)]
+    waited = {"name": "waits", "type": "Concat", "inputs": [f"side{n}:0" for n in range(300)]}
+    line = [{"name": f"n{n}", "type": "Relu", "inputs": [f"n{n - 1}:0" if n else "waits:0"]} for n in range(50)]
+    nodes = [{"name": "x", "type": "Data"}, *sides, *sinks, waited, *line]
+    (tmp_path / "wide.json").write_text(json.dumps({"nodes": nodes}))
+    page.goto(f"{server}/?{urlencode({'path': tmp_path / 'wide.json', 'cut': 'waits'})}")
+    remaining = Canvas(page, "remaining")
+    assert remaining.wait("Data_300", "it.isOnScreen")["mark"] == "inserted"
+    assert remaining.peek("n1")["isOnScreen"]

@@ -6,6 +6,7 @@ purpose would interrupt whatever the user had started.
 
 import secrets
 import threading
+import time
 import weakref
 from collections.abc import Iterable
 
@@ -20,8 +21,10 @@ from graphtools.ui.canvas.payload import Piece
 from graphtools.ui.streamlit_private import publish, withdraw
 
 _MOST_VIEWS = 4
-_MOST_ITEMS_AT_ONCE = 1500
+_MOST_ITEMS_AT_ONCE = 500
 _MOST_PLACES_FIRST = 8
+_HEAD_START_SECONDS = 0.3
+"""For the first layout to reach the browser, before the rest competes with it."""
 
 _finishing = threading.Lock()
 """Each picture takes all cores, so they take turns."""
@@ -80,6 +83,7 @@ class Picture:
         return self.whole
 
     def _finish_behind(self, graph: Graph, plan: Plan, name: str) -> None:
+        time.sleep(_HEAD_START_SECONDS)
         with _finishing:
             publish(name, self._finish(graph, plan, is_behind=True).json.encode())
 
