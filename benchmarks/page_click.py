@@ -33,8 +33,15 @@ _WATCH = """name => {
         return painted();
     };
     const isCut = () => window.graphtoolsCanvas("graph", name)?.isCut;
-    const table = () => document.querySelector("[data-testid=stDataFrame] tbody");
-    const isListed = () => table()?.textContent.includes(name + "_output");
+    // A table's cells are drawn on a canvas, and their copy for screen readers follows a fifth of a second later.
+    const pens = CanvasRenderingContext2D.prototype;
+    const { fillText } = pens;
+    let written = "";
+    pens.fillText = function (text, ...place) {
+        if (!this.canvas.classList.contains("picture")) written += text;
+        fillText.call(this, text, ...place);
+    };
+    const isListed = () => written.includes(`${name}_output`) && (pens.fillText = fillText);
     window.clickTimes = new Promise((done) => document.addEventListener("dblclick", async ({ timeStamp }) => {
         const cut = await until(isCut);
         done([cut - timeStamp, (await until(isListed)) - timeStamp]);
