@@ -3,7 +3,7 @@ BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9.3 tsc
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
 
-.PHONY: run test lint bench test-lowest test-tensorflow test-onnx-suite
+.PHONY: run test lint bench pictures test-lowest test-tensorflow test-onnx-suite
 
 run: .venv/runs
 	$(BIN)/graphtools ui $(ARGS)
@@ -20,6 +20,9 @@ lint: .venv/dev
 
 bench: .venv/dev .venv/bench
 	for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name || exit 1; done
+
+pictures: .venv/dev
+	$(BIN)/python -m docs.take_pictures
 
 test-onnx-suite: .venv/runs
 	$(BIN)/python -m conformance.onnx_suite $(ARGS)
