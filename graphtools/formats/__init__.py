@@ -4,10 +4,7 @@ from graphtools.formats.opening.dumps import Dump
 from graphtools.formats.opening.reading import list_dumps, load, weight_files
 from graphtools.formats.saving.bundle import replaceable_files
 from graphtools.formats.saving.export import io_mapping, save_slice, with_export_warnings, zip_slice
-from graphtools.formats.saving.writing import save as _save
-from graphtools.model.arguments import checks_graphs
-
-save = checks_graphs(_save)
+from graphtools.formats.saving.writing import save
 
 __all__ = [
     "Dump",

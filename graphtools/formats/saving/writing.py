@@ -7,9 +7,11 @@ from graphtools.errors import FormatError
 from graphtools.formats.plumbing.ledger import is_derived
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.registry import Format, format_named, format_writing, known_format
 
 
+@checks_graphs
 def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
     """Write a graph in the format that the path's ending names, such as .json, .txt, .air, .onnx, .dot or .svg.
 

@@ -10,11 +10,7 @@ from graphtools.formats.tensorflow.reader import (
 )
 from graphtools.formats.tensorflow.signatures import Signature, TypedPort, signature
 from graphtools.formats.tensorflow.values import DTYPE_NUMBERS, is_shape, string_tensor
-from graphtools.formats.tensorflow.writer import ARGUMENT, ENDINGS, RESULT
-from graphtools.formats.tensorflow.writer import save_graphdef as _save_graphdef
-from graphtools.model.arguments import checks_graphs
-
-save_graphdef = checks_graphs(_save_graphdef)
+from graphtools.formats.tensorflow.writer import ARGUMENT, ENDINGS, RESULT, save_graphdef
 
 __all__ = [
     "ARGUMENT",
