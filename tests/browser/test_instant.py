@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.irregular import write_irregular
 from graphtools import Graph, Node, Port, SliceError, list_samples, load_sample, slice_graph
 from graphtools.ui.canvas.payload import edges
-from tests.browser.driver import Canvas, settle
+from tests.browser.driver import Canvas, open_tab, settle
 from tests.random_graphs import random_graph
 
 _FORESEE = """async (text) => {
@@ -133,3 +133,24 @@ def test_the_remaining_half_opens_at_the_cut_node_however_much_crosses(page, ser
     remaining = Canvas(page, "remaining")
     assert remaining.wait("Data_300", "it.isOnScreen")["mark"] == "inserted"
     assert remaining.peek("n1")["isOnScreen"]
+
+
+def test_a_table_is_redrawn_in_place_unless_it_has_a_selection(page, server, tmp_path):
+    line = [{"name": f"n{n}", "type": "Relu", "inputs": [f"n{n - 1}:0"]} for n in range(1, 5)]
+    (tmp_path / "line.json").write_text(json.dumps({"nodes": [{"name": "n0", "type": "Data"}, *line]}))
+    page.goto(f"{server}/?{urlencode({'path': tmp_path / 'line.json', 'cut': 'n1'})}")
+    canvas, table = Canvas(page), page.get_by_test_id("stDataFrame")
+    canvas.wait("n1", "it.isCut")
+    open_tab(page, "IO mapping")
+    expect(table).to_contain_text("n1:0")
+    table.evaluate("(table) => (table.isOld = true)")
+    for cut, reader in (("n2", "n3"), ("n3", "n4")):
+        canvas.toggle(cut)
+        expect(table).to_contain_text(f"{reader}:0")
+        settle(page)
+        assert bool(table.evaluate("(table) => table.isOld")) == (cut == "n2")
+        assert not any(canvas.peek(f"n{n}")["isLit"] for n in range(5))
+        table.hover(position={"x": 120, "y": 50})  # it takes no click until it has noticed the pointer
+        settle(page)
+        table.click(position={"x": 120, "y": 50})
+        canvas.wait(reader, "it.isLit")

@@ -1,6 +1,8 @@
 """Tables on the page."""
 
+import secrets
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas
@@ -17,6 +19,15 @@ _PIXELS_PER_CHARACTER = 2.7
 """Over the three lines of a wrapped row."""
 # Streamlit wraps text only in rows of over four rem.
 _ROW_HEIGHT, _WRAPPED_ROW_HEIGHT = 30, 58
+
+
+@dataclass
+class _Shown:
+    """A table in the browser. It keeps the widths of its columns, so only content of the same `outline` may follow."""
+
+    key: str
+    content: str
+    outline: object
 
 
 def findings_table(findings: Sequence[Finding], key: str | None = None) -> Finding | None:
@@ -47,11 +58,17 @@ def selected_row(
     `on_pick` is told of each click before the page runs again. With `rows`, the page says what is selected.
     `columns` is Streamlit's configuration for some of them.
     """
-    # Streamlit keeps a selection by its key, and the same row number means something else in other content.
     notes, name = page_notes("tables"), key
-    key = f"{key}_{pandas.util.hash_pandas_object(frame, categorize=False).sum():x}"
+    content = f"{name}_{pandas.util.hash_pandas_object(frame, categorize=False).sum():x}"
+    outline = _outline(frame) if len(frame) <= most_rows else None
+    # Streamlit keeps a selection by its key, and the same row number means something else in other content.
+    # But under its old key a table is redrawn far sooner, so one in which nothing was ever selected keeps it.
+    shown = st.session_state.get(f"table_{name}")
+    if not shown or (shown.content != content and (outline is None or shown.outline != outline)):
+        shown = st.session_state[f"table_{name}"] = _Shown(f"{name}_{secrets.token_hex(4)}", content, outline)
+    shown.content, key = content, shown.key
 
-    if key not in st.session_state and (earlier := notes.get(name)) and earlier[0] == key:
+    if key not in st.session_state and (earlier := notes.get(name)) and earlier[0] == content:
         st.session_state[key] = {"selection": {"rows": earlier[1], "cells": []}}
     if rows is not None and rows != st.session_state.get(key, {}).get("selection", {}).get("rows", []):
         st.session_state[key] = {"selection": {"rows": rows, "cells": []}}
@@ -81,5 +98,12 @@ def selected_row(
         on_select=select_whole_row,
         selection_mode=["single-row", "single-cell"],
     )["selection"].get("rows")
-    notes[name] = [key, rows] if rows else None
+    if rows:
+        shown.outline = None
+    notes[name] = [content, rows] if rows else None
     return rows[0] if rows else None
+
+
+def _outline(frame: pandas.DataFrame) -> tuple[tuple[object, int], ...]:
+    """Each column with the length of its longest text, or of its heading."""
+    return tuple((name, max(len(str(cell)) for cell in (name, *cells))) for name, cells in frame.items())
