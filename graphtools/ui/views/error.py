@@ -93,7 +93,7 @@ def _setup(pane: Pane, comparison: Comparison) -> None:
 
 def _report(pane: Pane, comparison: Comparison, report: ValueReport) -> None:
     caveat = " The inputs were made up." * ("samples" in comparison.settings())
-    caveat += f" {counted(len(report.left_out), 'recording')} could not be used: see below." * bool(report.left_out)
+    caveat += f" Left out, and listed below: {counted(len(report.left_out), 'recording')}." * bool(report.left_out)
     alert("warning" if report.first_divergence else "note", report.summary + caveat)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         offered = pane.memo.get("figures", figures_of, report)

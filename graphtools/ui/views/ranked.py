@@ -115,7 +115,9 @@ def _chart(values: NodeValues, points: list[Peak], selected: str | None) -> Any:
         alt.Chart(frame, height=140, padding={"top": 6, "left": 2, "right": 8, "bottom": 2})
         .mark_point(filled=True, opacity=0.85)
         .encode(
-            x=alt.X("place:Q", title="running order", axis=alt.Axis(grid=False, tickCount=5, titlePadding=2)),
+            x=alt.X(
+                "place:Q", title="running order", axis=alt.Axis(grid=False, tickCount=5, tickMinStep=1, titlePadding=2)
+            ),
             y=alt.Y("height:Q", title="bytes" if values.unit == "B" else values.unit or None, scale=scale, axis=axis),
             shape=alt.Shape("shape:N", scale=None),
             color=alt.condition("datum.isSelected", alt.value(colours["crossing"]), alt.value("#4c86e8")),
