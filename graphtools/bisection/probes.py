@@ -70,7 +70,9 @@ class Probe:
     @cached_property
     def _region(self) -> Region | None:
         """None if the probe is the whole source."""
-        cut = slice_flagged(self.source, steps(self.source).flags(self.step))
+        if not any(chosen := steps(self.source).flags(self.step)):  # the inputs of a graph that has none
+            return Region(self.source, members=(), outputs=())
+        cut = slice_flagged(self.source, chosen)
         if cut.is_whole:
             return None
         return with_loose_ends(sliced_region(self.source, cut.chosen, cut.boundary), cut.chosen)

@@ -150,6 +150,8 @@ class Bisection:
                 return "Even the probe that holds only the graph's inputs is bad. Check the judge and the inputs."
             case "culprit":
                 named = f"{suspects[0]!r} ({self.graph.node(suspects[0]).type})"
+                if not self._verdicts.get(self._bounds[0]):  # without inputs, nothing comes before the first node
+                    return f"The very first node, {named}, is bad. No probe was good, so check the judge too."
                 return f"The first faulty node is {named}: its probe is bad, and the one before it is good."
         good, bad = self._bounds
         if bad - good > 1:

@@ -57,7 +57,7 @@ def _value(term: ast.expr, dims: Mapping[str, int]) -> Fraction:
             return Fraction(dims[name])
         case ast.UnaryOp(sign, operand):
             return Fraction(_OPERATORS[type(sign)](_value(operand, dims)))
-        case ast.BinOp(base, ast.Pow(), ast.Constant(int(power))) if isinstance(base, ast.Name) and 0 < power < 9:
+        case ast.BinOp(base, ast.Pow(), ast.Constant(int(power))) if 0 < power < 9 and "**" not in ast.unparse(base):
             return _value(base, dims) ** power
         case ast.BinOp(left, sign, right):
             return Fraction(_OPERATORS[type(sign)](_value(left, dims), _value(right, dims)))

@@ -9,6 +9,7 @@ from graphtools.errors import first_errors
 from graphtools.formats import save
 from graphtools.formats.opening.reading import note_graph_files
 from graphtools.formats.plumbing.ledger import keeping_ledger
+from graphtools.formats.plumbing.operators import foreign_operators
 from graphtools.formats.tensorflow import ENDINGS, FUNCTIONS, TENSORFLOW_OPS, is_tensorflow, save_graphdef
 from graphtools.formats.tensorflow.functions import functions_of
 from graphtools.model import Graph, NamedAttrs, Node
@@ -41,7 +42,7 @@ def map_ops(
     to = to or ("ir" if has_tensorflow_ops else "tf")
     if to not in SECTIONS:
         raise MappingError(f"there is no direction {to!r}. Choose 'tf' or 'ir'.")
-    if owner := graph.traits.own_operators:
+    if not has_tensorflow_ops and (owner := foreign_operators(graph)):
         raise MappingError(f"this graph has {owner} operators. Only GE's and TensorFlow's map.")
     if to == "ir" and not has_tensorflow_ops:
         raise MappingError("this is not a TensorFlow GraphDef, so it cannot go to GE. To make one, write a .pb file.")

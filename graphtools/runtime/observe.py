@@ -135,9 +135,10 @@ def _after_axes_from_inputs(graph: Graph) -> bytearray:
 
 
 def _after_open_pooling(graph: Graph) -> bytearray:
-    """A flag for all that follows a pooling of open size, where onnxruntime may infer one size and make another."""
+    """A flag for all that follows a window of open size, where onnxruntime may infer one size and make another."""
     edges = topology(graph)
-    pooled = {position: graph.nodes[position].output_desc(0) for position in edges.of_type(onnx.POOLS)}
+    unpooled = (p for p in edges.of_type(["ConvTranspose"]) if "SAME" in str(graph.nodes[p].attrs.get("auto_pad")))
+    pooled = {position: graph.nodes[position].output_desc(0) for position in (*edges.of_type(onnx.POOLS), *unpooled)}
     return edges.descendants(
         p for p, known in pooled.items() if -1 in (known.shape or ()) or onnx.UNCONFIRMED in known.extras
     )

@@ -21,7 +21,13 @@ def arrays_in(value: Any) -> list[Any]:
 
 def bytes_in(value: Any) -> int:
     """As they are stored and sent: numpy gives a 4-bit number a byte of its own, but a tensor packs them."""
-    return sum(Descriptor(dtype=each.dtype.name, shape=each.shape).nbytes or each.nbytes for each in arrays_in(value))
+    return sum(map(_array_bytes, arrays_in(value)))
+
+
+def _array_bytes(array: Any) -> int:
+    if is_text(array):  # numpy counts pointers
+        return sum(len(each if isinstance(each, bytes) else str(each).encode()) for each in array.flat)
+    return int(Descriptor(dtype=array.dtype.name, shape=array.shape).nbytes or array.nbytes)
 
 
 def is_text(array: Any) -> bool:

@@ -1,6 +1,8 @@
 import pytest
 
-from graphtools import check_graph, load, load_sample, save
+from graphtools import GraphToolsError, check_graph, load, load_sample, save
+from graphtools.formats.atc import save_for_atc
+from graphtools.opmap import map_ops
 from tests.formats.ge.files import opened
 
 CAPTURING = """<ir_version: 8, opset_import: ["" : 17]>
@@ -32,3 +34,20 @@ def test_subgraphs_with_inputs_of_their_own_need_no_warning(tmp_path):
 def test_convert_passes_the_warning_on(cli, tmp_path):
     model = opened(tmp_path, CAPTURING).source
     assert "out.txt: GE cannot load" in cli("convert", model, tmp_path / "out.txt").err
+
+
+@pytest.mark.parametrize(
+    ("sample", "owner"), [("text_classifier", "ONNX"), ("atb_decoder", "ATB"), ("tensorflow_loop", "TensorFlow")]
+)
+def test_another_frameworks_operators_stay_foreign_in_a_native_file(sample, owner, tmp_path):
+    save(load_sample(sample), tmp_path / "native.json")
+    graph = load(tmp_path / "native.json")
+    (warning,) = save(graph, tmp_path / "out.air")
+    assert f"its operators are {owner}'s" in warning
+    with pytest.raises(GraphToolsError, match=f"its operators are {owner}'s"):
+        save_for_atc(graph, tmp_path / "out.air")
+    if owner == "TensorFlow":
+        assert save_for_atc(map_ops(graph).graph, tmp_path / "out.air")["errors"] == []
+    else:
+        with pytest.raises(GraphToolsError, match=f"has {owner} operators"):
+            map_ops(graph)

@@ -7,30 +7,27 @@ from graphtools.errors import listing
 from graphtools.formats.atc.layouts import is_device_layout, layout_name, origin_of
 from graphtools.formats.atc.mending import input_descriptor
 from graphtools.formats.ge.stored_weights import constants_of, file_constant_warnings
+from graphtools.formats.plumbing.operators import ONNX, TENSORFLOW, foreign_operators
 from graphtools.model import Descriptor, Finding, Graph, Node, Tensor, scopes, topology
 from graphtools.model.faults import wiring_faults
 from graphtools.model.inferred import produced_at
-from graphtools.registry import format_named
 from graphtools.vocabulary import ops
 
 _EARLY = "Cut a dump of an early stage, such as PreRunBegin or AfterInfershape, instead."
+_REMEDIES = {
+    ONNX: "ATC takes an .onnx file as it is, with --framework=5.",
+    TENSORFLOW: "Map its operators to GE first.",
+}
 _FUSED_MARKS = ("pass_name_ub", "_is_fusion_op", "_is_compiled_fusion_op")
 _BUILT_MARKS = ("_ge_attr_op_kernel_lib_name", "tvm_magic")
 
 
 def foreign_cause(graph: Graph) -> str | None:
     """Why a graph cannot be an .air that ATC takes: its operators are not GE's."""
-    from graphtools.formats.tensorflow import is_tensorflow  # loads protobuf
-
-    # A native file keeps the extras of the format that it was converted from.
-    sources = [graph.traits, *(format_named(name).traits for name in {key.partition(".")[0] for key in graph.extras})]
-    if any(each.can_run for each in sources):
-        return "its operators are ONNX's, not GE's. ATC takes an .onnx file as it is, with --framework=5."
-    if is_tensorflow(graph):
-        return "its operators are TensorFlow's, not GE's. Map its operators to GE first."
-    if owner := max(each.own_operators for each in sources):
-        return f"its operators are {owner}'s, which ATC does not compile."
-    return None
+    owner = foreign_operators(graph)
+    if owner in _REMEDIES:
+        return f"its operators are {owner}'s, not GE's. {_REMEDIES[owner]}"
+    return f"its operators are {owner}'s, which ATC does not compile." if owner else None
 
 
 def is_buffer_fused(node: Node) -> bool:

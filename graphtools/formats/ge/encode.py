@@ -6,6 +6,7 @@ from graphtools.formats.ge.decode import MODEL_PREFIX, OpExtras, format_inputs, 
 from graphtools.formats.ge.schema import ModelDef
 from graphtools.formats.ge.values import LazyAttrs, LazyDescriptors, encode_attrs, encode_descriptor
 from graphtools.formats.plumbing.extras import restore_fields
+from graphtools.formats.plumbing.operators import foreign_operators
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.formats.process_points import with_binary_process_points
 from graphtools.model import Graph, NamedAttrs, Node, scopes, topology
@@ -96,10 +97,10 @@ def _complete(op: Message, input_count: int, output_count: int, is_half: bool) -
 
 def write_warnings(graph: Graph) -> tuple[str, ...]:
     """What will keep GE from loading the file written for this graph."""
-    readers = [scope.label for scope in scopes(graph) if scope.parent and scope.borrowed]
-    if not readers:
-        return ()
-    return (
-        "GE cannot load this file: it does not look in an enclosing graph for the values read by subgraph "
-        f"{listing(readers)}. Checking the file lists them.",
-    )
+    causes = [f"its operators are {owner}'s, not GE's."] if (owner := foreign_operators(graph)) else []
+    if readers := [scope.label for scope in scopes(graph) if scope.parent and scope.borrowed]:
+        causes.append(
+            f"GE does not look in an enclosing graph for the values read by subgraph {listing(readers)}. "
+            "Checking the file lists them."
+        )
+    return (f"GE cannot load this file: {' '.join(causes)}",) if causes else ()

@@ -5,7 +5,7 @@ from graphtools.formats.onnx.external import weight_file
 from graphtools.formats.onnx.inference import UNCONFIRMED
 from graphtools.formats.onnx.reader import read, read_text
 from graphtools.formats.onnx.running import infer_with, profiled_names, write_runnable
-from graphtools.formats.onnx.shapes.pooling import POOLS
+from graphtools.formats.onnx.shapes.disputed import POOLS
 from graphtools.formats.onnx.values import packed_array, unpacked_array
 from graphtools.formats.onnx.writer import omissions, weight_files, write
 

@@ -16,10 +16,11 @@ from typing import TypeAlias
 from graphtools.formats.onnx.descriptors import item_type, type_shape, typed_by_name, value_descriptor
 from graphtools.formats.onnx.shapes.walk import Inference, Walk
 from graphtools.formats.onnx.storage import Blobs
-from graphtools.formats.onnx.values import subgraphs_of, without
+from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs, without
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor, Dim
 from graphtools.model.ports import disagreements
+from graphtools.vocabulary.ops import ONNX_DATA_DEPENDENT
 
 GraphPath: TypeAlias = tuple[tuple[int, int], ...]
 """The way from the root to a subgraph, by node position and slot."""
@@ -53,9 +54,11 @@ class Source:
 
     @cached_property
     def trusts_records(self) -> bool:
-        """Recorded sizes count if the inputs are fixed and inference contradicts none of them."""
+        """Recorded sizes count if the inputs are fixed, no size follows from data, and inference contradicts none."""
         dims = (dim for value in self.model.graph.input for dim in type_shape(value.type) or ())
         is_fixed = all(isinstance(dim, int) and dim >= 0 for dim in dims)
+        nodes = (node for graph in with_subgraphs(self.model.graph) for node in graph.node)
+        is_fixed = is_fixed and not any(node.op_type in ONNX_DATA_DEPENDENT for node in nodes)
         return is_fixed and not any(chain.from_iterable(scope.contradictions() for scope in self.scopes))
 
 

@@ -62,6 +62,23 @@ def checked(tmp_path, nodes, functions=""):
         ("y = Squeeze(x)", "[*]"),
         ("y = Squeeze(x, free)", "[*]"),
         ("t = Sub(n, one)  u = Concat<axis = 0>(t, minus)  y = Reshape(x, u)", "[?, ?]"),
+        (
+            "z = Slice(x, one, end, one)  t = Shape(z)  f = Gather(t, one)  u = Concat<axis = 0>(f, minus, zero)"
+            "  y = Reshape(z, u)",
+            "[?, ?, 4]",
+        ),
+        (
+            "t = Transpose<perm = [1, 0, 2]>(x)  a = Add(x, t)  u = Concat<axis = 0>(minus, two)  y = Reshape(a, u)",
+            "[2*Max(n, m)**2, 2]",
+        ),
+        ("y = Slice(x, minus, end, two, minus)", "[n, m, ?]"),
+        ('w = ReduceSum(x, one)  y = ConvTranspose<strides = [3], auto_pad = "SAME_UPPER">(w, kernel)', "[n, 1, 12]"),
+        ('w = ReduceSum(x, one)  y = ConvTranspose<strides = [4], auto_pad = "SAME_UPPER">(w, kernel)', "[n, 1, ?]"),
+        (
+            'w = ReduceSum(x, one)  y = ConvTranspose<strides = [3], output_padding = [2], auto_pad = "SAME_UPPER">'
+            "(w, kernel)",
+            "[n, 1, ?]",
+        ),
         ("a = NonZero(x)  b = NonZero(other)  y = Concat<axis = 1>(a, b)", "[3, ?]"),
         (
             "t = Concat<axis = 0>(minus, m, minus)  l = Shape(t)  u = ConstantOfShape<value = int64[1] {1}>(l)"
@@ -158,6 +175,11 @@ def test_a_name_that_looks_like_a_formula_is_only_a_name(tmp_path):
     )
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "2*n"
     assert shapes(tmp_path, model) == {"y": "float32[2*n]", "u": "float32[?]", "v": "float32[?]"}
+
+
+def test_a_size_that_was_recorded_on_some_data_does_not_count(tmp_path):
+    text = "g (float[3] x) => (float[1, 2] y) <int64[1, 2] i> { i = NonZero(x)  y = Cast<to = 1>(i) }"
+    assert str(load(saved(text, tmp_path)).node("i").outputs[0]) == "int64[1, ?]"
 
 
 def test_a_sparse_weight_and_a_function_are_followed(tmp_path):

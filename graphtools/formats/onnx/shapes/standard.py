@@ -8,8 +8,8 @@ from google.protobuf.message import DecodeError
 from onnx import ModelProto, checker, helper, shape_inference
 
 from graphtools.formats.onnx.descriptors import item_type, type_shape, typed_by_name
+from graphtools.formats.onnx.shapes.disputed import without_disputed_sizes
 from graphtools.formats.onnx.shapes.facts import FLOATS, INTEGERS, OPEN, UNKNOWN, Fact, read_type, write_type
-from graphtools.formats.onnx.shapes.pooling import without_disputed_sizes
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
 from graphtools.formats.plumbing.protobuf import Message
 

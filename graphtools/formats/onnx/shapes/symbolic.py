@@ -7,6 +7,7 @@ and only where its rule holds for every input.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import Any
 
 import numpy
@@ -105,10 +106,10 @@ def _safe_inputs(node: Message, inputs: list[Fact | None]) -> list[Fact | None] 
     ):
         return None
     if op == "Reshape" and rest[0].values:
-        # A size that turns out 0 or -1 means something else.
+        # A size that turns out -1 means something else, and so does 0: the data's own size along that axis.
         sizes = (
-            s if isinstance(s, int) or s in (data.shape or ()) or (s != OPEN and _term(s).is_positive) else OPEN
-            for s in rest[0].values
+            s if isinstance(s, int) or s == own or (s != OPEN and _term(s).is_positive) else OPEN
+            for s, own in zip(rest[0].values, chain(data.shape or (), repeat(OPEN)), strict=False)
         )
         return [data, rest[0]._replace(values=tuple(sizes))]
     if op == "Resize":  # a runtime multiplies by a scale in float32

@@ -9,6 +9,7 @@ from threading import RLock
 from onnx import AttributeProto, TensorProto, ValueInfoProto
 
 from graphtools.formats.onnx.descriptors import typed_by_name, value_descriptor
+from graphtools.formats.onnx.shapes.disputed import POOLS, without_disputed_sizes
 from graphtools.formats.onnx.shapes.facts import (
     FLOATS,
     MOST_VALUES,
@@ -21,7 +22,6 @@ from graphtools.formats.onnx.shapes.facts import (
     read_type,
     write_type,
 )
-from graphtools.formats.onnx.shapes.pooling import POOLS, without_disputed_sizes
 from graphtools.formats.onnx.shapes.standard import StandardRules
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
 from graphtools.formats.plumbing.protobuf import Message
