@@ -112,14 +112,20 @@ def _by_value(graph: Graph, starts: list[int]) -> set[int]:
 
 
 def _after_rank_chosen_by_data(graph: Graph) -> bytearray:
-    """A flag for all that follows an If whose branches differ in rank, or a Squeeze of a size that the data sets."""
+    """A flag for all after an input of any rank, an If whose branches differ in rank, or a Squeeze that data steer."""
     edges = topology(graph)
+    inputs = {position: graph.nodes[position].output_desc(0) for position in edges.of_type([ops.DATA])}
+    unranked = [
+        position
+        for position, each in inputs.items()
+        if onnx.item_shape(each) is None and "map" not in (each.dtype or "")
+    ]
     uneven = [position for position in edges.of_type(["If"]) if len(_branch_ranks(graph.nodes[position])) > 1]
     by_value = _by_value(graph, edges.of_type([ops.DATA])) if uneven else set()
     branches = [position for position in uneven if edges.producers[position][0] in by_value]
     counted = _by_value(graph, edges.of_type(ONNX_DATA_DEPENDENT))
     squeezes = [p for p in edges.of_type(["Squeeze"]) if p in counted and _squeezes_any_axis(graph.nodes[p])]
-    return edges.descendants([*branches, *squeezes])
+    return edges.descendants([*unranked, *branches, *squeezes])
 
 
 def _after_axes_from_inputs(graph: Graph) -> bytearray:

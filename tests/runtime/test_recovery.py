@@ -116,3 +116,9 @@ def test_a_pooled_size_on_which_onnx_and_the_runtime_disagree_stays_open(tmp_pat
     cut = cut_at_a(tmp_path, f"{pool}  a = Neg(p)", "float[1, 1, 5] x", ", float[1, 1, 3] a")
     assert probed(cut) == ("float32[1, 1, ?]", [])
     assert_same_outputs(tmp_path / "model.onnx", export(tmp_path / "model.onnx", "a", tmp_path), {"x": floats(1, 1, 5)})
+
+
+def test_the_rank_of_a_seeded_input_says_nothing_if_the_model_takes_any(tmp_path):
+    cut = cut_at_a(tmp_path, "a = Neg(x)", "float[] x")
+    assert probed(cut) == ("float32[*]", ["unknown-rank"])
+    assert_same_outputs(tmp_path / "model.onnx", export(tmp_path / "model.onnx", "a", tmp_path), {"x": floats(2, 3)})

@@ -52,6 +52,7 @@ def checked(tmp_path, nodes, functions=""):
         ("y = Flatten<axis = 2>(x)", "[n*m, 4]"),
         ("h = Div(m, two)  y = ConstantOfShape(h)", "[floor(m/2)]"),
         ("a = Squeeze(m)  b = Squeeze(zero)  c = Squeeze(one)  y = Range(b, a, c)", "[m]"),
+        ("d = Div(m, less)  a = Squeeze(d)  b = Squeeze(zero)  c = Squeeze(one)  y = Range(a, b, c)", "[?]"),
         ("y = Slice(x, zero, five, one)", "[n, Min(5, m), 4]"),
         ("y = Slice(x, zero, one, one)", "[n, ?, 4]"),
         ("y = Slice(x, free, five, one)", "[n, ?, 4]"),
@@ -180,6 +181,17 @@ def test_a_name_that_looks_like_a_formula_is_only_a_name(tmp_path):
 def test_a_size_that_was_recorded_on_some_data_does_not_count(tmp_path):
     text = "g (float[3] x) => (float[1, 2] y) <int64[1, 2] i> { i = NonZero(x)  y = Cast<to = 1>(i) }"
     assert str(load(saved(text, tmp_path)).node("i").outputs[0]) == "int64[1, ?]"
+
+
+@pytest.mark.parametrize("name", ["?", "None", "-1"])
+def test_dimensions_with_a_placeholder_for_a_name_may_differ(tmp_path, name):
+    model = parse(
+        "g (float[a, b] x) => (float[?] y)"
+        " { p = Shape<end = 1>(x)  q = Shape<start = 1>(x)  d = Sub(q, p)  y = ConstantOfShape(d) }"
+    )
+    for dim in model.graph.input[0].type.tensor_type.shape.dim:
+        dim.dim_param = name
+    assert shapes(tmp_path, model)["y"] == "float32[?]"
 
 
 def test_a_sparse_weight_and_a_function_are_followed(tmp_path):

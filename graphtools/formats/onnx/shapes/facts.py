@@ -19,6 +19,8 @@ INTEGERS = (TensorProto.INT32, TensorProto.INT64)
 FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE)
 MOST_VALUES, _MOST_FLOATS = 1024, 8
 """No shape follows from the values of a longer list."""
+_NO_NAMES = ("", "?", "-1", "None")
+"""Exporters write these for any open size, so two of them need not be equal."""
 _SYMBOL = re.compile(r"\bs\d+_")
 
 
@@ -96,13 +98,13 @@ class Symbols:
         self._symbols: dict[str, str] = {}
 
     def define(self, name: str) -> str:
-        if not name or name not in self._symbols:
+        if name in _NO_NAMES or name not in self._symbols:
             self._symbols[name] = symbol = f"s{len(self._names)}_"
             self._names[symbol] = name
         return self._symbols[name]
 
     def find(self, name: str) -> str:
-        return self._symbols.get(name, OPEN) if name else OPEN
+        return OPEN if name in _NO_NAMES else self._symbols.get(name, OPEN)
 
     def in_words(self, formula: str) -> str:
         """The formula in the model's own names, or `OPEN` if it cannot be said in them without doubt."""

@@ -112,6 +112,8 @@ def _safe_inputs(node: Message, inputs: list[Fact | None]) -> list[Fact | None] 
             for s, own in zip(rest[0].values, chain(data.shape or (), repeat(OPEN)), strict=False)
         )
         return [data, rest[0]._replace(values=tuple(sizes))]
+    if op == "Range" and any(each and OPEN in (each.values or ()) for each in inputs):
+        return None  # the library takes an unknown for positive
     if op == "Resize":  # a runtime multiplies by a scale in float32
         is_stretched = all(each.s == b"stretch" for each in node.attribute if each.name == "keep_aspect_ratio_policy")
         is_whole = all(isinstance(v, str) or v % 1 == 0 for each in rest for v in each.values or ())
