@@ -13,9 +13,8 @@ _MOST = 20
 @per_graph
 def inherited_faults(graph: Graph) -> tuple[Finding, ...]:
     """A warning for each error in the wiring of a graph and its subgraphs."""
-    every = scopes(graph)
-    wiring = [finding for scope in every for finding in wiring_faults(graph, scope)]
-    return as_inherited([*wiring, *(find_symbols(graph, strict=False).problems if len(every) > 1 else ())])
+    wiring = [finding for scope in scopes(graph) for finding in wiring_faults(graph, scope)]
+    return as_inherited([*wiring, *find_symbols(graph, strict=False).problems])
 
 
 def as_inherited(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -231,3 +231,11 @@ def test_compiled_graphs_have_no_faulty_edge_and_keep_their_scalars(name):
             assert all(
                 produced_at(graph, Port(node.name, n)).shape == each.shape for n, each in enumerate(node.outputs)
             )
+
+
+def test_a_reference_to_nothing_is_warned_of_in_a_graph_without_subgraphs():
+    lost = replace(op("a", "Neg", "x"), outputs=(Descriptor(attrs={"RefFromNode": "gone", "RefFromIndex": 0}),))
+    graph = graph_of(op("x", "Data"), lost, op("b", "Neg", "a"))
+    (error,) = check_graph(graph)
+    for part in (slice_graph(graph, "x"), extract(graph, nodes="a")):
+        assert any(error.message in warning.message for warning in part.warnings)
