@@ -64,4 +64,5 @@ def compare_values(
         sweep.output_error if twin and not sweep.stop else None,
         tuple(notes),
         samples=setting.samples,
+        unjudged=tuple(dict.fromkeys(sweep.rounding.unjudged if sweep.rounding else ())),
     )

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy
 
-from graphtools.comparing.tolerance import MASK_VALUE, with_masks_alike
+from graphtools.comparing.tolerance import MASK_VALUE, mask_places, with_masks_alike
 from graphtools.runtime.values import arrays_in, is_text
 
 IDENTICAL_DB = 300.0
 """The SQNR of equal values, which JSON could not hold as infinity. No other is higher."""
 FLOAT16_MAX = 65504.0
+_MASK_ROUNDING = 1e-2
 
 
 def _numbers(array: Any) -> Any:
@@ -98,7 +99,8 @@ class Gap:
         with numpy.errstate(all="ignore"):
             if a.min(initial=0) <= MASK_VALUE:
                 b = with_masks_alike(a, b)
-                kept = masks | (a > MASK_VALUE) | (a != b)
+            if not masks and (is_mask := mask_places(a)).any():
+                kept = ~(is_mask & numpy.isclose(b, a, rtol=_MASK_ROUNDING))
                 a, b = a[kept], b[kept]
             if not (is_finite := numpy.isfinite(a) & numpy.isfinite(b)).all():
                 if not numpy.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):

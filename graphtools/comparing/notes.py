@@ -13,8 +13,12 @@ def caveats(setting: Setting, sweep: Sweep) -> list[str]:
         notes.append(f"A difference at {first.node!r} is masked before the outputs: {first}.")
     if sweep.non_finite_inputs:
         notes.append(f"The inputs given hold NaN or Inf in {listing(sweep.non_finite_inputs)}, which can hide a fault.")
-    if sweep.rounding and (clipped := list(dict.fromkeys(sweep.rounding.clipped))):
-        notes.append(f"At {listing(clipped)} the made-up values pass the twin's calibrated range, which is no fault.")
+    if sweep.rounding and (unjudged := list(dict.fromkeys(sweep.rounding.unjudged))):
+        remedy = " Inputs like those that it was calibrated on may tell." * setting.is_made_up
+        notes.append(
+            f"The twin is far off at {listing(unjudged)}, where the values do not fit its calibrated range or steps."
+            f" That can hide a fault.{remedy}"
+        )
     if not sweep.fault and sweep.rounding and setting.twin and setting.twin.bits:
         notes.append("The twin is quantised: a node counts as faulty only if its own error is more than that explains.")
     if not sweep.fault and setting.is_made_up:

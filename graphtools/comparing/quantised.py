@@ -103,11 +103,14 @@ def with_real_values(graph: Graph, ports: Iterable[Port]) -> tuple[Graph, dict[P
     return replace(graph, nodes=tuple(rewired()), rewired=True), real
 
 
-def grid_of(graph: Graph, port: Port) -> tuple[float, float, float] | None:
-    """The least and the greatest value that a tensor can have after, or can bring to, a quantiser, and the step."""
+def grid_of(graph: Graph, port: Port, *, as_read: bool = False) -> tuple[float, float, float] | None:
+    """The least and the greatest value that a tensor can have after, or can bring to, a quantiser, and the step.
+
+    With `as_read` only a quantiser after it counts: a value that is put in the tensor's place meets no other.
+    """
     producer = graph.node(port.node)
     readers = (node for node, number in _readers(graph).get(port, ()) if node.type == _QUANTISE and number == 0)
-    node = producer if producer.type == _DEQUANTISE else next(readers, None)
+    node = producer if producer.type == _DEQUANTISE and not as_read else next(readers, None)
     if node is None or len(node.inputs) < 3:
         return None
     scale, zero = (_constant(graph, each) for each in node.inputs[1:3])

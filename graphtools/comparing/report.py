@@ -47,6 +47,8 @@ class ValueReport:
     """The device's own name for the node to blame, which may be a fused node or a conversion."""
     samples: Sequence[Values] = field(default=(), repr=False, compare=False)
     """The inputs on which the model ran."""
+    unjudged: tuple[str, ...] = ()
+    """Nodes that are far off in a quantised twin, whose calibration may or may not be the whole cause."""
 
     @property
     def unpaired(self) -> list[str]:
@@ -74,7 +76,8 @@ class ValueReport:
             return harmless if self.first_non_finite else "No node makes a NaN or an Inf on these inputs."
         compared = f"{len(self.tensors) - len(self.unpaired):,} of {len(self.tensors):,} tensors were compared"
         output = f"; the output {self.output_error}" if self.output_error else ""
-        return f"No node is to blame on these inputs: {compared}{output}."
+        doubt = f" But {listing(self.unjudged)} could not be judged: see the notes." if self.unjudged else ""
+        return f"No node is to blame on these inputs: {compared}{output}.{doubt}"
 
     @property
     def columns(self) -> tuple[str, ...]:

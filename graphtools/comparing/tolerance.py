@@ -16,6 +16,7 @@ _HALF_TYPES = {"float16", "bfloat16"}
 _HALF_CODES = (10, 16)  # the same, as a Cast names them
 # An attention mask uses a huge negative number for minus infinity. Converters clip it to -10000, -65504 or -inf.
 MASK_VALUE, _CLIPPED_MASK_VALUE = -1e9, -5e3
+_BESIDE_A_MASK = 500
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Tolerance:
                 beyond = (wanted != got).ravel()
             else:
                 sizes = numpy.abs(a)
-                plain = sizes[is_finite & (a.real > MASK_VALUE)]
+                plain = sizes[is_finite & ~mask_places(a.real)]
                 atol = self.atol * (plain.mean() if self.scaled and plain.any() else 1)
                 beyond = is_finite & (gaps > atol + self.rtol * sizes)
                 if beyond.any():  # the median is slow to find
@@ -96,6 +97,18 @@ def has_half_precision(graph: Graph) -> bool:
 def _is_half(node: Node) -> bool:
     value = node.attrs.get("value")
     return (value.descriptor if isinstance(value, Tensor) else node.output_desc(0)).dtype in _HALF_TYPES
+
+
+def mask_places(values: Any) -> Any:
+    """Where an attention mask stands. BERT's is only -10000, and counts if all other values are far smaller.
+
+    >>> mask_places(numpy.array([3, -1e4])).tolist(), mask_places(numpy.array([3e3, -1e4])).tolist()
+    ([False, True], [False, False])
+    """
+    is_low = values <= _CLIPPED_MASK_VALUE
+    if is_low.any() and (is_low.all() or numpy.abs(values[~is_low]).max() > _BESIDE_A_MASK):
+        return values <= MASK_VALUE
+    return is_low
 
 
 def with_masks_alike(expected: Any, actual: Any) -> Any:

@@ -12,8 +12,9 @@ from graphtools.runtime import fit_feeds
 from graphtools.runtime.values import Values
 from graphtools.slicing.node_sets import SOURCES, output_ports
 from graphtools.vocabulary import ops
+from graphtools.vocabulary.quantised import INTEGER_OPS
 
-_BLOCKED_DOMAIN, _UNBLOCKS = "com.microsoft.nchwc", "ReorderOutput"
+_RUNTIME_DOMAIN, _BLOCKED_DOMAIN, _UNBLOCKS = "com.microsoft", "com.microsoft.nchwc", "ReorderOutput"
 
 
 def graph_outputs(graph: Graph) -> list[Port]:
@@ -56,7 +57,7 @@ class Twin:
         found = match_graphs(as_float_operators(model), as_float_operators(given)).tensors
         present = set(ports_by_tensor(model).values()), set(ports_by_tensor(given).values())
         pairs = {own: each.port for own, each in found.items() if own in present[0] and each.port in present[1]}
-        pairs = self._in_one_layout(pairs)
+        pairs = self._past_fusions(self._in_one_layout(pairs))
         pairs |= self._at_border(graph_inputs(model), graph_inputs(given), pairs)
         outputs = self._at_border(graph_outputs(model), graph_outputs(given), pairs)
         if lacking := [tensor_name(model, port) for port in graph_outputs(model) if port not in outputs]:
@@ -89,6 +90,16 @@ class Twin:
         plain = ((own, blocked.get(theirs.node, theirs)) for own, theirs in pairs.items())
         return {own: theirs for own, theirs in plain if theirs}
 
+    def _past_fusions(self, pairs: dict[Port, Port]) -> dict[Port, Port]:
+        """onnxruntime's own operators may do the next nodes' work too, and then bear the name of their result."""
+        model, named, moved = self._model, ports_by_tensor(self._model), {}
+        for own, theirs in pairs.items():
+            is_fused = str(self.given.node(theirs.node).extras.get("onnx.domain")).startswith(_RUNTIME_DOMAIN)
+            later = named.get(tensor_name(self.given, theirs)) if is_fused else None
+            is_last = later and later not in pairs and looking_back(model, later.node, pairs)[1] == [own]
+            moved[later if later and is_last else own] = theirs
+        return moved
+
     def _as_real(self, pairs: dict[Port, Port], outputs: set[Port]) -> tuple[Graph, dict[Port, Port]]:
         model, given = self._model, self.given
         if not (quantised_count(model) or quantised_count(given)):
@@ -98,6 +109,13 @@ class Twin:
             is_integer = scale_of(model, own) is not None, scale_of(given, theirs) is not None
             if model.node(own.node).type in ops.CONSTANTS and _is_float(model, own) != _is_float(given, theirs):
                 continue
+            is_unread = not topology(given).consumers[given.positions[theirs.node]]
+            if (
+                is_unread
+                and given.node(theirs.node).type in INTEGER_OPS
+                and model.node(own.node).type not in INTEGER_OPS
+            ):
+                continue  # only a reader tells what its integers stand for
             if own in outputs or is_integer[0] == is_integer[1] or model.node(own.node).type == ops.DATA:
                 kept[own] = theirs
             elif is_integer[1]:

@@ -26,6 +26,7 @@ def pair_tensors(pairing: Pairing) -> dict[Output, tuple[Output, str]]:
         ("they have the same origin", _by_origin(pairing)),
     ):
         found.update((own, (theirs, why)) for own, theirs in pairs)
+    found.update((own, (theirs, "they have the same name")) for own, theirs in list(_miswired(pairing, found)))
     # A folded constant need only have the same effect: a Reshape's target may say 0 or -1 for a size.
     return {own: each for own, each in found.items() if pairing.reasons.get(pairing.place(A, own[0])) != "folded"}
 
@@ -75,6 +76,17 @@ def _renamed_past_insertions(pairing: Pairing, read: dict[Output, Output]) -> It
         is_inserted = pairing.partners[B][theirs[0]] == FREE and b_side.is_operation(theirs[0])
         if is_inserted and (name := a_side.tensor_name(own)) and name == b_side.tensor_name(theirs):
             yield own, theirs
+
+
+def _miswired(pairing: Pairing, found: dict[Output, tuple[Output, str]]) -> Iterator[tuple[Output, Output]]:
+    """A reader may take the wrong one of a group's results. Two tensors then claim it, and names decide."""
+    a_side, b_side = pairing.sides
+    claimed = {theirs for own, (theirs, _) in found.items() if a_side.tensor_name(own) == b_side.tensor_name(theirs)}
+    for own_members, their_members in pairing.groups.values():
+        unread = {b_side.tensor_name((b, 0)): (b, 0) for b in their_members if not b_side.readers[b]}
+        for own in ((a, 0) for a in own_members if unread and (a, 0) in found):
+            if found[own][0] in claimed and (name := a_side.tensor_name(own)) and name in unread:
+                yield own, unread[name]
 
 
 def _feeds_only_unpaired(pairing: Pairing, side: int, number: int) -> bool:

@@ -164,3 +164,69 @@ def test_an_optimised_or_quantised_twin_is_blamed_only_for_its_fault(tmp_path, k
 )
 def test_the_corpus_pairs(model, twin, culprit):
     assert blamed(*(load(CORPUS / "faults" / f"{name}.onnx") for name in (model, twin))) == culprit
+
+
+ATTENTION = "(float[2, 8] x, int64[2, 8] attention_mask) => (float[2, 8] y)"
+
+
+def attention(divisor=2):
+    """With BERT's mask of -10000."""
+    body = (
+        "m = Cast <to = 1> (attention_mask) g = Sub(one, m) b = Mul(g, low) s = Div(x, d) z = Add(s, b) y = Softmax(z)"
+    )
+    return model_of(body, ATTENTION, one=numpy.float32(1), low=numpy.float32(-1e4), d=numpy.float32(divisor))
+
+
+def statically(proto, path, kind, samples):
+    reader = Calibration()
+    reader.samples = iter(samples)
+    source = saved(proto, path.with_suffix(".float.onnx"))
+    quantize_static(source, path, reader, QuantFormat[kind], activation_type=QuantType.QUInt8)
+    return load(path)
+
+
+def test_a_mask_does_not_drown_the_scores_beside_it(tmp_path):
+    model, twin = opened(attention(), tmp_path / "a.onnx"), convert_float_to_float16(attention(3), keep_io_types=True)
+    assert blamed(model, opened(twin, tmp_path / "b.onnx")) == "S"
+
+
+def test_scores_that_a_quantised_mask_wipes_out_are_not_judged(tmp_path):
+    samples = [{"x": 2 * normal(2, 8), "attention_mask": numpy.tri(2, 8, 6, dtype="int64")} for _ in range(8)]
+    twin = statically(attention(), tmp_path / "b.onnx", "QOperator", samples)
+    report = compare_values(opened(attention(), tmp_path / "a.onnx"), twin, inputs=samples)
+    assert (report.first_divergence, report.worst[0].node) == (None, "Y")
+    assert "'Y' could not be judged" in report.summary
+
+
+def residual(join="Add", pool="MaxPool"):
+    chance = numpy.random.default_rng(1)
+    weights = {name: chance.standard_normal((16, 16, 1, 1), "float32") / 4 for name in ("w1", "w2")}
+    weights |= {name: chance.uniform(0.5, 1.5, 16).astype("float32") for name in ("g", "h", "u", "v")}
+    body = f"a = Conv(x, w1) n = BatchNormalization(a, g, h, u, v) b = Relu(n) c = Conv(b, w2) d = {join}(c, b)"
+    body += f" e = Relu(d) p = {pool} <kernel_shape = [2, 2]> (e) y = Conv(p, w1)"
+    return model_of(body, "(float[1, 16, 8, 8] x) => (float[1, 16, 7, 7] y)", **weights)
+
+
+@pytest.mark.parametrize("kind", ["QDQ", "QOperator"])
+@pytest.mark.parametrize(("fault", "culprit"), [({}, None), ({"pool": "AveragePool"}, "P")])
+def test_a_folded_relu_excuses_no_fault_after_it(tmp_path, kind, fault, culprit):
+    twin = statically(residual(**fault), tmp_path / "b.onnx", kind, Calibration().samples)
+    assert blamed(opened(residual(), tmp_path / "a.onnx"), twin) == culprit
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_fused_convolution_is_not_blamed_for_its_reader(tmp_path, level):
+    twin = optimised(opened(residual("Sub"), tmp_path / "b.onnx"), level)
+    assert blamed(opened(residual(), tmp_path / "a.onnx"), twin) == "D"
+
+
+@pytest.mark.parametrize("kind", ["dynamic", "QOperator"])
+def test_a_reader_of_the_wrong_tensor_is_blamed_and_not_its_maker(tmp_path, kind):
+    weights = {"wk": normal(4, 4), "wv": normal(4, 4)}
+    body = "t = Tanh(x) k = MatMul(t, wk) v = MatMul(t, wv) s = Sin(k) y = Add(s, {})"
+    model, twin = (model_of(body.format(name), **weights) for name in "vk")
+    if kind == "dynamic":
+        quantize_dynamic(saved(twin, tmp_path / "b.onnx"), tmp_path / "c.onnx", weight_type=QuantType.QUInt8)
+    else:
+        statically(twin, tmp_path / "c.onnx", kind, [{"x": 2 * normal(64, 4)}])
+    assert blamed(opened(model, tmp_path / "a.onnx"), load(tmp_path / "c.onnx")) == "Y"
