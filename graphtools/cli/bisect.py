@@ -23,7 +23,7 @@ from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.formats.atc.files import atc_files
 from graphtools.model import find_scope
-from graphtools.session import Session, load_session, save_session, source_hash
+from graphtools.session import Session, load_session, save_as_new, save_session, source_hash
 from graphtools.slicing import cut_target
 from graphtools.slicing.inherited import inherited_faults
 
@@ -112,7 +112,7 @@ def _check(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Rep
 
 def _session(arguments: Namespace, graph: Graph) -> Session:
     """The saved session or a new one. It is written at once, so that a bad path is refused before the search."""
-    session = Session(subgraph=arguments.graph)
+    session, file = Session(subgraph=arguments.graph), Path(arguments.file)
     if Path(arguments.session).exists():
         saved = load_session(arguments.session)
         if saved.subgraph != arguments.graph:
@@ -121,10 +121,14 @@ def _session(arguments: Namespace, graph: Graph) -> Session:
         session, warnings = saved.fit(graph)
         for warning in warnings:
             complain("warning", warning)
+        is_same_place = saved.path and (saved.path.resolve(), saved.member) == (file.resolve(), arguments.dump)
+        if session != saved or (warnings and not is_same_place):  # perhaps the wrong graph was named
+            copy = save_as_new(saved, Path(arguments.session).with_suffix(".earlier"))
+            complain("note", f"the session as it was is kept in {copy}")
         complain("note", f"going on from {len(session.answers)} saved answers in {arguments.session}")
     # Old answers keep the old hash, so that the warning stays for as long as they do.
     sha256 = session.sha256 if session.answers else source_hash(graph)
-    session = replace(session, path=Path(arguments.file), member=arguments.dump, sample=None, sha256=sha256)
+    session = replace(session, path=file, member=arguments.dump, sample=None, sha256=sha256)
     save_session(session, arguments.session)
     return session
 

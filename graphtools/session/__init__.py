@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from graphtools.formats.plumbing.json_shape import expect, expect_object
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph, find_scope
 from graphtools.model.arguments import checks_graphs
-from graphtools.session.scope_work import ScopeWork, one_of, read_scope_work, texts
+from graphtools.session.scope_work import ANSWERED_ON, ScopeWork, one_of, read_scope_work, texts
 from graphtools.slicing import STAGES, Stage, cut_target
 from graphtools.slicing.choose import cut_position
 
@@ -61,6 +62,8 @@ class Session:
         warnings = []
         if self.sha256 and self.sha256 != source_hash(graph):
             warnings.append("The source has changed since the session was saved. Its cut and answers may not hold.")
+        elif self.answers and any(self._is_open(each) and ANSWERED_ON in each.choices for each in self.scopes):
+            warnings.append("The source has changed since the answers were given, so they may not hold.")
         try:
             target = cut_target(graph, find_scope(graph, self.subgraph))
         except GraphToolsError:
@@ -73,6 +76,9 @@ class Session:
         if lost := sorted(str(each.after) for each in {*self.answers} - {*answers}):
             warnings.append(f"The graph no longer has {listing(lost)}, so the answers about that are left out.")
         return replace(self, cut=cut, answers=answers), warnings
+
+    def _is_open(self, scope: ScopeWork) -> bool:
+        return (scope.subgraph, scope.dump) == (self.subgraph, self.member or "")
 
     def to_text(self) -> str:
         """What the session's file holds. Without `scopes` it is of version 1, which earlier releases open too."""
@@ -120,6 +126,14 @@ def save_session(session: Session, path: str | os.PathLike[str]) -> None:
     with staged(file.parent, file) as folder:
         placed = replace(session, path=session.path and _as_seen_from(file.parent, session.path))
         (folder / file.name).write_text(placed.to_text(), encoding="utf-8")
+
+
+def save_as_new(session: Session, stem: Path) -> Path:
+    """Write it to STEM.json, or to STEM-2.json and so on: the first name that is free."""
+    names = (stem.parent / f"{stem.name}{f'-{number}' * (number > 1)}.json" for number in count(1))
+    file = next(name for name in names if not os.path.lexists(name))
+    save_session(session, file)
+    return file
 
 
 def _as_seen_from(folder: Path, source: Path) -> Path:

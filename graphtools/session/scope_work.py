@@ -10,6 +10,9 @@ from graphtools.formats.plumbing.json_shape import expect, expect_object
 
 Choice = TypeVar("Choice", bound=str)
 
+ANSWERED_ON = "answered_on"
+"""Among a dump's choices, this says that its answers were given about an earlier file."""
+
 
 @dataclass(frozen=True)
 class ScopeWork:

@@ -149,6 +149,17 @@ def test_a_session_goes_on_where_it_stopped(cli, tmp_path):
     assert "changed" not in again.err
     save(chain(61), file)
     assert "The source has changed" in cli(*words).err
+    assert not list(tmp_path.glob("*earlier*"))
+
+
+@pytest.mark.parametrize("name", ["chain.json", "wrong.json"])
+def test_a_session_that_meets_another_graph_is_kept_as_it_was(cli, tmp_path, name):
+    save(chain(20), file := tmp_path / "chain.json")
+    cli("bisect", file, "--check", shell('! grep -q n17 "$0"'), "--session", session := tmp_path / "s.json")
+    before = session.read_text()
+    save(chain(3 if name == file.name else 21), tmp_path / name)
+    assert "s.earlier.json" in cli("bisect", tmp_path / name, "--check", "true {}", "--session", session).err
+    assert (tmp_path / "s.earlier.json").read_text() == before != session.read_text()
 
 
 def test_against_a_twin_and_the_optimiser(cli, tmp_path):

@@ -75,6 +75,10 @@ WRITERS = {
     "boundary": ["verify", ONNX, "--cut", "hidden", "--save-boundary", "out/x.npz"],
     "csv": ["diff", GE, GE, "--csv", "out/x.csv"],
     "optimised": ["diff", ONNX, "optimized", "--save", "out/x.onnx"],
+    **{f"region {end}": ["extract", GE, "--node", "stem/relu", "--out", f"out/x.{end}"] for end in ("txt", "air")},
+    "singleop": ["extract", GE, "--node", "stem/relu", "--singleop", "--out", "out/x.json"],
+    "region inputs": ["extract", ONNX, "--node", "activate", "--out", "out/x.onnx", "--save-inputs", "out/x.npz"],
+    "air halves": ["slice", GE, "--cut", "stem/relu", "--out", "out", "--format", "air"],
     "report": ["bisect", GE, "--check", REJECTS_POOL, "--out", "out"],
     "session": ["bisect", GE, "--check", REJECTS_POOL, "--session", "out/x.json"],
 }
@@ -150,6 +154,8 @@ def air_with_weights(monkeypatch, path):
         "convert packed.json packed.json",
         "simulate flow.json --expand flow.json",
         "simulate flow.json --trace trace.txt --expand trace.txt",
+        "extract orig.onnx --to y --out model.onnx",
+        "compare classifier.onnx --against device --inputs x.npz --csv device/mapping.csv",
         "diff classifier.onnx optimized --save classifier.onnx",
         "diff orig.onnx optimized --save model.onnx",
         "map-ops loop.pbtxt --library library.json --out library.json",
@@ -174,6 +180,9 @@ def test_no_command_replaces_what_it_reads(cli, monkeypatch, words):
     Path("packed.json").write_bytes(gzip.compress(GE.read_bytes()))
     save(load(ONNX), "classifier.onnx")
     numpy.savez("x.npz", ids=numpy.ones((1, 2), "int64"))
+    Path("device").mkdir()
+    Path("device/mapping.csv").write_text("123,a long name\n")
+    numpy.save("device/hidden.npy", numpy.zeros((1, 2, 8), "float32"))
     before = contents()
     assert_refused(cli(*words.split()), "would be lost")
     assert all(contents()[name] == data for name, data in before.items())

@@ -6,7 +6,7 @@ from graphtools import list_samples, save
 from graphtools.changes import Difference, diff_graphs, read_history
 from graphtools.changes.sides import INSIDE, side_by_side
 from graphtools.matching import NodeRef
-from graphtools.ui.state import OpenGraph, Source, shelf
+from graphtools.ui.state import OpenGraph, Source, readings, shelf
 from graphtools.ui.state.comparison import Choice, Comparison
 from tests.changes.test_difference import around
 from tests.sketch import chain, op
@@ -82,9 +82,9 @@ def test_the_shelf_reads_a_file_again_only_if_it_changed_or_had_to_go(run, monke
         held.open(source)
     assert read == ["0.json", "1.json", "2.json", "3.json"]
 
-    stamp = shelf.folder_stamp(run[0].path)
+    stamp = readings.folder_stamp(run[0].path)
     save(chain(9), run[0].path / "0.json")
-    assert shelf.folder_stamp(run[0].path) != stamp
+    assert readings.folder_stamp(run[0].path) != stamp
     monkeypatch.setattr(shelf, "MOST_NODES", 0)
     assert "n8" in held.open(run[0]).graph.positions
     for source in (run[3], run[1]):

@@ -2,6 +2,7 @@ import io
 import threading
 
 import numpy
+import onnx
 import pytest
 
 from graphtools import GraphToolsError
@@ -134,3 +135,20 @@ def test_the_inspector_gives_a_weight_and_a_measured_tensor(pane, tmp_path):
     assert weight["contents"]
     assert "made-up" in tensor["basis"]
     assert "contents" not in tensor
+
+
+def test_a_result_goes_when_a_file_in_its_folder_is_rewritten(pane, tmp_path):
+    (folder := tmp_path / "prof/device_0").mkdir(parents=True)
+    (file := folder / "op_summary.csv").write_text("Op Name,Task Duration(us)\nA,5\nB,70\n")
+    file_notes(pane).update(time_way="From a profile", time_profile_path=str(folder.parent))
+    assert finished(Profile(pane).start()) is Profile(pane).report
+    file.write_text("Op Name,Task Duration(us)\nA,500\nB,70\n")
+    assert Profile(pane).report is None
+
+
+def test_a_result_goes_when_the_twins_weights_are_rewritten(pane, tmp_path):
+    onnx.save(onnx.load(tmp_path / "model.onnx"), tmp_path / "twin.onnx", save_as_external_data=True, location="w.bin")
+    file_notes(pane)["error_twin_path"] = str(tmp_path / "twin.onnx")
+    assert finished(Comparison(pane).start()) is Comparison(pane).report
+    (tmp_path / "w.bin").write_bytes((-W).tobytes())
+    assert Comparison(pane).report is None

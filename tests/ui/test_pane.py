@@ -139,3 +139,12 @@ def test_the_inspector_cuts_after_a_prefix_or_at_the_selected_node(sample_pane):
     gesture(pane, "select", "head/pool")
     gesture(pane, "cutOnly")
     assert pane.cut_names == ("head/pool",)
+
+
+def test_the_rule_set_can_be_undone(sample_pane):
+    pane = sample_pane()
+    pane.rules = "memory"
+    pane.undo()
+    assert pane.rules == "edges"
+    pane.redo()
+    assert pane.rules == "memory"

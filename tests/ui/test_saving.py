@@ -123,3 +123,43 @@ def test_answers_about_an_earlier_file_stay_marked_in_a_session(sample_pane, run
     pane.open(run[0])
     reopen(again, session_of(pane))
     assert pane.work.are_answers_stale and again.work.are_answers_stale
+
+
+@pytest.mark.parametrize("saved_in", [0, 1])
+def test_answers_are_marked_even_if_the_page_has_not_read_the_new_file(sample_pane, run, saved_in):
+    pane, again = Pane(OpenGraph.read(run[0])), sample_pane()
+    pane.work.set_answers(pane.bisection.answer("bad").trials)
+    pane.open(run[saved_in])
+    for is_rewritten in (False, True):
+        if is_rewritten:
+            (run[0].path / "0.json").write_bytes((run[0].path / "2.json").read_bytes())
+        assert pane.opened.is_outdated == bool(reopen(again, session_of(pane))) == (is_rewritten and saved_in == 0)
+        again.open(run[0])
+        assert again.work.are_answers_stale == is_rewritten
+
+
+def test_a_changed_source_marks_the_answers_of_every_scope(sample_pane, run):
+    pane, again = Pane(OpenGraph.read(run[3])), sample_pane()
+    pane.work.set_answers(pane.bisection.answer("bad").trials)
+    pane.enter("loop_body")
+    reopen(again, replace(session_of(pane), sha256="of another file"))
+    again.enter(None)
+    assert again.work.are_answers_stale
+
+
+def test_a_dump_that_a_command_named_by_its_number(sample_pane, run, cli, tmp_path):
+    dump = (run[0].path / "2.json").rename(run[0].path / "ge_proto_00000007_Build.txt")
+    cli("bisect", dump.parent, "--dump", 7, "--check", "true {}", "--session", file := tmp_path / "s.json")
+    slicer = SlicerState(sample_pane())
+    assert slicer.reopen(file) and slicer.pane.opened.source.member == dump.name
+    assert slicer.pane.open(replace(run[0], member=dump.name)) and len(slicer.pane.work.answers) == 1
+
+
+def test_typed_paths_travel_with_the_folder(sample_pane, run, tmp_path):
+    (own := tmp_path / "own").mkdir()
+    pane = Pane(OpenGraph.read(Source.of_path(str((run[0].path / "0.json").rename(own / "g.json")))))
+    pane.work.notes.update(error_twin_path=str(own / "twin.onnx"), time_profile_path=str(tmp_path / "prof"))
+    name, sent, again = save_beside(pane).name, own.rename(tmp_path / "sent"), SlicerState(sample_pane())
+    assert again.reopen(sent / name)
+    paths = [again.pane.work.notes[each] for each in ("error_twin_path", "time_profile_path")]
+    assert paths == [(sent / "twin.onnx").as_posix(), (tmp_path / "prof").as_posix()]

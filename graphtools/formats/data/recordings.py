@@ -57,8 +57,10 @@ def list_recordings(path: str | os.PathLike[str]) -> tuple[list[Recording], list
             raise FormatError("this is one file. Give the folder that holds the run's tensors.")
         members = sorted(files_in(folder))
         true_names = dict(row for each in members if each.name.lower() == _MAPPING for row in _mapping(folder / each))
-    for member in (each for each in members if each.name.lower() != _MAPPING):
+    for member in members:
         note_source(folder / member)
+        if member.name.lower() == _MAPPING:
+            continue
         try:
             recordings += _in_file(folder, member, true_names)
         except (FormatError, OSError) as error:

@@ -57,6 +57,9 @@ def show(pane: Pane) -> None:
             _dumps(pane)
         for severity, message in pane.notices:
             alert(severity, message)
+        if pane.opened.is_outdated:
+            alert("warning", "The file has changed since it was read. All that is shown is of the earlier one.")
+            st.button("Read it again", icon=":material/refresh:", on_click=_request, args=(lambda: source,))
 
 
 def _samples(pane: Pane) -> None:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from graphtools import GraphToolsError
@@ -29,6 +30,8 @@ class Job(Generic[T]):
         self.result: T | None = None
         self.error: str | None = None
         self.is_stopped = False
+        self.stamps: dict[Path, list[int]] = {}
+        """Of files that the work found it needs, and which are therefore not among its inputs."""
         self._ended = threading.Event()
         threading.Thread(target=self._run, args=(work,), name=title, daemon=True).start()
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from graphtools import Graph, GraphToolsError, runtime
-from graphtools.formats import list_dumps
+from graphtools.formats import list_dumps, weight_files
 from graphtools.formats.opening.recognise import is_archive
 from graphtools.search.sizes import assumed_dims
 from graphtools.ui.state.jobs import Job, start_job
-from graphtools.ui.state.notes import Notes
+from graphtools.ui.state.notes import MADE_FROM, Notes
 from graphtools.ui.state.pane import Pane
-from graphtools.ui.state.readings import stamp_of
+from graphtools.ui.state.readings import file_stamp, folder_stamp
 from graphtools.ui.state.source import Progress, Source
 from graphtools.ui.state.uploads import recall
 
@@ -50,6 +51,7 @@ class Measure(Generic[T]):
 
     def __init__(self, pane: Pane) -> None:
         self.notes, self.graph, self._dims = file_notes(pane), pane.graph, pane.opened.dims
+        self._weights: dict[Path, list[int]] = {}
 
     def settings(self) -> dict[str, Any]:
         """Those that bear on the chosen way, and no others. Files are sources."""
@@ -62,7 +64,7 @@ class Measure(Generic[T]):
     def inputs(self) -> object:
         """A file that has been rewritten is another input."""
         return {
-            name: [str(value.path), stamp_of(value)] if isinstance(value, Source) else value
+            name: [str(value.path), folder_stamp(value.path)] if isinstance(value, Source) else value
             for name, value in self.settings().items()
         }
 
@@ -72,20 +74,28 @@ class Measure(Generic[T]):
             job: Job[T] | None = self.notes.result(self.name, self.inputs) if self.name in self.notes.results else None
         except GraphToolsError:  # an upload has gone, which its field says
             return None
-        return job
+        return job if job and all(file_stamp(file) == stamp for file, stamp in job.stamps.copy().items()) else None
 
     @property
     def is_lost(self) -> bool:
         """Whether these settings were run, and the server has since let the result go."""
-        return self.job is None and self.notes.was_made(self.name, self.inputs)
+        return self.name + MADE_FROM in self.notes and self.job is None and self.notes.was_made(self.name, self.inputs)
 
     @property
     def report(self) -> T | None:
         return job.result if (job := self.job) else None
 
     def start(self) -> Job[T]:
-        settings = self.settings()
-        return start_job(self.notes, self.name, self.inputs, self.title, lambda tell: self._measure(settings, tell))
+        settings, self._weights = self.settings(), {}
+        job = start_job(self.notes, self.name, self.inputs, self.title, lambda tell: self._measure(settings, tell))
+        job.stamps = self._weights
+        return job
+
+    def _twin(self, source: Source, progress: Progress) -> Graph:
+        twin = source.load(progress)
+        if source.path.is_dir() or not is_archive(source.path):  # whose files are unpacked only for the while
+            self._weights.update((file, file_stamp(file)) for file in weight_files(twin))
+        return twin
 
     def _number(self, name: str, least: float, most: float, default: Any) -> Any:
         value: Any = self.notes.get(f"{self.name}_{name}")
@@ -135,7 +145,7 @@ class Comparison(Measure["ValueReport"]):
             progress(0, "Pairing the tensors")
             return compare_recorded(model, path, compiled=compiled, inputs=_one(feeds), progress=progress, **options)
         progress(0, "Optimising" if way == OPTIMISER else "Reading")
-        twin = settings["twin"].load(progress) if way == TWIN else optimised(model) if way == OPTIMISER else None
+        twin = self._twin(settings["twin"], progress) if way == TWIN else optimised(model) if way == OPTIMISER else None
         progress(0, "Preparing the inputs")
         return compare_values(model, twin, inputs=feeds, progress=progress, **options)
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from graphtools import Graph, GraphToolsError, list_samples
 from graphtools.formats import Dump, list_dumps, weight_files
+from graphtools.formats.opening.dumps import choose_dump
 from graphtools.navigation.names import positions_named
 from graphtools.slicing import Stage
 from graphtools.ui.state import readings
@@ -46,6 +48,9 @@ class OpenGraph:
     ) -> OpenGraph:
         """Of a folder or archive, the dump that the source names, or else the first that is not damaged."""
         dumps = list_dumps(source.path)
+        if source.member:
+            with suppress(GraphToolsError):  # a command's session, or a URL, may give the dump's number or stage
+                source = replace(source, member=choose_dump(dumps, source.member).member)
         members = [source.member] if source.member or not dumps else [dump.member for dump in dumps[:_MOST_TRIED]]
         errors: list[GraphToolsError] = []
         for tried in (replace(source, member=member) for member in members):
@@ -59,6 +64,11 @@ class OpenGraph:
             skipped = str(errors[0]) if errors else None
             return cls(tried, reading.graph, dumps, skipped, journal or Journal(), reading.stamp, reading.results)
         raise errors[0]
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its file, or a weight file, has changed since it was read."""
+        return self.stamp != readings.stamp_of(self.source, self.graph)
 
     @property
     def unused_uploads(self) -> list[str]:

@@ -10,10 +10,11 @@ from graphtools.model import find_scope
 from graphtools.navigation import name_prefixes, neighbourhood
 from graphtools.navigation.names import node_named
 from graphtools.slicing import cut_target
-from graphtools.symbols import RuleSet
+from graphtools.symbols import RULE_SETS, RuleSet
 from graphtools.ui.state.focus import Focus, NodeName
 from graphtools.ui.state.journal import Journal, Step
 from graphtools.ui.state.memo import Memo
+from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.source import Progress, Source
 from graphtools.ui.state.work import Work
@@ -34,7 +35,6 @@ class Pane:
 
     def __init__(self, opened: OpenGraph, key: str = "graph") -> None:
         self.key = key
-        self.rules: RuleSet = "edges"
         self._show(opened)
 
     # Where it looks
@@ -201,6 +201,15 @@ class Pane:
         positions = self.target.positions  # a rewritten file may have lost a node
         answers = tuple(each for each in self.work.answers if each.after is None or each.after in positions)
         return self.memo.get("bisection", Bisection, self.target, answers)
+
+    @property
+    def rules(self) -> RuleSet:
+        """By which ports are one symbol, in every graph."""
+        return next((each for each in RULE_SETS if each == Notes(self.journal).get("rules")), "edges")
+
+    @rules.setter
+    def rules(self, rules: RuleSet) -> None:
+        Notes(self.journal, place=self.place).choose("rules", rules, "the change of rule set")
 
     # What stands out
 

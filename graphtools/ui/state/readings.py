@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import gc
+import os
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from graphtools import Graph
+from graphtools import Graph, limits
 from graphtools.formats import weight_files
 from graphtools.ui.state.notes import Results
 from graphtools.ui.state.source import Progress, Source
@@ -58,12 +59,25 @@ def _is_full() -> bool:
 
 
 def stamp_of(source: Source, graph: Graph | None = None) -> list[list[int]]:
-    def stamp(file: Path) -> list[int]:
-        try:
-            status = file.stat()
-        except (OSError, ValueError):
-            return [0, 0]
-        return [status.st_size, status.st_mtime_ns]
+    own = file_stamp(source.path / source.member) if source.member else [0, 0]
+    return [own if any(own) else file_stamp(source.path), *map(file_stamp, weight_files(graph) if graph else ())]
 
-    own = stamp(source.path / source.member) if source.member else [0, 0]
-    return [own if any(own) else stamp(source.path), *map(stamp, weight_files(graph) if graph else ())]
+
+def file_stamp(file: Path | str) -> list[int]:
+    try:
+        status = os.stat(file)  # noqa: PTH116  (making a Path takes longer, and a device's folder has thousands)
+    except (OSError, ValueError):
+        return [0, 0]
+    return [status.st_size, status.st_mtime_ns]
+
+
+def folder_stamp(path: Path) -> object:
+    """Plain data that changes when a file, or any file in a folder, comes, goes or is rewritten."""
+    stamps: dict[str, list[int]] = {}
+    count = 0
+    for place, folders, files in os.walk(path):
+        limits.check_member_count(count := count + len(folders) + len(files))
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths = (place + os.sep + name for name in files if not name.startswith("."))
+        stamps.update((file, file_stamp(file)) for file in paths)
+    return stamps or file_stamp(path)

@@ -2,16 +2,19 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from graphtools import GraphToolsError
-from graphtools.session import ScopeWork, Session, save_session, source_hash
-from graphtools.ui.state.notes import MADE_FROM
+from graphtools.session import ScopeWork, Session, save_as_new, source_hash
+from graphtools.session.scope_work import ANSWERED_ON
+from graphtools.ui.state.notes import MADE_FROM, Notes
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.pane import Pane
+from graphtools.ui.state.readings import stamp_of
 from graphtools.ui.state.source import Progress, Source
 from graphtools.ui.state.work import Work
 
@@ -40,30 +43,51 @@ def _scopes(pane: Pane) -> Iterator[ScopeWork]:
     opened = pane.opened
     for subgraph, dump in opened.sections():
         notes, work = opened.notes(subgraph, dump), opened.work(subgraph)
-        choices = {name: value for name, value in notes.items() if _is_choice(name)}
+        choices = _with_paths({name: value for name, value in notes.items() if _is_choice(name)}, opened, _from_folder)
         if dump is None:
             yield ScopeWork(subgraph, None, work.names, work.exact, choices=choices)
             continue
-        if dump == opened.dump and work.are_answers_stale:
-            choices["answered_on"] = _STALE
+        if _is_about_an_earlier_file(notes, opened, dump):
+            choices[ANSWERED_ON] = _STALE
         answers = () if (subgraph, dump) == (pane.subgraph, opened.dump) else Work(dump_notes=notes).answers
         if answers or choices:
             yield ScopeWork(subgraph, dump, answers=answers, choices=choices)
 
 
+def _is_about_an_earlier_file(notes: Notes, opened: OpenGraph, dump: str) -> bool:
+    """By the file on disk, which is what the session names. The page may not have read it again yet."""
+    if "answers" not in notes or (seen := notes.get(ANSWERED_ON)) is None:
+        return False
+    if dump == opened.dump:
+        return bool(seen != stamp_of(opened.source, opened.graph))
+    return bool(seen[:1] != stamp_of(replace(opened.source, member=dump)))
+
+
+def _with_paths(choices: dict[str, Any], opened: OpenGraph, change: Callable[[Path, str], Path]) -> dict[str, Any]:
+    """Typed paths, such as a twin's, travel with the folder of the graph."""
+    source = opened.source
+    for name, text in choices.items():
+        if name.endswith("_path") and isinstance(text, str) and text.strip() and not (source.sample or source.upload):
+            with suppress(GraphToolsError):
+                choices[name] = change(source.path.parent, text).as_posix()
+    return choices
+
+
+def _from_folder(folder: Path, text: str) -> Path:
+    path = Source.of_path(text).path
+    return path.relative_to(folder) if path.is_relative_to(folder) else path
+
+
 def _is_choice(name: str) -> bool:
     """The others have a field of their own, or are true of this server alone."""
-    own = ("cut", "exact", "stage", "answers", "answered_on")
+    own = ("cut", "exact", "stage", "answers", ANSWERED_ON)
     return not (name in own or name.startswith("focus ") or name.endswith(MADE_FROM))
 
 
 def save_beside(pane: Pane) -> Path:
     """Write the session next to the source, under a name that is free."""
     path = pane.opened.source.path
-    names = (path.parent / f"{path.name}.session{f'-{number}' * (number > 1)}.json" for number in count(1))
-    file = next(name for name in names if not os.path.lexists(name))
-    save_session(session_of(pane), file)
-    return file
+    return save_as_new(session_of(pane), path.parent / f"{path.name}.session")
 
 
 def reopen(pane: Pane, saved: Session, progress: Progress | None = None) -> list[str]:
@@ -79,9 +103,10 @@ def reopen(pane: Pane, saved: Session, progress: Progress | None = None) -> list
         opened.stage = session.stage
         shown = opened.work(saved.subgraph)
         is_changed = saved.sha256 not in (None, source_hash(opened.graph))
-        shown.dump_notes["answered_on"] = _STALE if is_changed else shown.version
+        shown.dump_notes[ANSWERED_ON] = _STALE if is_changed else shown.version
         for scope in session.scopes:
-            _restore(opened, replace(scope, dump=scope.dump if scope.dump is None else own.get(scope.dump, scope.dump)))
+            dump = scope.dump if scope.dump is None else own.get(scope.dump, scope.dump)
+            _restore(opened, replace(scope, dump=dump), is_changed)
         pane.look_at(opened, session.subgraph)
         if session.subgraph == saved.subgraph:
             # The scope's entry has the names as they were chosen, in whichever dump. The session's own cut outranks it.
@@ -94,17 +119,18 @@ def reopen(pane: Pane, saved: Session, progress: Progress | None = None) -> list
     return warnings
 
 
-def _restore(opened: OpenGraph, scope: ScopeWork) -> None:
+def _restore(opened: OpenGraph, scope: ScopeWork, is_changed: bool) -> None:
     notes = opened.notes(scope.subgraph, scope.dump)
     notes.update({name: None for name in notes if _is_choice(name)})
-    notes.update({name: value for name, value in scope.choices.items() if _is_choice(name)})
+    choices = {name: value for name, value in scope.choices.items() if _is_choice(name)}
+    notes.update(_with_paths(choices, opened, Path.joinpath))
     if scope.dump is None:
         opened.work(scope.subgraph).set_cut(scope.cut, exact=scope.exact)
     elif scope.answers:
         version = opened.work(scope.subgraph).version if scope.dump == opened.dump else None
         notes.update(answers=scope.answers, answered_on=version)
-    if "answered_on" in scope.choices:
-        notes["answered_on"] = _STALE
+    if ANSWERED_ON in scope.choices or (is_changed and scope.answers):
+        notes[ANSWERED_ON] = _STALE
 
 
 def command_line(pane: Pane) -> str:

@@ -1,11 +1,8 @@
 """The graphs that the Compare page has read, so that it need not read them again."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from graphtools import summarise
-from graphtools.formats.opening.dumps import files_in
-from graphtools.ui.state import readings
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.source import Progress, Source
 
@@ -21,7 +18,7 @@ class Shelf:
     def open(self, source: Source, progress: Progress | None = None) -> OpenGraph:
         """The source as it is now."""
         opened = self._held.pop(source, None)
-        if not opened or opened.stamp != readings.stamp_of(opened.source, opened.graph):
+        if not opened or opened.is_outdated:
             opened = self._read(source, progress)
         self._held[source] = opened
         while len(self._held) > 2 and self._is_full():
@@ -32,9 +29,3 @@ class Shelf:
         held = self._held.values()
         nodes, size = sum(summarise(each.graph).nodes for each in held), sum(each.stamp[0][0] for each in held)
         return nodes > MOST_NODES or size > _MOST_BYTES
-
-
-def folder_stamp(path: Path) -> object:
-    """Plain data that changes when a file of the folder, or the archive, comes, goes or is rewritten."""
-    members = sorted(map(str, files_in(path))) if path.is_dir() else [None]
-    return [[member, readings.stamp_of(Source(path, member))] for member in members]

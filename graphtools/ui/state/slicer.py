@@ -46,7 +46,7 @@ class SlicerState:
         pane.remember_focus()
         if not (pane.error and self.waiting_cut):
             self.notes.update(place=pane.place, title=pane.opened.source.title)
-        self.notes.update(view=self.view, layout=self.layout, rules=pane.rules)
+        self.notes.update(view=self.view, layout=self.layout)
 
     def open(self, source: Source, progress: Progress | None = None, *, afresh: bool = False) -> bool:
         """Open the source in the pane, and give it the cut that is waiting. A session's file is reopened."""
@@ -82,7 +82,6 @@ class SlicerState:
         pane, notes, last = self.pane, self.notes, {key: values[-1] for key, values in query.items()}
         names = tuple(filter(None, query.get("cut", ())))
         self.view, self.layout = (last.get(name, notes.get(name, getattr(self, name))) for name in ("view", "layout"))
-        pane.rules = notes.get("rules", pane.rules)
         try:
             if last.keys() & {"sample", "upload", "path"}:
                 pane.go_to({key: last[key] for key in ("sample", "upload", "path", "dump") if key in last}, progress)

@@ -17,7 +17,8 @@ from graphtools.ui.kept import kept, kept_choice, kept_upload
 from graphtools.ui.pages.compare import stages
 from graphtools.ui.state import Notes, OpenGraph, Progress, Source
 from graphtools.ui.state.comparison import Comparison
-from graphtools.ui.state.shelf import Shelf, folder_stamp
+from graphtools.ui.state.readings import folder_stamp
+from graphtools.ui.state.shelf import Shelf
 from graphtools.ui.state.uploads import Upload
 from graphtools.ui.widgets import errors_shown, plain
 
@@ -179,7 +180,10 @@ def _source(notes: Notes, name: str, label: str, sample: Source, about: str | No
         hidden = {"label_visibility": "collapsed"}
         if kind == "Upload":
             upload = kept_upload(f"{label}: files", notes, f"{key}_files", accept_multiple_files=True, **hidden)
-            return Source.of_upload(upload) if upload else None
+            if upload is None:
+                return None
+            upload.unpack_archives()
+            return Source.of_upload(upload)
         text = kept(st.text_input, f"{label}: path", notes, f"{key}_path", "", placeholder=wanted, **hidden)
         return Source.of_path(text) if text.strip() else None
     return None
