@@ -3,6 +3,7 @@
 import base64
 import re
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy
@@ -11,10 +12,26 @@ import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 
-from graphtools import FormatError, Graph, GraphToolsError, Node, Port, extract, load, load_sample, slice_graph, to_onnx
+from graphtools import (
+    Descriptor,
+    FormatError,
+    Graph,
+    GraphToolsError,
+    Node,
+    Port,
+    extract,
+    load,
+    load_sample,
+    slice_graph,
+    to_onnx,
+)
 from graphtools.changes import diff_graphs
+from graphtools.drawing import to_svg
 from graphtools.navigation.excerpt import MOST_NODES
-from graphtools.runtime import tensor_values
+from graphtools.opmap import save_mapped
+from graphtools.runtime import region_inputs, tensor_values
+from graphtools.search import save_chain
+from graphtools.tables import symbol_table
 
 WEIGHT = numpy.random.default_rng(0).standard_normal((64, 64), "float32")
 X = numpy.ones((2, 64), "float32")
@@ -114,3 +131,55 @@ def test_names_stay_text():
     for shown in (graph, slice_graph(graph, "<i>x"), diff_graphs(graph, replace(graph, nodes=()))):
         assert not re.search("<script|<i>", shown._repr_html_())
         assert "&lt;" in shown._repr_html_()
+
+
+def test_no_name_starts_a_formula():
+    assert not re.search(r"\$a|\\\(|\\begin", Graph(r"$a$ \(b\) \begin{c}")._repr_html_())
+
+
+def test_long_shapes_on_edges_do_not_overlap():
+    def made(name, *inputs):
+        shape = ("batch_size", "sequence_length", f"width_of_{name}")
+        return Node(name, "Op", tuple(map(Port, inputs)), outputs=(Descriptor(shape=shape),))
+
+    graph = Graph("g", (made("x"), *(made(name, "x") for name in "abc"), made("y", *"abc")))
+    labels = ElementTree.fromstring(to_svg(graph)).findall("{*}text")
+    spans = sorted((int(each.get("y")), int(each.get("x")), len(each.text)) for each in labels)
+    assert len(spans) == 4
+    for (y, x, letters), (next_y, next_x, _) in pairwise(spans):
+        assert next_y - y >= 10 or x + 6 * letters <= next_x
+
+
+@pytest.mark.parametrize(
+    ("names", "feeds", "message"),
+    [
+        (None, None, "as text"),
+        (Port("dense"), None, "as text"),
+        ("h", X, "by input name"),
+        ("h", "x.npz", "read_feeds"),
+    ],
+)
+def test_inner_tensors_asked_for_wrongly(model, names, feeds, message):
+    with pytest.raises(GraphToolsError, match=message):
+        tensor_values(load(model), names, feeds)
+
+
+@pytest.mark.parametrize(
+    ("function", "maker"),
+    [(save_mapped, "map_ops"), (save_chain, "chain_at"), (region_inputs, "extract"), (symbol_table, "find_symbols")],
+)
+def test_a_path_or_a_graph_where_a_result_belongs(function, maker):
+    for wrong in ("model.onnx", chain(2)):
+        with pytest.raises(GraphToolsError, match=maker):
+            function(wrong, "out")
+
+
+def test_a_subgraph_is_not_a_model():
+    text = """<ir_version: 8, opset_import: ["": 17]> g (bool c, float[2] x) => (float[2] y) {
+        y = If(c) <then_branch = yes () => (float[2] a) { a = Neg(x) },
+                   else_branch = no () => (float[2] b) { b = Abs(x) }> }"""
+    graph = load(onnx.parser.parse_model(text))
+    branch = next(each for node in graph.nodes for each in node.subgraphs)
+    with pytest.raises(GraphToolsError, match="subgraph is not a model"):
+        to_onnx(branch)
+    onnx.checker.check_model(to_onnx(slice_graph(graph, branch.nodes[-2].name, subgraph=branch.name).sliced))

@@ -17,7 +17,7 @@ Shape: TypeAlias = tuple[Dim, ...]
 Handler: TypeAlias = Callable[[list[int]], Sequence[int]]
 
 _SIZE = re.compile(r"[0-9]{1,18}")
-_DTYPE_ALIAS = re.compile(r"(b?f|fp)(16|32|64)|half|float|double|int|(acl|dt)_\w+", re.IGNORECASE)
+_DTYPE_ALIAS = re.compile(r"(b?f|fp)(16|32|64)|fp8|[iu](8|16|32|64)|half|float|double|int|(acl|dt)_\w+", re.IGNORECASE)
 _SOURCE_DIMENSION = re.compile(r"(?:d|s|dim|shape)(?:([0-9]{1,3})|\[\s*([0-9]{1,3})\s*\])", re.IGNORECASE)
 
 
@@ -29,15 +29,21 @@ def parse_shape(text: str, where_dtype_goes: str = "") -> Shape:
     """
     dims: list[Dim] = []
     for word in _dimensions(text):
-        if word in ("?", "-1") or _SIZE.fullmatch(word):
-            dims.append(-1 if word == "?" else int(word))
-        elif word.lower() in BITS or _DTYPE_ALIAS.fullmatch(word):
-            raise BuildError(f"{word!r} is a dtype, not a dimension.{where_dtype_goes}")
+        if word in ("?", "-1", "None"):
+            dims.append(-1)
+        elif _SIZE.fullmatch(word):
+            dims.append(int(word))
+        elif _is_dtype(head := word.partition("[")[0].strip()):
+            raise BuildError(f"{head!r} is a dtype, not a dimension.{where_dtype_goes}")
         elif word.isidentifier():
             dims.append(word)
         else:
             raise BuildError(f"{word!r:.60} is not a dimension. Write sizes, names or ?, with commas between them.")
     return tuple(dims)
+
+
+def _is_dtype(word: str) -> bool:
+    return word.lower() in BITS or bool(_DTYPE_ALIAS.fullmatch(word))
 
 
 def _dimensions(text: str) -> list[str]:
@@ -55,7 +61,8 @@ class TargetShape:
     (6, -1, 4)
     """
 
-    products: tuple[tuple[int, tuple[int, ...]] | None, ...]
+    products: tuple[tuple[int, tuple[int | str, ...]] | None, ...]
+    """A dimension of the source is given by its axis or its name."""
 
     @classmethod
     def parse(cls, text: str) -> "TargetShape":
@@ -68,9 +75,7 @@ class TargetShape:
         dims: list[Dim] = []
         for product in self.products:
             constant, axes = product or (-1, ())
-            if axes and max(axes) >= len(source):
-                raise BuildError(f"it uses d{max(axes)}, but the source has rank {len(source)}")
-            factors = [source[axis] for axis in axes]
+            factors = [source[_axis(source, each)] for each in axes]
             sizes = [dim for dim in factors if isinstance(dim, int) and dim >= 0]
             if len(sizes) == len(factors):
                 size = Descriptor(shape=(constant, *sizes)).elements if product else -1
@@ -82,15 +87,27 @@ class TargetShape:
         return tuple(dims)
 
 
-def _product(word: str, axis: int) -> tuple[int, tuple[int, ...]]:
+def _axis(source: Shape, dimension: int | str) -> int:
+    if isinstance(dimension, str):
+        if dimension not in source:
+            raise BuildError(f"the source, [{', '.join(map(str, source))}], has no dimension named {dimension!r:.60}")
+        return source.index(dimension)
+    if dimension >= len(source):
+        raise BuildError(f"it uses d{dimension}, but the source has rank {len(source)}")
+    return dimension
+
+
+def _product(word: str, axis: int) -> tuple[int, tuple[int | str, ...]]:
     if word == "0":
         return 1, (axis,)
-    constant, axes = 1, []
+    constant, axes = 1, list[int | str]()
     for factor in map(str.strip, re.split(r"[*×]", word)):
         if found := _SOURCE_DIMENSION.fullmatch(factor):
             axes.append(int(found[1] or found[2]))
         elif _SIZE.fullmatch(factor) and 0 < constant * int(factor) < 2**63:
             constant *= int(factor)
+        elif factor.isidentifier() and not _is_dtype(factor):
+            axes.append(factor)
         else:
             raise BuildError(
                 f"{word!r:.60} is not a dimension of a target shape."
@@ -102,7 +119,7 @@ def _product(word: str, axis: int) -> tuple[int, tuple[int, ...]]:
 def _with_open_sizes(source: Shape, target: TargetShape, dims: Shape) -> Shape:
     """Cancel the open sizes that both sides have. What is left must be able to balance, and may give the -1."""
     products = [product for product in target.products if product]
-    used = [axis for _, axes in products for axis in axes]
+    used = [_axis(source, each) for _, axes in products for each in axes]
     (have, own), (want, asked) = _factors(source, range(len(source))), _factors(source, used)
     want *= math.prod(constant for constant, _ in products)
     has_rest, spare, lacking = None in target.products, own - asked, asked - own

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -79,8 +80,8 @@ def _picture(part: Excerpt, chosen: bytes | None = None, values: NodeValues | No
 
 
 def _text(value: object) -> str:
-    # In a tag of its own, a dollar sign does not start a formula.
-    return escape(elide(str(value), _MOST_TEXT)).replace("$", "<span>$</span>")
+    # In a tag of its own, a dollar sign or a backslash does not start a formula.
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", escape(elide(str(value), _MOST_TEXT)))
 
 
 def _line(text: str) -> str:

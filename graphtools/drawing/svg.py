@@ -14,6 +14,7 @@ from graphtools.model import Graph
 from graphtools.model.arguments import checks_graphs
 
 _MARGIN, _MOST_TAG = 30, 24
+_LETTER, _LINE, _FEWEST_LETTERS = 6, 10, 6
 _STYLE = """
 text {{ font: 10px Helvetica, Arial, sans-serif; fill: {faint}; text-anchor: middle }}
 rect {{ fill: {node}; stroke: {outline} }}
@@ -53,6 +54,8 @@ def _draw(graph: Graph, chosen: bytes | None, values: NodeValues | None) -> tupl
     layout = lay_out(diagram)
     width, height = layout.width + 4 * _MARGIN, layout.height + 2 * _MARGIN
     width = max([width, *(svg_values.text_width(warning) + 2 * _MARGIN for warning in layout.warnings)])
+    labelled = _label_places(diagram, layout)
+    width = max([width, *(x + _LETTER * len(label) + _MARGIN for _, x, label in labelled)])
     shading = shade(graph, values, items_by_position(graph, diagram)) if values else None
     legend: list[str] = []
     if shading:
@@ -66,6 +69,7 @@ def _draw(graph: Graph, chosen: bytes | None, values: NodeValues | None) -> tupl
         '<marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8" orient="auto"'
         ' markerUnits="userSpaceOnUse"><path d="M0 0L8 4L0 8z"/></marker>',
         *_wires(diagram, layout, chosen),
+        *_labels(labelled),
         *_boxes(graph, diagram, layout, chosen, shading),
         *legend,
         *(f'<text class="shape" y="-16">{escape(elide(warning, 1000))}</text>' for warning in layout.warnings),
@@ -75,18 +79,43 @@ def _draw(graph: Graph, chosen: bytes | None, values: NodeValues | None) -> tupl
 
 
 def _wires(diagram: Diagram, layout: Layout, chosen: bytes) -> Iterator[str]:
-    for source, target, _, port, label in diagram.wires:
+    for source, target, _, port, _ in diagram.wires:
         if layout.hosts.get(source) == target:
             continue
         is_crossing = source != HIDDEN and chosen[source] != chosen[target]
         style = " ".join(["control"] * (port == CONTROL) + ["crossing"] * is_crossing)
         if route := layout.routes.get((source, target)):
             yield f'<path class="{style}" d="M{route[0]} {route[1]}C{" ".join(map(str, route[2:]))}"/>'
-            yield f'<text class="shape" x="{route[0] + 6}" y="{route[1] + 14}">{escape(label)}</text>'
         else:
             box, origin = layout.boxes[target], "outside" if source == HIDDEN else diagram.items[source].subtitle
             tip = f"<title>from {escape(origin)}</title>"
             yield f'<path class="{style}" d="M{box.x + 12} {box.y - 14}v14">{tip}</path>'
+
+
+def _label_places(diagram: Diagram, layout: Layout) -> list[tuple[int, int, str]]:
+    """The y, x and text of each label. Of the edges that leave a node with one label, the leftmost has it."""
+    places: dict[tuple[int, str], tuple[int, int]] = {}
+    for source, target, _, _, label in diagram.wires:
+        if label and layout.hosts.get(source) != target and (route := layout.routes.get((source, target))):
+            place = (route[0] + 6, route[1] + 11)
+            places[source, label] = min(places.get((source, label), place), place)
+    return [(y, x, label) for (_, label), (x, y) in places.items()]
+
+
+def _labels(places: list[tuple[int, int, str]]) -> Iterator[str]:
+    """From right to left. A label that would run into another takes one of the two lines below, or is shortened."""
+    taken_from: dict[int, int] = {}
+
+    def room(x: int, y: int, letters: int) -> int:
+        near = (taken_from[each] for each in range(y - _LINE + 1, y + _LINE) if each in taken_from)
+        return min([letters, *((start - x) // _LETTER for start in near)])
+
+    for top, x, label in sorted(places, key=lambda place: -place[1]):
+        rooms = {y: room(x, y, len(label)) for y in (top, top + _LINE, top + 2 * _LINE)}
+        y = max(rooms, key=rooms.__getitem__)
+        if rooms[y] >= min(len(label), _FEWEST_LETTERS):
+            taken_from[y] = x
+            yield f'<text class="shape" x="{x}" y="{y}">{escape(elide(label, rooms[y]))}</text>'
 
 
 def _boxes(graph: Graph, diagram: Diagram, layout: Layout, chosen: bytes, shading: Shading | None) -> Iterator[str]:

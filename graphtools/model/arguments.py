@@ -11,7 +11,15 @@ from graphtools.errors import GraphToolsError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ANNOTATION = re.compile(r"(?:<class ')?(?P<several>[\w.]*Sequence\[)?(?:\w+\.)*(?P<kind>Graph|Slice)\b(?P<rest>.*)")
+_MADE_BY = {
+    "Slice": "slice_graph",
+    "Extraction": "extract",
+    "Chain": "chain_at",
+    "Symbols": "find_symbols",
+    "OpMapping": "map_ops",
+}
+_KINDS = "|".join(["Graph", *_MADE_BY])
+_ANNOTATION = re.compile(rf"(?:<class ')?(?P<several>[\w.]*Sequence\[)?(?:\w+\.)*(?P<kind>{_KINDS})\b(?P<rest>.*)")
 
 
 class WrongArgument(GraphToolsError, TypeError):
@@ -19,17 +27,25 @@ class WrongArgument(GraphToolsError, TypeError):
         given, is_path = type(value).__name__, isinstance(value, str | os.PathLike)
         remedy = ""
         if is_path or given == "ModelProto":
-            remedy = " Open it with graphtools.load first." if kind == "Graph" else " Load it, and call slice_graph."
+            remedy = (
+                f" Load it, and call {_MADE_BY[kind]}." if kind in _MADE_BY else " Open it with graphtools.load first."
+            )
         elif (given, kind) == ("Slice", "Graph"):
             remedy = " Give its .sliced or its .remaining."
         elif (given, kind) == ("Graph", "Slice"):
             remedy = " Cut it with slice_graph first."
-        what = f"the path {str(value)!r:.200}" if is_path else "None" if value is None else f"a {given}"
-        super().__init__(f"{function} takes a {kind} as {parameter!r}, not {what}.{remedy}")
+        elif given == "Graph" and kind in _MADE_BY:
+            remedy = f" Call {_MADE_BY[kind]} first."
+        what = f"the path {str(value)!r:.200}" if is_path else "None" if value is None else _a(given)
+        super().__init__(f"{function} takes {_a(kind)} as {parameter!r}, not {what}.{remedy}")
+
+
+def _a(noun: str) -> str:
+    return f"an {noun}" if noun[0].lower() in "aeio" else f"a {noun}"
 
 
 def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
-    """For a public function or class: refuse a wrong value for each parameter that is annotated as a Graph or a Slice.
+    """For a public function or class: refuse a wrong value where a parameter is a Graph, or something made of one.
 
     >>> from graphtools import check_graph
     >>> check_graph([])

@@ -150,7 +150,7 @@ class Assembly:
                 report.attrs.append(AttrFate("dropped", rule, name, value))
                 if self.entry.rewrite and rule == self._rule:
                     report.warn("unknown-attribute", f"{rule} does not know {name!r}, and computes without.")
-        noted = [told.note for told in report.attrs]
+        noted = [told.note for told in report.attrs if told.fate == "assumed"]
         for name, value in report.assumed.items():
             if not any(assumption(name) in note for note in noted):
                 report.attrs.append(AttrFate("assumed", self._rule, name, value, note=assumption(name)))

@@ -9,6 +9,8 @@ from graphtools.model.text import value_text
 from graphtools.opmap.report import NodeReport
 from graphtools.opmap.values import fitted
 
+_CHANGE_THE_RESULT = {"axis", "batch_dims", "data_format", "epsilon", "is_training", "keep_dims"}
+
 
 def fit_to_tensorflow(node: Node, report: NodeReport) -> Node:
     """The node with each attribute of the declared kind: GE often has an int where TensorFlow wants a dtype."""
@@ -24,7 +26,16 @@ def fit_to_tensorflow(node: Node, report: NodeReport) -> Node:
     node = replace(node, attrs=_fitted_attrs(node, known, report))
     if report.severity != "error":
         _check(node, known, report)
+        _note_defaults(node, known, report)
     return node
+
+
+def _note_defaults(node: Node, known: Signature, report: NodeReport) -> None:
+    """TensorFlow fills in what neither the source nor the entry gives."""
+    for name, value in known.defaults.items():
+        matters = name in _CHANGE_THE_RESULT or name.endswith("_mask")
+        if matters and name not in node.attrs and name not in report.source.attrs:
+            report.assumed.setdefault(name, value)
 
 
 def _fitted_attrs(node: Node, known: Signature, report: NodeReport) -> dict[str, AttrValue]:

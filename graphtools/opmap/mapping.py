@@ -83,6 +83,7 @@ def direction_for(path: str | os.PathLike[str]) -> Direction:
     return "tf" if Path(path).suffix.lower() in ENDINGS else "ir"
 
 
+@checks_graphs
 def save_mapped(mapping: OpMapping, path: str | os.PathLike[str]) -> tuple[str, ...]:
     """Write the result: a GraphDef as .pb or .pbtxt, a GE graph under any ending that `save` takes.
 

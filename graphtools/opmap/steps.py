@@ -132,9 +132,8 @@ class Steps:
         fate: Fate = "converted" if rule.expression else "copied" if rule.source == rule.target else "renamed"
         result = _CONVERSIONS[rule.expression](rule.source, value) if rule.expression else value
         if rule.source in self._report.assumed and rule.source not in self._node.attrs:
-            self._give("assumed", label, rule.target, result, note=note)
-        else:
-            self._give(fate, label, rule.target, result, (rule.source, value), note)
+            fate = "assumed"
+        self._give(fate, label, rule.target, result, (rule.source, value), note)
 
     def _list_ports(self, rule: FieldRule, side: Side) -> None:
         node, label = self._node, f"{rule.label}: {rule.expression}"

@@ -200,6 +200,10 @@ def fit_feeds(graph: Graph, feeds: Mapping[str, Any]) -> Values:
     >>> fit_feeds(load_sample("text_classifier"), {"ids": numpy.ones((1, 2), "int32")})["ids"].dtype
     dtype('int64')
     """
+    if not isinstance(feeds, Mapping):
+        raise GraphToolsError(
+            "feeds are arrays by input name, such as {'x': array}. read_feeds reads them from a file."
+        )
     inputs = {node.output_desc(0).name: node for node in _inputs(graph)}
     dtypes = {name: node.output_desc(0).dtype or "" for name, node in inputs.items()}
     values = gathered(feeds, {name for name, dtype in dtypes.items() if dtype.startswith("sequence(")})

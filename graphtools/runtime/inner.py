@@ -34,7 +34,10 @@ def tensor_values(graph: Graph, names: str | Iterable[str], feeds: Mapping[str, 
     """
     if not graph.traits.can_run:
         raise CannotRun("only an ONNX model can be run.")
-    ports = [port for name in ([names] if isinstance(names, str) else names) for port in _ports_named(graph, name)]
+    wanted = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if wrong := [name for name in wanted if not isinstance(name, str)]:
+        raise GraphToolsError(f"tensor_values takes the names of tensors or nodes as text, not {wrong[0]!r:.60}.")
+    ports = [port for name in wanted for port in _ports_named(graph, str(name))]
     if feeds is None:
         return seeded_values_at(graph, find_scope(graph, None), ports)
     return values_at(graph, ports, fit_feeds(graph, feeds))

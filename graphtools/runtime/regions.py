@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from graphtools.errors import GraphToolsError
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.inferred import produced_at
 from graphtools.runtime.recovery import is_open, probe_boundary, recover_outputs
 from graphtools.slicing import Extraction, slice_graph
@@ -12,6 +13,7 @@ from graphtools.slicing.node_sets import needed, region_of
 from graphtools.vocabulary import ops
 
 
+@checks_graphs
 def recover_border(region: Extraction, feeds: Mapping[str, Any] | None = None) -> Extraction:
     """The region with the types and ranks that an ONNX file leaves open. Other formats are returned as they are.
 
@@ -38,6 +40,7 @@ def recover_border(region: Extraction, feeds: Mapping[str, Any] | None = None) -
     return replace(region, recovered=better, notes=(*region.notes, *notes))
 
 
+@checks_graphs
 def region_inputs(region: Extraction, feeds: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The values that reach a region's inputs when the model runs on `feeds`, or on seeded inputs. Raises `CannotRun`.
 

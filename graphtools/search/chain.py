@@ -12,6 +12,7 @@ from graphtools.checks import rule_errors
 from graphtools.checks.structure import verify_structure
 from graphtools.formats import with_export_warnings
 from graphtools.model import Descriptor, Finding, Graph, Port, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import listed_outputs, tensor_name
 from graphtools.search.cost import Cost
 from graphtools.search.sizes import Sizes
@@ -146,6 +147,7 @@ def _first_sent(graph: Graph, numbers: Sequence[int], count: int) -> list[list[P
     return sent
 
 
+@checks_graphs
 def verify_chain_structure(chain: Chain) -> list[str]:
     """Every way in which the pieces, stitched together, differ from the graph; empty if the chain is sound.
 

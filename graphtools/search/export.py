@@ -6,11 +6,13 @@ from typing import Any
 
 from graphtools.formats.saving.bundle import Bundle, zipped
 from graphtools.model import Graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.search.chain import Chain
 
 CHAIN_FILE = "chain.json"
 
 
+@checks_graphs
 def save_chain(chain: Chain, folder: str | os.PathLike[str], *, format: str | None = None) -> list[Path]:
     """Write `piece_0.EXT` and on, and `chain.json`, all or none, and return the paths written.
 
@@ -38,6 +40,7 @@ def _pieces_in(description: dict[str, Any]) -> list[str]:
     return [piece["name"] for piece in description["pieces"]]
 
 
+@checks_graphs
 def zip_chain(chain: Chain, *, format: str | None = None) -> bytes:
     """What `save_chain` writes, as one zip file.
 

@@ -65,6 +65,7 @@ def mapping_table(cut: Slice, dims: Mapping[str, int] | None = None) -> pandas.D
     return frame
 
 
+@checks_graphs
 def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.DataFrame:
     """A row for each class, or for those asked for: the output that names it, and how far it reaches.
 
@@ -82,6 +83,7 @@ def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.
     return pandas.DataFrame(rows, columns=["symbol", "source", "ports", "graphs"])
 
 
+@checks_graphs
 def endpoint_table(symbols: Symbols, members: Iterable[Endpoint] | None = None) -> pandas.DataFrame:
     """A row for each of these ports, or for every port that has a symbol.
 

@@ -49,6 +49,10 @@ def test_tables_become_a_graph():
         ("outputs", {"name": "x"}, "'x' is already the name in Inputs, row 1"),
         ("reshapes", {"view": "v", "source": "x", "shape": "5, 5"}, "changes the element count"),
         ("reshapes", {"view": "v", "source": "y", "shape": "0, 8"}, r"from \[batch, 7\] to \[batch, 8\] changes"),
+        ("reshapes", {"view": "v", "source": "y", "shape": "batch, 8"}, r"from \[batch, 7\] to \[batch, 8\] changes"),
+        ("reshapes", {"view": "v", "source": "y", "shape": "B, 7"}, r"\[batch, 7\], has no dimension named 'B'"),
+        ("inputs", {"name": "k", "shape": "float16[2, 8]"}, "'float16' is a dtype.* the Dtype column"),
+        ("inputs", {"name": "k", "shape": "i64, 2"}, "'i64' is a dtype"),
         ("reshapes", {"view": "v", "source": "x", "shape": "d5"}, "uses d5"),
         ("reshapes", {"view": "y", "source": "x", "shape": "-1"}, "name of an input or output"),
         ("reshapes", {"view": "v", "source": "x", "shape": "len(x)"}, "Reshapes, row 3: 'len.x.' is not a dimension"),
@@ -130,3 +134,15 @@ def test_the_examples_break_no_rule_but_to_show_an_in_place_write():
     examples = json.loads((SAMPLE_FOLDER / "build_examples.json").read_text("utf-8")).values()
     rules = [[each.rule for each in check_graph(build_from_tables(tables["name"], tables))] for tables in examples]
     assert rules == [["atb-in-place"], []]
+
+
+@pytest.mark.parametrize(
+    ("target", "shape"), [("B, -1", ("B", 512)), ("64, 8, B", (64, 8, "B")), ("B*8, 64", (-1, 64))]
+)
+def test_a_target_shape_may_name_a_dimension_of_its_source(target, shape):
+    tables = {
+        "inputs": [{"name": "x", "shape": "B, 8, 64"}],
+        "reshapes": [{"view": "v", "source": "x", "shape": target}],
+        "operations": [{"type": "Relu", "inputs": "v", "outputs": "y"}],
+    }
+    assert build_from_tables("g", tables).node("Relu_0").input_desc(0).shape == shape

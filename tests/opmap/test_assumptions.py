@@ -37,6 +37,15 @@ def doubts(report):
         ("Flatten", [[2, 3, 4]], {}, "axis", [[2, 12]], [[6, 4]]),
         ("Squeeze", [[1, 3, 1]], {}, "axis", [[3]], [[1, 3]]),
         ("SplitD", [[4, 6]], {"num_split": 2}, "split_dim", [[2, 6]] * 2, [[4, 3]] * 2),
+        ("MatMul", [[-1, 3], [3, 4]], {}, "transpose_x2", [[-1, 4]], [[-1, 3]]),
+        ("Flatten", [[-1, 3, 4]], {}, "axis", [[-1, 12]], [[-1, 4]]),
+        ("Squeeze", [[-1, 3, 1]], {}, "axis", [[3]], [[3, 1]]),
+        ("Squeeze", [[1, 1]], {}, "axis", [[1]], [[1, 1]]),
+        ("SplitD", [[-1, 6]], {"num_split": 2}, "split_dim", [[-1, 6]] * 2, [[-1, 3]] * 2),
+        ("LayerNorm", [[-1, 5, 6]], {}, "begin_norm_axis", [[-1, 5, 6], [1, 1, 1]], [[-1, 5, 6], [-1, 5, 1]]),
+        ("ReduceSumD", [[-1, 3]], {"axes": [1]}, "keep_dims", [[-1]], [[-1, 1]]),
+        ("Pack", [[5, 3], [5, 3]], {}, "axis", [[2, 5, 3]], [[5, 2, 3]]),
+        ("Unpack", [[2, 3, 2]], {"num": 2}, "axis", [[3, 2]] * 2, [[2, 3]] * 2),
         ("LayerNorm", [[4, 6]], {}, "begin_norm_axis", [[4, 6], [1, 1], [1, 1]], [[4, 6], [4, 1], [4, 1]]),
     ],
 )
@@ -52,6 +61,17 @@ def test_shapes_bear_an_assumption_out_or_contradict_it(native, op_type, given, 
 @pytest.mark.parametrize("made", [[], [1, -1, -1, 8], None])
 def test_open_shapes_contradict_nothing(native, made):
     assert doubts(report_of(native, "Conv2D", [IMAGE, FILTER], [made])) == []
+
+
+def test_a_bias_shows_where_the_channels_are(native):
+    assert doubts(report_of(native, "BiasAdd", [IMAGE, [3]], [IMAGE])) == []
+    assert "does not fit a vector of 9" in doubts(report_of(native, "BiasAdd", [IMAGE, [9]], [IMAGE]))[0]
+
+
+def test_an_assumed_value_keeps_its_source_in_the_json(native):
+    told = report_of(native, "MatMul", [[2, 3], [3, 3]], [[2, 3]]).to_json()["attrs"]
+    by_source = {each["source"]: (each["fate"], each["source_value"], each["target"]) for each in told}
+    assert by_source["transpose_x1"] == ("assumed", False, "transpose_a")
 
 
 def test_a_dtype_can_be_assumed_too(native):

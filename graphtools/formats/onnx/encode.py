@@ -49,6 +49,10 @@ def model_rest(graph: Graph) -> Message:
     """The ModelProto around a graph."""
     if source := source_of(graph):
         return ModelProto.FromString(source.rest)
+    if views.MODEL not in graph.extras and isinstance(graph.extras, views.GraphExtras):
+        raise FormatError(
+            "a subgraph is not a model by itself. Cut it with slice_graph(model, ..., subgraph=its name)."
+        )
     if views.MODEL not in graph.extras:
         raise FormatError("only a graph that came from an ONNX model can be written as ONNX. Use .json.")
     return unpacked(ModelProto, graph.extras[views.MODEL])

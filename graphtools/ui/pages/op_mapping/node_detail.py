@@ -75,7 +75,7 @@ def _card(side: str, node: Node) -> None:
 
 def _fate_row(told: AttrFate) -> tuple[str, ...]:
     return (
-        _setting(told.source, told.source_value),
+        "" if told.fate == "assumed" and told.target else _setting(told.source, told.source_value),
         f":{_FATE_COLOURS.get(told.fate, 'violet')}-badge[{told.fate}]",
         _setting(told.target, told.value),
         plain(told.rule) + (f"  \n:small[:gray[{plain(told.note)}]]" if told.note else ""),
