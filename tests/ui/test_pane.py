@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from graphtools import GraphToolsError, slice_graph
+from graphtools import GraphToolsError, check_graph, slice_graph
 from graphtools.model import scopes
 from graphtools.ui.state import OpenGraph, Pane, Source
 from graphtools.ui.state.gestures import apply_gesture
@@ -55,6 +55,14 @@ def test_a_subgraph_that_is_not_there_leaves_the_pane_where_it_was(sample_pane):
     with pytest.raises(GraphToolsError, match="no graph is named"):
         pane.enter("nowhere")
     assert pane.subgraph == "loop_body"
+
+
+def test_a_cut_warns_of_the_dataflow_errors_that_it_inherits(sample_pane):
+    pane = sample_pane("dataflow_broken")
+    pane.set_cut([next(node.name for node in pane.graph.nodes if node.type == "FlowNode")])
+    errors = [finding.message for finding in check_graph(pane.graph) if finding.severity == "error"]
+    assert errors
+    assert any(errors[0] in warning.message for warning in pane.cut.warnings)
 
 
 def test_a_refused_cut_says_why(sample_pane):

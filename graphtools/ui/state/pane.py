@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from graphtools import Graph, GraphToolsError, Port, Slice, slice_graph
 from graphtools.bisection import Bisection
+from graphtools.checks import with_rule_errors
 from graphtools.model import find_scope
 from graphtools.navigation import name_prefixes, neighbourhood
 from graphtools.navigation.names import node_named
@@ -190,7 +192,7 @@ class Pane:
         exact, stage = self.work.exact, self.opened.stage
         try:
             return self.memo.get(
-                "cut", slice_graph, self.graph, names, exact=exact, stop_after=stage, subgraph=self.subgraph
+                "cut", _checked_cut, self.graph, names, exact=exact, stop_after=stage, subgraph=self.subgraph
             )
         except GraphToolsError as error:
             return error
@@ -250,3 +252,7 @@ class Pane:
             )
             return neighbourhood(graph, centres, focus.steps)
         return None
+
+
+def _checked_cut(graph: Graph, names: Iterable[str], **options: Any) -> Slice:
+    return with_rule_errors(slice_graph(graph, names, **options))
