@@ -9,7 +9,7 @@ from graphtools.formats.tensorflow import RESULT
 from graphtools.model import AttrValue, Descriptor, DType, Graph, NamedAttrs, Node
 from graphtools.model.values import int_attr
 from graphtools.opmap.assembly import Assembly
-from graphtools.opmap.entries import MappingError
+from graphtools.opmap.entries import MappingError, NoCounterpart
 from graphtools.vocabulary import ops
 
 _ROLES = ((ops.IF, ("then_branch", "else_branch")), (ops.WHILE, ("cond", "body")), (ops.CALLS, ("f",)))
@@ -95,4 +95,4 @@ def _roles(op_type: str, count: int) -> tuple[str, ...]:
     for types, roles in _ROLES:
         if op_type in types and count == len(roles):
             return roles
-    raise MappingError(f"TensorFlow has no such operator with {count} subgraphs")
+    raise NoCounterpart(f"TensorFlow has no such operator with {count} subgraphs")

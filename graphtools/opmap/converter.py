@@ -18,7 +18,7 @@ from graphtools.opmap import borders
 from graphtools.opmap.assembly import Assembly, Target, filled, legal_name
 from graphtools.opmap.assumptions import check_assumptions
 from graphtools.opmap.calls import called_functions, convert_call, restore_call, with_parent_indexes
-from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError, MissingAttribute
+from graphtools.opmap.entries import SECTIONS, Direction, Library, MappingError, MissingAttribute, NoCounterpart
 from graphtools.opmap.fit import check_layouts
 from graphtools.opmap.report import NodeReport, Problem
 from graphtools.opmap.rewrites import REWRITES
@@ -197,6 +197,8 @@ def _remedy(error: MappingError, report: NodeReport) -> str:
         return "map a dump that has this attribute"
     if report.entry and report.entry.rewrite:
         return f"correct the node, give {report.source.type} an entry without a rewrite in a copy of the library"
+    if isinstance(error, NoCounterpart):
+        return "cut inside its subgraph and map those halves"
     return "correct the graph, whose faults a check lists"
 
 

@@ -23,6 +23,10 @@ class MissingAttribute(MappingError):
         self.name = name
 
 
+class NoCounterpart(MappingError):
+    """The node is sound, but TensorFlow has no operator that calls its subgraphs."""
+
+
 class FieldRule(NamedTuple):
     label: str
     source: str

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphtools import LimitError, check_graph, find_symbols, load, save
+from graphtools import LimitError, check_graph, find_symbols, load, save, slice_graph
 from graphtools.model import scopes
 from graphtools.opmap import MappingError, map_ops, save_mapped
 from tests.corpus import CORPUS, needs_corpus
@@ -100,3 +100,10 @@ def test_a_template_stays_tensorflows_with_a_warning(tmp_path):
     mapping = map_ops(graphdef(tmp_path, {"f0": 'attr { name: "T" type: "type" } }'}))
     assert "function" in [finding.rule for finding in mapping.findings]
     assert "tf.library" in mapping.graph.extras
+
+
+def test_a_call_that_tensorflow_lacks_names_a_way_on_that_works(native):
+    graph = native(data("x"), op("loop", "For", "x") | {"subgraphs": [body("step", 0, op("y", "Tanh", "v"))]})
+    with pytest.raises(MappingError, match="cut inside its subgraph"):
+        map_ops(graph)
+    assert map_ops(slice_graph(graph, "y", subgraph="step").sliced).outputs
