@@ -1,0 +1,21 @@
+"""A table of findings."""
+
+from collections.abc import Sequence
+
+from graphtools import Finding
+from graphtools.tables import finding_table
+from graphtools.ui.widgets import show_success
+from graphtools.ui.widgets.table import selected_row, show_table
+
+
+def findings_table(findings: Sequence[Finding], key: str, can_select: bool = False) -> Finding | None:
+    """Returns the selected row's finding."""
+    if not findings:
+        show_success("No findings.")
+        return None
+    frame = finding_table(findings).dropna(axis="columns", how="all")
+    if not can_select:
+        show_table(frame, key)
+        return None
+    row = selected_row(frame, key)
+    return None if row is None else findings[row]

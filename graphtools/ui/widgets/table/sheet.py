@@ -1,0 +1,83 @@
+"""The part of a table that is on show: its rows found, sorted and paged, and their cells as text."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from os.path import commonprefix
+from typing import Any, NamedTuple
+
+import pandas
+from pandas.api.types import is_bool, is_bool_dtype, is_numeric_dtype
+
+ROWS_A_PAGE = 100
+_LONGEST_SHORT_NAME, _LEAST_SHARED, _MOST_CHARACTERS = 24, 8, 2000
+
+
+class Column(NamedTuple):
+    """`format` is Python's, such as ".1%"."""
+
+    title: str | None = None
+    format: str | None = None
+    help: str | None = None
+
+
+def row_order(frame: pandas.DataFrame, find: str = "", sort: tuple[int, bool] | None = None) -> pandas.Index:
+    """The numbers of the rows that hold the text. `sort` is a column's number, and whether it descends.
+
+    >>> row_order(pandas.DataFrame({"node": ["Add_1", "mul", "add"], "bytes": [9, 2, 10]}), "add", (1, True)).tolist()
+    [2, 0]
+    """
+    frame = frame.reset_index(drop=True)
+    if find:
+        holds = (cells.notna() & cells.astype(str).str.contains(find, False, regex=False) for _, cells in frame.items())
+        frame = frame[sum(holds) > 0]
+    if sort is None:
+        return frame.index
+    cells = frame.iloc[:, sort[0]]
+    keys = cells if is_numeric_dtype(cells) else cells.map(str, na_action="ignore")
+    return keys.sort_values(ascending=not sort[1], kind="stable").index
+
+
+def shared_path(names: Iterable[str]) -> str:
+    """The name scope that all these names lie in, if they are long and it is worth saying only once.
+
+    >>> shared_path(["/encoder/layer.3/attention/query/Add", "/encoder/layer.3/attention/key/Add"])
+    '/encoder/layer.3/attention/'
+    >>> shared_path(["/encoder/layer.3/attention/Add", "/encoder/layer.30/attention/Add"])
+    '/encoder/'
+    """
+    distinct = set(names) - {""}
+    if len(distinct) < 2 or max(map(len, distinct)) <= _LONGEST_SHORT_NAME:
+        return ""
+    start = commonprefix(list(distinct))  # noqa: RUF071
+    path = start[: start.rfind("/") + 1]
+    return path if len(path) >= _LEAST_SHARED and " " not in path else ""
+
+
+def sheet(frame: pandas.DataFrame, columns: Mapping[str, Column | None]) -> list[dict[str, Any]]:
+    """Each column with its heading and its texts."""
+    described = []
+    for name, cells in frame.items():
+        column = columns.get(str(name)) or Column()
+        texts = [_text(cell, column.format) for cell in cells.astype(object).where(cells.notna(), None)]
+        described.append(
+            {
+                "title": column.title or str(name).replace("_", " "),
+                "help": column.help,
+                "isNumber": is_numeric_dtype(cells) and not is_bool_dtype(cells),
+                "shared": shared_path(texts),
+                "texts": texts,
+            }
+        )
+    return described
+
+
+def _text(cell: object, style: str | None) -> str:
+    if cell is None:
+        return ""
+    if is_bool(cell):
+        return "yes" if cell else "no"
+    if isinstance(cell, Real):
+        is_whole = isinstance(cell, Integral) or (abs(float(cell)) < 2**53 and float(cell).is_integer())
+        return format(cell, style or ("," if isinstance(cell, Integral) else ",.0f" if is_whole else ",.10g"))
+    text, half = str(cell), _MOST_CHARACTERS // 2
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]}…{text[-half:]}"
