@@ -128,6 +128,15 @@ def download(page, label):
 
 
 def table_rows(table):
-    """The cells of a Streamlit data frame, as far as it has drawn them."""
+    """The cells of a table, as far as it has drawn them. Those under a row follow those in it."""
     table.locator("tbody tr").first.wait_for(state="attached")
-    return [row.locator("td").all_text_contents() for row in table.locator("tbody tr").all()]
+    return table.evaluate(
+        """(table) => [...table.querySelectorAll("tbody tr:not(.below)")].map((row) => [
+            ...row.querySelectorAll("td"), ...row.parentElement.querySelectorAll(".below p > :last-child"),
+        ].map((cell) => cell.textContent))"""
+    )
+
+
+def click_row(table, row):
+    table.locator("tbody").nth(row).click()
+    settle(table.page)

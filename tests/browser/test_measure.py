@@ -2,7 +2,7 @@ import numpy
 from playwright.sync_api import expect
 
 from tests.bisection.models import model_of, saved
-from tests.browser.driver import Canvas, download, open_tab, settle, table_rows
+from tests.browser.driver import Canvas, click_row, download, open_tab, settle, table_rows
 
 W = numpy.linspace(-3, 3, 2000, dtype="float32")
 
@@ -62,8 +62,7 @@ def test_from_a_twin_to_a_cut_at_the_fault(page, server, tmp_path):
     settle(page)
     table = page.get_by_test_id("stDataFrame").first
     assert table_rows(table)[0][0] == "B"
-    box = table.bounding_box()
-    page.mouse.click(box["x"] + 100, box["y"] + 48, delay=50)
+    click_row(table, 0)
     canvas.wait("B", "it.isSelected")
     page.get_by_role("button", name="Cut here").click()
     canvas.wait("B", "it.isCut")

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.driver import Canvas, open_tab, settle, table_rows
+from tests.browser.driver import Canvas, click_row, open_tab, settle, table_rows
 
 
 def search(canvas, text):
@@ -22,12 +22,11 @@ def test_an_original_is_cut_found_and_listed(page, server):
     page.get_by_role("radio", name="Nodes", exact=True).click()
     settle(page)
     table = page.get_by_test_id("stDataFrame")
-    box = table.bounding_box()
-    page.mouse.click(box["x"] + 90, box["y"] + 18)  # sorts by name
+    table.get_by_role("button", name="name", exact=True).click()
     settle(page)
     second = table_rows(table)[1][0]
     assert second != "trans_Cast_0"
-    page.mouse.click(box["x"] + 90, box["y"] + 80)
+    click_row(table, 1)
     canvas.wait(second, "it.isSelected && it.isLit && it.isOnScreen")
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from graphtools import list_samples, load, verify_structure
 from graphtools.navigation.names import node_named
-from tests.browser.driver import Canvas, download, open_tab, settle, table_rows, upload
+from tests.browser.driver import Canvas, click_row, download, open_tab, settle, table_rows, upload
 from tests.corpus import CORPUS, needs_corpus
 
 
@@ -29,9 +29,7 @@ def first_table(page):
 
 
 def select_row(page, row):
-    box = first_table(page).bounding_box()
-    page.mouse.click(box["x"] + 150, box["y"] + 50 + 30 * row, delay=50)
-    settle(page)
+    click_row(first_table(page), row)
 
 
 def write_chain(path, *names):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from graphtools import list_samples
 from tests.browser.driver import Canvas, download, open_tab, settle, upload
-from tests.browser.test_slicer import first_table, select_row, write_chain
+from tests.browser.test_slicer import select_row, write_chain
 from tests.onnx_models import saved, two_layers
 
 
@@ -29,11 +29,10 @@ def test_a_selected_row_is_dropped_when_the_table_changes(page, server):
     assert not any(canvas.peek(name)["isLit"] for name in ("block1/relu", "head/pool", "head/dense"))
 
 
-def test_a_ticked_row_replaces_a_clicked_one(page, server):
+def test_a_row_reached_by_key_replaces_a_clicked_one(page, server):
     canvas = opened(page, f"{server}/?view=IO+mapping")
     select_row(page, 0)
-    box = first_table(page).bounding_box()
-    page.mouse.click(box["x"] + 16, box["y"] + 80, delay=50)
+    page.keyboard.press("ArrowDown")
     canvas.wait("stem/relu", "it.isLit")
     assert not canvas.peek("block1/relu")["isLit"]
 

@@ -60,7 +60,7 @@ def _by_hand(pane: Pane, search: Bisection) -> None:
         back("Undo answer", icon=":material/undo:", args=(search.undo().trials,))
         back("Start over", icon=":material/replay:", args=((),))
     if search.trials:
-        trials_table(search.to_json()["trials"])
+        trials_table(search.to_json()["trials"], "trials")
     else:
         st.caption("Each answer halves the suspects, which light up in the graph.")
 

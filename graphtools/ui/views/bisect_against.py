@@ -73,4 +73,4 @@ def _result(pane: Pane, found: Comparison, other: str) -> None:
         alert("warning", f"The first NaN or Inf is at {strange.node!r}: {strange}.")
     tolerance = f"rtol {found.tolerance.rtol:g}, atol {found.tolerance.atol:g}"
     st.caption(plain(" ".join([*found.notes, f"Compared with {other}: samples {found.samples}, {tolerance}."])))
-    trials_table(report["trials"])
+    trials_table(report["trials"], "trials_against")

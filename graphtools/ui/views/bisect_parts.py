@@ -9,6 +9,7 @@ import streamlit as st
 from graphtools.bisection import Bisection
 from graphtools.ui.state import Pane
 from graphtools.ui.widgets import plain
+from graphtools.ui.widgets.table import show_table
 
 
 def show_outcome(search: Bisection) -> None:
@@ -26,7 +27,7 @@ def adopt_button(pane: Pane, search: Bisection, key: str) -> None:
     st.button(label, type="primary", icon=":material/content_cut:", key=key, on_click=pane.set_cut, args=(names,))
 
 
-def trials_table(trials: Sequence[Mapping[str, Any]]) -> None:
+def trials_table(trials: Sequence[Mapping[str, Any]], key: str) -> None:
     frame = pandas.DataFrame(
         {
             "probe": number,
@@ -37,4 +38,4 @@ def trials_table(trials: Sequence[Mapping[str, Any]]) -> None:
         }
         for number, trial in enumerate(trials, 1)
     )
-    st.dataframe(frame.dropna(axis="columns", how="all"), hide_index=True, placeholder="", row_height=30)
+    show_table(frame.dropna(axis="columns", how="all"), key)

@@ -27,7 +27,7 @@ from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import set_dims
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, sizes_editor
 from graphtools.ui.widgets import alert, counted, show_error, show_success
-from graphtools.ui.widgets.frames import findings_table
+from graphtools.ui.widgets.findings import findings_table
 
 _PIECES_A_PAGE = 12
 _WAYS = ("Balanced parts", "At shape breaks", "At nodes")
@@ -46,7 +46,7 @@ def show(pane: Pane) -> None:
     _pieces(pane, chain)
     if count := len(chain.warnings):
         with st.expander(f":orange[{counted(count, 'warning')}]", not chain.joints, icon=":material/warning:"):
-            findings_table(chain.warnings)
+            findings_table(chain.warnings, "chain_warnings")
 
 
 def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:

@@ -11,7 +11,7 @@ from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import glance
 from graphtools.ui.widgets import plain
-from graphtools.ui.widgets.frames import findings_table
+from graphtools.ui.widgets.findings import findings_table
 
 
 def show(pane: Pane) -> None:
@@ -22,16 +22,14 @@ def show(pane: Pane) -> None:
 def _findings(pane: Pane) -> None:
     for_atc = not foreign_cause(pane.graph) and kept(st.toggle, "For ATC", pane.work.notes, "checks_atc", False)
     findings = (check_for_atc if for_atc else check_graph)(pane.graph)
-    finding = findings_table(findings, key="findings")
+    finding = findings_table(findings, "findings", can_select=True)
     if not findings:
         st.caption("Checked: dangling inputs, repeated names, cycles, missing subgraphs, and descriptors across edges.")
         return
     if finding is None:
-        st.caption("Select a row to read it in full and see its node.")
-    else:
-        st.markdown(plain(finding.message))
-        if finding.graph not in (None, pane.scope.label):
-            st.button(f"Open {plain(finding.graph)}", on_click=pane.enter, args=(finding.graph,))
-        elif finding.node is not None:
-            pane.highlight([finding.node])
+        st.caption("Select a row to see its node.")
+    elif finding.graph not in (None, pane.scope.label):
+        st.button(f"Open {plain(finding.graph)}", on_click=pane.enter, args=(finding.graph,))
+    elif finding.node is not None:
+        pane.highlight([finding.node])
     csv_download(lambda: finding_table(findings), "findings.csv")

@@ -20,8 +20,9 @@ from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
 from graphtools.ui.views.dimensions import dims_fields
 from graphtools.ui.views.measuring import colour_button, file_field, file_title, run_button, standing
-from graphtools.ui.views.ranked import Ranked, node_column, number_column
+from graphtools.ui.views.ranked import Ranked
 from graphtools.ui.widgets import alert, counted, plain
+from graphtools.ui.widgets.table import Column, show_table
 
 if TYPE_CHECKING:
     from graphtools.comparing import ValueReport
@@ -112,16 +113,14 @@ def _report(pane: Pane, comparison: Comparison, report: ValueReport) -> None:
         colour_button(pane, ERROR)
     table = pane.memo.get("error rows", _rows, report, figure)
     columns = {
-        "node": node_column(),
-        figure: number_column(
+        "node": None,
+        figure: Column(
             figure + " (dB)" * bool(FIGURES[figure].unit),
-            "%.6g" if figure == "Cosine" else "%.4g",
+            ".6g" if figure == "Cosine" else ".4g",
             _MEANINGS if "SQNR" in figure else None,
         ),
     }
-    columns |= dict.fromkeys(["type", "tensor"]) | {
-        name: number_column(name, "%.4g") for name in ("min", "max", "nans")
-    }
+    columns |= dict.fromkeys(["type", "tensor"]) | {name: Column(name, ".4g") for name in ("min", "max", "nans")}
     ranked.show(pane, colours(pane, ERROR), table, "errors", columns)
     if not report.has_other_side and (large := [each.tensor for each in report.overflowing]):
         alert("warning", f"Too large for float16: {listing(large)}.")
@@ -142,5 +141,5 @@ def _left_out(report: ValueReport) -> None:
         files = f", and {counted(len(report.left_out), 'recording')} left out" * bool(report.left_out)
         with st.expander(f"Not compared: {counted(len(report.unpaired), 'tensor')} of the model{files}"):
             frame = pandas.DataFrame(rows, columns=["name", "why"])
-            st.dataframe(frame, hide_index=True, row_height=30)
+            show_table(frame, "not_compared")
             csv_download(lambda: frame, "not_compared.csv")

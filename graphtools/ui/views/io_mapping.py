@@ -1,15 +1,16 @@
 """The links between the halves, and what else passes between them."""
 
+from collections.abc import Sequence
+
 import pandas
 import streamlit as st
 
-from graphtools import Link, Slice
+from graphtools import Link, Port, Slice
 from graphtools.errors import listing
 from graphtools.formats import with_export_warnings
 from graphtools.model.formulas import bytes_formula
 from graphtools.runtime.recovery import is_open, probe_boundary, what_was_recovered
 from graphtools.slicing.weights import half_weights, size_text
-from graphtools.symbols import format_symbol
 from graphtools.tables import mapping_table
 from graphtools.ui.state import Pane
 from graphtools.ui.state.journal import as_data
@@ -17,7 +18,9 @@ from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views.dimensions import dims_button
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import alert, errors_shown, plain
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row
+
+_MOST_CONSUMERS = 3
 
 
 def show(pane: Pane) -> None:
@@ -35,10 +38,11 @@ def show(pane: Pane) -> None:
     if cut.links:
         frame = mapping_table(cut, dims if is_symbolic else None)
         shown = frame.rename(columns={"output_index": "out", "input_index": "in"})
+        shown["consumers"] = [_first_few(link.consumers) for link in cut.links]
         if is_symbolic:  # one column for both, to leave room for the others
             numbers = shown["bytes"].astype(object).map("{:,}".format, na_action="ignore")
             shown["bytes"] = numbers.where(numbers.notna(), shown.pop("formula"))
-        if (row := selected_row(shown, "links", wrapped=["tensor", "shape", *["bytes"] * is_symbolic])) is not None:
+        if (row := selected_row(shown, "links")) is not None:
             link = cut.links[row]
             _describe(link)
             pane.highlight([link.source, *(port.node for port in link.consumers)])
@@ -60,12 +64,15 @@ def show(pane: Pane) -> None:
     show_warnings(with_export_warnings(cut), is_open=is_probed)
 
 
+def _first_few(ports: Sequence[Port]) -> str:
+    rest = len(ports) - _MOST_CONSUMERS
+    return ", ".join(map(str, ports[:_MOST_CONSUMERS])) + f" and {rest:,} more" * (rest > 0)
+
+
 def _describe(link: Link) -> None:
-    """The whole row, for a table that is wider than its tab."""
-    readers = listing(map(str, link.consumers), 10) or "the graph's outputs"
-    symbol = "" if link.symbol is None else f" · {format_symbol(link.symbol)}"
+    readers = listing(map(str, link.consumers), 30) or "the graph's outputs"
     size = f" · {plain(formula)} bytes" if (formula := bytes_formula([link.descriptor])) else ""
-    st.markdown(f"**{plain(link.tensor)}** {plain(link.descriptor)}{size}  \n:gray[Read by {plain(readers)}{symbol}]")
+    st.markdown(f"**{plain(link.tensor)}** {plain(link.descriptor)}{size}  \n:gray[Read by {plain(readers)}]")
 
 
 def _figures(cut: Slice) -> None:
@@ -83,8 +90,6 @@ def _others(pane: Pane, cut: Slice) -> None:
     ]
     if rows:
         st.caption(plain("Also shared: sources copied into the remaining graph, and orderings that cross the cut."))
-        row = selected_row(
-            pandas.DataFrame(rows, columns=["kind", "node", "runs before"]), "others", 5, ["node", "runs before"]
-        )
+        row = selected_row(pandas.DataFrame(rows, columns=["kind", "node", "runs before"]), "others")
         if row is not None:
             pane.highlight(filter(None, rows[row][1:]))

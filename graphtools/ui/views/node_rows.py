@@ -6,11 +6,11 @@ import pandas
 
 from graphtools.matching import NodeRef
 from graphtools.ui.state import Pane
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row
 
 
 def node_rows(
-    pane: Pane, frame: pandas.DataFrame, key: str, nodes_of: Callable[[int], Sequence[NodeRef]], most_rows: int = 12
+    pane: Pane, frame: pandas.DataFrame, key: str, nodes_of: Callable[[int], Sequence[NodeRef]]
 ) -> int | None:
     """Show the frame, and return the number of its selected row, however the user has sorted it.
 
@@ -21,7 +21,7 @@ def node_rows(
         if row is not None and (nodes := nodes_of(row)):
             pane.visit(*nodes[0])
 
-    row = selected_row(frame, key, most_rows, on_pick=go)
+    row = selected_row(frame, key, on_pick=go)
     if row is not None:
         pane.highlight(node.name for node in nodes_of(row) if node.graph == pane.subgraph)
     return row

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import altair as alt
@@ -19,10 +18,9 @@ from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views.region import open_region
 from graphtools.ui.views.searching import is_adopted
 from graphtools.ui.widgets import plain
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row
 
 _MOST_POINTS, MOST_ROWS = 600, 1000
-_MOST_NAME = 40
 _SEVERAL_DECADES = 1000
 
 
@@ -56,8 +54,6 @@ def show(pane: Pane, values: NodeValues | None, table: Ranked, name: str, column
             pane.visit(*nodes[row][-1])
 
     frame = table.frame.head(MOST_ROWS)[list(columns)]
-    if (frame["node"].astype(str).str.len() > _MOST_NAME).any():  # names differ at their ends
-        frame = frame.assign(node=frame["node"].map(partial(_tail, most=_MOST_NAME)), **{"full name": frame["node"]})
     selected_row(frame, f"{name}_rows", on_pick=go, rows=[] if row is None else [row], columns=columns)
     if len(table.frame) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} of {len(table.frame):,} rows. The CSV has them all.")
@@ -66,14 +62,10 @@ def show(pane: Pane, values: NodeValues | None, table: Ranked, name: str, column
 def _actions(pane: Pane, names: list[str]) -> None:
     last = tuple(names[-1:])
     is_cut = bool(names) and is_adopted(pane, last)
-    st.caption(plain(_tail(last[0], 30)) if names else "Click a point or a row.", width="stretch")
+    st.caption(plain(elide(last[0], 30)) if names else "Click a point or a row.", width="stretch")
     label, icon = ("Current cut", ":material/check:") if is_cut else ("Cut here", ":material/content_cut:")
     st.button(label, icon=icon, disabled=is_cut or not names, on_click=pane.set_cut, args=(last,))
     st.button("Extract", icon=":material/crop:", disabled=not names, on_click=open_region, args=(pane, names))
-
-
-def _tail(name: str, most: int) -> str:
-    return name if len(name) <= most else f"…{name[-most:]}"
 
 
 def _plot(pane: Pane, values: NodeValues, points: list[Peak]) -> None:
@@ -130,11 +122,3 @@ def _chart(values: NodeValues, points: list[Peak], selected: str | None) -> Any:
 
 def _is_weak(values: NodeValues, value: float) -> bool:
     return value == (math.inf if values.combine == "min" else -math.inf)
-
-
-def node_column(title: str = "node") -> Any:
-    return st.column_config.TextColumn(title, width=250)
-
-
-def number_column(title: str, format: str, help: str | None = None) -> Any:
-    return st.column_config.NumberColumn(title, format=format, help=help)

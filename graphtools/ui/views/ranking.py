@@ -17,9 +17,9 @@ from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
 from graphtools.ui.views.dimensions import dims_button
 from graphtools.ui.views.measuring import file_field
-from graphtools.ui.views.ranked import Ranked, node_column, number_column
+from graphtools.ui.views.ranked import Ranked
 from graphtools.ui.widgets import alert, counted
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import Column, selected_row, show_table
 
 _MOST_CATEGORIES = 1000
 
@@ -43,18 +43,18 @@ def show(pane: Pane) -> None:
         if own and own.unused:
             with st.expander(f":orange[{counted(len(own.unused), 'row')} not used]", expanded=not own.values.by_node):
                 frame = pandas.DataFrame(own.unused)
-                st.dataframe(frame, hide_index=True, row_height=30)
+                show_table(frame, "not_used")
                 csv_download(lambda: frame, "not_used.csv")
 
 
 def _values(pane: Pane, values: NodeValues) -> None:
     if len((table := pane.memo.get("ranking", _rows, pane.target, pane.subgraph, values)).frame):
         is_bytes = values.unit == "B"
-        number = number_column("bytes", "%,d") if is_bytes else number_column(values.unit or "value", "%.6g")
-        ranked.show(pane, values, table, "ranking", {"node": node_column(), "value": number, "type": None})
+        number = Column("bytes", ",.0f") if is_bytes else Column(values.unit or "value", ".6g")
+        ranked.show(pane, values, table, "ranking", {"node": None, "value": number, "type": None})
     elif counts := pane.memo.get("categories", _categories, values):
         st.caption("Select a row to light up its nodes.")
-        if (row := selected_row(pandas.DataFrame(counts, columns=["value", "nodes"]), "categories", 12)) is not None:
+        if (row := selected_row(pandas.DataFrame(counts, columns=["value", "nodes"]), "categories")) is not None:
             pane.highlight(name for name, value in values.by_node.items() if value == counts[row][0])
     else:
         alert("note", "No node of this graph has such a value.")

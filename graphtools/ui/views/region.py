@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas
 import streamlit as st
 
 from graphtools import Extraction, extract, runtime
@@ -20,6 +21,7 @@ from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.searching import node_picker
 from graphtools.ui.widgets import alert, counted
+from graphtools.ui.widgets.table import show_table
 
 _WAYS = ("Nodes", "Name scope", "Between")
 _MOST_OPTIONS, _MOST_HOPS = 1000, 1000
@@ -126,7 +128,7 @@ def _region(pane: Pane, region: Extraction) -> None:
         weights = f", {size_text(region.weight_bytes)} of weights" if region.weight_bytes else ""
         st.caption(f"{counted(len(region.nodes), 'node')}{weights}", width="stretch")
     rows = [{"border": side, "tensor": name, "type": str(described)} for side, name, described in region.border]
-    st.dataframe(rows, hide_index=True, row_height=30)
+    show_table(pandas.DataFrame(rows), "region_border")
     for warning in region.warnings:
         is_recovered = can_run and warning.rule in ("unknown-rank", "unknown-type")
         alert("warning", warning.message + " The download runs the model to find out." * is_recovered)

@@ -13,7 +13,7 @@ from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing.weights import size_text
 from graphtools.ui.state import Pane
 from graphtools.ui.widgets import counted, plain
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row
 
 _MOST_WARNINGS = 20
 
@@ -39,7 +39,7 @@ def _overview(pane: Pane) -> None:
         f" {summary.control_edges:,} control edges. Select an op type to see its nodes."
     )
     counts = _op_types(pane.target)
-    if (row := selected_row(pandas.DataFrame(counts, columns=["op type", "nodes here"]), "op_types", 12)) is not None:
+    if (row := selected_row(pandas.DataFrame(counts, columns=["op type", "nodes here"]), "op_types")) is not None:
         pane.highlight(node.name for node in pane.target.nodes if node.type == counts[row][0])
 
 

@@ -9,7 +9,7 @@ from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import plain
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row, show_table
 
 _MOST_CLASSES, _MOST_MEMBERS = 2000, 500
 _RULE_NAMES = {"edges": "Same value", "memory": "Same buffer"}
@@ -51,7 +51,7 @@ def show(pane: Pane) -> None:
     frame = symbol_table(symbols, listed[:_MOST_CLASSES])
     if which == "All" and parted:
         frame["at the cut"] = [symbol in parted for symbol in listed[:_MOST_CLASSES]]
-    row = selected_row(frame, f"classes_{which}", 6, ["source"])
+    row = selected_row(frame, f"classes_{which}")
     shown = f"The first {_MOST_CLASSES:,} of {len(listed):,} classes; More downloads has them all. "
     if row is None:
         st.caption(shown * (len(listed) > _MOST_CLASSES) + "Select a class to see its ports, and why they are equal.")
@@ -66,7 +66,8 @@ def _class(pane: Pane, symbols: Symbols, endpoint: Endpoint) -> None:
     pane.highlight(Port(place.node, place.port) if place.direction == "out" else place.node for place in here)
     st.markdown(f"**{format_symbol(symbols.symbol(endpoint) or 0)}** :gray[· {len(members):,} ports]")
     members = members[:_MOST_MEMBERS]
-    st.dataframe(endpoint_table(symbols, members).drop(columns="symbol"), hide_index=True, row_height=28)
+    ports = endpoint_table(symbols, members)
+    show_table(ports[["node", "direction", "index", "graph"]], "symbol_ports")
     if len(members) < 2:
         return
 

@@ -6,7 +6,7 @@ import streamlit as st
 from graphtools.builder.tensors import TENSOR_ID_COLUMNS, tensor_id_rows
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row
 
 
 def show(pane: Pane) -> None:
@@ -14,8 +14,7 @@ def show(pane: Pane) -> None:
     rows = [row for row in every if row["graph"] == pane.scope.label]
     st.caption("The ids are those of this level. Select a row to see the nodes that write and read it.")
     frame = _frame(rows).drop(columns="graph").dropna(axis="columns", how="all")
-    frame.columns = frame.columns.str.replace("_", " ")
-    if (chosen := selected_row(frame, "tensor_ids", 16)) is not None:
+    if (chosen := selected_row(frame, "tensor_ids")) is not None:
         pane.highlight([*rows[chosen]["written_by"], *rows[chosen]["read_by"]])
     csv_download(lambda: _frame(every), "tensor_ids.csv")
 

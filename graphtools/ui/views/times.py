@@ -21,9 +21,9 @@ from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
 from graphtools.ui.views.dimensions import dims_fields
 from graphtools.ui.views.measuring import colour_button, file_field, file_title, run_button, standing
-from graphtools.ui.views.ranked import Ranked, node_column, number_column
+from graphtools.ui.views.ranked import Ranked
 from graphtools.ui.widgets import alert, counted, plain
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import Column, selected_row, show_table
 
 _SUMS = ("Nodes", "Op types", "Name scopes")
 _MOST_SUMS = 1000
@@ -75,7 +75,7 @@ def _report(pane: Pane, profile: Profile, report: TimeReport) -> None:
             by = kept_choice("Sum by", profile.notes, "time_sums", _SUMS, label_visibility="collapsed")
             colour_button(pane, TIME)
         if by == "Nodes":
-            columns = {"node": node_column(), **_figure_columns(), "type": None, "count": None, "fused with": None}
+            columns = {"node": None, **_figure_columns(), "type": None, "count": None, "fused with": None}
             ranked.show(pane, colours(pane, TIME), pane.memo.get("time rows", _rows, report), "times", columns)
         else:
             _sums(pane, report, by)
@@ -85,15 +85,13 @@ def _report(pane: Pane, profile: Profile, report: TimeReport) -> None:
             frame = (
                 _frame(report, report.unmatched).drop(columns=["fused with", "graph"]).rename(columns={"node": "name"})
             )
-            st.dataframe(
-                frame, hide_index=True, row_height=30, column_config={"name": node_column("name"), **_figure_columns()}
-            )
+            show_table(frame, "unmatched", _figure_columns())
             csv_download(lambda: frame, "unmatched.csv")
     st.caption(plain(" ".join(report.notes)))
 
 
 def _figure_columns() -> dict[str, Any]:
-    return {"share": number_column("share", "percent"), "median_us": number_column("median (µs)", "%.1f")}
+    return {"share": Column("share", ".1%"), "median_us": Column("median (µs)", ",.1f")}
 
 
 def _frame(report: TimeReport, entries: Sequence[Timed]) -> pandas.DataFrame:
@@ -119,8 +117,8 @@ def _sums(pane: Pane, report: TimeReport, by: str) -> None:
         st.caption("No names in this graph share a path.")
         return
     frame = pandas.DataFrame(sums, columns=["name", "total_us", "share"])
-    columns = {"name": node_column("name"), "share": number_column("share", "percent")}
-    columns["total_us"] = number_column(f"in {counted(report.runs, 'run')} (µs)", "%.1f")
+    columns = {"share": Column("share", ".1%")}
+    columns["total_us"] = Column(f"in {counted(report.runs, 'run')} (µs)", ",.1f")
     if (row := selected_row(frame.head(_MOST_SUMS), "time_sum_rows", columns=columns)) is not None:
         name, graph = sums[row].name, pane.target
         if by == "Op types":

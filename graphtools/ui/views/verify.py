@@ -15,7 +15,7 @@ from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import dims_button, set_dims
 from graphtools.ui.views.summary import require_cut
 from graphtools.ui.widgets import counted, plain, show_success
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row, show_table
 
 _MOST_PROBLEMS = 20
 
@@ -93,12 +93,10 @@ def _run(pane: Pane, cut: Slice, runs: tuple[runtime.Run, ...]) -> None:
         [(each.name, f"{each.max_abs_diff:.3g}", "yes" if each.is_bit_equal else "no") for each in run.outputs],
         columns=["output", "largest difference", "bit-equal"],
     )
-    st.dataframe(outputs, hide_index=True, row_height=30, height="content" if len(outputs) < 6 else 195)
+    show_table(outputs, "verify_outputs")
     if not run.boundary:
         return
-    row = selected_row(
-        pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary", wrapped=["boundary tensor"]
-    )
+    row = selected_row(pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary")
     if row is not None:
         pane.highlight(link.source for link in cut.links if link.tensor == run.boundary[row].name)
     download_button(

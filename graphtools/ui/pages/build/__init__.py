@@ -15,7 +15,8 @@ from graphtools.ui.pages.build import start, tables
 from graphtools.ui.state.typed import Typed
 from graphtools.ui.transfer.outbox import download_button, file_stem, written_bytes
 from graphtools.ui.widgets import alert, errors_shown, show_error, show_success
-from graphtools.ui.widgets.frames import findings_table
+from graphtools.ui.widgets.findings import findings_table
+from graphtools.ui.widgets.table import show_table
 
 _MOST_ALERTS = 6
 
@@ -93,7 +94,7 @@ def _findings(graph: Graph, typed: Typed, error: GraphToolsError | None) -> None
         alert(finding.severity, finding.message)
     if rest := findings[_MOST_ALERTS:]:
         with st.expander(f"{len(rest)} more"):
-            findings_table(rest)
+            findings_table(rest, "build_findings")
 
 
 def _id_table(graph: Graph) -> None:
@@ -108,10 +109,4 @@ def _id_table(graph: Graph) -> None:
     frame = pandas.DataFrame(rows, columns=["Id", "Name", "Kind", "Shape", "Written by", "Read by"])
     with st.container(key="table_ids", gap="xsmall"):
         st.markdown("**Tensor ids**")
-        st.dataframe(
-            frame,
-            hide_index=True,
-            row_height=28,
-            height="content" if len(rows) < 20 else 560,
-            column_config={"Id": st.column_config.NumberColumn(width=40, pinned=True)},
-        )
+        show_table(frame, "build_ids")

@@ -1,22 +1,19 @@
 """The list of changes, with next and previous."""
 
-import re
-
 import pandas
 import streamlit as st
 
 from graphtools.changes.rows import CHANGE_COLUMNS, change_rows
-from graphtools.drawing.diagram import elide
 from graphtools.ui.browser_session import session_memo
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Notes
 from graphtools.ui.state.comparison import Choice, Comparison
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import counted, plain, show_success
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row
 
 _SORT, _ALL = "compare_sort", "all"
-_MOST_GIST, _MOST_NAME = 30, 24
+_MOST_GIST = 60
 
 
 def listed(notes: Notes, comparison: Comparison) -> list[int]:
@@ -60,13 +57,12 @@ def _table(notes: Notes, comparison: Comparison, numbers: list[int], choice: Cho
         st.button("Previous", on_click=go, args=(-1 if row is None else row - 1,))
         st.button("Next", on_click=go, args=(0 if row is None else row + 1,))
         csv_download(lambda: pandas.DataFrame(change_rows(difference), columns=CHANGE_COLUMNS), "changes.csv")
-        # Last, because the table's own toolbar floats over this end of the row.
         looks = {"format_func": sorts.get, "label_visibility": "collapsed", "width": "stretch"}
         kept(st.selectbox, "Sort of change", notes, _SORT, _ALL, options=sorts, **looks)
     frame = session_memo().get("changes", _frame, comparison).iloc[numbers]
     # The table also reports the row that it was given, which must not take the choice to another node of that change.
     rows = [] if row is None else [row]
-    selected_row(frame, "compare_changes", 6, on_pick=lambda to: None if to == row else go(to), rows=rows)
+    selected_row(frame, "compare_changes", on_pick=lambda to: None if to == row else go(to), rows=rows)
 
 
 def _frame(comparison: Comparison) -> pandas.DataFrame:
@@ -74,20 +70,8 @@ def _frame(comparison: Comparison) -> pandas.DataFrame:
         (
             change.kind,
             gist if len(gist) <= _MOST_GIST else f"{gist[:_MOST_GIST]}…",
-            _short(comparison.choice_of(change).node.name),
+            comparison.choice_of(change).node.name,
         )
         for change, gist in zip(comparison.difference.changes, comparison.gists, strict=True)
     ]
     return pandas.DataFrame(rows, columns=["change", "what", "node"])
-
-
-def _short(name: str) -> str:
-    """Keeps the name scope with a number, which is all that tells one layer's node from another's.
-
-    >>> _short("/encoder/layer.3/attention/self/query/MatMul")
-    'layer.3…elf/query/MatMul'
-    """
-    numbered = re.search(r"(?<![^/])[^/]{0,8}\d(?=/)", name[: -_MOST_NAME // 2]) if len(name) > _MOST_NAME else None
-    if not numbered or len(name) - numbered.start() <= _MOST_NAME:
-        return elide(name, _MOST_NAME)
-    return numbered[0] + elide(name, _MOST_NAME - len(numbered[0]))

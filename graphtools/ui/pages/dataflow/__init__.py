@@ -18,7 +18,7 @@ from graphtools.ui.state import Notes
 from graphtools.ui.state.bench import Bench
 from graphtools.ui.transfer.outbox import download_button, written_bytes
 from graphtools.ui.widgets import badge, counted, errors_shown, plain
-from graphtools.ui.widgets.frames import findings_table
+from graphtools.ui.widgets.findings import findings_table
 
 _MOST_LISTED = 40
 _EXPANDING = "Put in the nodes that GE's compiler adds."
@@ -101,7 +101,7 @@ def _simulated(bench: Bench, make_trace: Callable[[], Trace], chosen: Port | Non
 def _show_findings(findings: Sequence[Finding]) -> None:
     """Sentences rather than a table, which would cut them short."""
     if not findings or len(findings) > _MOST_LISTED:
-        findings_table(findings)
+        findings_table(findings, "dataflow_findings")
         return
     lines = (f"{badge(each.severity, each.rule)} {plain(each.message)}" for each in findings)
     st.markdown("  \n".join(lines))

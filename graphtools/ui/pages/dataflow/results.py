@@ -10,6 +10,7 @@ from graphtools import Port
 from graphtools.dataflow import InputSummary, Simulation, row_ranges
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import plain
+from graphtools.ui.widgets.table import Column, show_table
 
 _MOST_ROWS = 5000
 _WAIT = "A wait runs from a row's time in the trace to its first delivery at this input."
@@ -75,7 +76,7 @@ def show_inputs(run: Simulation) -> None:
         run.summary,
         "inputs.csv",
         InputSummary._asdict,
-        {"padding_share": st.column_config.NumberColumn(format="percent")},
+        {"padding_share": Column(format=".1%")},
     )
 
 
@@ -124,7 +125,7 @@ def _table(
         st.caption("None.")
         return
     frame = pandas.DataFrame(map(row, records[:_MOST_ROWS])).dropna(axis="columns", how="all")
-    st.dataframe(frame, hide_index=not is_numbered, column_config=columns, placeholder="", row_height=30)
+    show_table(frame.reset_index(names="row") if is_numbered else frame, file_name.removesuffix(".csv"), columns)
     if len(records) > _MOST_ROWS:
         st.caption(f"The first {_MOST_ROWS:,} of {len(records):,} rows. The download has all.")
     csv_download(lambda: pandas.DataFrame(map(row, records)), file_name)

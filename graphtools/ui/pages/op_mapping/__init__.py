@@ -14,7 +14,7 @@ from graphtools.ui.pages.op_mapping import node_detail, sidebar
 from graphtools.ui.state import Notes
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.widgets import badge, counted, plain, show_error, show_success
-from graphtools.ui.widgets.frames import selected_row
+from graphtools.ui.widgets.table import selected_row, show_table
 
 _MOST_MESSAGES = 100
 _MARKS = {"error": "error: ", "warning": "warning: "}
@@ -82,7 +82,7 @@ def _nodes(mapping: OpMapping, notes: Notes) -> None:
         rows = [(_MARKS.get(each.severity or "", "") + each.source.name, each.source.type) for each in reports]
         st.caption("Click a row to see what that node becomes.")
         with st.container(key="opmap_nodes"):
-            row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), "opmap_nodes", most_rows=17)
+            row = selected_row(pandas.DataFrame(rows, columns=["Node", "Operator"]), "opmap_nodes")
     # Until a row is chosen, the first that fails, or is in doubt, or else the first that the library decides.
     first = max(
         reports,
@@ -101,7 +101,7 @@ def _lacking(mapping: OpMapping) -> None:
     rows = [(op_type, count, firsts[op_type]) for op_type, count in mapping.unmapped.items()]
     frame = pandas.DataFrame(rows, columns=["Operator", "Nodes", "First node"])
     with st.container(key="opmap_lacking"):
-        st.dataframe(frame, hide_index=True)
+        show_table(frame, "opmap_lacking")
     csv_download(lambda: frame, "unmapped_operators.csv")
 
 
@@ -130,4 +130,4 @@ def _library(mapping: OpMapping) -> None:
         (entry.label, entry.source_type, entry.target_type, entry.rewrite)
         for entry in library.entries[mapping.to].values()
     ]
-    st.dataframe(pandas.DataFrame(rows, columns=["Entry", "From", "To", "Rewrite"]), hide_index=True)
+    show_table(pandas.DataFrame(rows, columns=["Entry", "From", "To", "Rewrite"]), "opmap_library")

@@ -158,7 +158,6 @@ function element(tag, properties, ...children) {
 
 function value(column, place, shared) {
   const text = column.texts[place];
-  if (column.isNumber) return text;
   const shown = shared && text ? `…/${text.slice(shared.length).replaceAll(`, ${shared}`, ", …/")}` : text;
   return element("span", { title: shown === text ? "" : text }, breakable(shown));
 }
