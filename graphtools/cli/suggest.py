@@ -6,6 +6,7 @@ from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.errors import listing
 from graphtools.search import Sizes, Suggestion, suggest_by_bytes, suggest_by_shape, tensor_sizes
+from graphtools.search.cheapest import middle_first
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,7 +45,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print_json({"cuts": [cut.to_json() for cut in cuts], "dims": dict(sizes.dims), "warnings": warnings})
     elif cuts:
-        _print_cuts(graph, cuts, sizes)
+        _print_cuts(graph, middle_first(cuts) if arguments.by == "bytes" else cuts, sizes)
     else:
         print("No shape breaks the graph." if arguments.by == "shape" else "The graph is too small to cut.")
     return 0

@@ -2,8 +2,8 @@ from argparse import ArgumentParser, Namespace
 
 from graphtools import find_symbols
 from graphtools.cli.source import add_file_arguments, open_graph
-from graphtools.cli.terminal import print_json, print_table
-from graphtools.symbols import RULE_SETS, format_symbol, parse_symbol
+from graphtools.cli.terminal import complain, print_json, print_table
+from graphtools.symbols import RULE_SETS, format_symbol
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,7 +16,10 @@ def run(arguments: Namespace) -> int:
     symbols = find_symbols(open_graph(arguments), arguments.rules)
     wanted = symbols.classes
     if arguments.find is not None:
-        members = symbols.members(parse_symbol(arguments.find))
+        endpoint, doubt = symbols.read(arguments.find)
+        if doubt:
+            complain("warning", doubt)
+        members = symbols.members(endpoint)
         wanted = {symbols.symbol(members[0]) or 0: members}
     if arguments.json:
         print_json(symbols.to_json(wanted))

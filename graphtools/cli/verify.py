@@ -83,12 +83,15 @@ def _save_boundary(report: runtime.NumericReport, path: str | None) -> None:
 def _print_verdicts(problems: list[str], report: runtime.NumericReport | None) -> None:
     rows = [("structural", "failed" if problems else "passed"), *(("", problem) for problem in problems)]
     if report:
-        rows += [("numeric", report.verdict), *(("", text) for text in (report.reason, *report.notes) if text)]
+        verdict = "inconclusive" if report.is_inconclusive else report.verdict
+        rows += [("numeric", verdict), *(("", text) for text in (report.reason, *report.notes) if text)]
     print_table(rows)
-    for run in report.runs if report else ():
+    if report is None:
+        return
+    for run in report.runs:
         print()
         print_table([("inputs", ", ".join(f"{name}{list(shape)}" for name, shape in run.inputs.items()))])
-        differences = ((each.name, f"{each.max_abs_diff:.3g}") for each in run.outputs)
+        differences = ((each.name, report.difference_text(each)) for each in run.outputs)
         print_table(differences, ("output", "largest difference"))
         tensors = (
             (t.name, f"{t.dtype}{list(t.shape)}", t.nbytes, _number(t.minimum), _number(t.maximum), t.nan_count)

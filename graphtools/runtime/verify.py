@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import Any, Literal
@@ -42,6 +42,13 @@ class NumericReport:
     runs: tuple[Run, ...] = ()
     reason: str | None = None
     notes: tuple[str, ...] = ()
+    blank_outputs: tuple[str, ...] = ()
+    """Those for which the model itself gave nothing but NaN or no values, so that any pieces would agree."""
+
+    @property
+    def is_inconclusive(self) -> bool:
+        """It passed, but for some output there was nothing to compare."""
+        return self.passed and bool(self.blank_outputs)
 
     @property
     def passed(self) -> bool:
@@ -51,6 +58,10 @@ class NumericReport:
     def max_abs_diff(self) -> float | None:
         """None if nothing was compared."""
         return max((output.max_abs_diff for run in self.runs for output in run.outputs), default=None)
+
+    def difference_text(self, output: Difference) -> str:
+        is_blank = output.is_bit_equal and output.name in self.blank_outputs
+        return "nothing to compare" if is_blank else f"{output.max_abs_diff:.3g}"
 
     def to_json(self) -> dict[str, Any]:
         """What `graphtools verify --json` prints as `numeric`. An infinity is the string "inf" or "-inf"."""
@@ -63,7 +74,7 @@ class NumericReport:
             for run in self.runs
         ]
         summary = {"verdict": self.verdict, "max_abs_diff": self.max_abs_diff, "reason": self.reason}
-        return {**_finite(summary), "notes": list(self.notes), "runs": runs}
+        return {**_finite(summary), "notes": list(self.notes), "blank_outputs": list(self.blank_outputs), "runs": runs}
 
 
 def _finite(members: dict[str, Any]) -> dict[str, Any]:
@@ -122,10 +133,10 @@ def verify_numeric(
 
     runs = tuple(_run(values, expected) for values, (_, expected) in zip(stages, references, strict=True))
     notes = ["The model ran on only one set of seeded inputs."] if feeds is None and len(runs) < 2 else []
-    notes += _weak_outputs(names, [outputs for _, outputs in references])
-    report = _judged(runs, tolerance, notes)
+    blank, weaknesses = _weak_outputs(names, [outputs for _, outputs in references])
+    report = replace(_judged(runs, tolerance, notes + weaknesses), blank_outputs=blank)
     if not report.passed and tolerance is None and _is_rounding(original, parts, [values[0] for values in stages]):
-        return NumericReport("close", runs, notes=(*notes, _FLOAT16_NOTE))
+        return replace(report, verdict="close", reason=None, notes=(*report.notes, _FLOAT16_NOTE))
     return report
 
 
@@ -162,15 +173,16 @@ def verify_cut(
     return report
 
 
-def _weak_outputs(names: Sequence[str], results: Sequence[Values]) -> list[str]:
-    """Notes on the outputs that would agree whatever the pieces did."""
+def _weak_outputs(names: Sequence[str], results: Sequence[Values]) -> tuple[tuple[str, ...], list[str]]:
+    """The outputs that held no value in any run, and notes on those that would agree whatever the pieces did."""
     summaries = [summarise_value(*output) for outputs in results for output in outputs.items()]
     filled = {each.name for each in summaries if each.nbytes}
     weak = {
         "only NaN": dict.fromkeys(each.name for each in summaries if each.nan_count and each.minimum is None),
         "no values": dict.fromkeys(name for name in names if name not in filled),
     }
-    return [
+    valued = {each.name for each in summaries if each.nbytes and (each.minimum is not None or not each.nan_count)}
+    return tuple(name for name in dict.fromkeys(names) if name not in valued), [
         f"The model itself gives {what} for {listing(outputs)}, which proves little. Try other inputs."
         for what, outputs in weak.items()
         if outputs

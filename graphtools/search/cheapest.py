@@ -12,6 +12,9 @@ from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
 from graphtools.vocabulary import ops
 
+_MIDDLE = "near the middle"
+_PLACES = ("near the start", "before the middle", _MIDDLE, "after the middle", "near the end")
+
 
 @checks_graphs
 def suggest_by_bytes(
@@ -82,13 +85,27 @@ def _loose_ends(graph: Graph, neighbours: list[list[int]], taken: bytearray) -> 
 
 def _along(sizes: Sizes, count: int) -> list[Suggestion]:
     cheapest = _cheapest(sizes, _stretches(sizes.graph, count))
-    return sorted(cheapest, key=lambda found: (found.cost, found.sliced_nodes))[:count]
+    # A cut that no tensor crosses only sorts independent branches, and would always come first.
+    sending = [found for found in cheapest if found.tensors] or cheapest
+    ranked = sorted(sending, key=lambda found: (found.cost, found.sliced_nodes))
+    if len(ranked) > count > 1 and _is_middle(ranked[-1]):
+        del ranked[-2]
+    return ranked[:count]
+
+
+def middle_first(found: Iterable[Suggestion]) -> list[Suggestion]:
+    """The order for a person: the cheapest cuts of all tend to lie at the very ends, where they divide nothing."""
+    return sorted(found, key=lambda each: not _is_middle(each))
+
+
+def _is_middle(found: Suggestion) -> bool:
+    return found.reason.partition(".")[0].endswith(_MIDDLE)
 
 
 def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
     """Bounds for the whole graph, since its cheapest cut may run through several stretches, then for each."""
     line = walk(graph)
-    stops, place = line.stops, "between the first operation and the last"
+    stops, place = line.stops, "of the whole graph"
     if not stops and 0 < line.head <= line.tail < len(line.blocks):
         stops, place = [line.head, line.tail], "of the graph"
 
@@ -100,7 +117,15 @@ def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
     parts = min(count, len(line.stops))
     for part in range(parts):
         first, end = len(stops) * part // parts, len(stops) * (part + 1) // parts
-        yield *bounds(first, end - 1), f"in stretch {part + 1} of {parts} along the graph"
+        yield *bounds(first, end - 1), _place_name(part, parts)
+
+
+def _place_name(part: int, parts: int) -> str:
+    if part == parts // 2 and (parts % 2 or parts > len(_PLACES)):
+        return _MIDDLE
+    if parts > len(_PLACES):
+        return f"from {part / parts:.0%} to {(part + 1) / parts:.0%} of the way"
+    return _PLACES[len(_PLACES) * (2 * part + 1) // (2 * parts)]
 
 
 def _cheapest(sizes: Sizes, searches: Iterable[tuple[bytes | bytearray, bytes | bytearray, str]]) -> list[Suggestion]:
@@ -109,7 +134,10 @@ def _cheapest(sizes: Sizes, searches: Iterable[tuple[bytes | bytearray, bytes | 
 
     places: dict[bytes, str] = {}
     for sliced, remaining, place in searches:
-        places.setdefault(cheapest_set(sizes, sliced, remaining), place)
+        chosen = cheapest_set(sizes, sliced, remaining)
+        places[chosen] = (
+            f"{places[chosen]}, and {place}" if chosen in places and place == _MIDDLE else places.get(chosen, place)
+        )
     explained = []
     for found, place in zip(suggestions_for(sizes, list(places)), places.values(), strict=True):
         flag = f" Size not known until run time: {listing(found.unknown, 3)}." if found.unknown else ""

@@ -13,7 +13,7 @@ from graphtools.slicing import Slice, slice_flagged
 @dataclass(frozen=True)
 class Suggestion:
     cut: tuple[str, ...]
-    """The names to give to `slice_graph`."""
+    """The names to give to `slice_graph`. Those whose outputs cross come first."""
     bytes: int
     """As in the IO mapping: the sum over the crossing tensors of fixed size."""
     estimated_bytes: int
@@ -45,8 +45,9 @@ def suggestions_for(sizes: Sizes, sets: Sequence[bytes]) -> list[Suggestion]:
 
 def _described(sizes: Sizes, cut: Slice) -> Suggestion:
     cost = sizes.total((link.source, link.descriptor) for link in cut.links)
+    senders = {link.source.node for link in cut.links}
     return Suggestion(
-        cut=cut_names(sizes.graph, cut.chosen),
+        cut=tuple(sorted(cut_names(sizes.graph, cut.chosen), key=lambda name: name not in senders)),
         bytes=cut.crossing_bytes,
         estimated_bytes=cost.bytes,
         tensors=tuple(link.tensor for link in cut.links),

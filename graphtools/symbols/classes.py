@@ -11,7 +11,7 @@ from graphtools.errors import SymbolError
 from graphtools.model import Finding, Graph, find_scope, per_graph
 from graphtools.model.arguments import checks_graphs
 from graphtools.symbols.edge_rules import edge_joins
-from graphtools.symbols.endpoint import Direction, Endpoint, format_symbol
+from graphtools.symbols.endpoint import Direction, Endpoint, format_symbol, symbol_readings
 from graphtools.symbols.memory_rules import memory_joins
 from graphtools.symbols.numbering import Join, Place, numbering
 
@@ -80,6 +80,17 @@ class Symbols:
         if endpoint not in members:
             raise SymbolError(f"{place.node!r} has no connected {place.direction}put {place.port}.")
         return members
+
+    def read(self, text: str) -> tuple[Endpoint, str]:
+        """The port that a pasted symbol means in this graph, and a warning if it might have been read otherwise."""
+        readings = symbol_readings(text)
+        known = (each for each in readings.items() if each[1].node_id < len(self.ids.scope_of))
+        ports = {base: each for base, each in known if each in self.classes.get(self.symbol(each) or 0, ())}
+        (base, endpoint), *others = (ports or readings).items()
+        told = f"{text.strip()} was read as {base}."
+        if ports and others and (other := others[0][1]) != endpoint:
+            return endpoint, f"{told} In {others[0][0]} it is {self.place(other)}: give {other.encode():#x} for that."
+        return endpoint, told * (endpoint != next(iter(readings.values())))
 
     @cached_property
     def joined_outputs(self) -> list[list[Endpoint]]:

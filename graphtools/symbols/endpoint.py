@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias
 
 from graphtools.errors import SymbolError
@@ -48,12 +50,27 @@ def format_symbol(code: int) -> str:
 
 
 def parse_symbol(text: str) -> Endpoint:
-    """Decode a symbol as a log prints it: hexadecimal with 0x, or decimal.
+    """Decode a symbol as a log prints it: hexadecimal, with or without 0x, or decimal.
 
-    >>> parse_symbol("0x8000000000000002")
-    Endpoint(node_id=2, port=0, direction='out')
+    >>> parse_symbol("0x8000000000000002") == parse_symbol("8000000000000002") == Endpoint(2, 0, "out")
+    True
     """
-    try:
-        return Endpoint.decode(int(text, 0))
-    except ValueError:
-        raise SymbolError(f"{text!r} is not a symbol. Give hexadecimal with 0x, or decimal.") from None
+    return next(iter(symbol_readings(text).values()))
+
+
+def symbol_readings(text: str) -> dict[str, Endpoint]:
+    """What the text may mean, by the name of its base, the likelier first.
+
+    >>> {base: endpoint.node_id for base, endpoint in symbol_readings("12").items()}
+    {'decimal': 12, 'hexadecimal': 18}
+    """
+    codes, text = {}, text.strip()
+    with suppress(ValueError):
+        codes["decimal"] = int(text, 0)
+    if re.fullmatch("[0-9a-fA-F]{1,16}", text):
+        # In decimal, sixteen digits that begin like an output's symbol would be a port beyond the millionth.
+        is_likelier = len(text) == 16 and text.startswith(("8000", "0"))
+        codes = {"hexadecimal": int(text, 16)} | codes if is_likelier else codes | {"hexadecimal": int(text, 16)}
+    if not codes:
+        raise SymbolError(f"{text!r} is not a symbol. Give up to 16 hexadecimal digits, or a decimal number.")
+    return {base: Endpoint.decode(code) for base, code in codes.items()}

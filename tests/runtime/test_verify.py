@@ -75,6 +75,23 @@ def test_an_output_that_is_always_empty_is_pointed_out(tmp_path):
     assert (report.verdict, "no values for 'y'" in report.notes[0]) == ("equal", True)
 
 
+@pytest.mark.parametrize(
+    ("nodes", "outputs", "blank"),
+    [
+        ("b = IsNaN(x)  a = NonZero(b)  y = Neg(a)", "int64[2, ?] y", ["y"]),
+        ("a = Exp(x)  b = Neg(a)  y = Sqrt(b)", "float[n, 4] y", ["y"]),
+        ("a = Neg(x)  b = IsNaN(a)  y = NonZero(b)  z = Abs(a)", "int64[2, ?] y, float[n, 4] z", ["y"]),
+        ("a = Neg(x)  y = Abs(a)", "float[n, 4] y", []),
+    ],
+)
+def test_outputs_without_values_are_not_called_equal(cli, tmp_path, nodes, outputs, blank):
+    words = "verify", saved(parse(f"g (float[n, 4] x) => ({outputs}) {{ {nodes} }}"), tmp_path), "--cut", "a"
+    printed, numeric = cli(*words).out, cli(*words, "--json").json["numeric"]
+    assert printed.splitlines()[1].split() == ["numeric", "inconclusive" if blank else "equal"]
+    assert ("nothing to compare" in printed) == bool(blank)
+    assert (numeric["verdict"], numeric["blank_outputs"]) == ("equal", blank)
+
+
 def test_a_cut_that_nothing_crosses_verifies(tmp_path):
     assert verified(tmp_path, "a = Constant<value_float = 1.0>()  y = Neg(a)", "float y").verdict == "equal"
 

@@ -2,8 +2,22 @@ import random
 
 import pytest
 
-from graphtools import Descriptor, GraphToolsError, LimitError, Node, Port, SliceError, load, load_sample, slice_graph
+from graphtools import (
+    Descriptor,
+    GraphToolsError,
+    LimitError,
+    Node,
+    Port,
+    SliceError,
+    load,
+    load_sample,
+    save,
+    slice_graph,
+)
 from graphtools.search import crossing_profile, suggest_by_bytes, tensor_sizes
+from graphtools.search.min_cut import cheapest_set
+from graphtools.search.walk import walk
+from graphtools.slicing import slice_flagged
 from tests.corpus import CORPUS, needs_corpus
 from tests.search.graphs import cost_of, legal_sets, line_of, node, sized_graph, sliced_by
 from tests.sketch import graph_of
@@ -31,6 +45,13 @@ def test_the_minimum_cut_equals_brute_force(unknown):
     assert solved > 250 and refused > 50
 
 
+def _has_an_empty_cut(graph):
+    """Such a cut is the cheapest of its stretch, and is not listed."""
+    line = walk(graph)
+    bounds = line.prefix(line.stops[0]), bytes(rank >= line.stops[-1] for rank in line.rank)
+    return not slice_flagged(graph, cheapest_set(tensor_sizes(graph), *bounds)).links
+
+
 def test_listed_cuts_and_the_profile_are_what_slicing_gives():
     for seed in range(150):
         graph = sized_graph(seed, unknown=0.1, size=14)
@@ -43,7 +64,7 @@ def test_listed_cuts_and_the_profile_are_what_slicing_gives():
         for place, cost in enumerate(zip(profile.unknown, profile.bytes, strict=True)):
             chosen = sliced_by(graph, profile.cut(place))
             assert (cost_of(graph, chosen), len(chosen)) == (cost, profile.sliced_nodes[place])
-            assert found[0].cost <= cost
+            assert found[0].cost <= cost or _has_an_empty_cut(graph)
 
 
 def test_the_best_few_are_spread_along_the_graph_and_leave_work_on_both_sides():
@@ -53,6 +74,19 @@ def test_the_best_few_are_spread_along_the_graph_and_leave_work_on_both_sides():
         (("n6",), 20),
         (("n9",), 30),
     ]
+
+
+@pytest.mark.parametrize("top", [3, 5, 6, 9])
+def test_the_printed_list_starts_near_the_middle_and_json_with_the_cheapest(cli, tmp_path, top):
+    lengths = [100 - abs(50 - place) for place in range(101)]
+    save(line_of(lengths), tmp_path / "line.json")
+    words = "suggest", tmp_path / "line.json", "--by", "bytes", "--top", top
+    assert cli(*words).out.splitlines()[0] == "1. The cheapest cut near the middle."
+    cuts = cli(*words, "--json").json["cuts"]
+    [middle] = [cut for cut in cuts if "near the middle" in cut["reason"]]
+    assert 33 <= middle["sliced_nodes"] <= 69
+    assert cuts[0]["bytes"] == min(cut["bytes"] for cut in cuts) < middle["bytes"]
+    assert len({cut["reason"] for cut in cuts}) == len(cuts)
 
 
 def test_an_unknown_size_is_avoided_and_flagged():
@@ -155,6 +189,7 @@ def test_suggestions_for_real_dumps_slice_as_promised(file):
         cut = slice_graph(graph, suggestion.cut)
         assert (sum(cut.chosen), cut.crossing_bytes) == (suggestion.sliced_nodes, suggestion.bytes)
         assert cut.remaining
+        assert cut.links and graph.node(suggestion.cut[0]).type != "Send"
 
 
 def test_the_sizes_of_another_graph_are_refused():

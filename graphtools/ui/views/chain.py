@@ -111,6 +111,8 @@ def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> No
         show_error(f"The pieces do not add up to the graph: {'; '.join(problems[:5])}.")
     elif numeric is None:
         show_success(stitched)
+    elif numeric.is_inconclusive:
+        alert("warning", f"{stitched} The run is inconclusive. {' '.join(numeric.notes)}")
     elif numeric.passed:
         difference = "bit for bit" if numeric.verdict == "equal" else f"to within {numeric.max_abs_diff:.3g}"
         show_success(f"{stitched} Run in turn, they give its outputs {difference}.")

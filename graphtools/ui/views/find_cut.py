@@ -6,6 +6,7 @@ import pandas
 import streamlit as st
 
 from graphtools.search import Cost, Profile, Sizes, Suggestion, crossing_profile, suggest_by_bytes, suggest_by_shape
+from graphtools.search.cheapest import middle_first
 from graphtools.ui.kept import kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.views.searching import current_sizes, cut_row, is_adopted, node_picker, sizes_editor
@@ -121,7 +122,7 @@ def _cheapest(pane: Pane, sizes: Sizes) -> None:
         found = pane.memo.get("cheapest", suggest_by_bytes, sizes.graph, after, before, sizes=sizes)
     if not found:
         st.info("This graph is too small to cut.", icon=":material/info:")
-    _answers(pane, found)
+    _answers(pane, middle_first(found))
 
 
 def _breaks(pane: Pane, sizes: Sizes) -> None:
@@ -142,5 +143,5 @@ def _answers(pane: Pane, found: list[Suggestion]) -> None:
         with st.container(border=True, gap="xxsmall", key=f"suggestion_{number}"):
             cut_row(pane, cut.cut, cut.cost.text(bool(cut.unknown)), f"adopt_{number}")
             st.caption(
-                f"{count} · slices {cut.sliced_nodes:,} of {len(pane.target.nodes):,} nodes. {plain(cut.reason)}"
+                f"{plain(cut.reason)} It slices {cut.sliced_nodes:,} of {len(pane.target.nodes):,} nodes and sends {count}."
             )

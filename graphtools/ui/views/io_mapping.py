@@ -8,7 +8,6 @@ import streamlit as st
 from graphtools import Link, Port, Slice
 from graphtools.errors import listing
 from graphtools.formats import with_export_warnings
-from graphtools.model.formulas import bytes_formula
 from graphtools.runtime.recovery import is_open, probe_boundary, what_was_recovered
 from graphtools.slicing.weights import half_weights, size_text
 from graphtools.tables import mapping_table
@@ -34,7 +33,7 @@ def show(pane: Pane) -> None:
     is_symbolic = any(isinstance(dim, str) for link in cut.links for dim in link.descriptor.shape or ())
     dims = pane.opened.dims
     _figures(cut)
-    st.caption(crossing_text(cut, dims) + (". Select a row for its details." if cut.links else ""))
+    st.caption(crossing_text(cut, dims) + (". Select a row to see it in the graph." if cut.links else ""))
     if cut.links:
         frame = mapping_table(cut, dims if is_symbolic else None)
         shown = frame.rename(columns={"output_index": "out", "input_index": "in"})
@@ -44,7 +43,7 @@ def show(pane: Pane) -> None:
             shown["bytes"] = numbers.where(numbers.notna(), shown.pop("formula"))
         if (row := selected_row(shown, "links")) is not None:
             link = cut.links[row]
-            _describe(link)
+            _list_consumers(link)
             pane.highlight([link.source, *(port.node for port in link.consumers)])
         with st.container(horizontal=True, vertical_alignment="center"):
             csv_download(lambda: frame, "io_mapping.csv")
@@ -69,18 +68,16 @@ def _first_few(ports: Sequence[Port]) -> str:
     return ", ".join(map(str, ports[:_MOST_CONSUMERS])) + f" and {rest:,} more" * (rest > 0)
 
 
-def _describe(link: Link) -> None:
-    readers = listing(map(str, link.consumers), 30) or "the graph's outputs"
-    size = f" · {plain(formula)} bytes" if (formula := bytes_formula([link.descriptor])) else ""
-    st.markdown(f"**{plain(link.tensor)}** {plain(link.descriptor)}{size}  \n:gray[Read by {plain(readers)}]")
+def _list_consumers(link: Link) -> None:
+    if len(link.consumers) > _MOST_CONSUMERS:
+        st.caption(f"Read by {plain(listing(map(str, link.consumers), 30))}")
 
 
 def _figures(cut: Slice) -> None:
     count, (sliced, remaining) = cut.chosen.count(1), half_weights(cut)
     halves = (("Sliced", count, sliced), ("Remaining", len(cut.chosen) - count, remaining))
     for column, (side, nodes, size) in zip(st.columns(2), halves, strict=True):
-        text = f"**{side}**  \n{nodes:,} of {len(cut.chosen):,} nodes  \n{size_text(size)} of weights"
-        column.container(border=True).markdown(text)
+        column.markdown(f"**{side}** {nodes:,} of {len(cut.chosen):,} nodes  \n{size_text(size)} of weights")
 
 
 def _others(pane: Pane, cut: Slice) -> None:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from graphtools.errors import listing
 from graphtools.navigation.names import origin_note
+from graphtools.navigation.short_names import without_repeats
 from graphtools.search import Sizes, tensor_sizes
 from graphtools.slicing.weights import weight_bytes
 from graphtools.ui.kept import kept
@@ -67,7 +68,7 @@ def is_adopted(pane: Pane, names: tuple[str, ...]) -> bool:
 def cut_row(pane: Pane, names: tuple[str, ...], sends: str, key: str, why: str | None = None) -> None:
     """What a cut sends and where it is, with the button that makes it the current cut."""
     text, button = st.columns([5, 2], vertical_alignment="center", gap="xsmall")
-    text.markdown(f"**{plain(sends)}** after {plain(listing(names, 2))}", help=why and plain(why))
+    text.markdown(f"**{plain(sends)}** after {plain(listing(map(without_repeats, names), 2))}", help=why and plain(why))
     is_current = is_adopted(pane, names)
     button.button(
         "Current cut" if is_current else "Cut here",

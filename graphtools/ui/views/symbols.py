@@ -3,12 +3,12 @@
 import streamlit as st
 
 from graphtools import Endpoint, Port, Symbols, find_symbols
-from graphtools.symbols import RULE_SETS, format_symbol, parse_symbol
+from graphtools.symbols import RULE_SETS, format_symbol
 from graphtools.tables import endpoint_table, symbol_table
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
-from graphtools.ui.widgets import plain
+from graphtools.ui.widgets import alert, plain
 from graphtools.ui.widgets.table import selected_row, show_table
 
 _MOST_CLASSES, _MOST_MEMBERS = 2000, 500
@@ -42,7 +42,9 @@ def show(pane: Pane) -> None:
     for problem in symbols.problems[:3]:
         st.warning(plain(problem.message))
     if pasted.strip():
-        endpoint = parse_symbol(pasted)
+        endpoint, doubt = symbols.read(pasted)
+        if doubt:
+            alert("warning", doubt)
         st.caption(f"Node id {endpoint.node_id}: {plain(symbols.place(endpoint))}")
         _class(pane, symbols, endpoint)
         return
@@ -75,15 +77,9 @@ def _class(pane: Pane, symbols: Symbols, endpoint: Endpoint) -> None:
         place = symbols.place(member)
         return str(place) if place.graph == pane.scope.label else f"{place} (in {place.graph})"
 
-    left, right = st.columns(2)
-    with left:
-        start = kept(
-            st.selectbox, "Why is", pane.work.notes, "why_start", members[0], options=members, format_func=label
-        )
-    with right:
-        end = kept(
-            st.selectbox, "equal to", pane.work.notes, "why_end", members[-1], options=members, format_func=label
-        )
+    notes = pane.work.notes
+    start = kept(st.selectbox, "Why is", notes, "why_start", members[0], options=members, format_func=label)
+    end = kept(st.selectbox, "equal to", notes, "why_end", members[-1], options=members, format_func=label)
     steps = symbols.explain(start, end)
     lines = (f"1. {plain(label(a))} = {plain(label(b))}  \n   :gray[{plain(reason)}]" for a, b, reason in steps[:50])
     st.markdown("\n".join(lines))

@@ -9,6 +9,7 @@ import streamlit as st
 
 from graphtools import Slice, runtime
 from graphtools.checks import cut_problems
+from graphtools.errors import listing
 from graphtools.ui.kept import kept_choice, kept_result, kept_upload
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import download_button
@@ -62,12 +63,17 @@ def _numeric(pane: Pane, cut: Slice) -> None:
     if (report := kept_result(notes, "verify_numeric", inputs, run, is_pressed, "Running")) is not None:
         _verdict(report)
         if report.runs:
-            _run(pane, cut, report.runs)
+            _run(pane, cut, report)
 
 
 def _verdict(report: runtime.NumericReport) -> None:
     reason, runs = plain(report.reason), counted(len(report.runs), "run")
-    if report.verdict == "equal":
+    if report.is_inconclusive:
+        blank = plain(listing(report.blank_outputs))
+        st.warning(
+            f"**Inconclusive.** Nothing differs, but there was nothing to compare in {blank}.", icon=":material/help:"
+        )
+    elif report.verdict == "equal":
         show_success(f"**Outputs are equal**, bit for bit, in {runs}.")
     elif report.verdict == "close":
         text = f"**Outputs are close.** The largest difference is {report.max_abs_diff:.3g}."
@@ -80,7 +86,8 @@ def _verdict(report: runtime.NumericReport) -> None:
         st.caption(plain(note))
 
 
-def _run(pane: Pane, cut: Slice, runs: tuple[runtime.Run, ...]) -> None:
+def _run(pane: Pane, cut: Slice, report: runtime.NumericReport) -> None:
+    runs = report.runs
     with st.container(horizontal=True, vertical_alignment="center"):
         labels = [f"Run {number + 1}" for number in range(len(runs))]
         label = labels[0]
@@ -89,11 +96,11 @@ def _run(pane: Pane, cut: Slice, runs: tuple[runtime.Run, ...]) -> None:
         run = runs[labels.index(label)]
         shapes = ", ".join(f"{name} {list(shape)}" for name, shape in run.inputs.items())
         st.caption(plain(f"{shapes:.300}"), width="stretch")
-    outputs = pandas.DataFrame(
-        [(each.name, f"{each.max_abs_diff:.3g}", "yes" if each.is_bit_equal else "no") for each in run.outputs],
-        columns=["output", "largest difference", "bit-equal"],
-    )
-    show_table(outputs, "verify_outputs")
+    outputs = [
+        (each.name, report.difference_text(each), None if each.name in report.blank_outputs else each.is_bit_equal)
+        for each in run.outputs
+    ]
+    show_table(pandas.DataFrame(outputs, columns=["output", "largest difference", "bit-equal"]), "verify_outputs")
     if not run.boundary:
         return
     row = selected_row(pandas.DataFrame(map(_boundary_row, run.boundary)), "verify_boundary")

@@ -1,15 +1,16 @@
 """The part of a table that is on show: its rows found, sorted and paged, and their cells as text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Integral, Real
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import pandas
 from pandas.api.types import is_bool, is_bool_dtype, is_numeric_dtype
 
+from graphtools.navigation.short_names import short_names
+
 ROWS_A_PAGE = 100
-_LONGEST_SHORT_NAME, _LEAST_SHARED, _MOST_CHARACTERS = 24, 8, 2000
+_MOST_CHARACTERS = 2000
 
 
 class Column(NamedTuple):
@@ -37,35 +38,21 @@ def row_order(frame: pandas.DataFrame, find: str = "", sort: tuple[int, bool] | 
     return keys.sort_values(ascending=not sort[1], kind="stable").index
 
 
-def shared_path(names: Iterable[str]) -> str:
-    """The name scope that all these names lie in, if they are long and it is worth saying only once.
-
-    >>> shared_path(["/encoder/layer.3/attention/query/Add", "/encoder/layer.3/attention/key/Add"])
-    '/encoder/layer.3/attention/'
-    >>> shared_path(["/encoder/layer.3/attention/Add", "/encoder/layer.30/attention/Add"])
-    '/encoder/'
-    """
-    distinct = set(names) - {""}
-    if len(distinct) < 2 or max(map(len, distinct)) <= _LONGEST_SHORT_NAME:
-        return ""
-    start = commonprefix(list(distinct))  # noqa: RUF071
-    path = start[: start.rfind("/") + 1]
-    return path if len(path) >= _LEAST_SHARED and " " not in path else ""
-
-
 def sheet(frame: pandas.DataFrame, columns: Mapping[str, Column | None]) -> list[dict[str, Any]]:
-    """Each column with its heading and its texts."""
+    """Each column with its heading and its texts, and in full those that were shortened."""
     described = []
     for name, cells in frame.items():
         column = columns.get(str(name)) or Column()
         texts = [_text(cell, column.format) for cell in cells.astype(object).where(cells.notna(), None)]
+        shared, shorts = short_names(texts)
         described.append(
             {
                 "title": column.title or str(name).replace("_", " "),
                 "help": column.help,
                 "isNumber": is_numeric_dtype(cells) and not is_bool_dtype(cells),
-                "shared": shared_path(texts),
-                "texts": texts,
+                "shared": shared,
+                "texts": shorts,
+                "full": {place: text for place, text in enumerate(texts) if text != shorts[place]},
             }
         )
     return described

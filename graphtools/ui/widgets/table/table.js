@@ -73,13 +73,12 @@ class Table {
     const { columns, numbers } = this.data;
     this.across = across;
     const headings = columns.slice(0, across).map((column, number) => {
-      const heading = element("th", { className: column.isNumber ? "number" : "" }, this.sorter(number));
-      if (column.shared) heading.append(element("small", {}, breakable(`${column.shared}…`)));
+      const heading = element("th", { className: column.isNumber ? "number" : "" }, this.title(number));
       if (across > 1) heading.style.minWidth = `${leastWidth(column)}ch`;
       return heading;
     });
     const head = element("thead", {}, element("tr", {}, headings));
-    const below = columns.slice(across).map((_, number) => this.sorter(across + number));
+    const below = columns.slice(across).map((_, number) => this.title(across + number));
     if (below.length) head.append(element("tr", { className: "below" }, element("th", { colSpan: across }, below)));
     this.box.replaceChildren(element("table", {}, head, numbers.map((_, place) => this.row(place))));
     this.mark(this.selected);
@@ -89,11 +88,11 @@ class Table {
     const { columns, numbers, canSelect } = this.data;
     const cells = columns.slice(0, this.across).map((column) => {
       const className = column.isNumber ? "number" : "";
-      return element("td", { className }, value(column, place, column.shared));
+      return element("td", { className }, value(column, place));
     });
     const body = element("tbody", {}, element("tr", {}, cells));
     const below = columns.slice(this.across).filter((column) => column.texts[place]);
-    const facts = below.map((column) => element("p", {}, element("i", {}, column.title), value(column, place, "")));
+    const facts = below.map((column) => element("p", {}, element("i", {}, column.title), value(column, place)));
     if (facts.length) body.append(element("tr", { className: "below" }, element("td", { colSpan: this.across }, facts)));
     if (canSelect) {
       body.tabIndex = 0;
@@ -118,7 +117,12 @@ class Table {
     const isOther = selected !== this.selected;
     this.selected = selected;
     this.box.querySelectorAll("tbody").forEach((body, place) => {
-      body.classList.toggle("selected", this.data.numbers[place] === selected);
+      const isSelected = this.data.numbers[place] === selected;
+      if (isSelected === body.classList.contains("selected")) return;
+      body.classList.toggle("selected", isSelected);
+      for (const name of body.querySelectorAll("[title]")) {
+        name.replaceChildren(...breakable(isSelected ? name.title : name.dataset.short));
+      }
     });
     if (isOther) this.reveal();
   }
@@ -128,6 +132,11 @@ class Table {
     if (!row) return;
     const above = row.top - this.box.querySelector("thead").getBoundingClientRect().bottom;
     this.box.scrollTop += Math.min(above, Math.max(0, row.bottom - this.box.getBoundingClientRect().bottom));
+  }
+
+  title(number) {
+    const { shared } = this.data.columns[number];
+    return [this.sorter(number), shared ? element("small", {}, "in ", breakable(shared)) : ""];
   }
 
   /** A heading. Its clicks sort up, sort down, and bring back the first order. */
@@ -156,22 +165,23 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function value(column, place, shared) {
-  const text = column.texts[place];
-  const shown = shared && text ? `…/${text.slice(shared.length).replaceAll(`, ${shared}`, ", …/")}` : text;
-  return element("span", { title: shown === text ? "" : text }, breakable(shown));
+function value({ texts, full }, place) {
+  const made = element("span", {}, breakable(texts[place]));
+  if (full[place]) made.dataset.short = texts[place];
+  return full[place] ? Object.assign(made, { title: full[place] }) : made;
 }
 
 /** A name may wrap after its separators, and inside a long word. */
 function breakable(text) {
-  if (text.length <= CHARACTERS_A_LINE.least) return element("span", { className: "whole" }, text);
-  const parts = text.match(new RegExp(`[^/_]{1,${LONGEST_UNBROKEN}}[/_]?|[/_]`, "gsu"));
+  if (text.length <= CHARACTERS_A_LINE.least) return [element("span", { className: "whole" }, text)];
+  const words = text.split(/(?<=[/ ])/).flatMap((word) => (word.length > LONGEST_UNBROKEN ? word.split(/(?<=[_.])/) : word));
+  const parts = words.flatMap((word) => word.match(new RegExp(`.{1,${LONGEST_UNBROKEN}}`, "gsu")));
   return parts.flatMap((part) => [part, element("wbr", {})]);
 }
 
 /** In characters: enough for the longest text to take about three lines. */
-function leastWidth({ texts, shared, isNumber }) {
-  const longest = Math.max(0, ...texts.map((text) => text.length - shared.length));
+function leastWidth({ texts, isNumber }) {
+  const longest = Math.max(0, ...texts.map((text) => text.length));
   if (isNumber || longest <= CHARACTERS_A_LINE.least) return 0;
   return Math.min(Math.max(longest / 3, CHARACTERS_A_LINE.least), CHARACTERS_A_LINE.most);
 }
