@@ -135,9 +135,8 @@ def _cheapest(sizes: Sizes, searches: Iterable[tuple[bytes | bytearray, bytes | 
     places: dict[bytes, str] = {}
     for sliced, remaining, place in searches:
         chosen = cheapest_set(sizes, sliced, remaining)
-        places[chosen] = (
-            f"{places[chosen]}, and {place}" if chosen in places and place == _MIDDLE else places.get(chosen, place)
-        )
+        if places.setdefault(chosen, place) != place and place == _MIDDLE:
+            places[chosen] += f", and {place}"
     explained = []
     for found, place in zip(suggestions_for(sizes, list(places)), places.values(), strict=True):
         flag = f" Size not known until run time: {listing(found.unknown, 3)}." if found.unknown else ""

@@ -142,6 +142,5 @@ def _answers(pane: Pane, found: list[Suggestion]) -> None:
         count = counted(len(cut.tensors), "tensor")
         with st.container(border=True, gap="xxsmall", key=f"suggestion_{number}"):
             cut_row(pane, cut.cut, cut.cost.text(bool(cut.unknown)), f"adopt_{number}")
-            st.caption(
-                f"{plain(cut.reason)} It slices {cut.sliced_nodes:,} of {len(pane.target.nodes):,} nodes and sends {count}."
-            )
+            share = f"{cut.sliced_nodes:,} of {len(pane.target.nodes):,} nodes"
+            st.caption(f"{plain(cut.reason)} It slices {share} and sends {count}.")

@@ -29,8 +29,8 @@ def row_order(frame: pandas.DataFrame, find: str = "", sort: tuple[int, bool] | 
     """
     frame = frame.reset_index(drop=True)
     if find:
-        holds = (cells.notna() & cells.astype(str).str.contains(find, False, regex=False) for _, cells in frame.items())
-        frame = frame[sum(holds) > 0]
+        holds = frame.astype(str).apply(lambda cells: cells.str.contains(find, case=False, regex=False))
+        frame = frame.loc[(holds & frame.notna()).any(axis="columns")]
     if sort is None:
         return frame.index
     cells = frame.iloc[:, sort[0]]
