@@ -43,11 +43,17 @@ def suggestions_for(sizes: Sizes, sets: Sequence[bytes]) -> list[Suggestion]:
     return [_described(sizes, cut.with_descriptors(better)) for cut in cuts]
 
 
+def _names(cut: Slice) -> tuple[str, ...]:
+    senders, names = dict.fromkeys(link.source.node for link in cut.links), cut_names(cut.graph, cut.chosen)
+    if any(cut.graph.node(name).type == "Send" for name in names):  # it hides the node that it follows
+        return tuple(senders | dict.fromkeys(names))
+    return tuple(sorted(names, key=lambda name: name not in senders))
+
+
 def _described(sizes: Sizes, cut: Slice) -> Suggestion:
     cost = sizes.total((link.source, link.descriptor) for link in cut.links)
-    senders = {link.source.node for link in cut.links}
     return Suggestion(
-        cut=tuple(sorted(cut_names(sizes.graph, cut.chosen), key=lambda name: name not in senders)),
+        cut=_names(cut),
         bytes=cut.crossing_bytes,
         estimated_bytes=cost.bytes,
         tensors=tuple(link.tensor for link in cut.links),
