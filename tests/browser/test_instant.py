@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.irregular import write_irregular
 from graphtools import Graph, Node, Port, SliceError, list_samples, load_sample, slice_graph
 from graphtools.ui.canvas.payload import edges
-from tests.browser.driver import Canvas, open_tab, settle
+from tests.browser.driver import Canvas, click_row, open_tab, settle
 from tests.random_graphs import random_graph
 
 _FORESEE = """async (text) => {
@@ -135,7 +135,7 @@ def test_the_remaining_half_opens_at_the_cut_node_however_much_crosses(page, ser
     assert remaining.peek("n1")["isOnScreen"]
 
 
-def test_a_table_is_redrawn_in_place_unless_it_has_a_selection(page, server, tmp_path):
+def test_a_table_is_redrawn_in_place_and_drops_its_selection(page, server, tmp_path):
     line = [{"name": f"n{n}", "type": "Relu", "inputs": [f"n{n - 1}:0"]} for n in range(1, 5)]
     (tmp_path / "line.json").write_text(json.dumps({"nodes": [{"name": "n0", "type": "Data"}, *line]}))
     page.goto(f"{server}/?{urlencode({'path': tmp_path / 'line.json', 'cut': 'n1'})}")
@@ -148,9 +148,7 @@ def test_a_table_is_redrawn_in_place_unless_it_has_a_selection(page, server, tmp
         canvas.toggle(cut)
         expect(table).to_contain_text(f"{reader}:0")
         settle(page)
-        assert bool(table.evaluate("(table) => table.isOld")) == (cut == "n2")
+        assert table.evaluate("(table) => table.isOld")
         assert not any(canvas.peek(f"n{n}")["isLit"] for n in range(5))
-        table.hover(position={"x": 120, "y": 50})  # it takes no click until it has noticed the pointer
-        settle(page)
-        table.click(position={"x": 120, "y": 50})
+        click_row(table, 0)
         canvas.wait(reader, "it.isLit")
