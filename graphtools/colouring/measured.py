@@ -80,4 +80,5 @@ def badness(number: float, combine: str) -> tuple[bool, float]:
 def node_errors(report: ValueReport, figure: str) -> NodeValues:
     """A node with several outputs has the worst of them."""
     own, worst = FIGURES[figure], {each.node: number for number, each in reversed(ranked_tensors(report, figure))}
-    return NodeValues(figure, worst, own.unit, combine=own.worst, missing=own.missing)
+    flawless = "equal" if own.unit == "dB" else ""
+    return NodeValues(figure, worst, own.unit, combine=own.worst, missing=own.missing, flawless=flawless)

@@ -39,4 +39,5 @@ def peaks(graph: Graph, values: NodeValues, most: int) -> list[Peak]:
     strengths, length = [badness(numbers[name], values.combine) for name in names], -(-len(names) // most) or 1
     stretches = (range(start, min(start + length, len(names))) for start in range(0, len(names), length))
     strongest = (max(stretch, key=strengths.__getitem__) for stretch in stretches)
-    return [Peak(place + 1, names[place], numbers[names[place]]) for place in strongest]
+    found = (Peak(place + 1, names[place], numbers[names[place]]) for place in strongest)
+    return [each for each in found if not (values.flawless and each.value == values.weakest)]

@@ -47,6 +47,8 @@ class Swatch(NamedTuple):
     fills: dict[str, str]
     symbol: str = ""
     """An SVG path within 4 of the origin. Drawn, since not every system has a font with such shapes."""
+    is_quiet: bool = False
+    """Its nodes are the many with nothing to tell, and wear no tag."""
 
 
 def _swatch(fill: str, symbol: str, label: str = "") -> Swatch:

@@ -113,6 +113,8 @@ def _by_number(values: NodeValues, given: list[Any], shown: NDArray[Any], items:
     distinct, into[valued] = numpy.unique(rounded(by_item[valued], digits), return_inverse=True)
 
     def text(number: float) -> str:
+        if values.flawless and number == values.weakest:
+            return values.flawless
         return elide(number_text(number, values.unit, digits), _MOST_LABEL)
 
     # A total falls between the nodes' own numbers, so its steps are always ranges.
@@ -134,5 +136,8 @@ def _by_number(values: NodeValues, given: list[Any], shown: NDArray[Any], items:
         if is_special(numbers).any() or is_special(distinct).any():
             swatch_of[is_special(distinct)] = len(legend)
             stacking.insert(0 if is_special is weak else len(stacking), len(legend))
-            legend.append(swatch._replace(fills=palette.OTHER.fills) if is_special is weak else swatch)
+            if is_special is weak:
+                quiet = Swatch(values.flawless, palette.OTHER.fills, is_quiet=True)
+                swatch = quiet if values.flawless else swatch._replace(fills=quiet.fills)
+            legend.append(swatch)
     return legend, stacking, list(map(Reading, map(text, distinct.tolist()), swatch_of.tolist()))

@@ -28,6 +28,8 @@ def styles(swatch: Swatch) -> tuple[str, str]:
 
 def tag(text: str, swatch: Swatch, x: int, y: int) -> str:
     """A node's value in words, from x rightwards, so that colour is not the only cue."""
+    if swatch.is_quiet:
+        return ""
     indent = 16 if swatch.symbol else 5
     return (
         f'<g class="tag"><rect x="{x}" y="{y - 10}" width="{text_width(text) + indent + 5}" height="14"/>'

@@ -1,5 +1,6 @@
 """Values on nodes: what a picture is coloured by."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
@@ -32,3 +33,9 @@ class NodeValues:
     """These come first in the legend and keep their colours, used or not. The rest follow, commonest first."""
     missing: str = "no value"
     """What the legend calls a node without a value."""
+    flawless: str = ""
+    """A word for the infinity at the weak end, such as an exact match's SQNR. Its nodes get no tag and no point."""
+
+    @property
+    def weakest(self) -> float:
+        return math.inf if self.combine == "min" else -math.inf

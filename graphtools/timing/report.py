@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import fsum
 from typing import Any, NamedTuple
@@ -27,6 +27,11 @@ class Timed(NamedTuple):
     """The names in the profile."""
     graph: str | None = None
     """The label of their subgraph."""
+
+    @property
+    def typical_us(self) -> float:
+        """The total, had each run taken the median."""
+        return self.total_us if self.median_us is None else self.median_us * self.times_run
 
 
 class Sum(NamedTuple):
@@ -58,17 +63,26 @@ class TimeReport:
     mismatch: str | None = None
     """Why this does not seem to be a profile of the graph."""
     notes: tuple[str, ...] = ()
+    is_by_medians: bool = False
+
+    def by_medians(self) -> "TimeReport":
+        """The same rows, ranked, shared and summed as they are coloured, so that one slow run counts for nothing."""
+        nodes, rest = (tuple(sorted(rows, key=lambda each: -each.typical_us)) for rows in (self.nodes, self.unmatched))
+        return replace(self, nodes=nodes, unmatched=rest, is_by_medians=True)
+
+    def spent_us(self, entry: Timed) -> float:
+        return entry.typical_us if self.is_by_medians else entry.total_us
 
     @cached_property
     def total_us(self) -> float:
-        return fsum(each.total_us for each in (*self.nodes, *self.unmatched))
+        return fsum(map(self.spent_us, (*self.nodes, *self.unmatched)))
 
     def share(self, microseconds: float) -> float:
         return microseconds / self.total_us if self.total_us else 0.0
 
     @property
     def unmatched_share(self) -> float:
-        return self.share(fsum(each.total_us for each in self.unmatched))
+        return self.share(fsum(map(self.spent_us, self.unmatched)))
 
     @property
     def summary(self) -> str:
@@ -78,20 +92,20 @@ class TimeReport:
         fused = f" and the {len(first.names) - 1} fused with it" if len(first.names) > 1 else ""
         rest = f" Rows that match no node take {self.unmatched_share:.1%}." if self.unmatched else ""
         return (
-            f"The slowest is {first.names[-1]!r}{fused}, with {self.share(first.total_us):.1%} of the"
-            f" {time_text(self.total_us / self.runs)} that a run's kernels take.{rest}"
+            f"The slowest is {first.names[-1]!r}{fused}, with {self.share(self.spent_us(first)):.1%} of the"
+            f" {time_text(self.total_us / self.runs)} that a {'typical ' * self.is_by_medians}run's kernels take.{rest}"
         )
 
     @property
     def by_type(self) -> list[Sum]:
         """By the type of what ran, unmatched rows included."""
-        return self._sums((each.type, each.total_us) for each in (*self.nodes, *self.unmatched))
+        return self._sums((each.type, self.spent_us(each)) for each in (*self.nodes, *self.unmatched))
 
     @property
     def by_name_scope(self) -> list[Sum]:
         """Fused nodes count in the name scopes that hold them all."""
         return self._sums(
-            (prefix, each.total_us)
+            (prefix, self.spent_us(each))
             for each in self.nodes
             for prefix in name_prefixes(each.names[0])
             if all(f"{name}/".startswith(f"{prefix}/") for name in each.names)
@@ -118,7 +132,7 @@ class TimeReport:
             while scope is not wanted and scope.parent:
                 name, scope = scope.parent.graph.nodes[scope.owner_position].name, scope.parent
             if scope is wanted:
-                times[name] += (each.median_us or 0) * each.times_run / self.runs
+                times[name] += each.typical_us / self.runs
         return dict(times)
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
@@ -129,7 +143,7 @@ class TimeReport:
                 yield (*cells, is_matched)
 
     def _entry(self, each: Timed) -> dict[str, Any]:
-        figures = each.times_run, each.median_us, each.total_us, self.share(each.total_us)
+        figures = each.times_run, each.median_us, each.total_us, self.share(self.spent_us(each))
         return dict(zip(COLUMNS, (list(each.names), each.type, *figures, each.graph, list(each.ran_as)), strict=False))
 
     def to_json(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from graphtools import Graph, GraphToolsError, Node
+from graphtools.colouring.ranking import peaks
 from graphtools.drawing import NodeValues, View, make_diagram, palette, to_svg
 from graphtools.drawing.shading import NO_VALUE, items_by_position, shade
 from tests.drawing.test_pictures import AWKWARD, NAMES, texts
@@ -124,3 +125,11 @@ def test_svg_paints_each_node_as_its_legend_does_and_keeps_names_as_text():
         "remaining valued",
         "remaining valued missing",
     ]
+
+
+def test_equal_nodes_are_called_so_and_get_no_tag_and_no_point():
+    graph = Graph("g", tuple(Node(name, "Relu") for name in "abc"))
+    values = NodeValues("SQNR", {"a": math.inf, "b": 20, "c": -math.inf}, "dB", combine="min", flawless="equal")
+    picture = to_svg(graph, values=values)
+    assert ("a: equal" in picture, picture.count('class="tag"')) == (True, 2)
+    assert peaks(graph, values, 10) == [(2, "b", 20), (3, "c", -math.inf)]

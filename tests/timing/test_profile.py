@@ -201,3 +201,18 @@ def test_the_commands(cli, tmp_path):
     assert "11.6%" in chain.err
     assert cli("chain", source, "--parts", 2, "--profile", profile).code == 2
     assert "µs" in cli("chain", saved(network(), tmp_path / "m.onnx"), "--parts", 2, "--profile").out
+
+
+def test_by_medians_one_slow_run_does_not_top_the_list(tmp_path):
+    (file := tmp_path / "p.csv").write_text(
+        "Op Name,Task Duration(us)\n" + "a/bn,1\nb/pool,9\n" * 2 + "a/bn,98\nb/pool,9\n"
+    )
+    report = profile_graph(SOURCE, file)
+    assert [(each["names"], each["total_us"]) for each in report.to_json()["nodes"]] == [
+        (["a/bn"], 100),
+        (["b/pool"], 27),
+    ]
+    typical = report.by_medians()
+    assert [each.names[0] for each in typical.nodes] == ["b/pool", "a/bn"]
+    assert "'b/pool', with 90.0% of the 10 µs" in typical.summary
+    assert typical.by_name_scope == [("b", 27, 0.9), ("a", 3, 0.1)]

@@ -171,10 +171,11 @@ class Profile(Measure["TimeReport"]):
 
         if "runs" in settings:
             inputs, sizes = _one(_feeds(settings.get("inputs"))), settings.get("sizes")
-            return profile_graph(self.graph, inputs=inputs, sizes=sizes, runs=settings["runs"], progress=progress)
+            report = profile_graph(self.graph, inputs=inputs, sizes=sizes, runs=settings["runs"], progress=progress)
+            return report.by_medians()
         compiled = _compiled(settings["compiled"], progress)
         progress(0, "Reading the profile")
-        return profile_graph(self.graph, settings["profile"].path, compiled=compiled)
+        return profile_graph(self.graph, settings["profile"].path, compiled=compiled).by_medians()
 
 
 def _feeds(given: Source | None) -> list[dict[str, Any]]:

@@ -150,7 +150,7 @@ function tagsOf(scene, item, look) {
   // A constant's row has its value written in it.
   const reading = scene.hostOf[item] === HIDDEN && scene.reading(item);
   const text = reading && (reading.text.length > MOST_TAG ? `${reading.text.slice(0, MOST_TAG - 1)}…` : reading.text);
-  const value = reading ? [{ text, colour: colours.text, swatch: reading.shares.length ? null : reading.swatch }] : [];
+  const value = reading && !reading.swatch.is_quiet ? [{ text, colour: colours.text, swatch: reading.shares.length ? null : reading.swatch }] : [];
   if (scene.groups[item]) return value;
   const position = scene.positions[item];
   const [mark, subgraphs] = [scene.overlay.marks[position], scene.subgraphs[position]];

@@ -67,7 +67,7 @@ interface Layout {
   warnings: string[];
 }
 
-type Swatch = { label: string; fills: Record<Theme, string>; inks: Record<Theme, string>; symbol: string };
+type Swatch = { label: string; fills: Record<Theme, string>; inks: Record<Theme, string>; symbol: string; is_quiet: boolean };
 
 /** A label on the top edge of a box, with the symbol of a swatch before it. */
 type Tag = { text: string; colour: string; swatch?: Swatch };
