@@ -58,7 +58,7 @@ def test_from_a_twin_to_a_cut_at_the_fault(page, server, tmp_path):
     enter(page, "Path of an .onnx file", write(tmp_path / "twin.onnx", "Cos"))
     page.get_by_role("button", name="Compare").click()
     expect(page.get_by_text("The values first go wrong at 'B'")).to_be_visible()
-    canvas.wait("Y", "it.value === '∞ dB'")
+    canvas.wait("Y", "it.value === 'equal'")
     settle(page)
     table = page.get_by_test_id("stDataFrame").first
     assert table_rows(table)[0][0] == "B"

@@ -95,9 +95,10 @@ def _figure_columns() -> dict[str, Any]:
 
 
 def _frame(report: TimeReport, entries: Sequence[Timed]) -> pandas.DataFrame:
+    shares = [report.share(report.spent_us(each)) for each in entries]
     rows = [
-        (names[-1], report.share(total), median, op_type, count, total, " + ".join(names[:-1]), graph)
-        for names, op_type, count, median, total, _, graph in entries
+        (names[-1], share, median, op_type, count, total, " + ".join(names[:-1]), graph)
+        for share, (names, op_type, count, median, total, _, graph) in zip(shares, entries, strict=True)
     ]
     return pandas.DataFrame(
         rows, columns=["node", "share", "median_us", "type", "count", "total_us", "fused with", "graph"]
