@@ -119,7 +119,7 @@ def _sums(pane: Pane, report: TimeReport, by: str) -> None:
         return
     frame = pandas.DataFrame(sums, columns=["name", "total_us", "share"])
     columns = {"share": Column("share", ".1%")}
-    columns["total_us"] = Column(f"in {counted(report.runs, 'run')} (µs)", ",.1f")
+    columns["total_us"] = Column(f"in {counted(report.runs, 'typical run')} (µs)", ",.1f")
     if (row := selected_row(frame.head(_MOST_SUMS), "time_sum_rows", columns=columns)) is not None:
         name, graph = sums[row].name, pane.target
         if by == "Op types":
