@@ -108,9 +108,14 @@ def test_a_path_is_read_again_an_exact_name_is_one_node_and_an_archive_joins_a_g
         field.press("Enter")
         canvas.wait(None, f"it.nodes === {len(names)}")
         settle(page)
+    write_chain(file, "x", "n11", "n1", "n12", "n13", "y")
     press(page, "At nodes", "radio")
+    expect(page.get_by_text("has changed since it was read")).to_be_visible()
+    press(page, "Read it again")
+    canvas.wait(None, "it.nodes === 6")
+    expect(page.get_by_text("has changed since it was read")).to_have_count(0)
     type_in(page.get_by_role("combobox", name="A piece ends after"), "n1")
-    expect(page.locator(".st-key-chain_pieces").get_by_text(re.compile("after '"))).to_have_text([re.compile("'n1'$")])
+    expect(page.locator(".st-key-chain_pieces").get_by_text(re.compile("after '"))).to_have_text([re.compile("'n1' ?$")])
     with zipfile.ZipFile(tmp_path / "more.zip", "w") as archive:
         archive.write(write_chain(tmp_path / "inner.json", *"abc"), "inner.json")
     (tmp_path / "notes.md").write_text("To do")
@@ -158,7 +163,7 @@ def test_operator_mapping(page, server, tmp_path):
 
 def test_build_and_the_tensor_ids(page, server):
     opened(page, f"{server}/?sample=atb_decoder&cut=attention&view=Tensor+ids")
-    assert table_rows(page.get_by_test_id("stDataFrame"))[0][:3] == ["0", "in_0", "input"]
+    assert table_rows(page.get_by_test_id("stDataFrame"))[0][:3] == ["0", "tokens", "input"]
     press(page, "Build", "link")
     add_row(page, "inputs", 3, "extra")
     type_cell(page, "inputs", 3, 0, "spare")
@@ -166,7 +171,7 @@ def test_build_and_the_tensor_ids(page, server):
         expect(findings(page)).to_contain_text("never read: 'spare'")
     page.get_by_role("combobox", name="Start from").click()
     press(page, "Two operations", "option")
-    press(page, "Open")
+    page.get_by_test_id("stPopoverButton").filter(has_text="Open").click()
     put(page, "build_file", list_samples()["residual_network"].path)
     expect(page.get_by_text("neither an ATB dump")).to_be_visible()
     put(page, "build_file", list_samples()["atb_decoder"].path)
@@ -180,3 +185,23 @@ def test_build_and_the_tensor_ids(page, server):
     assert table_rows(page.locator(".st-key-table_inputs"))[3][0] == "spare"
     press(page, "Slicer", "link")
     Canvas(page).wait("attention", "it.isCut")
+
+
+def test_the_optimisers_result_is_not_a_missing_twins(page, server, tmp_path):
+    opened(page, f"{server}/?path={saved(two_layers(), tmp_path)}&view=Bisect")
+    press(page, "Against the optimiser", "radio")
+    press(page, "Find the fault")
+    expect(page.get_by_text("Compared with the optimised run")).to_be_visible()
+    press(page, "Against a twin", "radio")
+    expect(page.get_by_text("Compared with")).to_have_count(0)
+
+
+def test_compare_takes_an_archive_beside_a_graph(page, server, tmp_path):
+    with zipfile.ZipFile(tmp_path / "more.zip", "w") as archive:
+        archive.write(write_chain(tmp_path / "inner.json", *"abc"), "inner.json")
+    page.goto(f"{server}/compare")
+    page.locator(".st-key-compare_run_source").get_by_text("Upload").click()
+    put(page, "compare_run_files", [write_chain(tmp_path / "g.json", *"ab"), tmp_path / "more.zip"])
+    for _ in range(2):
+        Canvas(page, "after").wait(None, "it.nodes === 3")
+        page.reload()
