@@ -39,7 +39,7 @@ def show(pane: Pane, has_twin: bool) -> None:
         inputs = [runtime.read_feeds(file) for file in (samples.files if samples else ())]
         return bisect_against(pane.target, Source.of_upload(twin).load() if twin else None, inputs=inputs, **options)
 
-    inputs = twin and twin.token, samples and samples.token, options
+    inputs = has_twin, twin and twin.token, samples and samples.token, options
     if (found := kept_result(notes, "comparison", inputs, compare, is_asked, "Comparing")) is not None:
         _result(pane, found, listing(file.name for file in twin.files) if twin else "the optimised run")
 
