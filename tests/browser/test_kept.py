@@ -115,7 +115,9 @@ def test_a_path_is_read_again_an_exact_name_is_one_node_and_an_archive_joins_a_g
     canvas.wait(None, "it.nodes === 6")
     expect(page.get_by_text("has changed since it was read")).to_have_count(0)
     type_in(page.get_by_role("combobox", name="A piece ends after"), "n1")
-    expect(page.locator(".st-key-chain_pieces").get_by_text(re.compile("after '"))).to_have_text([re.compile("'n1' ?$")])
+    expect(page.locator(".st-key-chain_pieces").get_by_text(re.compile("after '"))).to_have_text(
+        [re.compile("'n1' ?$")]
+    )
     with zipfile.ZipFile(tmp_path / "more.zip", "w") as archive:
         archive.write(write_chain(tmp_path / "inner.json", *"abc"), "inner.json")
     (tmp_path / "notes.md").write_text("To do")
