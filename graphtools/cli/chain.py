@@ -4,7 +4,7 @@ from typing import Any
 
 from graphtools import Graph, GraphToolsError
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_compiled_argument, add_dim_argument, add_probe_arguments, read_inputs
+from graphtools.cli.options import add_compiled_argument, add_dim_argument, add_run_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="write piece_0.EXT and on, and chain.json, here")
     add_format_argument(parser, "the pieces")
     add_dim_argument(parser, "1 for a batch, else 64", least=1)
-    add_probe_arguments(parser)
+    add_run_arguments(parser)
 
 
 def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from graphtools import Extraction, GraphToolsError, extract, runtime, save
 from graphtools.checks import rule_errors
 from graphtools.cli.atc import print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_probe_arguments, read_inputs
+from graphtools.cli.options import add_run_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import replaceable_files
@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", required=True, metavar="OUT", help="ends in .json, .txt, .air, .onnx, .dot or .svg")
     parser.add_argument("--singleop", action="store_true", help="write its operators as JSON for `atc --singleop`")
     parser.add_argument("--save-inputs", metavar="X.npz", help="run an ONNX model, and save what reaches the region")
-    add_probe_arguments(parser)
+    add_run_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:

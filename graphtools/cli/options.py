@@ -13,7 +13,7 @@ def add_cut_modifiers(parser: ArgumentParser) -> None:
     parser.add_argument("--graph", metavar="NAME", help="cut this subgraph as a graph of its own")
 
 
-def add_probe_arguments(parser: ArgumentParser) -> None:
+def add_run_arguments(parser: ArgumentParser) -> None:
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--inputs", metavar="X.npz", help="run an ONNX model on these inputs instead of seeded ones")
     how.add_argument("--no-probe", action="store_true", help="do not run an ONNX model to find its shapes")

@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from graphtools import Link, Slice, runtime, save_slice, slice_graph
 from graphtools.checks import with_rule_errors
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_cut_modifiers, add_dim_argument, add_probe_arguments, read_inputs
+from graphtools.cli.options import add_cut_modifiers, add_dim_argument, add_run_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import io_mapping, with_export_warnings
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="write both halves and io_mapping.json here")
     add_format_argument(parser, "the halves")
     add_dim_argument(parser, "bytes are a formula")
-    add_probe_arguments(parser)
+    add_run_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:

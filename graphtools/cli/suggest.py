@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from graphtools import Graph, GraphToolsError
-from graphtools.cli.options import add_dim_argument, add_probe_arguments, read_inputs
+from graphtools.cli.options import add_dim_argument, add_run_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.errors import listing
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--top", type=_positive, default=5, metavar="N", help="list at most this many cuts (default: 5)"
     )
     add_dim_argument(parser, "1 for a batch, else 64", least=1)
-    add_probe_arguments(parser)
+    add_run_arguments(parser)
 
 
 def _positive(text: str) -> int:

@@ -62,7 +62,7 @@ def test_large_constants_in_nodes_and_subgraphs_arrive(is_external, tmp_path):
 
 
 def test_weights_become_external_when_the_model_would_not_fit_a_message(tmp_path, monkeypatch):
-    monkeypatch.setattr(external, "_MAX_MESSAGE_BYTES", WEIGHT)
+    monkeypatch.setattr(external, "MAX_MESSAGE_BYTES", WEIGHT)
     save(load(path := saved(two_layers(), tmp_path)), tmp_path / "big.onnx")
     assert (tmp_path / "big.onnx").stat().st_size < 1000
     assert_same_outputs(path, [tmp_path / "big.onnx"], {"x": floats(1, 64)})
