@@ -47,7 +47,8 @@ with one:
 with other:
     partners = () if selected is None else (3000, 3020)
     sliced = (b"\1" * 1000).ljust(len(right.nodes), b"\0")
-    overlay = Overlay(sliced, [999], lit=partners, reveal=partners, values=values, controls={"around": "all"})
+    controls = {"around": "all", "colourings": []}
+    overlay = Overlay(sliced, [999], lit=partners, reveal=partners, values=values, controls=controls)
     mount(right, "right", "600px", View(), overlay, lambda event: None)
 if is_broken:
     with patch.object(workers, "_WORKER", (sys.executable, "-c", "raise SystemExit('<b>no dot</b>')")):

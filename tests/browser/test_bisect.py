@@ -39,7 +39,7 @@ def test_a_bisection_by_hand(page, server):
     page.goto(f"{server}/?sample=transformer_block")
     open_tab(page, "Bisect")
     press(page, "Good")
-    expect(page.get_by_text("No fault shows on the made-up inputs")).to_be_visible()
+    expect(page.get_by_text("The whole graph passes")).to_be_visible()
     press(page, "Undo answer")
     press(page, "Bad")
     press(page, "Skip")

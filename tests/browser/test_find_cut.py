@@ -82,8 +82,8 @@ def test_a_chain_is_verified_downloaded_and_a_boundary_adopted(page, server):
 def test_the_estimates_follow_the_dimensions(page, server):
     open_at(page, server, "sample=transformer_block", "Find cut")
     best = page.locator(".st-key-suggestion_0")
-    expect(best).to_contain_text("about 65.5 kB")
+    expect(best).to_contain_text("about 131.1 kB")
     page.get_by_role("button", name="Estimated at batch = 1").click()
     page.get_by_label("batch", exact=True).fill("10")
     page.keyboard.press("Enter")
-    expect(best).to_contain_text("about 655.4 kB")
+    expect(best).to_contain_text("about 1.3 MB")

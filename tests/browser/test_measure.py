@@ -106,6 +106,7 @@ def test_a_long_run_goes_on_in_another_tab_until_it_is_stopped(page, server, tmp
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Time it").click()
     expect(page.get_by_text("Running the model")).to_be_visible()
+    expect(page.locator("div:has(> .st-key-jobs)")).to_have_css("position", "fixed")
     page.get_by_role("tab", name="Symbols").click()
     expect(page.get_by_placeholder("Paste a symbol")).to_be_visible()
     page.get_by_role("button", name="Stop", exact=True).click()

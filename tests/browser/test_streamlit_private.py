@@ -25,6 +25,9 @@ def test_every_rule_of_the_stylesheet_finds_its_element(page, server):
     Canvas(page).wait()
     settle(page)
     open_tab(page, "IO mapping")
+    page.locator(".st-key-cut_names input").click()
+    expect(page.get_by_role("option").first).to_be_visible()
+    page.keyboard.press("Escape")
     with page.expect_download():
         page.get_by_role("button", name="Download both halves").click()
     page.goto(f"{server}/?sample=residual_network&exact=1&layout=below")
@@ -37,7 +40,8 @@ def test_every_rule_of_the_stylesheet_finds_its_element(page, server):
     expect(page.locator(".facts")).to_be_visible()
     missing = selectors - set(page.evaluate("Object.keys(sessionStorage)"))
     # Only a slow download shows its spinner, so that is looked for in Streamlit's code instead.
-    assert all("stSpinner" in selector for selector in missing), missing
+    # A long run's progress is looked at in test_measure.py.
+    assert all("stSpinner" in selector or "st-key-jobs" in selector for selector in missing), missing
     assert any("stSpinner" in path.read_text("utf-8") for path in FRONT_END.rglob("*.js"))
 
 
