@@ -33,7 +33,7 @@ _WATCH = """name => {
         return painted();
     };
     const isCut = () => window.graphtoolsCanvas("graph", name)?.isCut;
-    // A table's cells are drawn on a canvas, and their copy for screen readers follows a fifth of a second later.
+    // The release draws its cells on a canvas, and their copy for screen readers follows a fifth of a second later.
     const pens = CanvasRenderingContext2D.prototype;
     const { fillText } = pens;
     let written = "";
@@ -41,7 +41,9 @@ _WATCH = """name => {
         if (!this.canvas.classList.contains("picture")) written += text;
         fillText.call(this, text, ...place);
     };
-    const isListed = () => written.includes(`${name}_output`) && (pens.fillText = fillText);
+    const tables = () => [...document.querySelectorAll(".fitted-table")];
+    const cells = () => written + tables().map((table) => table.textContent);
+    const isListed = () => cells().includes(`${name}_output`) && (pens.fillText = fillText);
     window.clickTimes = new Promise((done) => document.addEventListener("dblclick", async ({ timeStamp }) => {
         const cut = await until(isCut);
         done([cut - timeStamp, (await until(isListed)) - timeStamp]);

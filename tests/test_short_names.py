@@ -21,3 +21,11 @@ def test_fused_names_lose_their_repeats_and_keep_their_ends():
     _, shorts = short_names(names)
     assert max(map(len, shorts)) < max(map(len, names)) * 0.6
     assert [short.rpartition("/")[2] for short in shorts] == [name.rpartition("/")[2] for name in names]
+
+
+def test_only_a_plain_name_scope_is_said_once_for_lists_of_fused_names():
+    fused = "network/block/conv/Conv2Dnetwork/block/add/Add"
+    assert short_names([f"{fused}:0, network/block/next:0", f"{fused}:1"]) == (
+        "network/block/",
+        ["…/conv/Conv2D…/add/Add:0, …/next:0", "…/conv/Conv2D…/add/Add:1"],
+    )

@@ -13,9 +13,9 @@ def short_names(names: Sequence[str]) -> tuple[str, list[str]]:
     >>> short_names(["/encoder/layer.3/attention/Add", "/encoder/layer.30/attention/Add"])
     ('/encoder/', ['…/layer.3/attention/Add', '…/layer.30/attention/Add'])
     """
-    distinct, shared = set(names) - {""}, ""
+    distinct, shared = {without_repeats(name) for listed in names for name in listed.split(", ")} - {""}, ""
     if len(distinct) > 1 and max(map(len, distinct)) > _LONGEST_SHORT_NAME:
-        shared = _shared_path(*distinct)
+        shared = _shared_path(*(name.partition("…")[0] for name in distinct))
         shared = shared if len(shared) >= _LEAST_SHARED and " " not in shared else ""
 
     def short(name: str) -> str:

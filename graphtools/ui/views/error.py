@@ -120,7 +120,9 @@ def _report(pane: Pane, comparison: Comparison, report: ValueReport) -> None:
             _MEANINGS if "SQNR" in figure else None,
         ),
     }
-    columns |= dict.fromkeys(["type", "tensor"]) | {name: Column(name, ".4g") for name in ("min", "max", "nans")}
+    # With more columns each row takes several lines, and few rows fit.
+    own = () if report.has_other_side else ("min", "max", "nans")
+    columns |= {"type": None} | {name: Column(name, ".4g") for name in own}
     ranked.show(pane, colours(pane, ERROR), table, "errors", columns)
     if not report.has_other_side and (large := [each.tensor for each in report.overflowing]):
         alert("warning", f"Too large for float16: {listing(large)}.")
