@@ -10,6 +10,7 @@ from pathlib import Path
 import streamlit as st
 
 from graphtools.ui.browser_session import keep_desk
+from graphtools.ui.canvas.assets import preload
 from graphtools.ui.streamlit_private import STYLESHEET, stop_address_lookups
 from graphtools.ui.transfer.outbox import deliver
 from graphtools.ui.widgets import errors_shown, plain
@@ -39,6 +40,7 @@ def main() -> None:
     st.set_page_config(page_title="graphtools", page_icon=logo, layout="wide", initial_sidebar_state=270)
     st.logo(str(_IMAGES / "wordmark.svg"), icon_image=logo)
     st.html(STYLESHEET)
+    preload()
     pages = {
         name: st.Page(_shower(name), title=title, icon=f":material/{icon}:", url_path=name, default=name == "slicer")
         for name, (title, icon) in _PAGES.items()

@@ -3,12 +3,14 @@
 import json
 import random
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
 from benchmarks.irregular import write_irregular
 from graphtools import Graph, Node, Port, SliceError, list_samples, load_sample, slice_graph
+from graphtools.ui.canvas import assets
 from graphtools.ui.canvas.payload import edges
 from tests.browser.driver import Canvas, click_row, open_tab, settle
 from tests.random_graphs import random_graph
@@ -152,3 +154,16 @@ def test_a_table_is_redrawn_in_place_and_drops_its_selection(page, server, tmp_p
         assert not any(canvas.peek(f"n{n}")["isLit"] for n in range(5))
         click_row(table, 0)
         canvas.wait(reader, "it.isLit")
+
+
+def test_no_module_of_the_canvas_waits_for_another_and_each_is_fetched_once(page, server):
+    modules = sorted(file.name for file in Path(assets.__file__).with_name("web").glob("*.js"))
+    held = []
+    page.route("**/component/**/*.js", lambda route: held.append(route))
+    with page.expect_request(f"**/{modules[-1]}"):
+        page.goto(server)
+    settle(page)
+    for route in held:
+        route.continue_()
+    Canvas(page).wait()
+    assert sorted(route.request.url.rpartition("/")[2] for route in held) == modules
