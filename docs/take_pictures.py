@@ -48,6 +48,8 @@ def _show(page: Page, node: str) -> None:
     settle(page)
     canvas.find(node)
     canvas.inspector.get_by_text("×", exact=True).click()
+    settle(page)
+    page.locator(".fitted-table .rows").first.evaluate("rows => rows.scrollTo(0, 0)")  # it followed the selection
 
 
 if __name__ == "__main__":

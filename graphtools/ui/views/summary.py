@@ -35,8 +35,8 @@ def _overview(pane: Pane) -> None:
     summary = summarise(pane.target)
     graphs = f" in {summary.graphs:,} graphs" * (summary.graphs > 1)
     st.caption(
-        f"{summary.nodes:,} nodes{graphs}, {summary.data_edges:,} data edges and"
-        f" {summary.control_edges:,} control edges. Select an op type to see its nodes."
+        f"{counted(summary.nodes, 'node')}{graphs}, {counted(summary.data_edges, 'data edge')} and"
+        f" {counted(summary.control_edges, 'control edge')}. Select an op type to see its nodes."
     )
     counts = _op_types(pane.target)
     if (row := selected_row(pandas.DataFrame(counts, columns=["op type", "nodes here"]), "op_types")) is not None:
