@@ -32,8 +32,12 @@ def sources() -> dict[str, Any]:
     }
 
 
+@cache
+def _importing_script() -> str:
+    modules = json.dumps([f"{_folder()}/{file.name}" for file in sorted(_WEB.glob("*.js"))])
+    return f"for (const path of {modules}) import(new URL(path, document.baseURI));\nexport default () => {{}};"
+
+
 def preload() -> None:
     """Have the browser load all that a canvas needs while the server still reads the graph. It shows nothing."""
-    modules = json.dumps([f"{_folder()}/{file.name}" for file in sorted(_WEB.glob("*.js"))])
-    script = f"for (const path of {modules}) import(new URL(path, document.baseURI));\nexport default () => {{}};"
-    st.components.v2.component("canvas_preload", js=script)(key="preload")
+    st.components.v2.component("canvas_preload", js=_importing_script())(key="preload")
