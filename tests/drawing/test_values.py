@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from graphtools import Graph, GraphToolsError, Node
-from graphtools.colouring.ranking import peaks
 from graphtools.drawing import NodeValues, View, make_diagram, palette, to_svg
 from graphtools.drawing.shading import NO_VALUE, items_by_position, shade
+from graphtools.ui.colouring.ranking import peaks
 from tests.drawing.test_pictures import AWKWARD, NAMES, texts
 
 

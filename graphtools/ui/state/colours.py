@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphtools import Graph, GraphToolsError
-from graphtools.colouring import facts
-from graphtools.colouring.measured import figures_of, node_errors, node_times
-from graphtools.colouring.own import OwnValues, read_own_values
 from graphtools.drawing import NodeValues
 from graphtools.search.sizes import assumed_dims
+from graphtools.ui.colouring import facts
+from graphtools.ui.colouring.measured import figures_of, node_errors, node_times
+from graphtools.ui.colouring.own import OwnValues, read_own_values
 from graphtools.ui.state.measures import Comparison, Profile, file_notes, given_file
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.readings import stamp_of

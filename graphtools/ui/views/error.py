@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import pandas
 import streamlit as st
 
-from graphtools.colouring.measured import FIGURES, figures_of, ranked_tensors
 from graphtools.errors import listing
 from graphtools.matching import NodeRef
 from graphtools.search.sizes import assumed_dims
+from graphtools.ui.colouring.measured import FIGURES, figures_of, ranked_tensors
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import ERROR, colours

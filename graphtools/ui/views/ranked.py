@@ -8,11 +8,11 @@ import altair as alt
 import pandas
 import streamlit as st
 
-from graphtools.colouring.ranking import Peak, peaks
 from graphtools.drawing import PALETTES, NodeValues
 from graphtools.drawing.diagram import elide
 from graphtools.drawing.scale import number_text
 from graphtools.matching import NodeRef
+from graphtools.ui.colouring.ranking import Peak, peaks
 from graphtools.ui.state import Pane
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views.region import open_region

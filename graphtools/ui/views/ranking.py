@@ -6,9 +6,9 @@ import pandas
 import streamlit as st
 
 from graphtools import Graph
-from graphtools.colouring.ranking import ranked as in_rank
 from graphtools.drawing import NodeValues
 from graphtools.matching import NodeRef
+from graphtools.ui.colouring.ranking import ranked as in_rank
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, OUTPUT_BYTES, OWN, colours_or_refusal, own_values

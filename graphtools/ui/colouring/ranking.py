@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from graphtools.colouring.measured import badness
 from graphtools.drawing import NodeValues
 from graphtools.model import Graph
 from graphtools.slicing.node_sets import in_order
+from graphtools.ui.colouring.measured import badness
 
 
 class Peak(NamedTuple):

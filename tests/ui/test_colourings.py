@@ -7,15 +7,15 @@ import onnx
 import pytest
 
 from graphtools import Descriptor, FormatError, GraphToolsError, load, load_sample
-from graphtools.colouring import facts
-from graphtools.colouring.measured import figures_of, node_errors, ranked_tensors
-from graphtools.colouring.own import read_own_values
-from graphtools.colouring.ranking import peaks, ranked
 from graphtools.comparing import compare_values
 from graphtools.comparing.contents import contents_of, stored_array
 from graphtools.drawing import NodeValues
 from graphtools.inspection.glance import node_facts
 from graphtools.model import Tensor
+from graphtools.ui.colouring import facts
+from graphtools.ui.colouring.measured import figures_of, node_errors, ranked_tensors
+from graphtools.ui.colouring.own import read_own_values
+from graphtools.ui.colouring.ranking import peaks, ranked
 from graphtools.vocabulary.kinds import kind_of
 from tests.bisection.models import model_of, saved
 from tests.sketch import chain, graph_of, op, tf1_loop
