@@ -136,7 +136,8 @@ def reproduce(
 
 def _evaluation(graph: Graph, feeds: Mapping[str, Any] | None) -> Evaluation | None:
     from graphtools.runtime import CannotRun, fit_feeds, make_feeds
-    from graphtools.runtime.evaluation import Evaluation, seeded_samples
+    from graphtools.runtime.evaluation import Evaluation
+    from graphtools.runtime.samples import seeded_samples
 
     if feeds is not None:
         return Evaluation(graph, [fit_feeds(graph, feeds)])

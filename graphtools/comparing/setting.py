@@ -13,8 +13,8 @@ from graphtools.errors import GraphToolsError
 from graphtools.model import Graph
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import fit_feeds
-from graphtools.runtime.evaluation import seeded_samples
 from graphtools.runtime.feeds import refuse_sizes
+from graphtools.runtime.samples import seeded_samples
 from graphtools.runtime.values import Values
 from graphtools.vocabulary import ops
 

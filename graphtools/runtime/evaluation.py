@@ -5,52 +5,21 @@ run as a model of their own. What later nodes will read is kept, and the next re
 through the whole model runs each node once.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy
 
-from graphtools import limits
 from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.ports import tensor_name
-from graphtools.runtime.feeds import feeds_to_try, make_feeds
-from graphtools.runtime.runner import Runner, first_runs
+from graphtools.runtime.runner import Runner
 from graphtools.runtime.values import Values, is_text
 from graphtools.slicing.node_sets import SOURCES, entering, in_order, needed, output_ports, region_of, with_sources
 from graphtools.vocabulary import ops
 
 _MOST_NODES = 1000
 """In one session: the time that onnxruntime takes to load a model grows faster than the model."""
-
-
-def seeded_samples(graph: Graph, count: int, seed: int = 0, sizes: Mapping[str, int] | None = None) -> list[Values]:
-    """Up to `count` sets of made-up inputs on which the model runs. The same seed gives the same ones.
-
-    The last sequence of each batch is padded, or nothing that handles a mask could go wrong.
-    """
-    limits.check_samples(count, sum(getattr(each, "size", 1) for each in make_feeds(graph, sizes=sizes).values()))
-    rounds = (feeds_to_try(graph, seed=seed + 100 * number, sizes=sizes) for number in range(count))
-    trials = (with_padding(feeds) for feeds in chain.from_iterable(rounds))
-    with Runner(graph, keep_shapes=False) as runner:
-        return [feeds for feeds, _ in first_runs(runner, trials, count)]
-
-
-def with_padding(feeds: Values) -> Values:
-    """The feeds with the last third of the last sequence masked out, by a mask or by a length."""
-    padded = dict(feeds)
-    for name, value in feeds.items():
-        if not _is_numeric(value) or not value.size:
-            continue
-        if "mask" in name.lower() and value.ndim and (value == 1).all():
-            padded[name] = value.copy()
-            last = padded[name][-1] if value.ndim > 1 else padded[name]
-            last[..., value.shape[-1] - value.shape[-1] // 3 :] = 0
-        elif "len" in name.lower() and value.dtype.kind in "iu" and value.ndim == 1 and value.size > 1:
-            padded[name] = value.copy()
-            padded[name][-1] -= value[-1] // 3
-    return padded
 
 
 class Evaluation:
@@ -60,6 +29,7 @@ class Evaluation:
     with one item for each sample.
 
     >>> from graphtools import load_sample
+    >>> from graphtools.runtime.samples import seeded_samples
     >>> model = load_sample("text_classifier")
     >>> values = Evaluation(model, seeded_samples(model, 2))
     >>> [value.shape[-1] for value in values.compute([Port("activate")])[Port("activate")]]

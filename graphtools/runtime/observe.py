@@ -15,7 +15,8 @@ from graphtools.formats import onnx
 from graphtools.model import Descriptor, Graph, Node, Port, topology
 from graphtools.model.dtypes import is_container
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
-from graphtools.runtime.runner import CannotRun, Runner, first_runs
+from graphtools.runtime.runner import CannotRun, Runner
+from graphtools.runtime.samples import first_runs
 from graphtools.runtime.values import Values
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.ops import ONNX_DATA_DEPENDENT

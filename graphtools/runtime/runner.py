@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
@@ -121,21 +121,6 @@ class Runner:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def first_runs(runner: Runner, trials: Iterable[Values], most: int) -> list[tuple[Values, Values]]:
-    """The inputs and outputs of the first trials that run. If none does, the first one's error is raised."""
-    runs, errors = [], []
-    for feeds in trials:
-        try:
-            runs.append((feeds, runner.run(feeds)))
-        except CannotRun as error:
-            errors.append(error)
-        if len(runs) == most:
-            break
-    if not runs:
-        raise CannotRun(f"{errors[0]} Other inputs or dimensions may suit the model better.")
-    return runs
 
 
 @contextmanager

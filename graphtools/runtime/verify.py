@@ -13,7 +13,8 @@ from graphtools.model.arguments import checks_graphs
 from graphtools.runtime.compare import Difference, TensorSummary, summarise_value, value_difference
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
 from graphtools.runtime.inner import seeded_subgraph_feeds
-from graphtools.runtime.runner import CannotRun, Runner, first_runs
+from graphtools.runtime.runner import CannotRun, Runner
+from graphtools.runtime.samples import first_runs
 from graphtools.runtime.values import Values
 from graphtools.slicing import Slice
 from graphtools.vocabulary import ops

@@ -14,7 +14,7 @@ from graphtools.model import Graph
 from graphtools.runtime import Runner, fit_feeds
 from graphtools.runtime.feeds import feeds_to_try, refuse_sizes
 from graphtools.runtime.optimiser import optimised
-from graphtools.runtime.runner import first_runs
+from graphtools.runtime.samples import first_runs
 
 MAX_EVENTS = 900_000
 """onnxruntime drops all events past a million, without a word."""

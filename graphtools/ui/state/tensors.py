@@ -62,7 +62,7 @@ def _stored(tensor: Tensor, progress: Progress) -> list[Any]:
 
 def _computed(graph: Graph, port: Port, samples: Any, sizes: dict[str, int], progress: Progress) -> list[Any]:
     from graphtools.comparing.walk import Walk
-    from graphtools.runtime.evaluation import seeded_samples
+    from graphtools.runtime.samples import seeded_samples
 
     samples = samples or seeded_samples(graph, 1, sizes=sizes)
     if graph.node(port.node).type == ops.DATA:
