@@ -9,7 +9,7 @@ from graphtools import GraphToolsError
 from graphtools.ui.state import Notes, OpenGraph, Pane, Source
 from graphtools.ui.state.colours import CHOICES, CUT, ERROR, OWN, TIME, colour_by, colour_choice, colours
 from graphtools.ui.state.jobs import Job, running_jobs, start_job
-from graphtools.ui.state.measures import ALONE, DEVICE, OPTIMISER, Comparison, Profile, file_notes
+from graphtools.ui.state.measures import ALONE, DEVICE, OPTIMISER, ErrorMeasure, TimeMeasure, file_notes
 from graphtools.ui.state.tensors import findings, look_into, offers
 from tests.bisection.models import model_of, saved
 
@@ -70,7 +70,7 @@ def test_a_job_that_fails_says_why():
 def test_colours_belong_to_the_settings_and_the_files_that_made_them(pane, tmp_path):
     notes = file_notes(pane)
     notes["error_twin_path"] = str(write(tmp_path / "twin.onnx", "Cos"))
-    assert finished(Comparison(pane).start()).first_divergence == "B"
+    assert finished(ErrorMeasure(pane).start()).first_divergence == "B"
     values = colours(pane, ERROR)
     assert min(values.by_node, key=values.by_node.get) == "B"
     notes["error_way"] = ALONE
@@ -84,12 +84,12 @@ def test_colours_belong_to_the_settings_and_the_files_that_made_them(pane, tmp_p
 def test_the_optimiser_and_a_folder(pane, tmp_path):
     notes, folder = file_notes(pane), tmp_path / "device"
     notes["error_way"] = OPTIMISER
-    assert finished(Comparison(pane).start()).output_error.relative < 1e-6
+    assert finished(ErrorMeasure(pane).start()).output_error.relative < 1e-6
     folder.mkdir()
     for name, value in {"x": X, "a": X * W, "b": numpy.cos(X * W), "stray": X}.items():
         numpy.save(folder / name, value)
     notes.update(error_way=DEVICE, error_folder_path=str(folder))
-    report = finished(Comparison(pane).start())
+    report = finished(ErrorMeasure(pane).start())
     assert (report.first_divergence, [name for name, _ in report.left_out]) == ("B", ["stray.npy"])
     assert set(colours(pane, ERROR).by_node) == {"A", "B"}
 
@@ -98,7 +98,7 @@ def test_a_profile_of_another_graph_colours_nothing(pane, tmp_path):
     file_notes(pane).update(time_way="From a profile", time_profile_path=str(file := tmp_path / "op_summary.csv"))
     for rows, times in (("A,5\nB,70\n", {"A": 5, "B": 70}), ("other,5\n", None)):
         file.write_text(f"Op Name,Task Duration(us)\n{rows}")
-        finished(Profile(pane).start())
+        finished(TimeMeasure(pane).start())
         assert (colours(pane, TIME) and colours(pane, TIME).by_node) == times
 
 
@@ -114,9 +114,9 @@ def test_every_choice_is_kept_once_made_and_can_be_undone(pane):
 @pytest.mark.parametrize("value", [7, ["a"], {"upload": "gone"}, "\0"])
 def test_a_session_may_hold_anything(pane, value):
     names = "colour_by figure error_way error_twin error_twin_path error_samples error_rtol own_values own_values_path"
-    finished(Profile(pane).start())
+    finished(TimeMeasure(pane).start())
     file_notes(pane).update(dict.fromkeys([*names.split(), "time_inputs", "time_runs"], value), error_way=ALONE)
-    finished(Comparison(pane).start())
+    finished(ErrorMeasure(pane).start())
     file_notes(pane)["error_way"] = value
     assert colour_choice(pane) == CUT
     assert colours(pane, ERROR) is colours(pane, OWN) is None
@@ -124,7 +124,7 @@ def test_a_session_may_hold_anything(pane, value):
 
 def test_the_inspector_gives_a_weight_and_a_measured_tensor(pane, tmp_path):
     file_notes(pane).update(error_way=ALONE, error_inputs_path=str(tmp_path / "x.npz"))
-    finished(Comparison(pane).start())
+    finished(ErrorMeasure(pane).start())
     position = pane.graph.positions["A"]
     for offer, array in zip(offers(pane, position), (W, X * W), strict=True):
         found = finished(look_into(pane, offer))
@@ -141,14 +141,14 @@ def test_a_result_goes_when_a_file_in_its_folder_is_rewritten(pane, tmp_path):
     (folder := tmp_path / "prof/device_0").mkdir(parents=True)
     (file := folder / "op_summary.csv").write_text("Op Name,Task Duration(us)\nA,5\nB,70\n")
     file_notes(pane).update(time_way="From a profile", time_profile_path=str(folder.parent))
-    assert finished(Profile(pane).start()) is Profile(pane).report
+    assert finished(TimeMeasure(pane).start()) is TimeMeasure(pane).report
     file.write_text("Op Name,Task Duration(us)\nA,500\nB,70\n")
-    assert Profile(pane).report is None
+    assert TimeMeasure(pane).report is None
 
 
 def test_a_result_goes_when_the_twins_weights_are_rewritten(pane, tmp_path):
     onnx.save(onnx.load(tmp_path / "model.onnx"), tmp_path / "twin.onnx", save_as_external_data=True, location="w.bin")
     file_notes(pane)["error_twin_path"] = str(tmp_path / "twin.onnx")
-    assert finished(Comparison(pane).start()) is Comparison(pane).report
+    assert finished(ErrorMeasure(pane).start()) is ErrorMeasure(pane).report
     (tmp_path / "w.bin").write_bytes((-W).tobytes())
-    assert Comparison(pane).report is None
+    assert ErrorMeasure(pane).report is None

@@ -9,7 +9,7 @@ from graphtools.search.sizes import assumed_dims
 from graphtools.ui.colouring import facts
 from graphtools.ui.colouring.measured import figures_of, node_errors, node_times
 from graphtools.ui.colouring.own import OwnValues, read_own_values
-from graphtools.ui.state.measures import Comparison, Profile, file_notes, given_file
+from graphtools.ui.state.measures import ErrorMeasure, TimeMeasure, file_notes, given_file
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.readings import stamp_of
 
@@ -50,10 +50,10 @@ def colours_or_refusal(pane: Pane, choice: str | None = None) -> NodeValues | No
     if choice == OUTPUT_BYTES:
         dims = {name: pane.opened.dims.get(name, size) for name, size in assumed_dims(graph).items()}
         return memo.get(choice, facts.output_bytes, graph, dims)
-    if choice == TIME and (times := Profile(pane).report) and not times.mismatch:
+    if choice == TIME and (times := TimeMeasure(pane).report) and not times.mismatch:
         return memo.get(choice, node_times, times, pane.subgraph)
     # Only the tensors of the root are compared, and a subgraph may repeat their names.
-    if choice == ERROR and pane.subgraph is None and (errors := Comparison(pane).report):
+    if choice == ERROR and pane.subgraph is None and (errors := ErrorMeasure(pane).report):
         offered, figure = memo.get("figures", figures_of, errors), file_notes(pane).get("figure")
         return memo.get(choice, node_errors, errors, figure if figure in offered else offered[0])
     return own.values if choice == OWN and (own := own_values(pane)) else None

@@ -111,7 +111,7 @@ class Measure(Generic[T]):
         return {"sizes": {name: size for name, size in self._dims.items() if name in assumed_dims(self.graph)}}
 
 
-class Comparison(Measure["ValueReport"]):
+class ErrorMeasure(Measure["ValueReport"]):
     name, title = "error", "Comparing"
     ways = (TWIN, OPTIMISER, DEVICE, ALONE)
 
@@ -150,7 +150,7 @@ class Comparison(Measure["ValueReport"]):
         return compare_values(model, twin, inputs=feeds, progress=progress, **options)
 
 
-class Profile(Measure["TimeReport"]):
+class TimeMeasure(Measure["TimeReport"]):
     name, title = "time", "Timing"
 
     @property

@@ -9,7 +9,7 @@ from graphtools.model import Tensor, reads
 from graphtools.model.ports import tensor_name
 from graphtools.search.sizes import assumed_dims
 from graphtools.ui.state.jobs import Job, start_job
-from graphtools.ui.state.measures import Comparison
+from graphtools.ui.state.measures import ErrorMeasure
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.source import Progress
 from graphtools.vocabulary import ops
@@ -43,7 +43,7 @@ def offers(pane: Pane, position: int) -> list[Offer]:
                 inputs = [position, holder.name, key]
                 found.append(Offer(name, f"As stored: {value.descriptor}.", inputs, partial(_stored, value)))
     if graph.traits.can_run and pane.subgraph is None and node.type not in (*ops.COPYABLE, ops.NET_OUTPUT):
-        comparison = Comparison(pane)
+        comparison = ErrorMeasure(pane)
         sizes = {name: size for name, size in pane.opened.dims.items() if name in assumed_dims(graph)}
         samples = report.samples if (report := comparison.report) else ()
         basis = "the inputs of the comparison" if samples else "made-up inputs"

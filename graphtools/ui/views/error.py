@@ -15,7 +15,7 @@ from graphtools.ui.colouring.measured import FIGURES, figures_of, ranked_tensors
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import ERROR, colours
-from graphtools.ui.state.measures import ALONE, DEVICE, MOST_SAMPLES, OPTIMISER, TWIN, Comparison
+from graphtools.ui.state.measures import ALONE, DEVICE, MOST_SAMPLES, OPTIMISER, TWIN, ErrorMeasure
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
 from graphtools.ui.views.dimensions import dims_fields
@@ -46,7 +46,7 @@ def show(pane: Pane) -> None:
         )
         alert("note", f"{why} from, and give this one as the compiled graph.")
         return
-    comparison = Comparison(pane)
+    comparison = ErrorMeasure(pane)
     report = comparison.report
     with st.container(gap="xsmall"):
         # Its label changes with the result, which folds it away.
@@ -58,13 +58,13 @@ def show(pane: Pane) -> None:
             standing(comparison)
 
 
-def _title(comparison: Comparison) -> str:
+def _title(comparison: ErrorMeasure) -> str:
     settings = comparison.settings()
     other = settings.get("twin") or settings.get("folder")
     return ALONE if comparison.way == ALONE else f"Against {file_title(other) if other else OPTIMISER.lower()}"
 
 
-def _setup(pane: Pane, comparison: Comparison) -> None:
+def _setup(pane: Pane, comparison: ErrorMeasure) -> None:
     notes = comparison.notes
     way = kept_choice("Against", notes, "error_way", comparison.ways, label_visibility="collapsed")
     st.caption(_ABOUT[way])
@@ -92,7 +92,7 @@ def _setup(pane: Pane, comparison: Comparison) -> None:
                 dims_fields(pane, dict.fromkeys(assumed_dims(pane.graph), "small"))
 
 
-def _report(pane: Pane, comparison: Comparison, report: ValueReport) -> None:
+def _report(pane: Pane, comparison: ErrorMeasure, report: ValueReport) -> None:
     caveat = " The inputs were made up." * ("samples" in comparison.settings())
     caveat += f" Left out, and listed below: {counted(len(report.left_out), 'recording')}." * bool(report.left_out)
     alert("warning" if report.first_divergence else "note", report.summary + caveat)

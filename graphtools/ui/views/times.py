@@ -16,7 +16,7 @@ from graphtools.timing.report import Sum, Timed
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import TIME, colours
-from graphtools.ui.state.measures import MOST_RUNS, RUN_HERE, Profile
+from graphtools.ui.state.measures import MOST_RUNS, RUN_HERE, TimeMeasure
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
 from graphtools.ui.views.dimensions import dims_fields
@@ -30,7 +30,7 @@ _MOST_SUMS = 1000
 
 
 def show(pane: Pane) -> None:
-    profile = Profile(pane)
+    profile = TimeMeasure(pane)
     report = profile.report
     with st.container(gap="xsmall"):
         is_done = report is not None and not report.mismatch
@@ -42,12 +42,12 @@ def show(pane: Pane) -> None:
             standing(profile)
 
 
-def _title(profile: Profile) -> str:
+def _title(profile: TimeMeasure) -> str:
     settings = profile.settings()
     return f"{counted(settings['runs'], 'run')} here" if "runs" in settings else file_title(settings["profile"])
 
 
-def _setup(pane: Pane, profile: Profile) -> None:
+def _setup(pane: Pane, profile: TimeMeasure) -> None:
     notes, way = profile.notes, profile.way
     if len(profile.ways) > 1:
         kept_choice("Times", notes, "time_way", profile.ways, label_visibility="collapsed")
@@ -68,7 +68,7 @@ def _setup(pane: Pane, profile: Profile) -> None:
                 dims_fields(pane, dict.fromkeys(assumed_dims(pane.graph) if "sizes" in settings else (), "small"))
 
 
-def _report(pane: Pane, profile: Profile, report: TimeReport) -> None:
+def _report(pane: Pane, profile: TimeMeasure, report: TimeReport) -> None:
     alert("warning" if report.mismatch else "note", report.summary)
     if not report.mismatch:
         with st.container(horizontal=True, gap="xsmall"):

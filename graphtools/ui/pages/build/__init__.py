@@ -12,7 +12,7 @@ from graphtools.ui.browser_session import page_notes, send_to_slicer, session_me
 from graphtools.ui.canvas import show_graph
 from graphtools.ui.kept import kept, undo_buttons
 from graphtools.ui.pages.build import start, tables
-from graphtools.ui.state.typed import Typed
+from graphtools.ui.state.build_tables import BuildTables
 from graphtools.ui.transfer.outbox import download_button, file_stem, written_bytes
 from graphtools.ui.widgets import alert, errors_shown, show_error, show_success
 from graphtools.ui.widgets.findings import findings_table
@@ -22,7 +22,7 @@ _MOST_ALERTS = 6
 
 
 def show() -> None:
-    typed = Typed(page_notes("build"))
+    typed = BuildTables(page_notes("build"))
     left, right = st.columns([1.2, 1], gap="medium")
     with left:
         header = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
@@ -43,7 +43,7 @@ def show() -> None:
         _id_table(graph)
 
 
-def _built(name: str, typed: Typed) -> tuple[Graph, GraphToolsError | None]:
+def _built(name: str, typed: BuildTables) -> tuple[Graph, GraphToolsError | None]:
     """The last graph that could be built, and why the tables now give none."""
     state = st.session_state
     try:
@@ -53,7 +53,7 @@ def _built(name: str, typed: Typed) -> tuple[Graph, GraphToolsError | None]:
     return state["build_graph"], None
 
 
-def _editors(typed: Typed) -> None:
+def _editors(typed: BuildTables) -> None:
     inputs, outputs = st.columns([2.2, 1], gap="small")
     for place, table, hint in (
         (inputs, "inputs", "Click the blank row of a table to add one."),
@@ -82,7 +82,7 @@ def _badges(graph: Graph) -> dict[str, str]:
     return {finding.node: finding.severity for finding in reversed(check_graph(graph)) if finding.node}
 
 
-def _findings(graph: Graph, typed: Typed, error: GraphToolsError | None) -> None:
+def _findings(graph: Graph, typed: BuildTables, error: GraphToolsError | None) -> None:
     if error:
         show_error(error)
         st.caption("The picture and the ids are those of the last graph that could be built.")

@@ -7,7 +7,7 @@ from graphtools import GraphToolsError
 from graphtools.model import find_scope, scopes
 from graphtools.ui.kept import keep_upload
 from graphtools.ui.state import Source
-from graphtools.ui.state.typed import Typed, examples
+from graphtools.ui.state.build_tables import BuildTables, examples
 from graphtools.ui.state.uploads import Upload, recall
 from graphtools.ui.transfer.inbox import drop_box
 from graphtools.ui.widgets import plain, show_error
@@ -15,7 +15,7 @@ from graphtools.ui.widgets import plain, show_error
 _MOST_LEVELS = 1000
 
 
-def controls(typed: Typed) -> None:
+def controls(typed: BuildTables) -> None:
     state = st.session_state
 
     def start_over() -> None:
@@ -39,7 +39,7 @@ def controls(typed: Typed) -> None:
         drop_box("An ATB dump, or a graph that was downloaded here", "build_file", receive)
 
 
-def about_the_file(typed: Typed) -> None:
+def about_the_file(typed: BuildTables) -> None:
     """Why a file did not open, the choice among its levels, and what the tables leave out."""
     state, notes = st.session_state, typed.notes
     if error := state.pop("build_error", None):
@@ -57,7 +57,7 @@ def about_the_file(typed: Typed) -> None:
         st.caption(plain(" ".join(notes["remarks"])))
 
 
-def _open(typed: Typed, files: list[UploadedFile] | None, level: str | None) -> None:
+def _open(typed: BuildTables, files: list[UploadedFile] | None, level: str | None) -> None:
     """New files, or else another level of the last."""
     notes = typed.notes
     try:

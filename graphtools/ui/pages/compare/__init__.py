@@ -49,17 +49,17 @@ def show() -> None:
 
 
 def _panels(shown: sources.Shown) -> None:
-    comparison, notes = shown.comparison, shown.notes
-    listed = change_list.listed(notes, comparison)
-    followed = change_list.followed(notes, comparison, listed)
-    choice = comparison.carried_here(followed)
+    diff, notes = shown.diff, shown.notes
+    listed = change_list.listed(notes, diff)
+    followed = change_list.followed(notes, diff, listed)
+    choice = diff.carried_here(followed)
     with st.container(gap="xsmall"):
         with st.container():
             if shown.history:
-                stages.strip(notes, shown.history, comparison.step, followed)
+                stages.strip(notes, shown.history, diff.step, followed)
         canvases.show(shown, choice)
         left, right = st.columns(2, gap="small")
         with left:
-            change_list.show(notes, comparison, listed, choice)
+            change_list.show(notes, diff, listed, choice)
         with right:
             details.show(shown, choice, None if choice else followed)

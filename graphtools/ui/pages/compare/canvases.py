@@ -10,20 +10,20 @@ from graphtools.model import find_scope
 from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.pages.compare.sources import Shown
 from graphtools.ui.state import Notes
-from graphtools.ui.state.comparison import Choice, Comparison
+from graphtools.ui.state.diff_panes import Choice, DiffPanes
 from graphtools.ui.widgets import plain
 
 
 def show(shown: Shown, choice: Choice | None) -> None:
-    comparison, notes = shown.comparison, shown.notes
-    in_view = comparison.look_at(choice)
+    diff, notes = shown.diff, shown.notes
+    in_view = diff.look_at(choice)
     height = f"calc(100vh - {465 if shown.history else 380}px)"
-    for side, (pane, column) in enumerate(zip(comparison.panes, st.columns(2, gap="small"), strict=True)):
+    for side, (pane, column) in enumerate(zip(diff.panes, st.columns(2, gap="small"), strict=True)):
         positions = pane.target.positions
         overlay = Overlay(
             lit=[positions[name] for name in pane.lit if name in positions],
             selected=None if pane.selected is None else positions[pane.selected],
-            values=comparison.marks(side),
+            values=diff.marks(side),
             reveal=[positions[name] for name in in_view[side] if name in positions],
             search_in=(pane.graph, pane.scope.label),
         )
@@ -32,24 +32,24 @@ def show(shown: Shown, choice: Choice | None) -> None:
                 inside = "" if pane.subgraph is None else f" › {plain(pane.subgraph)}"
                 st.markdown(f":gray[{pane.key.title()}] **{plain(shown.titles[side])}**{inside}", width="stretch")
                 if (parent := pane.scope.parent) and (owner := pane.scope.owner):
-                    up = notes, comparison, side, owner.name, parent.label
+                    up = notes, diff, side, owner.name, parent.label
                     st.button("Up", key=f"compare_up_{side}", type="tertiary", on_click=choose, args=up)
-            mount(pane.target, pane.key, height, View(), overlay, partial(_gesture, notes, comparison, side))
+            mount(pane.target, pane.key, height, View(), overlay, partial(_gesture, notes, diff, side))
 
 
-def _gesture(notes: Notes, comparison: Comparison, side: int, event: Event) -> None:
-    pane = comparison.panes[side]
+def _gesture(notes: Notes, diff: DiffPanes, side: int, event: Event) -> None:
+    pane = diff.panes[side]
     match event:
         case {"type": "visit", "name": name, "graph": label}:
-            choose(notes, comparison, side, name, label)
+            choose(notes, diff, side, name, label)
         case {"type": "select", "position": int(position)} if position < len(pane.scope.graph.nodes):
-            choose(notes, comparison, side, pane.target.nodes[position].name, pane.subgraph)
+            choose(notes, diff, side, pane.target.nodes[position].name, pane.subgraph)
         case {"type": "select", "position": int(position)}:  # it stands for a value of an enclosing graph
             outer, place, _ = pane.scope.borrowed[position - len(pane.scope.graph.nodes)]
-            choose(notes, comparison, side, outer.graph.nodes[place].name, outer.label)
+            choose(notes, diff, side, outer.graph.nodes[place].name, outer.label)
 
 
-def choose(notes: Notes, comparison: Comparison, side: int, name: str, label: str | None) -> None:
-    root = comparison.panes[side].graph
+def choose(notes: Notes, diff: DiffPanes, side: int, name: str, label: str | None) -> None:
+    root = diff.panes[side].graph
     subgraph = None if find_scope(root, label).graph is root else label
-    notes["chosen"] = Choice(comparison.step - 1 + side, NodeRef(name, subgraph)).to_data()
+    notes["chosen"] = Choice(diff.step - 1 + side, NodeRef(name, subgraph)).to_data()

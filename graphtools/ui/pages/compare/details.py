@@ -9,7 +9,7 @@ from graphtools.changes.sides import Fact, side_by_side
 from graphtools.drawing.diagram import elide
 from graphtools.ui.browser_session import show_in_slicer
 from graphtools.ui.pages.compare.sources import Shown
-from graphtools.ui.state.comparison import SIDES, Choice
+from graphtools.ui.state.diff_panes import SIDES, Choice
 from graphtools.ui.widgets import plain
 
 _MOST_FACTS, _MOST_TITLE = 200, 32
@@ -21,15 +21,15 @@ def show(shown: Shown, choice: Choice | None, absent: Choice | None) -> None:
         gone = f"Neither graph has {plain(absent.node)}, or anything that stands for it. " if absent else ""
         st.caption(f"{gone}Click a node to see it beside its partner.")
         return
-    comparison = shown.comparison
-    side, change, groups = comparison.side_of(choice), comparison.change_of(choice), comparison.groups(choice)
+    diff = shown.diff
+    side, change, groups = diff.side_of(choice), diff.change_of(choice), diff.groups(choice)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        verdict = change.kind.title() if change else "No change found" if comparison.difference.notes else "The same"
+        verdict = change.kind.title() if change else "No change found" if diff.difference.notes else "The same"
         st.markdown(f"**{verdict}** {plain(elide(choice.node.name, _MOST_TITLE))}", width="stretch")
         tip = f"Open {plain(shown.titles[side])} in the Slicer, cut after {plain(choice.node)}"
         if st.button("Cut in Slicer", icon=":material/content_cut:", help=tip):
             show_in_slicer(shown.for_slicer(side), choice.node)
-    nodes = [[node for ref in group if (node := comparison.node(n, ref))] for n, group in enumerate(groups)]
+    nodes = [[node for ref in group if (node := diff.node(n, ref))] for n, group in enumerate(groups)]
     facts = side_by_side(nodes, side, change)
     sides = [number for number, own in enumerate(nodes) if own]
     with st.container(height=222, border=False, key="compare_facts", gap="xxsmall"):

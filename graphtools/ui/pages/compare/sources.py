@@ -16,7 +16,7 @@ from graphtools.ui.browser_session import open_graph, session_memo, slicer_state
 from graphtools.ui.kept import kept, kept_choice, kept_upload
 from graphtools.ui.pages.compare import stages
 from graphtools.ui.state import Notes, OpenGraph, Progress, Source
-from graphtools.ui.state.comparison import Comparison
+from graphtools.ui.state.diff_panes import DiffPanes
 from graphtools.ui.state.readings import folder_stamp
 from graphtools.ui.state.shelf import Shelf
 from graphtools.ui.state.uploads import Upload
@@ -28,7 +28,7 @@ _KINDS = ("Sample", "Upload", "Path", "Slicer")
 
 
 class Shown(NamedTuple):
-    comparison: Comparison
+    diff: DiffPanes
     notes: Notes
     """For where the user is looking in these very graphs."""
     titles: tuple[str, str]
@@ -38,7 +38,7 @@ class Shown(NamedTuple):
 
     def for_slicer(self, side: int) -> OpenGraph:
         """The optimiser's model lies in a scratch folder, so the Slicer gets a copy that lasts."""
-        opened = self.comparison.panes[side].opened
+        opened = self.diff.panes[side].opened
         if not (side and self.is_optimised and (model := opened.graph.source)):
             return opened
         with ExitStack() as stack:
@@ -81,8 +81,8 @@ def a_run(notes: Notes) -> Read | None:
             step = stages.stepper(own, history)
         ends = history.dumps[step - 1], history.dumps[step]
         before, after = (opened(dump, progress) for dump in ends)
-        comparison = session_memo().get("comparison", Comparison, before, after, history.differences, step)
-        return Shown(comparison, own, (stages.label(ends[0]), stages.label(ends[1])), history.notes, history)
+        diff = session_memo().get("diff", DiffPanes, before, after, history.differences, step)
+        return Shown(diff, own, (stages.label(ends[0]), stages.label(ends[1])), history.notes, history)
 
     return read
 
@@ -125,10 +125,10 @@ def _pair(notes: Notes, before: OpenGraph, after: OpenGraph, titles: tuple[str, 
             return Difference(0), diff_graphs(before.graph, after.graph, bookkeeping=bookkeeping)
 
     inputs = [[each.source.address, each.stamp] for each in (before, after)], titles, bookkeeping
-    comparison = session_memo().get("comparison", Comparison, before, after, _once(notes, "difference", inputs, make))
+    diff = session_memo().get("diff", DiffPanes, before, after, _once(notes, "difference", inputs, make))
     warnings = [*before.graph.warnings, *after.graph.warnings]
     own = replace(notes, section=repr([[each.source.run, each.source.member] for each in (before, after)]))
-    return Shown(comparison, own, titles, list(dict.fromkeys([*comparison.difference.notes, *warnings])))
+    return Shown(diff, own, titles, list(dict.fromkeys([*diff.difference.notes, *warnings])))
 
 
 def _once(notes: Notes, name: str, inputs: object, make: Callable[[], T]) -> T:

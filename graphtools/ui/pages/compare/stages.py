@@ -11,7 +11,7 @@ from graphtools.formats import Dump
 from graphtools.ui.browser_session import session_memo
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Notes
-from graphtools.ui.state.comparison import KINDS, Choice
+from graphtools.ui.state.diff_panes import KINDS, Choice
 
 _STAGE = "compare_stage"
 _MOST_NAMED, _STRIP_CHARACTERS = 14, 150

@@ -15,7 +15,7 @@ from graphtools.dataflow import (
     node_inputs,
 )
 from graphtools.ui.kept import kept
-from graphtools.ui.state.bench import Bench, setting_name
+from graphtools.ui.state.pipeline_tuning import PipelineTuning, setting_name
 from graphtools.ui.widgets import plain
 
 _BATCH_LABELS = {
@@ -34,23 +34,23 @@ _LARGEST = 2**53 - 1
 """What a browser can count to."""
 
 
-def show(bench: Bench, clicked: str | None) -> Port | None:
+def show(pipeline: PipelineTuning, clicked: str | None) -> Port | None:
     """Returns the input that is being looked at. A click on a node chooses its first."""
-    graph, batched = bench.tuned, batched_inputs(bench.tuned)
+    graph, batched = pipeline.tuned, batched_inputs(pipeline.tuned)
     if not (inputs := node_inputs(graph)):
         return None
     if clicked != st.session_state.get("flow_clicked") and (own := [port for port in inputs if port.node == clicked]):
-        bench.notes["flow_input"] = next((port for port in own if port in batched), own[0])
+        pipeline.notes["flow_input"] = next((port for port in own if port in batched), own[0])
     st.session_state["flow_clicked"] = clicked
     first = next((port for port in reversed(inputs) if port in batched), inputs[0])
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         port: Port = kept(
-            st.selectbox, "Input", bench.notes, "flow_input", first, options=inputs, width=150, help=_INPUT_HELP
+            st.selectbox, "Input", pipeline.notes, "flow_input", first, options=inputs, width=150, help=_INPUT_HELP
         )
         if port in batched:
-            _fields(bench, port, batched[port])
+            _fields(pipeline, port, batched[port])
         if len(graph.node(port.node).inputs) > 1:
-            _fields(bench, None, alignment_of(graph))
+            _fields(pipeline, None, alignment_of(graph))
         elif port not in batched:
             st.caption("This input is neither batched nor aligned.")
     return port
@@ -63,14 +63,14 @@ def point_to_alignment(graph: Graph, chosen: Port | None) -> None:
         st.caption(f"To change the alignment, choose the input {plain(str(joined[0]))}.")
 
 
-def _fields(bench: Bench, owner: Port | None, settings: CountBatch | TimeBatch | Alignment) -> None:
+def _fields(pipeline: PipelineTuning, owner: Port | None, settings: CountBatch | TimeBatch | Alignment) -> None:
     """Any number is taken, so that the findings can say what is wrong with it."""
     labels = _ALIGNMENT_LABELS if isinstance(settings, Alignment) else _BATCH_LABELS
     for field, value in zip(settings._fields, settings, strict=True):
         control = partial(
             kept,
             label=labels[field],
-            notes=bench.notes,
+            notes=pipeline.notes,
             name=setting_name(owner, field),
             help=explain_setting(settings, field),
         )

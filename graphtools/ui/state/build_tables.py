@@ -21,10 +21,10 @@ def examples() -> dict[str, dict[str, Any]]:
 
 
 @dataclass
-class Typed:
+class BuildTables:
     """The graph's name and the four tables, each under its own name in the notes. At first, the first example's.
 
-    >>> typed = Typed(Notes())
+    >>> typed = BuildTables(Notes())
     >>> typed.start_from("Empty tables")
     >>> typed.notes.journal.undo().what, typed.notes["name"]
     ('starting from “Empty tables”', 'cached_attention')

@@ -27,13 +27,13 @@ def setting_name(port: Port | None, field: str) -> str:
 
 
 @dataclass
-class Bench:
+class PipelineTuning:
     """A graph as it was opened, and in `notes` each setting that the user has changed.
 
     >>> from graphtools import load_sample
-    >>> bench, port = Bench(load_sample("dataflow_pipeline"), Notes(), Memo()), Port("detect", 0)
-    >>> bench.notes.choose(setting_name(port, "batch_size"), 2)
-    >>> batched_inputs(bench.tuned)[port].batch_size
+    >>> pipeline, port = PipelineTuning(load_sample("dataflow_pipeline"), Notes(), Memo()), Port("detect", 0)
+    >>> pipeline.notes.choose(setting_name(port, "batch_size"), 2)
+    >>> batched_inputs(pipeline.tuned)[port].batch_size
     2
     """
 

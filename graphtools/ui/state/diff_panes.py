@@ -36,7 +36,7 @@ class Choice(NamedTuple):
         return None
 
 
-class Comparison:
+class DiffPanes:
     """Graphs `step - 1` and `step` of a series, in which `differences[k]` leads to graph k."""
 
     def __init__(self, before: OpenGraph, after: OpenGraph, differences: Sequence[Difference], step: int = 1) -> None:

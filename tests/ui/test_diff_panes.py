@@ -7,7 +7,7 @@ from graphtools.changes import Difference, diff_graphs, read_history
 from graphtools.changes.sides import INSIDE, side_by_side
 from graphtools.matching import NodeRef
 from graphtools.ui.state import OpenGraph, Source, readings, shelf
-from graphtools.ui.state.comparison import Choice, Comparison
+from graphtools.ui.state.diff_panes import Choice, DiffPanes
 from tests.changes.test_difference import around
 from tests.sketch import chain, op
 
@@ -18,11 +18,11 @@ RUN = Source(list_samples()["compiled_network"].path.parent)
 def at_step():
     history = read_history(RUN.path)
     opened = [OpenGraph.read(replace(RUN, member=dump.member)) for dump in history.dumps]
-    return lambda step: Comparison(opened[step - 1], opened[step], history.differences, step)
+    return lambda step: DiffPanes(opened[step - 1], opened[step], history.differences, step)
 
 
 def compared(a, b):
-    return Comparison(OpenGraph(RUN, a), OpenGraph(RUN, b), [Difference(0), diff_graphs(a, b)])
+    return DiffPanes(OpenGraph(RUN, a), OpenGraph(RUN, b), [Difference(0), diff_graphs(a, b)])
 
 
 @pytest.mark.parametrize(
