@@ -5,8 +5,6 @@
 ['block1/conv1:0', 'stem/relu:0']
 """
 
-import sys as _sys
-
 from graphtools.builder import BuildError, GraphBuilder
 from graphtools.checks import check_graph
 from graphtools.checks.structure import verify_structure
@@ -55,9 +53,3 @@ __all__ = [
     "verify_structure",
     "zip_slice",
 ]
-
-# Modules that a release had at the top level still import under their old names.
-_MOVED = ("checks.structure", "formats.interop", "formats.opening.samples", "inspection.summary", "slicing.weights")
-for _home in _MOVED:
-    _name = _home.rpartition(".")[2]
-    globals()[_name] = _sys.modules[f"graphtools.{_name}"] = _sys.modules[f"graphtools.{_home}"]

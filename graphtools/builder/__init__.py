@@ -2,15 +2,8 @@
 
 from graphtools.builder.draft import BuildError
 from graphtools.builder.named import GraphBuilder
-from graphtools.builder.tables import TABLE_COLUMNS, build_from_tables
-from graphtools.builder.tensors import TensorUse, list_tensors, tensor_id_rows
+from graphtools.builder.tables import TABLE_COLUMNS as TABLE_COLUMNS
+from graphtools.builder.tables import build_from_tables
+from graphtools.builder.tensors import list_tensors, tensor_id_rows
 
-__all__ = [
-    "TABLE_COLUMNS",
-    "BuildError",
-    "GraphBuilder",
-    "TensorUse",
-    "build_from_tables",
-    "list_tensors",
-    "tensor_id_rows",
-]
+__all__ = ["BuildError", "GraphBuilder", "build_from_tables", "list_tensors", "tensor_id_rows"]

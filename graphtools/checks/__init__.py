@@ -8,7 +8,6 @@ from graphtools.checks.structure import verify_structure
 from graphtools.checks.wiring import wiring_findings
 from graphtools.dataflow.checks import dataflow_findings
 from graphtools.model import Finding, Graph, Severity, per_graph, scopes
-from graphtools.model.arguments import checks_graphs
 from graphtools.slicing import Slice
 from graphtools.slicing.inherited import as_inherited
 from graphtools.symbols import find_symbols
@@ -35,7 +34,6 @@ def check_graph(graph: Graph) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity)))
 
 
-@checks_graphs
 def cut_problems(cut: Slice) -> list[str]:
     """What `verify_structure` finds in a cut; empty if it is sound.
 
@@ -57,7 +55,6 @@ def rule_errors(graph: Graph) -> tuple[Finding, ...]:
     return as_inherited([*atb_findings(graph), *dataflow_findings(graph)])
 
 
-@checks_graphs
 def with_rule_errors(cut: Slice) -> Slice:
     """The cut with a warning for each of the `rule_errors` of its graph.
 

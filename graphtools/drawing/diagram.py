@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphtools.model import Dim, Graph, Node, reads, topology
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import BUILT_TENSORS, VIEW_OF
 from graphtools.navigation import name_prefixes
 from graphtools.vocabulary import ops
@@ -53,7 +52,6 @@ class Diagram:
     """The item that shows each visible node."""
 
 
-@checks_graphs
 def make_diagram(graph: Graph, view: View = View(), *, labelled: bool = True) -> Diagram:
     """The top level of a graph, with scopes collapsed and nodes hidden as the view says.
 

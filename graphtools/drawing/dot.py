@@ -43,6 +43,5 @@ def _text(*lines: str) -> str:
     return label
 
 
-@checks_graphs
 def write_dot(graph: Graph, path: Path) -> None:
     path.write_text(to_dot(graph), encoding="utf-8")

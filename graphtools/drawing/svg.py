@@ -40,7 +40,6 @@ def to_svg(graph: Graph, chosen: bytes | None = None, values: NodeValues | None 
     return _draw(graph, chosen, values)[0]
 
 
-@checks_graphs
 def write_svg(graph: Graph, path: Path) -> tuple[str, ...]:
     """Returns the warnings of the layout, which the picture also carries."""
     text, warnings = _draw(graph, None, None)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from graphtools.dataflow import explain_attribute
 from graphtools.errors import GraphToolsError
 from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Opaque, Port, Scope, Tensor, reads, topology
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.compiled import engine, stream
 from graphtools.model.origins import origins, passes
 from graphtools.model.ports import input_names, output_names
@@ -50,7 +49,6 @@ class NodeDetails:
     stream: int | None = None
 
 
-@checks_graphs
 def inspect_node(root: Graph, scope: Scope, position: int, rules: RuleSet = "edges") -> NodeDetails:
     """The node at this position of a scope's graph.
 

@@ -1,10 +1,12 @@
 """A clear error for a path, or anything else, that is given where a graph or a cut belongs."""
 
+import inspect
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from types import SimpleNamespace, UnionType
+from typing import ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 
 from graphtools.errors import GraphToolsError
 
@@ -18,8 +20,6 @@ _MADE_BY = {
     "Symbols": "find_symbols",
     "OpMapping": "map_ops",
 }
-_KINDS = "|".join(["Graph", *_MADE_BY])
-_ANNOTATION = re.compile(rf"(?:<class ')?(?P<several>[\w.]*Sequence\[)?(?:\w+\.)*(?P<kind>{_KINDS})\b(?P<rest>.*)")
 
 
 class WrongArgument(GraphToolsError, TypeError):
@@ -45,7 +45,7 @@ def _a(noun: str) -> str:
 
 
 def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
-    """For a public function or class: refuse a wrong value where a parameter is a Graph, or something made of one.
+    """Make a documented function or class refuse a wrong value for a Graph, or for something made of one.
 
     >>> from graphtools import check_graph
     >>> check_graph([])
@@ -55,25 +55,32 @@ def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
     if isinstance(function, type):
         function.__init__ = checks_graphs(function.__init__)  # type: ignore[misc]
         return function
-    code, title = function.__code__, function.__qualname__.removesuffix(".__init__")
-    places = {name: place for place, name in enumerate(code.co_varnames[: code.co_argcount])}
-    annotated = ((name, _ANNOTATION.fullmatch(str(each))) for name, each in function.__annotations__.items())
-    checked = [(name, places.get(name, 999), found) for name, found in annotated if found and name != "return"]
+    title = function.__qualname__.removesuffix(".__init__")
+    checked = []
+    for place, (name, parameter) in enumerate(inspect.signature(function).parameters.items()):
+        with suppress(NameError):  # a type that is imported only for type checkers is none of ours
+            alone = SimpleNamespace(__annotations__={name: parameter.annotation})
+            annotation = get_type_hints(alone, function.__globals__)[name]
+            if kind := _graph_class(annotation):
+                checked.append((place, name, kind, annotation))
 
     @wraps(function)
     def checking(*args: P.args, **kwargs: P.kwargs) -> T:
-        for name, place, found in checked:
+        for place, name, kind, annotation in checked:
             if place < len(args) or name in kwargs:
                 given = args[place] if place < len(args) else kwargs[name]
-                is_list = found["several"] and isinstance(given, list | tuple)
+                is_list = get_origin(annotation) is Sequence and isinstance(given, list | tuple)
+                allowed = annotation if get_origin(annotation) is UnionType else kind
                 for value in given if is_list else (given,):  # type: ignore[attr-defined]
-                    # By name, because the layers of Graph and Slice lie above this module.
-                    is_right = any(
-                        each.__name__ == found["kind"] and each.__module__.startswith("graphtools.")
-                        for each in type(value).__mro__
-                    )
-                    if not is_right and not (value is None and "None" in found["rest"]):
-                        raise WrongArgument(title, name, found["kind"], value)
+                    if not isinstance(value, allowed):
+                        raise WrongArgument(title, name, kind.__name__, value)
         return function(*args, **kwargs)
 
     return checking
+
+
+def _graph_class(annotation: object) -> type | None:
+    """The class to check for a parameter that is declared as `Graph`, `Graph | None`, `Sequence[Graph]` or the like."""
+    first = get_args(annotation)[0] if get_origin(annotation) in (Sequence, UnionType) else annotation
+    # By name, because the layer of Slice lies above this module.
+    return first if isinstance(first, type) and first.__name__ in ("Graph", *_MADE_BY) else None

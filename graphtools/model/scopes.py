@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import count
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.graph import Graph, Node, Port, per_graph
 from graphtools.model.inferred import produced_at
 from graphtools.model.names import NameAllocator
@@ -95,7 +94,6 @@ def scopes(graph: Graph) -> tuple[Scope, ...]:
     return tuple(found)
 
 
-@checks_graphs
 def find_scope(graph: Graph, label: str | None) -> Scope:
     """The graph or subgraph with this label; the root for None.
 
@@ -115,7 +113,6 @@ def find_scope(graph: Graph, label: str | None) -> Scope:
     raise GraphToolsError(f"no graph is named {label!r}.{hint}")
 
 
-@checks_graphs
 def standalone(root: Graph, scope: Scope) -> Graph:
     """A subgraph as a graph of its own: ordinary borders, and a node for each value read from outside.
 

@@ -9,7 +9,6 @@ from functools import cached_property
 from inspect import unwrap
 from typing import Any
 
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.graph import Graph, Node, Port, per_graph
 from graphtools.vocabulary import ops
 
@@ -58,7 +57,6 @@ def redirect(graph: Graph, moved: Mapping[Port, Port]) -> Graph:
     return replace(graph, nodes=tuple(map(redirected, graph.nodes)))
 
 
-@checks_graphs
 class Topology:
     """Who depends on whom, by data, control or a subgraph's outside reads. Dangling names are left out."""
 

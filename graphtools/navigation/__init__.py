@@ -5,7 +5,6 @@ from itertools import islice
 
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.model import Graph, per_graph, topology
-from graphtools.model.arguments import checks_graphs
 from graphtools.navigation.names import heirs
 from graphtools.vocabulary import ops
 
@@ -41,7 +40,6 @@ def name_scopes(graph: Graph) -> dict[str, list[int]]:
     return {prefix: positions for prefix, positions in members.items() if len(positions) > 1}
 
 
-@checks_graphs
 def scope_exits(graph: Graph, prefix: str) -> list[str]:
     """The nodes to cut at so that a whole name scope lies in the sliced graph.
 
@@ -67,7 +65,6 @@ def scope_exits(graph: Graph, prefix: str) -> list[str]:
     return exits[::-1]
 
 
-@checks_graphs
 def neighbourhood(graph: Graph, centres: Iterable[int], steps: int, most: int = 400) -> frozenset[int]:
     """The positions within so many edges of the centres, nearest first up to `most`.
 
@@ -91,7 +88,6 @@ def neighbourhood(graph: Graph, centres: Iterable[int], steps: int, most: int = 
     return frozenset({*found, *islice(weights, most)})
 
 
-@checks_graphs
 def search_nodes(graph: Graph, text: str, most: int) -> list[str]:
     """The first names of nodes whose name or type holds the text, in any letter case.
 
@@ -104,7 +100,6 @@ def search_nodes(graph: Graph, text: str, most: int) -> list[str]:
     return list(islice(matches, most))
 
 
-@checks_graphs
 def search_names(graph: Graph, text: str, most: int) -> list[str]:
     """What `search_nodes` finds, and after that the originals whose names hold the text."""
     wanted, nodes = text.strip().casefold(), search_nodes(graph, text, most)

@@ -10,7 +10,7 @@ from typing import Any
 from graphtools import limits
 from graphtools.errors import FormatError, did_you_mean, first_errors, listing
 from graphtools.formats.native.values import read_attrs
-from graphtools.formats.opening.reading import blaming
+from graphtools.formats.opening.reading import reading_file
 from graphtools.formats.plumbing.json_file import read_json
 from graphtools.formats.plumbing.json_shape import expect
 from graphtools.model import AttrValue, DType
@@ -55,7 +55,7 @@ def load_library(path: str | os.PathLike[str] | None = None) -> Library:
     'Softmax'
     """
     file = Path(DEFAULT_LIBRARY if path is None else path)
-    with blaming(file):
+    with reading_file(file):
         limits.check_file_size(file.stat().st_size)
         return _Checker().library(read_json(file), file.name)
 

@@ -199,7 +199,6 @@ def slice_graph(
     return _slice(graph, scope, chosen, stop_after)
 
 
-@checks_graphs
 def slice_flagged(graph: Graph, chosen: bytes) -> Slice:
     """An exact cut of the root graph, given as a flag per node. For callers that search over many cuts.
 
@@ -224,7 +223,6 @@ def _slice(root: Graph, scope: Scope, chosen: bytes, stage: Stage) -> Slice:
     return Slice(root, scope, target, chosen, run_stages(target, chosen, stage), stage)
 
 
-@checks_graphs
 def cut_target(root: Graph, scope: Scope) -> Graph:
     """The graph that a cut in this scope divides.
 

@@ -7,13 +7,11 @@ from typing import Any
 import pandas
 
 from graphtools.model import Finding, Graph, scopes
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing import Slice
 from graphtools.symbols import Endpoint, Symbols, format_symbol
 
 
-@checks_graphs
 def node_table(graph: Graph) -> pandas.DataFrame:
     """A row for each node of the graph and its subgraphs.
 
@@ -37,7 +35,6 @@ def node_table(graph: Graph) -> pandas.DataFrame:
     return pandas.DataFrame(rows, columns=["graph", "name", "type", "inputs", "control_inputs", "outputs"])
 
 
-@checks_graphs
 def mapping_table(cut: Slice, dims: Mapping[str, int] | None = None) -> pandas.DataFrame:
     """A row for each link of the IO mapping. With `dims`, bytes are counted at those sizes, beside their formula.
 
@@ -65,7 +62,6 @@ def mapping_table(cut: Slice, dims: Mapping[str, int] | None = None) -> pandas.D
     return frame
 
 
-@checks_graphs
 def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.DataFrame:
     """A row for each class, or for those asked for: the output that names it, and how far it reaches.
 
@@ -83,7 +79,6 @@ def symbol_table(symbols: Symbols, only: Iterable[int] | None = None) -> pandas.
     return pandas.DataFrame(rows, columns=["symbol", "source", "ports", "graphs"])
 
 
-@checks_graphs
 def endpoint_table(symbols: Symbols, members: Iterable[Endpoint] | None = None) -> pandas.DataFrame:
     """A row for each of these ports, or for every port that has a symbol.
 

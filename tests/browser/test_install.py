@@ -37,7 +37,7 @@ def test_an_installed_wheel_serves_the_page_with_its_samples(page, tmp_path):
     samples = [
         sys.executable,
         "-c",
-        "from graphtools.samples import SAMPLE_FOLDER; print(SAMPLE_FOLDER)",
+        "from graphtools.formats.opening.samples import SAMPLE_FOLDER; print(SAMPLE_FOLDER)",
     ]
     assert Path(subprocess.check_output(samples, text=True, **outside).strip()).is_relative_to(site)
 

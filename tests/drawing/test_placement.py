@@ -3,11 +3,11 @@
 import sys
 
 import pytest
-from graphtools.samples import SAMPLE_FOLDER
 
 from graphtools import load_sample
 from graphtools.cli.main import main
 from graphtools.drawing import lay_out, make_diagram, workers
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 
 GRAPH = load_sample("residual_network")
 

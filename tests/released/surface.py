@@ -1,4 +1,4 @@
-"""What a program can depend on: public names with their parameters, flags, and the keys of JSON outputs.
+"""What a program can depend on: the names that the manual shows with their parameters, flags, and JSON keys.
 
 `surface.json` is this module's output under the last release. To pin a new one, run from its checkout:
 `python -m tests.released.surface > tests/released/surface.json`.
@@ -8,6 +8,7 @@ import contextlib
 import inspect
 import io
 import json
+import re
 import sys
 import tempfile
 from importlib import import_module
@@ -16,10 +17,10 @@ from unittest import mock
 
 from graphtools.cli.main import COMMANDS, main
 
-SAMPLES = Path(__file__).parents[2] / "sample_graphs"
-_MODULES = """bisection bisection.against builder checks dataflow drawing formats formats.atb formats.native
-formats.onnx formats.process_points formats.tensorflow model navigation opmap runtime search session slicing symbols
-tables"""
+ROOT = Path(__file__).parents[2]
+SAMPLES = ROOT / "sample_graphs"
+_MODULES = """bisection bisection.against builder changes comparing dataflow drawing formats formats.atc matching
+opmap registry runtime search session slicing timing"""
 MODULES = ["graphtools", *(f"graphtools.{name}" for name in _MODULES.split())]
 
 _GE, _ONNX = str(SAMPLES / "residual_network.json"), str(SAMPLES / "text_classifier.onnxtxt")
@@ -44,9 +45,25 @@ RUNS = {
 }
 
 
+def shown_words():
+    """Every word that the user's manual sets as code."""
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    text = "".join(page.read_text() for page in pages if page.stem not in ("architecture", "benchmarks"))
+    return set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))))
+
+
 def public_names(module):
-    own = [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
-    return getattr(module, "__all__", [name for name in own if not name.startswith("_")])
+    shown = shown_words()
+    return [name for name in module.__all__ if name in shown]
+
+
+def find(name):
+    """What `module:name` or `module:Class.member` stands for. A field without a default gives None."""
+    module, _, path = name.partition(":")
+    owner, _, member = path.partition(".")
+    value = getattr(import_module(module), owner)
+    assert not member or member in members(value), f"{name} is gone"
+    return getattr(value, member, None) if member else value
 
 
 def parameters(value):
@@ -78,12 +95,12 @@ def members(value):
 
 
 def names():
-    found = {}
+    found, shown = {}, shown_words()
     for module in map(import_module, MODULES):
         for name in public_names(module):
             value = getattr(module, name)
             found[f"{module.__name__}:{name}"] = parameters(value)
-            for member in members(value):
+            for member in sorted(shown.intersection(members(value))):
                 found[f"{module.__name__}:{name}.{member}"] = parameters(getattr(value, member, None))
     return found
 

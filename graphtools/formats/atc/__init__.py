@@ -1,6 +1,8 @@
 """Files for ATC, CANN's compiler. The rules follow GE's source; none of this has been run on CANN."""
 
-from graphtools.formats.atc.files import AtcFile, atc_findings, for_atc, save_for_atc
-from graphtools.formats.atc.singleop import SingleOp, save_single_op, single_op
+from graphtools.formats.atc.files import atc_findings, save_for_atc
+from graphtools.formats.atc.files import for_atc as for_atc
+from graphtools.formats.atc.singleop import save_single_op
+from graphtools.formats.atc.singleop import single_op as single_op
 
-__all__ = ["AtcFile", "SingleOp", "atc_findings", "for_atc", "save_for_atc", "save_single_op", "single_op"]
+__all__ = ["atc_findings", "save_for_atc", "save_single_op"]

@@ -13,7 +13,7 @@ from typing import Any
 import numpy
 
 from graphtools.errors import FormatError
-from graphtools.formats.opening.reading import blaming
+from graphtools.formats.opening.reading import reading_file
 from graphtools.formats.saving.staging import staged
 
 
@@ -26,7 +26,7 @@ def read_feeds(path: str | os.PathLike[str]) -> dict[str, Any]:
     ...     read_feeds(f"{folder}/x.npz")
     {'x': array([0, 1, 2])}
     """
-    with blaming(path):
+    with reading_file(path):
         try:
             with zipfile.ZipFile(path) as archive:
                 return {

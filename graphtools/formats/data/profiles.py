@@ -14,7 +14,7 @@ from graphtools.errors import FormatError, listing
 from graphtools.formats.data.sheet import Sheet
 from graphtools.formats.opening.dumps import files_in
 from graphtools.formats.opening.head import head_of
-from graphtools.formats.opening.reading import blaming, folder_of
+from graphtools.formats.opening.reading import folder_of, reading_file
 from graphtools.formats.plumbing.json_file import read_json
 
 _SUMMARY, _DETAILS = ("op_name", "task_duration_us"), ("name", "duration_us")
@@ -57,14 +57,14 @@ class _Task(NamedTuple):
 
 def read_profile(path: str | os.PathLike[str]) -> Kernels:
     """Read one file, or the profile that a folder or an archive holds."""
-    with blaming(path):
+    with reading_file(path):
         folder = folder_of(Path(path))
         files = _profile_files(folder) if folder else [Path(path)]
         with head_of(files[0]) as head:
             is_json = head.is_json
     if not is_json:
         return _from_sheets(files)
-    with blaming(files[0]):
+    with reading_file(files[0]):
         limits.check_file_size(files[0].stat().st_size)
         return from_events(read_json(files[0]))
 
@@ -88,7 +88,7 @@ def _from_sheets(files: list[Path]) -> Kernels:
     iterations, models, untimed = set(), set(), 0
     for file in files:
         own = set()
-        with blaming(file):
+        with reading_file(file):
             sheet = Sheet(file, (_SUMMARY, _DETAILS, _STATISTIC), (*_TIMES, *_STARTS), _WANTED)
             if sheet.kind == _STATISTIC:
                 return _sums_by_type(sheet)

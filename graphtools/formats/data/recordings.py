@@ -12,7 +12,7 @@ import numpy
 from graphtools.errors import FormatError
 from graphtools.formats.data.tensor_dump import Stored, read_slot, read_slots
 from graphtools.formats.opening.dumps import files_in
-from graphtools.formats.opening.reading import blaming, folder_of
+from graphtools.formats.opening.reading import folder_of, reading_file
 from graphtools.formats.plumbing.ledger import note_source
 from graphtools.model import Port
 
@@ -39,7 +39,7 @@ class Recording(NamedTuple):
 
 def holds_tensors(path: str | os.PathLike[str]) -> bool:
     """Whether this is a folder, or an archive with recorded tensors in it, rather than a model."""
-    with blaming(path):
+    with reading_file(path):
         folder = folder_of(Path(path))
         return folder is not None and (Path(path).is_dir() or any(map(_may_be_tensor, files_in(folder))))
 
@@ -52,7 +52,7 @@ def list_recordings(path: str | os.PathLike[str]) -> tuple[list[Recording], list
     """The tensors at any depth, in the order in which they were dumped, and each other file with why it is none."""
     recordings: list[Recording] = []
     refused: list[tuple[str, str]] = []
-    with blaming(path):
+    with reading_file(path):
         if (folder := folder_of(Path(path))) is None:
             raise FormatError("this is one file. Give the folder that holds the run's tensors.")
         members = sorted(files_in(folder))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from graphtools.errors import FormatError, LimitError, did_you_mean
 from graphtools.formats.data.sheet import Sheet
-from graphtools.formats.opening.reading import blaming
+from graphtools.formats.opening.reading import reading_file
 
 MAX_MESSAGES = 2_000_000
 FLAGS = ("EOS", "SEG", "EMPTY", "RAISE")
@@ -55,7 +55,7 @@ def read_trace(path: str | os.PathLike[str]) -> Trace:
     >>> read_trace(SAMPLE_FOLDER / "dataflow_trace.csv").messages[0][:2]
     ('camera', 0)
     """
-    with blaming(path):
+    with reading_file(path):
         sheet = Sheet(
             Path(path), [("input", "time_ms")], _TIMES, "'input' and 'time_ms'. A trace is a CSV file with both."
         )

@@ -8,12 +8,10 @@ from graphtools.errors import FormatError
 from graphtools.formats.native.reader import VERSION
 from graphtools.formats.native.values import write_attrs, write_descriptor
 from graphtools.model import Graph, Node
-from graphtools.model.arguments import checks_graphs
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
-@checks_graphs
 def write(graph: Graph, path: Path) -> None:
     header = {"format": "graphtools", "version": VERSION, **_graph_members(graph)}
     with path.open("w", encoding="utf-8", newline="\n") as file:

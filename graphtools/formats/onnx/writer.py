@@ -8,26 +8,22 @@ from graphtools.formats.onnx import views
 from graphtools.formats.onnx.encode import encode, model_rest, source_of, unread_constants
 from graphtools.formats.onnx.external import write_model
 from graphtools.model import Finding, Graph, per_graph
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.dtypes import is_container
 from graphtools.model.ports import tensor_names
 from graphtools.slicing import Slice
 from graphtools.vocabulary import ops
 
 
-@checks_graphs
 def write(graph: Graph, path: Path) -> None:
     write_model(*encode(graph), path)
 
 
-@checks_graphs
 def weight_files(graph: Graph) -> list[Path]:
     """The files beside the model that hold its weights."""
     source = source_of(graph)
     return source.weight_files if source else []
 
 
-@checks_graphs
 def omissions(cut: Slice) -> Iterator[Finding]:
     if cut.links and cut.stage != "describe":
         message = "Before the describe stage the remaining half's inputs have no types, so no runtime will load it."

@@ -14,7 +14,6 @@ from graphtools.formats.opening.recognise import find_reader, is_archive
 from graphtools.formats.plumbing.ledger import note_loaded, note_source
 from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.topology import relabelled
 from graphtools.registry import format_named
 
@@ -43,7 +42,7 @@ def load(
     """
     if not isinstance(path, str | os.PathLike):
         return _of_model(path, member)
-    with blaming(path), reporting_to(progress), phase(0, 1):
+    with reading_file(path), reporting_to(progress), phase(0, 1):
         report(0, "Opening")
         graph = _open(Path(path), member, _MOST_NESTED_ARCHIVES)
         report(1, "Done")
@@ -70,12 +69,11 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
     >>> "residual_network.json" in [dump.member for dump in list_dumps(SAMPLE_FOLDER)]
     True
     """
-    with blaming(path):
+    with reading_file(path):
         place = Path(path)
         return dumps_in(place) if place.is_dir() else _list_archive(place, _MOST_NESTED_ARCHIVES)
 
 
-@checks_graphs
 def weight_files(graph: Graph) -> list[Path]:
     """The files that a graph, such as an ONNX model, names for its weights, whether they are there or not.
 
@@ -161,8 +159,8 @@ def _is_packed(path: Path) -> bool:
 
 
 @contextmanager
-def blaming(place: str | os.PathLike[str]) -> Iterator[None]:
-    """Every reader of a user's file works within this. The job's writes then keep off that file."""
+def reading_file(place: str | os.PathLike[str]) -> Iterator[None]:
+    """The context in which a user's file is read: errors name the file, and the running job may not replace it."""
     note_source(Path(place))
     with _naming(place):
         yield

@@ -9,7 +9,6 @@ from functools import cache
 from graphtools.errors import FormatError
 from graphtools.formats.process_points.point import PROCESS_POINTS, Function, ProcessPoint, from_spelt
 from graphtools.model import AttrValue, Graph, Node, RawString
-from graphtools.model.arguments import checks_graphs
 
 __all__ = [
     "PROCESS_POINTS",
@@ -43,7 +42,6 @@ def _read(entry: AttrValue, place: str) -> ProcessPoint:
         raise FormatError(f"{place} is {error}") from error
 
 
-@checks_graphs
 def with_binary_process_points(root: Graph) -> Graph:
     r"""The graph as GE needs it: every spelt-out process point, at any depth, as a binary message.
 

@@ -16,7 +16,6 @@ from graphtools.formats.saving.earlier import earlier_parts, warn_of_lookalikes
 from graphtools.formats.saving.staging import guard, staged
 from graphtools.formats.saving.writing import write
 from graphtools.model import Graph
-from graphtools.model.arguments import checks_graphs
 from graphtools.registry import format_named
 
 
@@ -57,7 +56,6 @@ def write_json(document: Mapping[str, Any], path: Path) -> None:
     path.write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
 
 
-@checks_graphs
 def replaceable_files(graph: Graph, paths: Sequence[Path]) -> list[Path]:
     """The paths, each model followed by its weight file. Refused if the graph itself was read from one of them.
 

@@ -57,7 +57,6 @@ def io_mapping(cut: Slice) -> dict[str, Any]:
     }
 
 
-@checks_graphs
 def with_export_warnings(cut: Slice) -> Slice:
     """The cut with a warning for whatever its files cannot carry, as `io_mapping.json` lists them.
 

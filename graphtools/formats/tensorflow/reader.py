@@ -16,7 +16,6 @@ from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import decode_attrs, decode_shape, is_shape
 from graphtools.model import Attrs, Descriptor, Dim, Graph, Node, Port
-from graphtools.model.arguments import checks_graphs
 from graphtools.model.names import NameAllocator
 from graphtools.vocabulary import ops
 
@@ -42,7 +41,6 @@ def read_text(path: Path) -> Graph:
         return replace(_decode(message, path.stem), warnings=tuple(unknown_warnings(unknown)))
 
 
-@checks_graphs
 def is_tensorflow(graph: Graph) -> bool:
     """Whether the operators are TensorFlow's: true of a GraphDef, and of its halves saved as native files.
 

@@ -13,7 +13,6 @@ from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import encode_attrs
 from graphtools.model import Graph, Node, Port, scopes
-from graphtools.model.arguments import checks_graphs
 from graphtools.registry import format_named
 
 ENDINGS = (".pb", ".pbtxt")
@@ -24,7 +23,6 @@ _PRODUCER = 1205
 """TensorFlow 2.10. A graph that names no producer is read by the rules of 2015."""
 
 
-@checks_graphs
 def save_graphdef(graph: Graph, path: str | os.PathLike[str]) -> None:
     """Write binary for a path that ends in .pb, and text for .pbtxt.
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from graphtools.drawing import NodeValues
 from graphtools.errors import FormatError
 from graphtools.formats.data.sheet import Sheet
-from graphtools.formats.opening.reading import blaming
+from graphtools.formats.opening.reading import reading_file
 from graphtools.model import Graph
 from graphtools.navigation.names import positions_named
 
@@ -33,7 +33,7 @@ def read_own_values(graph: Graph, file: Path) -> OwnValues:
 
     A node with several rows, such as a fused one, has the largest number or the first text.
     """
-    with blaming(file):
+    with reading_file(file):
         sheet = Sheet(file, [("node", "value"), ("name", "value")], ["value"], "node and value.")
         rows = [(line, cells.get(sheet.kind[0], ""), _value(sheet, line, cells)) for line, cells in sheet.rows()]
         firsts = {isinstance(value, str): (line, value) for line, _, value in reversed(rows) if value is not None}

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 
 from graphtools import Graph, GraphToolsError, save
 from graphtools.formats.opening.archive import unpack
-from graphtools.formats.opening.reading import blaming
+from graphtools.formats.opening.reading import reading_file
 from graphtools.formats.opening.recognise import is_archive
 
 _PREFIX = "graphtools-upload-"
@@ -56,7 +56,7 @@ class Upload:
         """A folder's dumps do not include those in its archives, so an archive among other files becomes a folder."""
         for file in self.files if len(self.files) > 1 else ():
             if file.is_file() and is_archive(file):
-                with blaming(file):
+                with reading_file(file):
                     unpacked = unpack(file)
                     file.unlink()
                     shutil.copytree(unpacked, file)
