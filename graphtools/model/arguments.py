@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import wraps
-from types import SimpleNamespace, UnionType
+from types import NoneType, SimpleNamespace, UnionType
 from typing import ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 
 from graphtools.errors import GraphToolsError
@@ -69,10 +69,9 @@ def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
         for place, name, kind, annotation in checked:
             if place < len(args) or name in kwargs:
                 given = args[place] if place < len(args) else kwargs[name]
-                is_list = get_origin(annotation) is Sequence and isinstance(given, list | tuple)
-                allowed = annotation if get_origin(annotation) is UnionType else kind
+                is_list = annotation is not kind and isinstance(given, list | tuple)
                 for value in given if is_list else (given,):  # type: ignore[attr-defined]
-                    if not isinstance(value, allowed):
+                    if not isinstance(value, kind) and not (value is None and NoneType in get_args(annotation)):
                         raise WrongArgument(title, name, kind.__name__, value)
         return function(*args, **kwargs)
 
@@ -81,6 +80,8 @@ def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
 
 def _graph_class(annotation: object) -> type | None:
     """The class to check for a parameter that is declared as `Graph`, `Graph | None`, `Sequence[Graph]` or the like."""
-    first = get_args(annotation)[0] if get_origin(annotation) in (Sequence, UnionType) else annotation
+    first = annotation
+    while get_origin(first) in (Sequence, UnionType):
+        first = get_args(first)[0]
     # By name, because the layer of Slice lies above this module.
     return first if isinstance(first, type) and first.__name__ in ("Graph", *_MADE_BY) else None

@@ -118,6 +118,6 @@ BUILT_IN = (
         ),
         ending=".json",
     ),
-    Format(name="dot", write=_lazy("drawing:write_dot"), ending=".dot"),
-    Format(name="svg", write=_lazy("drawing:write_svg"), ending=".svg"),
+    Format(name="dot", write=_lazy("drawing.dot:write_dot"), ending=".dot"),
+    Format(name="svg", write=_lazy("drawing.svg:write_svg"), ending=".svg"),
 )

@@ -13,6 +13,7 @@ from graphtools.formats.atc.obstacles import foreign_cause, obstacles
 from graphtools.formats.saving.staging import staged
 from graphtools.formats.saving.writing import own_ending, write
 from graphtools.model import Finding, Graph, per_graph
+from graphtools.model.arguments import checks_graphs
 from graphtools.registry import format_named, format_writing
 
 AIR = "air"
@@ -56,6 +57,7 @@ def for_atc(graph: Graph) -> AtcFile:
     return AtcFile(fit, tuple(mends), tuple(obstacles(graph)))
 
 
+@checks_graphs
 def atc_findings(graph: Graph) -> list[Finding]:
     """What ATC would refuse or misread in a graph as it stands, mendable or not.
 
@@ -73,6 +75,7 @@ def atc_findings(graph: Graph) -> list[Finding]:
     return [*findings, *file.problems]
 
 
+@checks_graphs
 def save_for_atc(graph: Graph, path: str | os.PathLike[str]) -> dict[str, Any]:
     """Write the mended graph as an .air file. Returns its `command`, what was `mended`, `errors` and `warnings`.
 

@@ -16,6 +16,7 @@ from graphtools.formats.atc.obstacles import foreign_cause, is_buffer_fused
 from graphtools.formats.atc.singleop_attrs import operator_attrs, type_name
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Descriptor, Graph, Node, Port, Tensor, topology
+from graphtools.model.arguments import checks_graphs
 from graphtools.model.inferred import produced_at, unless_default
 from graphtools.model.origins import origins
 from graphtools.vocabulary import ops
@@ -58,6 +59,7 @@ def single_op(graph: Graph) -> SingleOp:
     return SingleOp(graph, json.dumps(entries, indent=1, allow_nan=False) + "\n", tuple(warnings))
 
 
+@checks_graphs
 def save_single_op(graph: Graph, path: str | os.PathLike[str]) -> dict[str, Any]:
     """Write what `single_op` gives, and return the file's `command` and `warnings`.
 
