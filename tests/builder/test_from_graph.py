@@ -6,7 +6,7 @@ from graphtools import Descriptor, GraphBuilder, load, load_sample, save, slice_
 from graphtools.builder import BuildError, build_from_tables
 from graphtools.builder.from_graph import tables_of
 from graphtools.model import scopes
-from graphtools.ui.state.typed import examples
+from graphtools.ui.state.build_tables import examples
 from tests.corpus import CORPUS, needs_corpus
 
 
