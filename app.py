@@ -1,5 +1,7 @@
 """Run with `streamlit run app.py`."""
 
-from graphtools.ui.app import main
+import streamlit as st
 
-main()
+from graphtools.ui.server import server_arguments
+
+app = st.App(**server_arguments())

@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
     if arguments.file and not Path(arguments.file).exists():
         raise GraphToolsError("there is no such file or folder.")
     # The address is a flag too, since flags outrank whatever the user's environment sets for other apps.
-    words = ["run", str(files("graphtools.ui") / "launch" / "script.py"), "--server.address=127.0.0.1"]
+    words = ["run", str(files("graphtools.ui") / "launch" / "serve.py"), "--server.address=127.0.0.1"]
     if arguments.port is not None:
         _require_free(arguments.port)
         words.append(f"--server.port={arguments.port}")
@@ -30,12 +30,10 @@ def run(arguments: Namespace) -> int:
         words += ["--", str(Path(arguments.file).absolute())]
 
     from graphtools.drawing.workers import keep_spare_worker
-    from graphtools.ui.app import prepare_process
     from graphtools.ui.streamlit_private import run_command
 
     for module in _PRELOADED:
         import_module(f"graphtools.{module}")
-    prepare_process()
     keep_spare_worker()
     run_command(words)
     return 0

@@ -35,7 +35,6 @@ def prepare_process() -> None:
 
 
 def main() -> None:
-    prepare_process()
     logo = str(_IMAGES / "logo.svg")
     st.set_page_config(page_title="graphtools", page_icon=logo, layout="wide", initial_sidebar_state=270)
     st.logo(str(_IMAGES / "wordmark.svg"), icon_image=logo)

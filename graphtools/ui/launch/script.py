@@ -1,6 +1,6 @@
-"""The script that `graphtools ui` gives to Streamlit.
+"""The script that Streamlit runs for each change on the page.
 
-It has a folder to itself, because Streamlit takes over any `pages` folder beside the script that it runs.
+It has a folder apart, because Streamlit takes over any `pages` folder beside the script that it runs.
 """
 
 from graphtools.ui.app import main

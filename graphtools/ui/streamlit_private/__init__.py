@@ -6,6 +6,7 @@ named after this module: they fail when one of these parts has moved.
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -36,10 +37,12 @@ _PRESS_ONCE = """<script>(function press() {
 
 def run_command(words: Sequence[str]) -> None:
     """Do what `streamlit WORDS` does, in this process."""
+    from click import Abort
     from streamlit.web.cli import main
 
     sys.argv = ["streamlit", *words]
-    main(prog_name="streamlit", standalone_mode=False)
+    with suppress(Abort):  # Ctrl-C is the usual way to stop a server
+        main(prog_name="streamlit", standalone_mode=False)
 
 
 def stop_address_lookups() -> None:

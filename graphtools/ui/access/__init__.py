@@ -1,0 +1,1 @@
+"""Who may use the server: the account that started it, and whoever has its token."""
