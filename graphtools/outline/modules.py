@@ -1,0 +1,54 @@
+"""Where in the author's model each node comes from: by its exporter's record, or else by its name."""
+
+from graphtools.model import Graph, Node, per_graph
+from graphtools.model.names import name_prefixes
+from graphtools.model.origins import Provenance, origins
+from graphtools.registry import format_named
+
+_MOST_LEVELS = 24
+
+Modules = tuple[str, ...]
+"""The paths of the modules or name scopes around a node, outermost first."""
+
+
+def provenance(graph: Graph, node: Node) -> Provenance | None:
+    """The modules and the line of Python that made a node, where the file records them."""
+    return format_named(graph.format).provenance(node)
+
+
+@per_graph
+def provenances(graph: Graph) -> list[Provenance | None]:
+    return list(map(format_named(graph.format).provenance, graph.nodes))
+
+
+@per_graph
+def node_modules(graph: Graph) -> list[Modules | None]:
+    """For each node: empty at the top of the model, and None where nothing says.
+
+    >>> nodes = Node("/head/fc/Gemm", "Gemm"), Node("/Add", "Add"), Node("Cast_7", "Cast")
+    >>> node_modules(Graph("g", nodes))
+    [('/head', '/head/fc'), (), None]
+    """
+    by_folder: dict[str, Modules] = {}
+
+    def by_name(name: str) -> Modules | None:
+        if not (end := name.rfind("/") + 1):
+            return None
+        if (folder := name[:end]) not in by_folder:
+            by_folder[folder] = tuple(name_prefixes(folder)[:_MOST_LEVELS])
+        return by_folder[folder]
+
+    if any(each and each.modules for each in provenances(graph)):
+        return [each.modules[:_MOST_LEVELS] if each else None for each in provenances(graph)]
+    names = [node.name for node in graph.nodes] if graph.traits.own_operators else list(map(_original, graph.nodes))
+    found = list(map(by_name, names))
+    # TensorFlow names a layer's last node as the layer itself.
+    scopes = {path: modules[: level + 1] for modules in by_folder.values() for level, path in enumerate(modules)}
+    return [scopes.get(name, modules) for name, modules in zip(names, found, strict=True)]
+
+
+def _original(node: Node) -> str:
+    """GE names a fused node by joining the names of its originals, and the first of those is its main one."""
+    if (names := origins(node)) is None:
+        return node.name
+    return max((name for name in names if node.name.startswith(name)), key=len, default=names[0] if names else "")

@@ -1,0 +1,76 @@
+"""Tell the nodes that do a model's work from those that only serve them."""
+
+from enum import IntEnum
+
+from graphtools.model import Graph, per_graph, topology
+from graphtools.vocabulary import carriers, ops
+from graphtools.vocabulary.kinds import is_matrix
+
+_BORDERS = ops.GRAPH_INPUTS | {ops.NET_OUTPUT, ops.INNER_DATA, ops.INNER_NET_OUTPUT}
+_LOOK_UPS = frozenset({"Gather", "GatherV2", "GatherV2D"})
+
+
+class Role(IntEnum):
+    WORK = 0
+    BORDER = 1
+    """An input or the outputs of the graph."""
+    STORED = 2
+    """A variable, or a constant that waits for a control edge."""
+    STATIC = 3
+    """A constant, or arithmetic on shapes and constants alone."""
+    ROUNDING = 4
+    """One of a Quantize and Dequantize pair, which together only round a value."""
+
+
+@per_graph
+def roles(graph: Graph) -> list[Role]:
+    """The role of each node. One that nothing reads, or that computes an output, is always work.
+
+    >>> from graphtools import Node, Port
+    >>> size, flat = Node("size", "Shape", (Port("x"),)), Node("flat", "Reshape", (Port("x"), Port("size")))
+    >>> [role.name for role in roles(Graph("g", (Node("x", "Data"), size, flat)))]
+    ['BORDER', 'STATIC', 'WORK']
+    """
+    nodes, edges = graph.nodes, topology(graph)
+    found = [Role.WORK] * len(nodes)
+    is_static, is_table = bytearray(len(nodes)), bytearray(len(nodes))
+    never = {op_type for op_type in edges.by_type if is_matrix(op_type) or _is_random(op_type)}
+    for position in edges.order:
+        node, producers = nodes[position], edges.producers[position]
+        if node.type in _BORDERS:
+            found[position] = Role.BORDER
+        elif not edges.consumers[position]:
+            continue
+        elif node.type in ops.COPYABLE:
+            is_static[position] = node.type in ops.CONSTANTS and not producers
+            found[position] = Role.STATIC if is_static[position] else Role.STORED
+        elif producers and not node.control_inputs and not node.subgraphs and node.type not in never:
+            if node.type in ops.SHAPE_READERS or all(map(is_static.__getitem__, producers)):
+                is_table[position] = node.type in _LOOK_UPS and _is_weight_matrix(graph, producers[0])
+                if not is_table[position]:
+                    is_static[position], found[position] = 1, Role.STATIC
+    for exit_node in edges.of_type([ops.NET_OUTPUT, ops.INNER_NET_OUTPUT]):
+        for position in edges.producers[exit_node]:
+            if is_static[position] and nodes[position].type not in ops.CONSTANTS:
+                found[position] = Role.WORK
+    for position in edges.of_type(["QuantizeLinear"]):
+        pair = [position, *edges.consumers[position]]
+        is_pair = all(nodes[reader].type in carriers.DEQUANTISE and edges.consumers[reader] for reader in pair[1:])
+        scales = (producer for each in pair for producer in edges.producers[each][1:])
+        if is_pair and len(pair) > 1 and found[position] == Role.WORK and all(map(is_static.__getitem__, scales)):
+            for each in pair:
+                found[each] = Role.ROUNDING
+    return found
+
+
+def _is_random(op_type: str) -> bool:
+    return "Random" in op_type or op_type in ("Bernoulli", "Multinomial", "TruncatedNormal", "Dropout")
+
+
+def _is_weight_matrix(graph: Graph, position: int) -> bool:
+    """A look-up in one is an embedding, and so part of the model, even where it depends on a length alone."""
+    producers = topology(graph).producers
+    if graph.nodes[position].type in carriers.CARRIERS and producers[position]:
+        position = producers[position][0]
+    node = graph.nodes[position]
+    return node.type == "Const" and len(node.output_desc(0).shape or ()) > 1

@@ -1,0 +1,240 @@
+"""The tree of blocks: modules where the file names them, and stretches of its structure where it does not."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from os.path import commonprefix
+
+from graphtools.model import Graph, per_graph, topology
+from graphtools.outline.flow import flow
+from graphtools.outline.modules import Modules, node_modules, provenances
+from graphtools.outline.plumbing import Role, roles
+from graphtools.outline.structure import FEWEST_NODES, Stretch, divide
+from graphtools.vocabulary import carriers
+
+MOST_BOXES = 40
+"""No block has more blocks and working nodes directly in it."""
+_MOST_UNDIVIDED, _GROUP, _MOST_DIVISIONS = 20, 10, 8
+
+
+@dataclass(eq=False)
+class Block:
+    """Nodes that belong together. `title` is the end of `path`, after that of the block around it."""
+
+    path: str = ""
+    title: str = ""
+    module_class: str | None = None
+    is_named: bool = True
+    """The file gave it its path. Otherwise it was found in the structure."""
+    parent: Block | None = field(default=None, repr=False)
+    entries: list[Block | int] = field(default_factory=list, repr=False)
+    """Its blocks, and the positions of its own working nodes, in running order."""
+    serving: list[int] = field(default_factory=list, repr=False)
+    """The positions of its other own nodes: weights and plumbing, and at the root the graph's borders."""
+
+    @property
+    def children(self) -> list[Block]:
+        return [entry for entry in self.entries if isinstance(entry, Block)]
+
+    @property
+    def stem(self) -> str:
+        """The title without its number, which the blocks of a series share."""
+        return re.sub(r"\d+(?=\D*$)", "", self.title, count=1).strip("._-")
+
+    @property
+    def lineage(self) -> list[Block]:
+        """From the outermost block to this one, without the root."""
+        return [*self.parent.lineage, self] if self.parent else []
+
+    def walk(self) -> Iterator[Block]:
+        """This block and all within it, each before its children."""
+        pending = [self]
+        while pending:
+            yield (block := pending.pop())
+            pending += reversed(block.children)
+
+    def positions(self) -> list[int]:
+        """Those of all its nodes, at any depth."""
+        return [each for block in self.walk() for each in (*block.entries, *block.serving) if isinstance(each, int)]
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    root: Block
+    blocks: dict[str, Block]
+    """By path, without the root."""
+    block_of: list[Block]
+    """The innermost block of each node, by position."""
+    scope_of: list[str | None]
+    """The innermost module of each node, though it be too small for a block, or else its block. None at the top."""
+
+
+@per_graph
+def outline(graph: Graph) -> Outline:
+    """The blocks of a graph's top level.
+
+    >>> from graphtools import load_sample
+    >>> list(outline(load_sample("residual_network")).blocks)
+    ['stem', 'block1', 'head']
+    """
+    modules = _with_neighbours_modules(graph)
+    root, by_module = _module_tree(graph, modules)
+    for block in list(root.walk()):
+        _divide(graph, block, _MOST_DIVISIONS)
+    blocks = _with_paths(graph, root, set(by_module))
+    block_of = [root] * len(graph.nodes)
+    for block in blocks.values():
+        for entry in block.entries:
+            if isinstance(entry, int):
+                block_of[entry] = block
+    _place_serving(graph, block_of, by_module)
+    scopes = (own[-1] if own else block.path or None for own, block in zip(modules, block_of, strict=True))
+    return Outline(root, blocks, block_of, list(scopes))
+
+
+def _with_neighbours_modules(graph: Graph) -> list[Modules | None]:
+    """A working node of which nothing is said lies in the module that holds both its sources and its readers.
+
+    An exporter or a compiler that made the node did so for a neighbour: it converts its source, or serves its reader.
+    """
+    known, given = flow(graph), node_modules(graph)
+    found = list(given)
+    unknown = [position for position in known.order if given[position] is None]
+    if len(unknown) == len(known.order):
+        return found
+    above: dict[int, Modules | None] = {}
+    for position in unknown:
+        paths = (above.get(source, given[source]) for source in known.sources[position])
+        above[position] = next((path for path in paths if path is not None), None)
+    is_recorded = any(provenances(graph))
+    below: dict[int, Modules] = {}
+    for position in reversed(known.order):
+        if (own := given[position]) is None:
+            before, own = above[position], below.get(position)
+            is_conversion = graph.nodes[position].type in carriers.CARRIERS
+            if is_conversion and before and all(map(given.__getitem__, known.sources[position])):
+                found[position] = before
+            elif own is not None:
+                found[position] = own[: len(_shared(before or (), own)) + is_recorded]
+        for source in known.sources[position] if own is not None else ():
+            if given[source] is None:
+                below[source] = _shared(below.get(source, own), own or ())
+    return found
+
+
+def _shared(one: Modules | None, other: Modules) -> Modules:
+    return tuple(commonprefix([one or (), other]))
+
+
+def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, dict[str, Block]]:
+    """The root, and the block of each module. One of a single node, or that only wraps another, gets none of its own."""
+    order, root = flow(graph).order, Block()
+    chains = Counter(modules[position] or () for position in order)
+    sizes: Counter[str] = Counter()
+    for chain, count in chains.items():
+        sizes.update(dict.fromkeys(chain, count))
+    classes = {
+        path: name
+        for each in {id(each.modules): each for each in provenances(graph) if each}.values()
+        for path, name in zip(each.modules, each.classes, strict=False)
+    }
+    by_module: dict[str, Block] = {}
+    for position in order:
+        block, chain = root, modules[position] or ()
+        if chain and chain[-1] in by_module:
+            block = by_module[chain[-1]]
+        else:
+            for level, path in enumerate(chain):
+                if path not in by_module:
+                    if sizes[path] > 1 and (not level or sizes[path] < sizes[chain[level - 1]]):
+                        title = path.removeprefix(chain[level - 1] if level else "").strip("/.") or path
+                        block.entries.append(block := Block(path, title, classes.get(path), parent=block))
+                    by_module[path] = block
+                block = by_module[path]
+        block.entries.append(position)
+    return root, by_module
+
+
+def _divide(graph: Graph, block: Block, divisions_left: int) -> None:
+    """Give a crowded block fewer entries."""
+    if len(block.entries) <= _MOST_UNDIVIDED:
+        return
+    entries: list[Block | int] = []
+    for is_loose, alike in groupby(block.entries, lambda entry: isinstance(entry, int)):
+        run = list(alike)
+        if not is_loose or not divisions_left:
+            entries += run
+            continue
+        positions = [entry for entry in run if isinstance(entry, int)]
+        for stretch in divide(graph, positions) if len(run) == len(block.entries) else [Stretch(positions)]:
+            if FEWEST_NODES <= len(stretch.positions) < len(block.entries):
+                title = "layer" if stretch.is_repeat else "part"
+                entries.append(made := Block(title=title, is_named=False, entries=[*stretch.positions]))
+                _divide(graph, made, divisions_left - 1)
+            else:
+                entries += stretch.positions
+    while len(entries) > MOST_BOXES:
+        series = groupby(entries, lambda entry: isinstance(entry, Block) and entry.stem)
+        fewer = [each for _, alike in series for each in _in_groups(list(alike))]
+        entries = fewer if len(fewer) * 2 <= len(entries) or len(fewer) <= MOST_BOXES else _in_groups(entries)
+    block.entries = entries
+
+
+def _in_groups(entries: list[Block | int]) -> list[Block | int]:
+    if len(entries) <= _GROUP:
+        return entries
+    groups = (entries[start : start + _GROUP] for start in range(0, len(entries), _GROUP))
+    return [Block(title="group", is_named=False, entries=group) if len(group) > 1 else group[0] for group in groups]
+
+
+def _with_paths(graph: Graph, root: Block, taken: set[str]) -> dict[str, Block]:
+    """Give each block its parent, and number those found in the structure within the nearest block that is no group."""
+    blocks: dict[str, Block] = {}
+    numbers: Counter[str] = Counter()
+    homes = {root: ""}
+    for block in root.walk():
+        if block.parent:
+            homes[block] = homes[block.parent]
+            is_group, stem = not block.is_named and block.title == "group", block.title
+            while not block.path:
+                path = f"{homes[block]}{stem}"
+                block.title, numbers[path] = f"{stem}.{numbers[path]}", numbers[path] + 1
+                if (path := homes[block] + block.title) not in taken and path not in graph.positions:
+                    block.path = path
+            blocks[block.path] = block
+            if not is_group:
+                homes[block] = f"{block.path}/"
+        for child in block.children:
+            child.parent = block
+    return blocks
+
+
+def _place_serving(graph: Graph, block_of: list[Block], by_module: dict[str, Block]) -> None:
+    """Rounding goes with what it rounds. The rest goes with its first reader, unless it names another module."""
+    edges, role, given = topology(graph), roles(graph), node_modules(graph)
+    last = len(role)
+    rank = [last] * last
+    for number, position in enumerate(flow(graph).order):
+        rank[position] = number
+    for position in edges.order:
+        if role[position] == Role.ROUNDING:
+            source = edges.producers[position][0]
+            block_of[position], rank[position] = block_of[source], rank[source]
+    for position in reversed(edges.order):
+        if role[position] in (Role.STATIC, Role.STORED):
+            reader = min(edges.consumers[position], key=rank.__getitem__)
+            block_of[position], rank[position] = block_of[reader], rank[reader]
+            if (own := given[position]) is not None and edges.producers[position]:
+                named = next((by_module[path] for path in reversed(own) if path in by_module), None)
+                around = block_of[reader]
+                while not around.is_named and around.parent:
+                    around = around.parent
+                if around is not named:
+                    block_of[position] = named or (around.lineage[0].parent if around.parent else None) or block_of[reader]
+    for position, own_role in enumerate(role):
+        if own_role != Role.WORK:
+            block_of[position].serving.append(position)
