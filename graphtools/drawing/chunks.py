@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from graphtools.drawing.simplify import Pair
+from graphtools.outline.flow import post_order
 
 # Longer runs leave fewer edges to markers; shorter ones are quicker, and more often equal to each other.
 _RUN_LENGTHS, _SHORT_RUN_LENGTHS, _SHORT_RUNS_FROM = range(100, 250), range(30, 80), 3000
@@ -48,28 +49,12 @@ def split(items: Iterable[int], pairs: list[Pair], control: Container[Pair]) -> 
 def _order(part: list[int], sources: dict[int, list[int]], targets: dict[int, list[int]]) -> list[int]:
     """Depth-first post-order, deepest input first: it keeps a branch together and few tensors live."""
     depth = dict.fromkeys(part, 0)
-    for item in _post_order(part, sources):
+    for item in post_order(part, sources):
         depth[item] = 1 + max(map(depth.__getitem__, own)) if (own := sources[item]) else 1
     for item in part:
         if len(own := sources[item]) > 1:
             own.sort(key=depth.__getitem__, reverse=True)
-    return _post_order(sorted(part, key=lambda item: (bool(targets[item]), -depth[item])), sources)
-
-
-def _post_order(starts: list[int], sources: dict[int, list[int]]) -> list[int]:
-    order, seen = [], set()
-    for start in starts:
-        path = [] if start in seen else [(start, iter(sources[start]))]
-        seen.add(start)
-        while path:
-            for source in path[-1][1]:
-                if source not in seen:
-                    seen.add(source)
-                    path.append((source, iter(sources[source])))
-                    break
-            else:
-                order.append(path.pop()[0])
-    return order
+    return post_order(sorted(part, key=lambda item: (bool(targets[item]), -depth[item])), sources)
 
 
 def _chunks(order: list[int], sources: dict[int, list[int]], control: Container[Pair]) -> list[Chunk]:

@@ -35,3 +35,16 @@ class NameAllocator:
             name = f"{wanted}_{self._last_suffix[wanted]}"
         self._taken.add(name)
         return name
+
+
+def name_prefixes(name: str) -> list[str]:
+    """The name scopes that enclose a name, outermost first.
+
+    >>> name_prefixes("/encoder/layer.3/Add")
+    ['/encoder', '/encoder/layer.3']
+    """
+    prefixes, end = [], name.find("/", 1)
+    while end != -1:
+        prefixes.append(name[:end])
+        end = name.find("/", end + 1)
+    return prefixes

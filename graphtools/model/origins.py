@@ -1,11 +1,21 @@
 """What GE records of where a node or a tensor comes from. An origin is a node of the graph that it was first given."""
 
 from collections.abc import Container
+from typing import NamedTuple
 
 from graphtools.model.graph import Node, Port
 from graphtools.model.values import AttrValue, Descriptor, int_attr
 
 _EXPANDED = "PartitionedCall_"
+
+
+class Provenance(NamedTuple):
+    """What an exporter recorded of a node: the modules around it, outermost first, and their classes."""
+
+    modules: tuple[str, ...]
+    classes: tuple[str, ...]
+    source: str | None
+    """The Python file and line that made it, as `FILE:LINE`."""
 
 
 def origins(node: Node) -> tuple[str, ...] | None:

@@ -5,26 +5,18 @@ from itertools import islice
 
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.model import Graph, per_graph, topology
+from graphtools.model.names import name_prefixes
 from graphtools.navigation.names import heirs
+from graphtools.outline import outline
+from graphtools.outline.modules import node_modules, provenances
 from graphtools.vocabulary import ops
-
-
-def name_prefixes(name: str) -> list[str]:
-    """The name scopes that enclose a name, outermost first.
-
-    >>> name_prefixes("/encoder/layer.3/Add")
-    ['/encoder', '/encoder/layer.3']
-    """
-    prefixes, end = [], name.find("/", 1)
-    while end != -1:
-        prefixes.append(name[:end])
-        end = name.find("/", end + 1)
-    return prefixes
 
 
 @per_graph
 def name_scopes(graph: Graph) -> dict[str, list[int]]:
-    """The positions of the nodes in each name scope. A node that is named as the scope itself belongs to it.
+    """The positions of the nodes in each block of the outline, each module, and each name scope.
+
+    A node that is named as the name scope itself belongs to it.
 
     >>> from graphtools import Node
     >>> name_scopes(Graph("g", (Node("x", "Data"), Node("dense/w", "Const"), Node("dense", "MatMul"))))
@@ -37,7 +29,25 @@ def name_scopes(graph: Graph) -> dict[str, list[int]]:
     for prefix, positions in members.items():
         if prefix in graph.positions:
             positions.append(graph.positions[prefix])
-    return {prefix: positions for prefix, positions in members.items() if len(positions) > 1}
+    modules: dict[str, list[int]] = {}
+    for position, recorded in enumerate(provenances(graph)):
+        for path in recorded.modules if recorded else ():
+            modules.setdefault(path, []).append(position)
+    blocks = {path: sorted(block.positions()) for path, block in outline(graph).blocks.items()}
+    return {prefix: positions for prefix, positions in members.items() if len(positions) > 1} | modules | blocks
+
+
+def scope_named(graph: Graph, path: str) -> str | None:
+    """The key in `name_scopes` for a path, whose first and last slash may have been left out or added."""
+    return next((each for each in (path, path.rstrip("/"), f"/{path.strip('/')}") if each in name_scopes(graph)), None)
+
+
+def scopes_around(graph: Graph, position: int) -> list[str]:
+    """The paths of the blocks and modules that hold a node, outermost first."""
+    blocks = [block.path for block in outline(graph).block_of[position].lineage]
+    known = name_scopes(graph)
+    paths = {*blocks, *(path for path in node_modules(graph)[position] or () if path in known)}
+    return sorted(paths, key=lambda path: (-len(known[path]), len(path)))
 
 
 def scope_exits(graph: Graph, prefix: str) -> list[str]:

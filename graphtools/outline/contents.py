@@ -170,7 +170,8 @@ def _kind(block: Block, types: Counter[str]) -> str:
     children = block.children
     if block.stem == "group" and not block.is_named and len(children) == len(block.entries):
         return f"{_outermost(block, 0).title} … {_outermost(block, -1).title}"
-    stem, count = Counter(child.stem for child in children if child.is_named).most_common(1)[0] if children and any(child.is_named for child in children) else ("", 0)
+    stems = Counter(child.stem for child in children if child.is_named or child.stem == "layer")
+    stem, count = stems.most_common(1)[0] if stems else ("", 0)
     if stem and count > 1 and count * 2 > len(block.entries):
         return f"{stem} × {count}"
     ranked = sorted(types, key=lambda name: (_weight_of(name), -types[name]))[:_MOST_NAMED]

@@ -1,6 +1,7 @@
 """The records of the formats that come with graphtools."""
 
 from collections.abc import Callable
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -10,7 +11,8 @@ from graphtools.registry.traits import Traits
 
 def _lazy(name: str) -> Callable[..., Any]:
     """A function that is imported when first called, so that no format pays for the libraries of another."""
-    return lambda *arguments: resolve_name(f"graphtools.{name}")(*arguments)
+    resolved = cache(lambda: resolve_name(f"graphtools.{name}"))
+    return lambda *arguments: resolved()(*arguments)
 
 
 def _sign(name: str) -> Callable[..., Any]:
@@ -99,6 +101,7 @@ BUILT_IN = (
         omissions=_lazy("formats.onnx:omissions"),
         weight_files=_lazy("formats.onnx:weight_files"),
         weight_file=_lazy("formats.onnx:weight_file"),
+        provenance=_lazy("formats.onnx.provenance:provenance"),
     ),
     Format(
         name="atb",

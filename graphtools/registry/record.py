@@ -11,7 +11,8 @@ from graphtools.registry.traits import Traits
 
 if TYPE_CHECKING:
     from graphtools.formats.opening.head import Head
-    from graphtools.model import Finding, Graph
+    from graphtools.model import Finding, Graph, Node
+    from graphtools.model.origins import Provenance
     from graphtools.slicing import Slice
 
 
@@ -54,6 +55,8 @@ class Format:
     """The files from which a graph reads its weights, which must not be overwritten."""
     weight_file: Callable[[Path], Path] | None = None
     """Where `write` may put the weights of the file at this path."""
+    provenance: Callable[[Node], Provenance | None] = lambda node: None
+    """The modules and the line of source that an exporter recorded for a node."""
 
     @property
     def encodings(self) -> tuple[Encoding, ...]:

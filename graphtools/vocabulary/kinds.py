@@ -1,6 +1,7 @@
 """Op types of GE, ONNX and ATB, sorted into as many kinds as colours can tell apart."""
 
 import re
+from functools import lru_cache
 
 from graphtools.vocabulary import carriers, ops
 
@@ -21,6 +22,7 @@ _CONVERSION, _OTHER = "conversion", "other"
 KINDS = (*_PATTERNS, _CONVERSION, _OTHER)
 
 
+@lru_cache(maxsize=4096)
 def kind_of(op_type: str) -> str | None:
     """None for an input, a weight or an output, which computes nothing.
 
@@ -32,3 +34,9 @@ def kind_of(op_type: str) -> str | None:
         return None
     found = (kind for kind, pattern in _PATTERNS.items() if re.fullmatch(pattern, name))
     return next(found, _CONVERSION if name in carriers.CARRIERS else _OTHER)
+
+
+@lru_cache(maxsize=4096)
+def is_matrix(op_type: str) -> bool:
+    """Whether it is a matrix product, a convolution or built on one: the operators that make a layer."""
+    return kind_of(op_type) == KINDS[0]

@@ -9,6 +9,7 @@ GRAPH_INPUTS = frozenset({DATA, "RefData", "AippData", "AnnData"})
 CONSTANTS = frozenset({"Const", "Constant", "FileConstant"})
 VARIABLES = frozenset({"Variable", "VariableV2"})
 COPYABLE = CONSTANTS | VARIABLES
+SHAPE_READERS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
 
 IF = frozenset({"If", "_If", "StatelessIf"})
 CASE = frozenset({"Case", "StatelessCase"})
