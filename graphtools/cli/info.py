@@ -1,20 +1,24 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from graphtools import GraphToolsError, summarise
+from graphtools import Graph, GraphToolsError, summarise
 from graphtools.builder.tensors import TENSOR_ID_COLUMNS, tensor_id_rows
 from graphtools.cli.csv_file import add_csv_argument, write_csv
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import print_json, print_table
 from graphtools.formats import list_dumps
+from graphtools.inspection.blocks import outline_data, outline_rows
 from graphtools.inspection.glance import NodeFacts, node_facts
+from graphtools.navigation.functions import inlined
+from graphtools.slicing.weights import size_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
     what = parser.add_mutually_exclusive_group()
     what.add_argument("--list", action="store_true", help="list the graphs of a folder or an archive instead")
-    what.add_argument("--nodes", action="store_true", help="list each node's engine, stream, origins and passes")
+    what.add_argument("--nodes", action="store_true", help="list each node's scope, source, engine, origins and passes")
+    what.add_argument("--outline", action="store_true", help="list the model's blocks, which --cut and --scope take")
     add_csv_argument(parser)
 
 
@@ -26,6 +30,9 @@ def run(arguments: Namespace) -> int:
         return 0
     graph = open_graph(arguments)
     summary, tensors = asdict(summarise(graph)), tensor_id_rows(graph)
+    if arguments.outline:
+        _outline(inlined(graph), summary if arguments.json else None)
+        return 0
     nodes = node_facts(graph) if arguments.nodes else []
     write_csv(arguments, NodeFacts._fields, map(NodeFacts.cells, nodes))
     if arguments.json:
@@ -46,6 +53,19 @@ def run(arguments: Namespace) -> int:
         )
         print_table(cells, [column.replace("_", " ") for column in TENSOR_ID_COLUMNS])
     return 0
+
+
+def _outline(graph: Graph, summary: dict[str, object] | None) -> None:
+    if summary is not None:
+        print_json(summary | {"outline": outline_data(graph)})
+    elif rows := list(outline_rows(graph)):
+        cells = (
+            ("  " * row.depth + row.title, row.kind, row.nodes, size_text(row.weight_bytes), row.paths[0], row.remark)
+            for row in rows
+        )
+        print_table(cells, ("block", "kind", "nodes", "weights", "path", ""))
+    else:
+        print("The graph is too small to have blocks.")
 
 
 def _print_nodes(nodes: list[NodeFacts]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphtools.model import Dim, Graph, Node, reads, topology
 from graphtools.model.ports import BUILT_TENSORS, VIEW_OF
-from graphtools.navigation import name_prefixes
+from graphtools.model.names import name_prefixes
 from graphtools.vocabulary import ops
 
 HIDDEN = -1

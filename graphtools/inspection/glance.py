@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from graphtools.model import Graph, Node, per_graph, scopes
+from graphtools.model import Graph, per_graph, scopes
 from graphtools.model.compiled import engine, is_dynamic, stream
 from graphtools.model.origins import origins, passes
+from graphtools.outline import whereabouts
 
 
 class NodeFacts(NamedTuple):
@@ -17,6 +18,10 @@ class NodeFacts(NamedTuple):
     dynamic: bool
     origins: tuple[str, ...]
     passes: tuple[str, ...]
+    scope: str | None
+    """Its innermost module, or else its block of the outline."""
+    source: str | None
+    """The Python file and line that made it."""
     graph: str | None
 
     def cells(self) -> tuple[object, ...]:
@@ -33,12 +38,13 @@ def node_facts(graph: Graph) -> list[NodeFacts]:
     ['top_class']
     """
 
-    def facts(home: Graph, node: Node, label: str | None) -> NodeFacts:
+    def facts(home: Graph, position: int, label: str | None) -> NodeFacts:
+        node = home.nodes[position]
         placed = engine(node), stream(home, node), is_dynamic(node)
-        return NodeFacts(node.name, node.type, *placed, origins(node) or (), passes(node), label)
+        return NodeFacts(node.name, node.type, *placed, origins(node) or (), passes(node), *whereabouts(home, position), label)
 
     return [
-        facts(scope.graph, node, None if scope.graph is graph else scope.label)
+        facts(scope.graph, position, None if scope.graph is graph else scope.label)
         for scope in scopes(graph)
-        for node in scope.graph.nodes
+        for position in range(len(scope.graph.nodes))
     ]

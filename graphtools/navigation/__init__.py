@@ -44,10 +44,9 @@ def scope_named(graph: Graph, path: str) -> str | None:
 
 def scopes_around(graph: Graph, position: int) -> list[str]:
     """The paths of the blocks and modules that hold a node, outermost first."""
-    blocks = [block.path for block in outline(graph).block_of[position].lineage]
-    known = name_scopes(graph)
-    paths = {*blocks, *(path for path in node_modules(graph)[position] or () if path in known)}
-    return sorted(paths, key=lambda path: (-len(known[path]), len(path)))
+    blocks, modules = outline(graph).block_of[position].lineage, node_modules(graph)[position] or ()
+    known, paths = name_scopes(graph), {*modules, *(block.path for block in blocks)}
+    return sorted(paths, key=lambda path: (-len(known.get(path, ())), len(path)))
 
 
 def scope_exits(graph: Graph, prefix: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from graphtools.model import Graph, Node, per_graph, topology, value_text
+from graphtools.model import Descriptor, Graph, Node, Tensor, per_graph, topology, value_text
 from graphtools.outline.flow import flow
 from graphtools.outline.plumbing import Role, roles
 from graphtools.outline.tree import Block, outline
@@ -13,6 +13,7 @@ from graphtools.vocabulary.kinds import is_matrix, kind_of
 
 # GE's nodes also carry addresses and kernel names, which differ between layers that compute alike.
 _GEOMETRY = frozenset({"strides", "pads", "dilations", "groups", "ksize", "padding", "axis", "axes", "perm", "mode"})
+_KEEP_A_WEIGHT = carriers.CARRIERS | {"Transpose", "Reshape"}
 _MOST_NAMED = 2
 
 
@@ -73,13 +74,9 @@ def parameters(graph: Graph) -> list[int]:
     """The elements of each stored weight, by position. Scalars, indexes and masks are not parameters."""
     counts = [0] * len(graph.nodes)
     for position in topology(graph).of_type(ops.COPYABLE):
-        node = graph.nodes[position]
-        # An ONNX Constant is described by its value, without inference.
-        described = getattr(node.attrs.get("value"), "descriptor", None) if node.type == "Constant" else None
-        if node.type != "Constant" or not graph.traits.infers_shapes:
-            described = described or node.output_desc(0)
-        if described and described.dtype not in ("int64", "bool") and (described.elements or 0) > 1:
-            counts[position] = described.elements or 0
+        described = stored_descriptor(graph, graph.nodes[position])
+        if described.dtype not in ("int64", "bool") and (count := described.elements or 0) > 1:
+            counts[position] = count
     return counts
 
 
@@ -87,18 +84,20 @@ def _make(graph: Graph, position: int) -> _Make:
     node, edges, role, stored = graph.nodes[position], topology(graph), roles(graph), parameters(graph)
     weights = []
     for producer in edges.producers[position]:
-        if role[producer] == Role.STATIC and graph.nodes[producer].type in carriers.CARRIERS:
+        while role[producer] == Role.STATIC and graph.nodes[producer].type in _KEEP_A_WEIGHT:
             producer = edges.producers[producer][0]
         if stored[producer]:
-            weights.append(_weight_text(graph.nodes[producer]))
+            described = stored_descriptor(graph, graph.nodes[producer])
+            weights.append(f"{described.dtype or ''}{described.shape_text}")
     names = node.attrs if graph.traits.own_operators else _GEOMETRY.intersection(node.attrs)
     return _Make(node.type, tuple(weights), tuple((name, value_text(node.attrs[name])) for name in sorted(names)))
 
 
-def _weight_text(node: Node) -> str:
-    described = getattr(node.attrs.get("value"), "descriptor", None) if node.type == "Constant" else None
-    described = described or node.output_desc(0)
-    return f"{described.dtype or ''}{described.shape_text}"
+def stored_descriptor(graph: Graph, node: Node) -> Descriptor:
+    """That of a constant or a variable. An ONNX Constant's output would have to be inferred, so its value is asked."""
+    if node.type != "Constant" or not graph.traits.infers_shapes:
+        return node.output_desc(0)
+    return value.descriptor if isinstance(value := node.attrs.get("value"), Tensor) else Descriptor()
 
 
 def _signatures(graph: Graph, blocks: list[Block], makes: dict[int, _Make]) -> dict[Block, int]:

@@ -11,13 +11,9 @@ Modules = tuple[str, ...]
 """The paths of the modules or name scopes around a node, outermost first."""
 
 
-def provenance(graph: Graph, node: Node) -> Provenance | None:
-    """The modules and the line of Python that made a node, where the file records them."""
-    return format_named(graph.format).provenance(node)
-
-
 @per_graph
 def provenances(graph: Graph) -> list[Provenance | None]:
+    """For each node, the modules and the line of Python that made it, where the file records them."""
     return list(map(format_named(graph.format).provenance, graph.nodes))
 
 
@@ -38,13 +34,16 @@ def node_modules(graph: Graph) -> list[Modules | None]:
             by_folder[folder] = tuple(name_prefixes(folder)[:_MOST_LEVELS])
         return by_folder[folder]
 
-    if any(each and each.modules for each in provenances(graph)):
-        return [each.modules[:_MOST_LEVELS] if each else None for each in provenances(graph)]
     names = [node.name for node in graph.nodes] if graph.traits.own_operators else list(map(_original, graph.nodes))
     found = list(map(by_name, names))
     # TensorFlow names a layer's last node as the layer itself.
     scopes = {path: modules[: level + 1] for modules in by_folder.values() for level, path in enumerate(modules)}
-    return [scopes.get(name, modules) for name, modules in zip(names, found, strict=True)]
+    found = [scopes.get(name, modules) for name, modules in zip(names, found, strict=True)]
+    # Where modules are recorded, a name has a path only if it lies in the call of a function.
+    return [
+        (*recorded.modules, *(named or ()))[:_MOST_LEVELS] if recorded else named
+        for recorded, named in zip(provenances(graph), found, strict=True)
+    ]
 
 
 def _original(node: Node) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from os.path import commonprefix
+from typing import NamedTuple
 
 from graphtools.model import Graph, per_graph, topology
 from graphtools.outline.flow import flow
@@ -91,7 +92,7 @@ def outline(graph: Graph) -> Outline:
         for entry in block.entries:
             if isinstance(entry, int):
                 block_of[entry] = block
-    _place_serving(graph, block_of, by_module)
+    _place_serving(graph, root, block_of, by_module)
     scopes = (own[-1] if own else block.path or None for own, block in zip(modules, block_of, strict=True))
     return Outline(root, blocks, block_of, list(scopes))
 
@@ -131,7 +132,7 @@ def _shared(one: Modules | None, other: Modules) -> Modules:
 
 
 def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, dict[str, Block]]:
-    """The root, and the block of each module. One of a single node, or that only wraps another, gets none of its own."""
+    """The root, and the block of each module. One of a single node, or that is all of its parent, has no own."""
     order, root = flow(graph).order, Block()
     chains = Counter(modules[position] or () for position in order)
     sizes: Counter[str] = Counter()
@@ -213,7 +214,7 @@ def _with_paths(graph: Graph, root: Block, taken: set[str]) -> dict[str, Block]:
     return blocks
 
 
-def _place_serving(graph: Graph, block_of: list[Block], by_module: dict[str, Block]) -> None:
+def _place_serving(graph: Graph, root: Block, block_of: list[Block], by_module: dict[str, Block]) -> None:
     """Rounding goes with what it rounds. The rest goes with its first reader, unless it names another module."""
     edges, role, given = topology(graph), roles(graph), node_modules(graph)
     last = len(role)
@@ -229,12 +230,32 @@ def _place_serving(graph: Graph, block_of: list[Block], by_module: dict[str, Blo
             reader = min(edges.consumers[position], key=rank.__getitem__)
             block_of[position], rank[position] = block_of[reader], rank[reader]
             if (own := given[position]) is not None and edges.producers[position]:
-                named = next((by_module[path] for path in reversed(own) if path in by_module), None)
-                around = block_of[reader]
-                while not around.is_named and around.parent:
-                    around = around.parent
-                if around is not named:
-                    block_of[position] = named or (around.lineage[0].parent if around.parent else None) or block_of[reader]
+                named = next((by_module[path] for path in reversed(own) if path in by_module), root)
+                if named is not next((each for each in reversed(block_of[reader].lineage) if each.is_named), root):
+                    block_of[position] = named
     for position, own_role in enumerate(role):
         if own_role != Role.WORK:
             block_of[position].serving.append(position)
+
+
+class Whereabouts(NamedTuple):
+    scope: str | None
+    """A node's innermost module, or else its block."""
+    source: str | None
+    """The Python file and line that made it."""
+
+    def __str__(self) -> str:
+        """Such as `in encoder.layer.3.mlp, from /src/model.py:88`, or empty."""
+        return ", ".join(f"{word} {text}" for word, text in zip(("in", "from"), self, strict=True) if text)
+
+
+def whereabouts(graph: Graph, position: int) -> Whereabouts:
+    """Where in the author's model a node lies.
+
+    >>> from graphtools import load_sample
+    >>> graph = load_sample("residual_network")
+    >>> str(whereabouts(graph, graph.positions["stem/relu"]))
+    'in stem'
+    """
+    recorded = provenances(graph)[position]
+    return Whereabouts(outline(graph).scope_of[position], recorded.source if recorded else None)

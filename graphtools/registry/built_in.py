@@ -102,6 +102,8 @@ BUILT_IN = (
         weight_files=_lazy("formats.onnx:weight_files"),
         weight_file=_lazy("formats.onnx:weight_file"),
         provenance=_lazy("formats.onnx.provenance:provenance"),
+        function_calls=_lazy("formats.onnx.functions:calls"),
+        inlined=_lazy("formats.onnx.functions:inlined"),
     ),
     Format(
         name="atb",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -57,6 +57,10 @@ class Format:
     """Where `write` may put the weights of the file at this path."""
     provenance: Callable[[Node], Provenance | None] = lambda node: None
     """The modules and the line of source that an exporter recorded for a node."""
+    function_calls: Callable[[Graph], Collection[str]] = lambda graph: ()
+    """The names of the top-level nodes that call a function which the file holds."""
+    inlined: Callable[[Graph], Graph] = lambda graph: graph
+    """The graph with the nodes of those functions in the place of each call, named CALL/NODE."""
 
     @property
     def encodings(self) -> tuple[Encoding, ...]:

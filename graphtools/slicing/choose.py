@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from graphtools.errors import SliceError, did_you_mean, listing
 from graphtools.model import Graph, find_scope, topology
 from graphtools.model.names import repeated
+from graphtools.navigation import name_scopes, scope_named
 from graphtools.navigation.names import aliases, heirs, origin_note, positions_named, tensor_makers
 from graphtools.vocabulary import ops
 
@@ -14,7 +15,7 @@ def choose(graph: Graph, names: Sequence[str], exact: bool) -> bytes:
     """A flag per node, 1 if it is in the sliced graph."""
     if not names:
         raise SliceError("the cut is empty. Name at least one node.")
-    named = [cut_position(graph, name) for name in names]
+    named = [position for name in names for position in _cut_positions(graph, name)]
     edges = topology(graph)
     if not exact:
         return bytes(edges.ancestors(named + edges.of_type(ops.GRAPH_INPUTS)))
@@ -22,6 +23,13 @@ def choose(graph: Graph, names: Sequence[str], exact: bool) -> bytes:
     for position in named:
         chosen[position] = 1
     return bytes(chosen)
+
+
+def _cut_positions(graph: Graph, name: str) -> list[int]:
+    """A name that leads to no node may be the path of a block, which stands for all its nodes."""
+    if positions_named(graph, name) or (path := scope_named(graph, name)) is None:
+        return [cut_position(graph, name)]
+    return [position for position in name_scopes(graph)[path] if graph.nodes[position].type != ops.NET_OUTPUT]
 
 
 def cut_position(graph: Graph, name: str) -> int:

@@ -14,6 +14,7 @@ from graphtools.model.dtypes import is_container
 from graphtools.model.graph import notebook_html
 from graphtools.model.inferred import produced_at
 from graphtools.model.ports import tensor_name
+from graphtools.navigation.functions import inlined_for
 from graphtools.slicing import selection
 from graphtools.slicing.choose import require_unique_names
 from graphtools.slicing.coupled import coupled_nodes
@@ -179,6 +180,7 @@ def extract(
         raise SliceError("a region lies between tensors, around nodes or in a name scope. Choose one of these ways.")
     if hops and not centres:
         raise SliceError("hops are counted from a node. Name one.")
+    graph = inlined_for(graph, [*first, *last, *centres], name_scope) if subgraph is None else graph
     scope = find_scope(graph, subgraph)
     source = cut_target(graph, scope)
     require_unique_names(source)

@@ -13,6 +13,7 @@ from graphtools.model.arguments import checks_graphs
 from graphtools.model.graph import notebook_html
 from graphtools.model.inferred import produced_at
 from graphtools.model.ports import listed_outputs, tensor_name
+from graphtools.navigation.functions import inlined_for
 from graphtools.slicing.choose import choose, require_closed, require_unique_names
 from graphtools.slicing.halves import remaining_region, sliced_region
 from graphtools.slicing.hazards import cut_warnings
@@ -178,7 +179,7 @@ def slice_graph(
     stop_after: Stage = "describe",
     subgraph: str | None = None,
 ) -> Slice:
-    """Cut after the named nodes: they, their ancestors and the graph's inputs make the sliced graph.
+    """Cut after the named nodes or blocks: they, their ancestors and the graph's inputs make the sliced graph.
 
     With `exact`, the named nodes alone do. `subgraph` names a subgraph to cut instead of the root.
     Raises `SliceError` for a cut that cannot be made.
@@ -190,10 +191,12 @@ def slice_graph(
       Data_0 = Data()
       b = Neg(Data_0:0)
     """
+    names = [cut] if isinstance(cut, str) else list(cut)
+    graph = inlined_for(graph, names) if subgraph is None else graph
     scope = find_scope(graph, subgraph)
     target = cut_target(graph, scope)
     require_unique_names(target)
-    chosen = choose(target, [cut] if isinstance(cut, str) else list(cut), exact)
+    chosen = choose(target, names, exact)
     if exact:
         require_closed(target, chosen)
     return _slice(graph, scope, chosen, stop_after)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graphtools.errors import SliceError, did_you_mean, listing
 from graphtools.model import Graph, Port, per_graph, reads, topology
 from graphtools.model.ports import listed_outputs, tensor_name, tensor_names
-from graphtools.navigation import name_scopes, neighbourhood
+from graphtools.navigation import name_scopes, neighbourhood, scope_named
 from graphtools.slicing.choose import cut_position
 from graphtools.slicing.node_sets import SOURCES, leaving, loose_ends, needed, output_ports, with_sources
 from graphtools.vocabulary import ops
@@ -47,9 +47,8 @@ def around(graph: Graph, names: Sequence[str], hops: int) -> Selection:
 
 def in_name_scope(graph: Graph, path: str) -> Selection:
     known = name_scopes(graph)
-    for spelling in (path, path.rstrip("/"), f"/{path.strip('/')}"):
-        if spelling in known:
-            return _with_frontier(graph, known[spelling])
+    if (spelling := scope_named(graph, path)) is not None:
+        return _with_frontier(graph, known[spelling])
     hint = did_you_mean(path, known) or (f" There are {listing(known)}." if known else " No names share a path.")
     raise SliceError(f"there is no name scope {path!r}.{hint}")
 

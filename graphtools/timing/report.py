@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from graphtools.errors import GraphToolsError
 from graphtools.model import Graph
 from graphtools.model.scopes import find_scope, scopes
-from graphtools.navigation import name_prefixes
+from graphtools.navigation import scopes_around
 
 COLUMNS = ("names", "type", "count", "median_us", "total_us", "share", "graph", "ran_as", "matched")
 
@@ -103,13 +103,18 @@ class TimeReport:
 
     @property
     def by_name_scope(self) -> list[Sum]:
-        """Fused nodes count in the name scopes that hold them all."""
-        return self._sums(
-            (prefix, self.spent_us(each))
-            for each in self.nodes
-            for prefix in name_prefixes(each.names[0])
-            if all(f"{name}/".startswith(f"{prefix}/") for name in each.names)
-        )
+        """By block of the outline and by name scope. Fused nodes count in those that hold them all."""
+        graphs = {scope.label: scope.graph for scope in scopes(self.graph)}
+
+        def around(name: str, label: str | None) -> list[str]:
+            home = self.graph if label is None else graphs[label]
+            return scopes_around(home, home.positions[name]) if name in home.positions else []
+
+        def shared(each: Timed) -> list[str]:
+            first, *others = (around(name, each.graph) for name in each.names)
+            return [path for path in first if all(path in paths for paths in others)]
+
+        return self._sums((path, self.spent_us(each)) for each in self.nodes for path in shared(each))
 
     def _sums(self, amounts: Iterator[tuple[str, float]]) -> list[Sum]:
         totals: defaultdict[str, float] = defaultdict(float)

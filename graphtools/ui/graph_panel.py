@@ -10,7 +10,7 @@ from graphtools import Port
 from graphtools.drawing import View
 from graphtools.inspection import inspect_node
 from graphtools.model import Scope, topology
-from graphtools.navigation import name_prefixes
+from graphtools.model.names import name_prefixes
 from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, colour_by, colour_choice, colours

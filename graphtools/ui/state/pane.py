@@ -9,7 +9,8 @@ from graphtools import Graph, GraphToolsError, Port, Slice, slice_graph
 from graphtools.bisection import Bisection
 from graphtools.checks import with_rule_errors
 from graphtools.model import find_scope
-from graphtools.navigation import name_prefixes, neighbourhood
+from graphtools.model.names import name_prefixes
+from graphtools.navigation import neighbourhood
 from graphtools.navigation.names import node_named
 from graphtools.slicing import cut_target
 from graphtools.symbols import RULE_SETS, RuleSet

@@ -13,7 +13,8 @@ from graphtools.formats.atc import for_atc, single_op
 from graphtools.formats.atc.files import atc_files
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, write
-from graphtools.navigation import name_prefixes, name_scopes
+from graphtools.model.names import name_prefixes
+from graphtools.navigation import name_scopes
 from graphtools.slicing.weights import size_text
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
