@@ -18,7 +18,9 @@ _MOST_WEIGHTS_TO_SHOW_A_CUT = 400_000_000
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
-    parser.add_argument("--cut", action="append", required=True, metavar="NAME", help="cut after this node or block; repeatable")
+    parser.add_argument(
+        "--cut", action="append", required=True, metavar="NAME", help="cut after this node or block; repeatable"
+    )
     add_cut_modifiers(parser)
     parser.add_argument("--stop-after", choices=STAGES, default="describe", help="the last stage to run")
     parser.add_argument("--out", metavar="DIR", help="write both halves and io_mapping.json here")

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphtools.model import Dim, Graph, Node, reads, topology
-from graphtools.model.ports import BUILT_TENSORS, VIEW_OF
 from graphtools.model.names import name_prefixes
+from graphtools.model.ports import BUILT_TENSORS, VIEW_OF
 from graphtools.vocabulary import ops
 
 HIDDEN = -1

@@ -41,7 +41,9 @@ def node_facts(graph: Graph) -> list[NodeFacts]:
     def facts(home: Graph, position: int, label: str | None) -> NodeFacts:
         node = home.nodes[position]
         placed = engine(node), stream(home, node), is_dynamic(node)
-        return NodeFacts(node.name, node.type, *placed, origins(node) or (), passes(node), *whereabouts(home, position), label)
+        return NodeFacts(
+            node.name, node.type, *placed, origins(node) or (), passes(node), *whereabouts(home, position), label
+        )
 
     return [
         facts(scope.graph, position, None if scope.graph is graph else scope.label)

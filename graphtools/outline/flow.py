@@ -38,7 +38,9 @@ def flow(graph: Graph) -> Flow:
             if own:
                 depth[position] = depth[own[0]] + 1
                 main.add(own[0])
-    shared = sorted((each for each, count in side_reads.items() if count > 1 and each not in main), key=depth.__getitem__)
+    shared = sorted(
+        (each for each, count in side_reads.items() if count > 1 and each not in main), key=depth.__getitem__
+    )
     ends = sorted((each for each in sources if each not in main and each not in side_reads), key=lambda n: -depth[n])
     return Flow(post_order([*shared, *ends, *sources], sources), sources, set(shared))
 

@@ -33,7 +33,7 @@ def roles(graph: Graph) -> list[Role]:
     """
     nodes, edges = graph.nodes, topology(graph)
     found = [Role.WORK] * len(nodes)
-    is_static, is_table = bytearray(len(nodes)), bytearray(len(nodes))
+    is_static = bytearray(len(nodes))
     never = {op_type for op_type in edges.by_type if is_matrix(op_type) or _is_random(op_type)}
     for position in edges.order:
         node, producers = nodes[position], edges.producers[position]
@@ -44,11 +44,10 @@ def roles(graph: Graph) -> list[Role]:
         elif node.type in ops.COPYABLE:
             is_static[position] = node.type in ops.CONSTANTS and not producers
             found[position] = Role.STATIC if is_static[position] else Role.STORED
-        elif producers and not node.control_inputs and not node.subgraphs and node.type not in never:
-            if node.type in ops.SHAPE_READERS or all(map(is_static.__getitem__, producers)):
-                is_table[position] = node.type in _LOOK_UPS and _is_weight_matrix(graph, producers[0])
-                if not is_table[position]:
-                    is_static[position], found[position] = 1, Role.STATIC
+        elif node.type in ops.SHAPE_READERS or all(map(is_static.__getitem__, producers)):
+            is_plain = producers and not (node.control_inputs or node.subgraphs or node.type in never)
+            if is_plain and not (node.type in _LOOK_UPS and _is_weight_matrix(graph, producers[0])):
+                is_static[position], found[position] = 1, Role.STATIC
     for exit_node in edges.of_type([ops.NET_OUTPUT, ops.INNER_NET_OUTPUT]):
         for position in edges.producers[exit_node]:
             if is_static[position] and nodes[position].type not in ops.CONSTANTS:
@@ -57,7 +56,7 @@ def roles(graph: Graph) -> list[Role]:
         pair = [position, *edges.consumers[position]]
         is_pair = all(nodes[reader].type in carriers.DEQUANTISE and edges.consumers[reader] for reader in pair[1:])
         scales = (producer for each in pair for producer in edges.producers[each][1:])
-        if is_pair and len(pair) > 1 and found[position] == Role.WORK and all(map(is_static.__getitem__, scales)):
+        if is_pair and len(pair) > 1 and edges.producers[position] and found[position] == Role.WORK and all(map(is_static.__getitem__, scales)):
             for each in pair:
                 found[each] = Role.ROUNDING
     return found

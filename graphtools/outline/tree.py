@@ -128,7 +128,7 @@ def _with_neighbours_modules(graph: Graph) -> list[Modules | None]:
 
 
 def _shared(one: Modules | None, other: Modules) -> Modules:
-    return tuple(commonprefix([one or (), other]))
+    return tuple(commonprefix([one or (), other]))  # noqa: RUF071 (tuples, not paths)
 
 
 def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, dict[str, Block]]:

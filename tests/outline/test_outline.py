@@ -56,7 +56,7 @@ def test_a_node_has_its_module_and_its_line_outside_pytorch(tmp_path):
 def test_a_block_is_cut_after_and_extracted(tmp_path, naming):
     path, layer = saved(transformer(naming=naming), tmp_path), LAYERS[naming].format(1)
     graph = load(path)
-    assert [graph.node(link.source.node).type for link in slice_graph(graph, layer).links].count("Add") == 2
+    assert sorted(graph.node(link.source.node).type for link in slice_graph(graph, layer).links) == ["Add", "Mul"]
     assert_same_outputs(path, export(path, layer, tmp_path), {"x": floats(3, 8), "mask": floats(3)})
     assert [node.type for node in extract(graph, name_scope=layer).graph.nodes].count("MatMul") == 7
 
@@ -86,13 +86,23 @@ def tangle(seed):
     """Any edges, cycles too, and names with any paths."""
     draw = random.Random(seed)
     count = draw.choice([5, 60, 400])
-    names = ["".join(draw.choices(["a/", "b.0/", "b.1/", "/", "part.0/"], k=draw.randrange(3))) + f"n{n}" for n in range(count)]
+    names = [
+        "".join(draw.choices(["a/", "b.0/", "b.1/", "/", "part.0/"], k=draw.randrange(3))) + f"n{n}"
+        for n in range(count)
+    ]
     kinds = ["Data", "Const", "Variable", "Shape", "MatMul", "Relu", "Cast", "QuantizeLinear", "DequantizeLinear"]
     near = [names[max(0, n - 4) : n + draw.choice([0] * 30 + [3])] or ["gone"] for n in range(count)]
-    return graph_of(*(op(n, draw.choice(kinds), *draw.choices(own, k=draw.randrange(3))) for n, own in zip(names, near, strict=True)))
+    return graph_of(
+        *(
+            op(n, draw.choice(kinds), *draw.choices(own, k=draw.randrange(3)))
+            for n, own in zip(names, near, strict=True)
+        )
+    )
 
 
-@pytest.mark.parametrize("graph", [graph_of(), chain(3000), graph_of(op("x", "Data"), *tf1_loop()), *map(tangle, range(40))])
+@pytest.mark.parametrize(
+    "graph", [graph_of(), chain(3000), graph_of(op("x", "Data"), *tf1_loop()), *map(tangle, range(40))]
+)
 def test_each_node_is_in_one_block_and_no_block_is_crowded(graph):
     tree = outline(graph)
     assert sorted(tree.root.positions()) == list(range(len(graph.nodes)))
