@@ -48,6 +48,23 @@ def size_at(dim: Dim, dims: Mapping[str, int]) -> int:
     return int(size) if size >= 0 and size.denominator == 1 else -1
 
 
+def names_in(dim: Dim) -> frozenset[str]:
+    """The symbolic dimensions that a formula is made of. Text that is no formula is one name.
+
+    >>> sorted(names_in("past + floor(length/2)")), sorted(names_in("batch size")), sorted(names_in(3))
+    (['length', 'past'], ['batch size'], [])
+    """
+    if isinstance(dim, int):
+        return frozenset()
+    try:
+        terms = list(ast.walk(ast.parse(dim, mode="eval"))) if len(dim) <= LONGEST_FORMULA else []
+    except (SyntaxError, ValueError):
+        terms = []
+    if any(isinstance(term, ast.Subscript | ast.Attribute) for term in terms):
+        terms = []
+    return frozenset({term.id for term in terms if isinstance(term, ast.Name)} - _FUNCTIONS.keys() or {dim})
+
+
 def _value(term: ast.expr, dims: Mapping[str, int]) -> Fraction:
     """The text may come from a file, so it is never handed to `eval`."""
     match term:

@@ -1,10 +1,10 @@
 """Names of ports and tensors, and the comparison of descriptors across an edge."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from graphtools.model.graph import Graph, Node, Port
-from graphtools.model.topology import topology
-from graphtools.model.values import Descriptor, LazyDescriptors
+from graphtools.model.graph import Graph, Node, Port, per_graph
+from graphtools.model.topology import reads, topology
+from graphtools.model.values import Descriptor, LazyDescriptors, int_attr
 from graphtools.vocabulary import ops
 
 BUILT_TENSORS = "atb.tensors"
@@ -43,6 +43,38 @@ def tensor_name(graph: Graph, port: Port) -> str:
     """What users call the value at an output port: its own name in ONNX, `node:port` elsewhere."""
     names = tensor_names(graph.node(port.node)) if graph.traits.names_tensors else ()
     return (names[port.number] if port.number < len(names) else "") or str(port)
+
+
+@per_graph
+def graph_inputs(graph: Graph) -> Mapping[str, Node]:
+    """The graph's Data nodes in the order of their indexes, by the name of the tensor that each gives.
+
+    >>> list(graph_inputs(Graph("g", (Node("b", "Data", attrs={"index": 1}), Node("a", "Data", attrs={"index": 0})))))
+    ['a:0', 'b:0']
+    """
+    nodes = [graph.nodes[position] for position in topology(graph).of_type([ops.DATA])]
+    nodes.sort(key=lambda node: int_attr(node.attrs, "index") or 0)
+    return {tensor_name(graph, Port(node.name)): node for node in nodes}
+
+
+def readers(graph: Graph, output: Port) -> Sequence[tuple[Node, int]]:
+    """Each node that reads an output, with the place in its `reads` at which it does.
+
+    >>> graph = Graph("g", (Node("x", "Data"), Node("y", "Add", (Port("x"), Port("x")))))
+    >>> [(node.name, number) for node, number in readers(graph, Port("x"))]
+    [('y', 0), ('y', 1)]
+    """
+    return _readers(graph).get(output, ())
+
+
+@per_graph
+def _readers(graph: Graph) -> dict[Port, list[tuple[Node, int]]]:
+    found: dict[Port, list[tuple[Node, int]]] = {}
+    for node in graph.nodes:
+        for number, port in enumerate(reads(node)):
+            if port:
+                found.setdefault(port, []).append((node, number))
+    return found
 
 
 def listed_outputs(graph: Graph) -> tuple[Port, ...]:
