@@ -18,7 +18,7 @@ from graphtools.bisection import (
 from graphtools.bisection.report import reproducers_by_stem
 from graphtools.checks import rule_errors
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
-from graphtools.cli.options import dimension, read_inputs
+from graphtools.cli.options import dimension, read_inputs, read_samples
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.formats.atc.files import atc_files
@@ -136,7 +136,7 @@ def _session(arguments: Namespace, graph: Graph) -> Session:
 def _against(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Reproducer]]:
     from graphtools.bisection.against import bisect_against
 
-    inputs = [read_inputs(graph, path) for path in arguments.inputs or ()]
+    inputs = read_samples(graph, arguments.inputs or ())
     twin = None if arguments.against in _OPTIMISED else load(arguments.against)
     options = _given(arguments, "rtol", "atol", "samples", "seed", "faults", "masked")
     numbers = count(1)  # each fault has a search of its own

@@ -3,7 +3,7 @@ from typing import Any
 
 from graphtools import Graph, GraphToolsError, load
 from graphtools.cli.csv_file import add_csv_argument, write_csv
-from graphtools.cli.options import add_compiled_argument, add_dim_argument, read_inputs
+from graphtools.cli.options import add_compiled_argument, add_dim_argument, read_samples
 from graphtools.cli.source import add_file_arguments, open_graph, progress_line
 from graphtools.cli.terminal import print_json, print_table, printable
 from graphtools.comparing import ValueReport, compare_recorded, compare_values
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     model = open_graph(arguments)
-    inputs = [read_inputs(model, path) for path in arguments.inputs]
+    inputs = read_samples(model, arguments.inputs)
     with progress_line() as progress:
         report = _compared(model, inputs, arguments, progress)
     write_csv(arguments, report.columns, report.rows())

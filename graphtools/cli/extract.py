@@ -4,7 +4,7 @@ from pathlib import Path
 from graphtools import Extraction, GraphToolsError, extract, runtime, save
 from graphtools.checks import rule_errors
 from graphtools.cli.atc import print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_run_arguments, read_inputs
+from graphtools.cli.options import add_dim_argument, add_run_arguments, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import replaceable_files
@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--singleop", action="store_true", help="write its operators as JSON for `atc --singleop`")
     parser.add_argument("--save-inputs", metavar="X.npz", help="run an ONNX model, and save what reaches the region")
     add_run_arguments(parser)
+    add_dim_argument(parser, "a small one that runs")
 
 
 def run(arguments: Namespace) -> int:
@@ -46,6 +47,10 @@ def run(arguments: Namespace) -> int:
     if arguments.save_inputs and not graph.traits.can_run:
         raise GraphToolsError("--save-inputs is for ONNX models; no other format can be run here.")
     feeds = read_inputs(graph, arguments.inputs, arguments.graph) if arguments.inputs else None
+    if sizes := dict(arguments.dim):
+        from graphtools.search.sizes import check_dims
+
+        check_dims(graph, sizes)
     paths = [Path(path) for path in (arguments.out, arguments.save_inputs) if path]
     files = replaceable_files(graph, paths)  # refused now, rather than after a long run
     if len({file.resolve() for file in files}) < len(files):
@@ -53,13 +58,13 @@ def run(arguments: Namespace) -> int:
     written: tuple[str, ...] = ()
     for_atc = []
     if not arguments.no_probe and not arguments.singleop:
-        region = runtime.recover_border(region, feeds)
+        region = runtime.recover_border(region, feeds, sizes=sizes)
     if arguments.singleop:
         for_atc = [save_single_op(region.graph, arguments.out)]
     elif paths[0].suffix.lower() == ".air" and not foreign_cause(graph):
         for_atc = [save_for_atc(region.graph, arguments.out)]
     elif arguments.save_inputs:
-        with runtime.saving_feeds(runtime.region_inputs(region, feeds), arguments.save_inputs):
+        with runtime.saving_feeds(runtime.region_inputs(region, feeds, sizes=sizes), arguments.save_inputs):
             written = save(region.graph, arguments.out)
     else:
         written = save(region.graph, arguments.out)

@@ -9,6 +9,7 @@ _HINTS = {
         "dump": "Use --dump; `info --list` shows them all.",
     },
     "subgraph": {"graph": "Name it with --graph."},
+    "inputs": {"dim": "Use --inputs, or --dim NAME=N.", "inputs": "Use --inputs."},
     "exact": {"exact": "For that, leave out --exact."},
 }
 

@@ -1,11 +1,14 @@
 """The options that several of the cutting commands share, and what they stand for."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Sequence
 from typing import Any
 
 from graphtools import Graph, GraphToolsError, runtime
 from graphtools.limits import MAX_DIMENSION
 from graphtools.model import find_scope
+
+_ONLY_ONNX = "--inputs is for ONNX models; no other format can be run here."
 
 
 def add_cut_modifiers(parser: ArgumentParser) -> None:
@@ -39,8 +42,15 @@ def add_compiled_argument(parser: ArgumentParser) -> None:
 def read_inputs(graph: Graph, path: str, subgraph: str | None = None) -> dict[str, Any]:
     """The arrays that --inputs names, checked against the graph that they are to feed, or one around it."""
     if not graph.traits.can_run:
-        raise GraphToolsError("--inputs is for ONNX models; no other format can be run here.")
+        raise GraphToolsError(_ONLY_ONNX)
     return runtime.subgraph_feeds(graph, find_scope(graph, subgraph), runtime.read_feeds(path))
+
+
+def read_samples(graph: Graph, paths: Sequence[str]) -> list[dict[str, Any]]:
+    """Every run that the files of a repeated --inputs hold, each checked against the model."""
+    if paths and not graph.traits.can_run:
+        raise GraphToolsError(_ONLY_ONNX)
+    return [runtime.fit_feeds(graph, sample) for path in paths for sample in runtime.read_samples(path)]
 
 
 def dimension(text: str) -> tuple[str, int]:

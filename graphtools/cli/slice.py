@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
     feeds = read_inputs(cut.root, arguments.inputs, arguments.graph) if arguments.inputs else None
     if not arguments.no_probe:
         most_weights = None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT
-        cut = runtime.probe_boundary(cut, feeds, max_weight_bytes=most_weights)
+        cut = runtime.probe_boundary(cut, feeds, sizes=dims, max_weight_bytes=most_weights)
     cut = with_export_warnings(with_rule_errors(cut))
     written = save_slice(cut, arguments.out, format=arguments.format) if arguments.out else []
     for warning in cut.warnings:

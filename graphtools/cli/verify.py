@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
     is_run = graph.traits.can_run and not arguments.no_run
     if not is_run and (arguments.inputs or arguments.dim or arguments.save_boundary):
         raise GraphToolsError("--inputs, --dim and --save-boundary need an ONNX model that is run. Leave them out.")
-    samples = [runtime.read_feeds(path) for path in arguments.inputs or ()]
+    samples = [sample for path in arguments.inputs or () for sample in runtime.read_samples(path)]
     feeds = samples[0] if samples else None
     if arguments.save_boundary:  # refused now, rather than after a long run
         replaceable_files(graph, [Path(arguments.save_boundary)])
@@ -57,7 +57,9 @@ def run(arguments: Namespace) -> int:
             complain("warning", "The cut takes the whole graph, so it is only compared with itself.")
         if cut.scope.parent:
             samples = [runtime.subgraph_feeds(graph, cut.scope, each) for each in samples]
-        cut = with_rule_errors(runtime.probe_boundary(cut, samples[0] if samples else None) if is_run else cut)
+        cut = with_rule_errors(
+            runtime.probe_boundary(cut, samples[0] if samples else None, sizes=dict(arguments.dim)) if is_run else cut
+        )
         problems, warnings = cut_problems(cut), cut.warnings
         check = partial(runtime.verify_cut, cut, samples) if is_run else None
     for warning in warnings:

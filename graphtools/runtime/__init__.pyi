@@ -2,12 +2,13 @@
 
 from .compare import Difference as Difference
 from .compare import TensorSummary as TensorSummary
+from .dimensions import input_sizes as input_sizes
 from .feeds import feeds_to_try as feeds_to_try
 from .feeds import fit_feeds as fit_feeds
-from .feeds import input_sizes as input_sizes
 from .feeds import make_feeds as make_feeds
 from .files import npz_bytes as npz_bytes
 from .files import read_feeds as read_feeds
+from .files import read_samples as read_samples
 from .files import save_feeds as save_feeds
 from .files import saving_feeds as saving_feeds
 from .inner import subgraph_feeds as subgraph_feeds

@@ -3,23 +3,22 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.formats.data.arrays import gathered
-from graphtools.model import Descriptor, Graph, Node, Port, Scope, find_scope, topology
+from graphtools.model import Descriptor, Graph, Port, Scope, find_scope
 from graphtools.model.arguments import checks_graphs
-from graphtools.model.ports import tensor_name, tensor_names
-from graphtools.model.values import int_attr
+from graphtools.model.ports import graph_inputs, tensor_name, tensor_names
 from graphtools.navigation.names import tensor_makers
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner
+from graphtools.runtime.samples import first_runs
 from graphtools.runtime.values import Values
 from graphtools.slicing import cut_target
 from graphtools.slicing.node_sets import needed, region_of
-from graphtools.vocabulary import ops
 
 
 @checks_graphs
@@ -62,19 +61,30 @@ def values_at(graph: Graph, ports: Sequence[Port], feeds: Values) -> Values:
     if wanted := [port for port, name in names.items() if name not in values]:
         part = region_of(graph, needed(graph, wanted, ()), wanted, lambda port: Descriptor(names[port])).build()
         with Runner(part, keep_shapes=False) as runner:
-            values |= runner.run({name: feeds[name] for name in _inputs(part) if name in feeds})
+            values |= runner.run({name: feeds[name] for name in graph_inputs(part) if name in feeds})
     return {name: values[name] for name in names.values()}
 
 
-def seeded_values_at(root: Graph, scope: Scope, ports: Sequence[Port]) -> Values:
+def seeded_values_at(
+    root: Graph, scope: Scope, ports: Sequence[Port], sizes: Mapping[str, int] | None = None
+) -> Values:
     """The same, on the first seeded inputs on which the model runs that far."""
-    errors = []
-    for feeds in feeds_to_try(root):
+    [(_, values)] = first_runs(_AsFarAs(root, scope, ports), feeds_to_try(root, sizes=sizes), 1)
+    return values
+
+
+class _AsFarAs(NamedTuple):
+    """Runs a model as far as some outputs in one of its scopes."""
+
+    root: Graph
+    scope: Scope
+    ports: Sequence[Port]
+
+    def run(self, feeds: Mapping[str, Any]) -> Values:
         try:
-            return values_at(cut_target(root, scope), ports, _followed(root, scope, feeds))
+            return values_at(cut_target(self.root, self.scope), self.ports, _followed(self.root, self.scope, {**feeds}))
         except GraphToolsError as error:
-            errors.append(error)
-    raise CannotRun(f"seeded inputs do not get that far: {errors[0]}")
+            raise CannotRun(f"seeded inputs do not get that far: {error}") from error
 
 
 def seeded_subgraph_feeds(root: Graph, scope: Scope, seed: int) -> Iterator[Values]:
@@ -98,7 +108,7 @@ def subgraph_feeds(root: Graph, scope: Scope, feeds: Mapping[str, Any]) -> Value
     ['ids']
     """
     target = cut_target(root, scope)
-    own, outermost = _inputs(target), _inputs(root)
+    own, outermost = graph_inputs(target), graph_inputs(root)
     given = gathered(feeds, {name for name in (*own, *outermost) if f"{name}[0]" in feeds}).keys()
     is_complete = all(name in given or "value" in node.attrs for name, node in own.items())
     if not scope.parent or (is_complete and given <= own.keys()) or given & (own.keys() - outermost.keys()):
@@ -120,7 +130,7 @@ def _passed_in(outer: Graph, scope: Scope, inner: Graph, feeds: Values) -> Value
             f" Give the inputs of {scope.label!r} itself."
         )
     made = {each.name: Port(node.name, n) for node in outer.nodes for n, each in enumerate(node.outputs)}
-    borrowed = [name for name, node in _inputs(inner).items() if node.name not in scope.graph.positions]
+    borrowed = [name for name, node in graph_inputs(inner).items() if node.name not in scope.graph.positions]
     values = values_at(outer, [*filter(None, owner.inputs), *(made[name] for name in borrowed)], feeds)
     operands = [values[tensor_name(outer, port)] if port else None for port in owner.inputs]
     if owner.type == "If":
@@ -135,10 +145,4 @@ def _passed_in(outer: Graph, scope: Scope, inner: Graph, feeds: Values) -> Value
             f"on the inputs given, {owner.name!r} does not run {scope.label!r}."
             " Give inputs on which it does, or the subgraph's own."
         )
-    return dict(zip(_inputs(scope.graph), arguments, strict=False)) | {name: values[name] for name in borrowed}
-
-
-def _inputs(graph: Graph) -> dict[str, Node]:
-    """By tensor name, in their order."""
-    nodes = [graph.nodes[position] for position in topology(graph).of_type([ops.DATA])]
-    return {node.output_desc(0).name: node for node in sorted(nodes, key=lambda n: int_attr(n.attrs, "index") or 0)}
+    return dict(zip(graph_inputs(scope.graph), arguments, strict=False)) | {name: values[name] for name in borrowed}

@@ -14,9 +14,11 @@ import numpy
 from graphtools.formats import onnx
 from graphtools.model import Descriptor, Graph, Node, Port, topology
 from graphtools.model.dtypes import is_container
-from graphtools.runtime.feeds import feeds_to_try, fit_feeds, input_sizes, make_feeds
+from graphtools.runtime.dimensions import SIZES, own_sizes
+from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner
-from graphtools.runtime.samples import first_runs
+from graphtools.runtime.samples import Runs, first_runs
+from graphtools.runtime.ties import symbolic_dims
 from graphtools.runtime.values import Values
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.ops import ONNX_DATA_DEPENDENT
@@ -24,7 +26,9 @@ from graphtools.vocabulary.ops import ONNX_DATA_DEPENDENT
 _HIDES_RANK = ("Reshape", "Expand")
 
 
-def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, Descriptor], str | None]:
+def observe(
+    sliced: Graph, feeds: Mapping[str, Any] | None, sizes: Mapping[str, int] | None = None
+) -> tuple[dict[Port, Descriptor], str | None]:
     """What holds on any input for the outputs of a sliced half, and why it could not be run, if so."""
     *nodes, net_output = sliced.nodes
     wanted = [port for port in net_output.inputs if port]
@@ -35,7 +39,7 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
     hints: dict[Port, Descriptor] = {}
     try:
         with Runner(exposed, keep_shapes=False) as runner:
-            named, disputed = input_sizes(sliced), _after_open_pooling(sliced)
+            named, disputed = symbolic_dims(sliced), _after_open_pooling(sliced)
             for port, output in zip(ports, runner.outputs, strict=True):
                 shape = output.shape and tuple(d if isinstance(d, int) or d in named else -1 for d in output.shape)
                 if shape and disputed[sliced.positions[port.node]]:
@@ -45,7 +49,7 @@ def observe(sliced: Graph, feeds: Mapping[str, Any] | None) -> tuple[dict[Port, 
                 port: hint for port, hint in hints.items() if hint.shape is None and not is_container(hint.dtype)
             }
             if unranked:
-                hints |= _with_ranks(sliced, unranked, _runs(runner, sliced, given), len(given))
+                hints |= _with_ranks(sliced, unranked, _runs(runner, sliced, given, sizes or {}), len(given))
     except CannotRun as error:
         return {port: hints[port] for port in wanted if port in hints}, str(error)
     inferred = onnx.infer_with(sliced, list(hints.values()))
@@ -71,15 +75,16 @@ def _with_ranks(
     return ranked
 
 
-def _runs(runner: Runner, graph: Graph, given: list[Values]) -> list[tuple[Values, Values]]:
+def _runs(runner: Runs, graph: Graph, given: list[Values], sizes: Mapping[str, int]) -> list[tuple[Values, Values]]:
     """One ordinary run, and if it can be had, one with other sizes and flags. A Squeeze acts only at size 1."""
-    runs = first_runs(runner, given or feeds_to_try(graph), 1)
-    if given:  # they may have size 1 themselves
+    own = own_sizes(graph, sizes)
+    runs = first_runs(runner, given or feeds_to_try(graph, sizes=own), 1)
+    if given or own:  # they may have size 1 themselves
         with suppress(CannotRun):
             runs += first_runs(runner, feeds_to_try(graph), 1)
-    pairs = ((1, 1), (1, 2), (3, 12), (1, 12))
+    others = sorted(pair for pair in SIZES if pair[1] != SIZES[0][1])
     with suppress(CannotRun):
-        runs += first_runs(runner, (make_feeds(graph, seed=1, sizes=input_sizes(graph, *pair)) for pair in pairs), 1)
+        runs += first_runs(runner, feeds_to_try(graph, seed=1, pairs=others), 1)
     return runs
 
 

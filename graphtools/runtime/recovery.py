@@ -17,11 +17,18 @@ _MOST_TOLD = 5
 
 
 @checks_graphs
-def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_weight_bytes: int | None = None) -> Slice:
+def probe_boundary(
+    cut: Slice,
+    feeds: Mapping[str, Any] | None = None,
+    *,
+    sizes: Mapping[str, int] | None = None,
+    max_weight_bytes: int | None = None,
+) -> Slice:
     """The cut with the types and ranks that only onnxruntime can tell. Dynamic dimensions stay dynamic.
 
     The sliced half runs, on `feeds` and on seeded inputs, only if inference left something open, and its weights
-    are within `max_weight_bytes`. If it cannot run, the cut gets a warning. Other formats are returned as they are.
+    are within `max_weight_bytes`. `sizes` fixes symbolic dimensions of the seeded inputs. If it cannot run, the cut
+    gets a warning. Other formats are returned as they are.
 
     >>> from graphtools import load_sample, slice_graph
     >>> cut = slice_graph(load_sample("text_classifier"), "hidden")
@@ -30,13 +37,13 @@ def probe_boundary(cut: Slice, feeds: Mapping[str, Any] | None = None, *, max_we
     """
     if not cut.graph.traits.can_run:
         return cut
-    cut = _with_outer_values_recovered(cut, max_weight_bytes)
+    cut = _with_outer_values_recovered(cut, sizes, max_weight_bytes)
     if not any(map(is_open, cut.boundary.produced.values())):
         return cut
     weights, _ = half_weights(cut)
     if max_weight_bytes is not None and weights > max_weight_bytes:
         return cut.with_descriptors({}, [_not_run(f"its {weights:,} bytes of weights are loaded only to export it.")])
-    return cut.with_descriptors(*recover_outputs(sliced_region(cut.graph, cut.chosen, cut.boundary), feeds))
+    return cut.with_descriptors(*recover_outputs(sliced_region(cut.graph, cut.chosen, cut.boundary), feeds, sizes))
 
 
 def what_was_recovered(before: Slice, after: Slice) -> str:
@@ -57,7 +64,7 @@ def what_was_recovered(before: Slice, after: Slice) -> str:
 
 
 def recover_outputs(
-    region: Region, feeds: Mapping[str, Any] | None
+    region: Region, feeds: Mapping[str, Any] | None, sizes: Mapping[str, int] | None = None
 ) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
     """Better descriptors for those outputs of a region whose type or rank is open, and a warning if it did not run."""
     if not region.graph.traits.can_run:
@@ -68,7 +75,7 @@ def recover_outputs(
     from graphtools.formats.onnx import UNCONFIRMED
     from graphtools.runtime.observe import observe
 
-    seen, failure = observe(region.build(), feeds)
+    seen, failure = observe(region.build(), feeds, sizes)
     better = {}
     for port, known in doubtful.items():
         if port in seen:
@@ -86,7 +93,7 @@ def is_open(known: Descriptor) -> bool:
     return not known.dtype or UNCONFIRMED in known.extras or (known.shape is None and not is_container(known.dtype))
 
 
-def _with_outer_values_recovered(cut: Slice, max_weight_bytes: int | None) -> Slice:
+def _with_outer_values_recovered(cut: Slice, sizes: Mapping[str, int] | None, max_weight_bytes: int | None) -> Slice:
     """What a subgraph reads from the root becomes its input, which only a run of the root can describe."""
     nodes = list(cut.graph.nodes)
     borrowed = {
@@ -97,7 +104,7 @@ def _with_outer_values_recovered(cut: Slice, max_weight_bytes: int | None) -> Sl
     if not borrowed:
         return cut
     before = slice_graph(cut.root, [port.node for port in borrowed.values()])
-    known = probe_boundary(before, max_weight_bytes=max_weight_bytes).boundary.produced
+    known = probe_boundary(before, sizes=sizes, max_weight_bytes=max_weight_bytes).boundary.produced
     for own, port in borrowed.items():
         nodes[own] = replace(nodes[own], outputs=(known.get(port, nodes[own].output_desc(0)),))
     return replace(cut, graph=replace(cut.graph, nodes=tuple(nodes)))

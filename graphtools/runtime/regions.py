@@ -14,7 +14,9 @@ from graphtools.vocabulary import ops
 
 
 @checks_graphs
-def recover_border(region: Extraction, feeds: Mapping[str, Any] | None = None) -> Extraction:
+def recover_border(
+    region: Extraction, feeds: Mapping[str, Any] | None = None, *, sizes: Mapping[str, int] | None = None
+) -> Extraction:
     """The region with the types and ranks that an ONNX file leaves open. Other formats are returned as they are.
 
     Only if one is open does the model run, as far as that tensor, on `feeds` and on seeded inputs.
@@ -28,20 +30,22 @@ def recover_border(region: Extraction, feeds: Mapping[str, Any] | None = None) -
         return region
     if region.scope.parent:
         every = slice_graph(region.root, region.source.positions, subgraph=region.scope.label)
-        region = replace(region, source=probe_boundary(every).graph)
+        region = replace(region, source=probe_boundary(every, sizes=sizes).graph)
     source = region.source
     border = {**region.inputs, **region.outputs}
     if not (ports := [port for port, each in border.items() if is_open(each)]):
         return region
     inputs = {position for position, node in enumerate(source.nodes) if node.type == ops.DATA}
     before = region_of(source, needed(source, ports, ()) | inputs, ports, lambda port: produced_at(source, port))
-    better, failures = recover_outputs(before, feeds)
+    better, failures = recover_outputs(before, feeds, sizes)
     notes = [replace(each, message=each.message.replace("The sliced half", "The model", 1)) for each in failures]
     return replace(region, recovered=better, notes=(*region.notes, *notes))
 
 
 @checks_graphs
-def region_inputs(region: Extraction, feeds: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def region_inputs(
+    region: Extraction, feeds: Mapping[str, Any] | None = None, *, sizes: Mapping[str, int] | None = None
+) -> dict[str, Any]:
     """The values that reach a region's inputs when the model runs on `feeds`, or on seeded inputs. Raises `CannotRun`.
 
     >>> from graphtools import extract, load_sample
@@ -50,8 +54,10 @@ def region_inputs(region: Extraction, feeds: Mapping[str, Any] | None = None) ->
     """
     if not region.source.traits.can_run:
         raise GraphToolsError("only an ONNX model can be run here, so the values of the inputs cannot be had.")
+    from graphtools.runtime.feeds import refuse_sizes
     from graphtools.runtime.inner import seeded_values_at, subgraph_feeds, values_at
 
     if feeds is None:
-        return seeded_values_at(region.root, region.scope, list(region.inputs))
+        return seeded_values_at(region.root, region.scope, list(region.inputs), sizes)
+    refuse_sizes(sizes)
     return values_at(region.source, list(region.inputs), subgraph_feeds(region.root, region.scope, feeds))

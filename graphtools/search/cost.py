@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from graphtools.slicing.weights import size_text
 
-LENGTHS = (64, 224, 32, 7, 1)
-"""The size assumed for a symbolic dimension that is no batch, then those tried if a model does not run at it."""
+ASSUMED_LENGTH = 64
+"""The size assumed for a symbolic dimension that is no batch."""
 
 
 class Cost(NamedTuple):

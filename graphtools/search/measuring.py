@@ -9,10 +9,12 @@ from graphtools.formats.onnx import UNCONFIRMED
 from graphtools.model import Descriptor, Finding, Graph, Node, Port, scopes, topology
 from graphtools.model.dtypes import BITS
 from graphtools.model.names import NameAllocator
-from graphtools.runtime import CannotRun, Runner, fit_feeds, input_sizes, make_feeds
+from graphtools.runtime import Runner, feeds_to_try, fit_feeds
+from graphtools.runtime.dimensions import SIZES, input_sizes, sizes_in
 from graphtools.runtime.recovery import recover_outputs
+from graphtools.runtime.samples import first_runs
 from graphtools.runtime.values import bytes_in
-from graphtools.search.cost import LENGTHS, Cost
+from graphtools.search.cost import ASSUMED_LENGTH, Cost
 from graphtools.search.shape_rules import data_dependent
 from graphtools.search.tensors import tensor_uses
 from graphtools.slicing.region import Region
@@ -66,22 +68,18 @@ def _first_run(
     """The dimensions at which the model first runs, and its outputs. The user's inputs leave none to assume."""
     if feeds is not None:
         return {}, runner.run(fit_feeds(graph, feeds))
-    errors = []
-    for dims in dict.fromkeys(tuple({**input_sizes(graph, 1, length), **given}.items()) for length in LENGTHS):
-        try:
-            return dict(dims), runner.run(make_feeds(graph, sizes=dict(dims)))
-        except CannotRun as error:
-            errors.append(error)
-    raise errors[0]
+    lengths = dict.fromkeys([ASSUMED_LENGTH, *sorted((length for _, length in SIZES), reverse=True)])
+    [(ran, values)] = first_runs(runner, feeds_to_try(graph, sizes=given, pairs=[(1, each) for each in lengths]), 1)
+    return input_sizes(graph, 1, ASSUMED_LENGTH, given) | sizes_in(graph, ran), values
 
 
 def recover_boundaries(
-    graph: Graph, boundaries: Sequence[Sequence[Port]], feeds: Mapping[str, Any] | None
+    graph: Graph, boundaries: Sequence[Sequence[Port]], feeds: Mapping[str, Any] | None, sizes: Mapping[str, int]
 ) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
     """The descriptors at many boundaries, completed as by `recover_outputs`, in one run if all of it runs."""
-    found, failures = _recovered(graph, list(chain.from_iterable(boundaries)), feeds)
+    found, failures = _recovered(graph, list(chain.from_iterable(boundaries)), feeds, sizes)
     for ports in boundaries[:-1] if failures else ():
-        earlier, fails_too = _recovered(graph, ports, feeds)
+        earlier, fails_too = _recovered(graph, ports, feeds, sizes)
         if fails_too:
             break
         found |= earlier
@@ -89,7 +87,7 @@ def recover_boundaries(
 
 
 def _recovered(
-    graph: Graph, ports: Sequence[Port], feeds: Mapping[str, Any] | None
+    graph: Graph, ports: Sequence[Port], feeds: Mapping[str, Any] | None, sizes: Mapping[str, int]
 ) -> tuple[dict[Port, Descriptor], tuple[Finding, ...]]:
     if not ports:
         return {}, ()
@@ -97,5 +95,5 @@ def _recovered(
     needed = edges.ancestors([graph.positions[port.node] for port in ports] + edges.of_type(ops.GRAPH_INPUTS))
     known = {port: graph.node(port.node).output_desc(port.number) for port in ports}
     region = Region(graph, list(compress(range(len(needed)), needed)), outputs=list(known), described=known)
-    better, notes = recover_outputs(region, feeds)
+    better, notes = recover_outputs(region, feeds, sizes)
     return known | better, notes

@@ -10,7 +10,7 @@ from graphtools.errors import GraphToolsError, did_you_mean, listing
 from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.formulas import size_at
-from graphtools.search.cost import LENGTHS, Cost
+from graphtools.search.cost import ASSUMED_LENGTH, Cost
 from graphtools.search.tensors import tensor_uses
 
 
@@ -38,7 +38,7 @@ class Sizes:
             return {}, ()
         from graphtools.search.measuring import recover_boundaries
 
-        return recover_boundaries(self.graph, boundaries, self.feeds)
+        return recover_boundaries(self.graph, boundaries, self.feeds, self.dims)
 
 
 @checks_graphs
@@ -61,9 +61,8 @@ def tensor_sizes(
         from graphtools.runtime.feeds import refuse_sizes
 
         refuse_sizes(given)
-    assumed = assumed_dims(graph)
     check_dims(graph, given, least=1)
-    taken = {**assumed, **given}
+    taken = dims_at(graph, given)
     costs = {port: _cost(use.descriptor, taken) for port, use in tensor_uses(graph).items()}
     if not may_run:
         return Sizes(graph, taken, costs)
@@ -98,6 +97,15 @@ def sizes_of(graph: Graph, given: Sizes | None) -> Sizes:
     return given or _default_sizes(graph)
 
 
+def dims_at(graph: Graph, given: Mapping[str, int]) -> Mapping[str, int]:
+    """Each symbolic dimension's size: as given, as follows from those given, or else as assumed."""
+    if given and graph.traits.infers_shapes:
+        from graphtools.runtime.dimensions import input_sizes
+
+        return input_sizes(graph, 1, ASSUMED_LENGTH, given)
+    return {**assumed_dims(graph), **given}
+
+
 @per_graph
 def assumed_dims(graph: Graph) -> Mapping[str, int]:
     """Each symbolic dimension, with the size taken where none is set. One that only ever comes first is a batch."""
@@ -105,10 +113,10 @@ def assumed_dims(graph: Graph) -> Mapping[str, int]:
         from graphtools.runtime import input_sizes
 
         # Any other name in an ONNX file stands for a size that follows from these.
-        return input_sizes(graph, 1, LENGTHS[0])
+        return input_sizes(graph, 1, ASSUMED_LENGTH)
     shapes = dict.fromkeys(use.descriptor.shape or () for use in tensor_uses(graph).values())
     inner = {dim for shape in shapes for dim in shape[1:]}
-    return {dim: LENGTHS[0] if dim in inner else 1 for shape in shapes for dim in shape if isinstance(dim, str)}
+    return {dim: ASSUMED_LENGTH if dim in inner else 1 for shape in shapes for dim in shape if isinstance(dim, str)}
 
 
 def _cost(descriptor: Descriptor, dims: Mapping[str, int]) -> Cost:

@@ -28,3 +28,6 @@ ONNX_DATA_DEPENDENT = frozenset(
 """The ops whose output sizes depend on the values of their inputs."""
 
 PARENT_INDEX = "_parent_node_index"
+
+ONNX_BROADCASTS = frozenset({"Add", "Sub", "Mul", "Div", "Pow", "Mod", "Max", "Min", "Sum", "Mean", "Where"})
+ONNX_BROADCASTS |= {"And", "Or", "Xor", "Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"}

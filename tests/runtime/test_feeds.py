@@ -1,9 +1,15 @@
+import base64
+import json
+
 import ml_dtypes
 import numpy
+import onnx
 import pytest
 
 from graphtools import GraphToolsError, load, load_sample
-from graphtools.runtime import CannotRun, fit_feeds, input_sizes, make_feeds, read_feeds, save_feeds
+from graphtools.runtime import CannotRun, fit_feeds, input_sizes, make_feeds, read_feeds, read_samples, save_feeds
+from graphtools.runtime.input_uses import masks
+from graphtools.runtime.samples import seeded_samples
 from tests.onnx_models import floats, saved
 
 
@@ -67,8 +73,13 @@ def test_every_kind_of_value_survives_a_file(tmp_path):
 
 def test_a_pickle_or_another_file_is_refused(tmp_path):
     numpy.savez(tmp_path / "pickled.npz", x=numpy.array([{}], object))
-    numpy.save(tmp_path / "one.npy", floats(2))
-    for name in ("pickled.npz", "one.npy", "absent.npz"):
+    numpy.save(tmp_path / "pickled.npy", numpy.array([{}], object))
+    encoded = base64.b64encode((tmp_path / "pickled.npy").read_bytes()).decode()
+    (tmp_path / "pickled.json").write_text(json.dumps([{"x": {"array": encoded}}]))
+    (tmp_path / "plain.json").write_text('[{"x": [1, 2]}]')
+    (tmp_path / "text.pb").write_text("no tensor")
+    (tmp_path / "empty").mkdir()
+    for name in ("pickled.npz", "pickled.npy", "pickled.json", "plain.json", "text.pb", "empty", "absent.npz"):
         with pytest.raises(GraphToolsError, match=name):
             read_feeds(tmp_path / name)
 
@@ -83,3 +94,38 @@ def test_strings_stored_as_bytes_are_utf_8(tmp_path):
 def test_a_lone_number_is_no_sequence(tmp_path):
     with pytest.raises(GraphToolsError, match="'s' must be sequence"):
         fit_feeds(taking(tmp_path, "seq(float[?]) s"), {"s": numpy.array(1.0)})
+
+
+def test_arrays_without_names_feed_the_inputs_in_order(tmp_path):
+    graph, values = taking(tmp_path, "float[1] b, float[1] d = {1}, float[2] a"), {"b": floats(1), "a": floats(2)}
+    numpy.savez(tmp_path / "x.npz", *values.values())
+    numpy.testing.assert_equal(fit_feeds(graph, read_feeds(tmp_path / "x.npz")), values)
+    numpy.save(tmp_path / "x.npy", values["b"])
+    with pytest.raises(GraphToolsError, match="lack 'a'"):
+        fit_feeds(graph, read_feeds(tmp_path / "x.npy"))
+
+
+def test_every_run_of_polygraphy_and_of_test_data_is_read(tmp_path):
+    graph, runs = taking(tmp_path, "float[n] x"), []
+    wanted = [{"x": floats(size)} for size in range(1, 12)]
+    for number, feeds in enumerate(wanted):
+        numpy.save(tmp_path / "x.npy", feeds["x"])
+        runs.append({"x": {"array": base64.b64encode((tmp_path / "x.npy").read_bytes()).decode()}})
+        (folder := tmp_path / f"test_data_set_{number}").mkdir()
+        onnx.save_tensor(onnx.numpy_helper.from_array(feeds["x"], "x" if number % 2 else None), folder / "input_0.pb")
+    (tmp_path / "x.JSON").write_text(json.dumps(runs), "utf-8-sig")
+    for path, expected in ((tmp_path / "x.JSON", wanted), (tmp_path, wanted), (folder, wanted[-1:])):
+        numpy.testing.assert_equal([fit_feeds(graph, each) for each in read_samples(path)], expected)
+
+
+def test_a_mask_is_told_by_its_use(tmp_path):
+    text = """g (float[1, 6] masked_image, float[1, 6] mask_input, float[1, 6] gateMask, int64[1, 6] attention_mask,
+                 bool[1, 6] padding_mask, int64[1, 6] word_mask) => (float[1, 6] y)
+      <float low = {-1e9}, float[3] table = {1, 2, 3}> {
+      a = Mul(masked_image, gateMask)  t = Transpose(mask_input)  b = MatMul(a, t)  c = Cast<to = 1>(attention_mask)
+      d = Gather(table, word_mask)  e = Sum(b, c, d)  y = Where(padding_mask, low, e) }"""
+    graph = load(saved(text, tmp_path))
+    assert masks(graph) == {"gateMask": 1, "attention_mask": 1, "padding_mask": 0}
+    [feeds] = seeded_samples(graph, 1)
+    assert feeds["attention_mask"].tolist() == [[1, 1, 1, 1, 0, 0]] == (~feeds["padding_mask"]).tolist()
+    assert feeds["masked_image"].min() < 0 < feeds["mask_input"].std()

@@ -3,8 +3,10 @@
 import math
 import struct
 from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
+from google.protobuf.message import DecodeError
 from onnx import AttributeProto, TensorProto, numpy_helper
 
 from graphtools.errors import FormatError
@@ -69,6 +71,17 @@ def packed_array(array: Any) -> tuple[int, bytes]:
 
 def unpacked_array(code: int, shape: Iterable[int], data: bytes) -> Any:
     return numpy_helper.to_array(TensorProto(data_type=code, dims=shape, raw_data=data))
+
+
+def read_tensor_file(file: Path) -> tuple[str, Any]:
+    """The name and the array of a file that holds one tensor, as those of ONNX's test data sets do."""
+    try:
+        tensor = TensorProto.FromString(file.read_bytes())
+        if tensor.data_location == TensorProto.EXTERNAL:
+            raise FormatError(f"the data of {file.name} lies in another file, which is not read.")
+        return tensor.name, numpy_helper.to_array(tensor)
+    except (DecodeError, TypeError, ValueError, KeyError) as error:
+        raise FormatError(f"{file.name} holds no ONNX tensor ({error}).") from error
 
 
 def write_tensor(value: AttrValue, blobs: Blobs, place: str) -> Message:

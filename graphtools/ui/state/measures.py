@@ -180,7 +180,7 @@ class TimeMeasure(Measure["TimeReport"]):
 
 def _feeds(given: Source | None) -> list[dict[str, Any]]:
     files = [] if given is None else given.upload.files if given.upload else [given.path]
-    return [runtime.read_feeds(file) for file in files]
+    return [sample for file in files for sample in runtime.read_samples(file)]
 
 
 def _one(feeds: list[dict[str, Any]]) -> dict[str, Any] | None:

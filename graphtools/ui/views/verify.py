@@ -57,7 +57,9 @@ def _numeric(pane: Pane, cut: Slice) -> None:
     def run() -> runtime.NumericReport:
         feeds = runtime.read_feeds(upload.files[0]) if upload else None
         feeds = feeds and runtime.subgraph_feeds(cut.root, cut.scope, feeds)
-        return runtime.verify_cut(runtime.probe_boundary(cut, feeds), [] if feeds is None else [feeds], sizes=sizes)
+        return runtime.verify_cut(
+            runtime.probe_boundary(cut, feeds, sizes=sizes), [] if feeds is None else [feeds], sizes=sizes
+        )
 
     inputs = pane.cut_inputs, notes.get("verify_inputs"), sizes
     if (report := kept_result(notes, "verify_numeric", inputs, run, is_pressed, "Running")) is not None:

@@ -26,17 +26,16 @@ from graphtools.formats.onnx.shapes.standard import StandardRules
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Descriptor
+from graphtools.vocabulary.ops import ONNX_BROADCASTS
 
 MOST_SYMBOLIC = 5000
 """Formulas take a millisecond each, so they are worked out for this many distinct nodes at most."""
 _STANDARD_DOMAINS = ("", "ai.onnx")
 _READS_FLOATS = {"Resize", "Upsample", "Range", "OneHot"}
-_BROADCASTS = {"Add", "Sub", "Mul", "Div", "Pow", "Mod", "Max", "Min", "Sum", "Mean", "Where", "And", "Or", "Xor"}
-_BROADCASTS |= {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"}
 _PASSES_VALUES = {"Identity", "Cast", "Squeeze", "Unsqueeze", "Reshape", "Gather", "Slice", "Concat", "ConstantOfShape"}
 _PASSES_VALUES |= {"Add", "Sub", "Mul", "Div", "Equal", "Where"}
 SYMBOLIC = {"Reshape", "Expand", "ConstantOfShape", "Range", "Slice", "Concat", "Flatten", "Split", "Tile", "Pad"}
-SYMBOLIC |= {"Conv", "ConvTranspose", "Resize", "STFT", *POOLS, *_BROADCASTS}
+SYMBOLIC |= {"Conv", "ConvTranspose", "Resize", "STFT", *POOLS, *ONNX_BROADCASTS}
 """The operators whose sizes may be formulas."""
 
 
@@ -73,7 +72,7 @@ class Inference:
                 from graphtools.formats.onnx.shapes.symbolic import refine  # sympy takes a while to load
 
                 self._symbolic_count += 1
-                broadcasts = node.op_type in _BROADCASTS and self._opset >= 7
+                broadcasts = node.op_type in ONNX_BROADCASTS and self._opset >= 7
                 found = without_disputed_sizes(node, reads, refine(node, self._opset, inputs, found, broadcasts))
             self._answers[key] = found
         return found
