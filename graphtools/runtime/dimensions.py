@@ -114,7 +114,7 @@ def _least_length(graph: Graph) -> int:
     """The smallest power of two at which no stride shrinks a length to 1, where a window would see only padding."""
     dims = symbolic_dims(graph)
     axes = max((sum(dims.get(str(dim), False) for dim in shape) for shape in input_shapes(graph).values()), default=0)
-    lengths = [2**power for power in range(_LONGEST_BITS // min(max(axes, 1), 2) + 1)]
+    lengths = [1 << power for power in range(_LONGEST_BITS // min(max(axes, 1), 2) + 1)]
 
     def shrunk(length: int) -> int:
         sizes = {dim: length if is_length else 1 for dim, is_length in dims.items()}

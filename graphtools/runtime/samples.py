@@ -27,7 +27,7 @@ class Runs(Protocol):
 def first_runs(runner: Runs, trials: Iterable[Values], most: int) -> list[tuple[Values, Values]]:
     """The inputs and outputs of the first trials that run. If none does, `CannotRun` says what was tried."""
     runs: list[tuple[Values, Values]] = []
-    first_error, tried = None, {}
+    first_error, tried = None, dict[str, None]()
     for feeds in trials:
         try:
             runs.append((feeds, runner.run(feeds)))
