@@ -7,7 +7,6 @@ from typing import Any
 
 from graphtools import Graph, GraphToolsError, load
 from graphtools.bisection import (
-    DEFAULT_TIMEOUT,
     Bisection,
     Reproducer,
     check_report_folder,
@@ -29,7 +28,7 @@ from graphtools.slicing.inherited import inherited_faults
 
 _OPTIMISED = ("optimized", "optimised")
 _ONLY_WITH = {
-    "check": ("timeout", "on_timeout", "session", "graph", "no_probe", "format"),
+    "check": ("on_timeout", "session", "graph", "no_probe", "format"),
     "against": ("rtol", "atol", "samples", "seed", "dim", "faults", "masked"),
 }
 
@@ -43,7 +42,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="write the reproducer and bisection.json here")
 
     check = parser.add_argument_group("with --check")
-    check.add_argument("--timeout", type=float, metavar="S", help=f"seconds a probe (default: {DEFAULT_TIMEOUT:g})")
     check.add_argument("--on-timeout", choices=("skip", "bad"), help="what running out of time means (default: skip)")
     check.add_argument("--session", metavar="FILE", help="keep the answers here, and go on from those that it has")
     check.add_argument("--graph", metavar="NAME", help="bisect this subgraph as a graph of its own")

@@ -9,7 +9,7 @@ from graphtools.cli.terminal import print_json, print_table, printable
 from graphtools.comparing import ValueReport, compare_recorded, compare_values
 from graphtools.comparing.walk import Progress
 from graphtools.formats.data.recordings import holds_tensors
-from graphtools.runtime.optimiser import level_named, optimised
+from graphtools.runtime.optimiser import optimised
 
 _OTHERS = "an ONNX twin, optimized[:basic|extended|all], or a folder with a device's dump or .npy files"
 
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
 
 def _compared(model: Graph, inputs: list[dict[str, Any]], arguments: Namespace, progress: Progress) -> ValueReport:
     against, options = arguments.against, {"rtol": arguments.rtol, "atol": arguments.atol, "progress": progress}
-    level = level_named(against or "")
+    level = against.partition(":")[2] if (against or "").startswith("optimized") else None
     if against and level is None and holds_tensors(against):
         if len(inputs) > 1 or arguments.dim:
             raise GraphToolsError("a folder holds one run, so it takes one --inputs at most, and no --dim.")

@@ -38,9 +38,9 @@ def _other(graph: Graph, arguments: Namespace) -> Graph:
         if arguments.save:
             raise GraphToolsError("--save writes the optimiser's model, so it needs 'optimized' as the second graph.")
         return open_graph(Namespace(file=arguments.other, dump=arguments.other_dump))
-    from graphtools.runtime.optimiser import level_named, optimised
+    from graphtools.runtime.optimiser import optimised
 
-    made = optimised(graph, level_named(arguments.other) or "")
+    made = optimised(graph, arguments.other.partition(":")[2])
     if arguments.save:
         warn_about(arguments.save, save(made, arguments.save))
     return made

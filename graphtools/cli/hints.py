@@ -10,6 +10,7 @@ _HINTS = {
     },
     "subgraph": {"graph": "Name it with --graph."},
     "inputs": {"dim": "Use --inputs, or --dim NAME=N.", "inputs": "Use --inputs."},
+    "timeout": {"timeout": "Give more with --timeout."},
     "exact": {"exact": "For that, leave out --exact."},
 }
 

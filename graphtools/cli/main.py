@@ -11,6 +11,7 @@ from importlib import import_module
 from graphtools.cli.hints import flag_hint
 from graphtools.cli.process import drop_unwritten_output, exit_on_signals
 from graphtools.cli.repeats import warn_of_repeats
+from graphtools.cli.running import add_runtime_arguments, chosen_runtime
 from graphtools.cli.terminal import complain, printing_notes
 from graphtools.errors import FormatError, GraphToolsError
 
@@ -69,7 +70,8 @@ def _run(arguments: argparse.Namespace, *, owns_process: bool) -> int:
     if owns_process:
         # A graph is many small objects and no garbage; frequent collections would only walk it again.
         gc.set_threshold(5_000_000)
-    with keeping_ledger() as ledger, nullcontext() if arguments.command == "ui" else printing_notes():
+    notes = nullcontext() if arguments.command == "ui" else printing_notes()
+    with keeping_ledger() as ledger, notes, chosen_runtime(arguments):
         code: int = arguments.run(arguments)
     for warning in ledger.warnings:
         complain("warning", warning)
@@ -99,5 +101,6 @@ def _parser(wanted: str) -> argparse.ArgumentParser:
             module = import_module(f"graphtools.cli.{name.replace('-', '_')}")
             warn_of_repeats(command)
             module.add_arguments(command)
+            add_runtime_arguments(name, command)
             command.set_defaults(run=module.run)
     return parser

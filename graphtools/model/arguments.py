@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import wraps
-from types import NoneType, SimpleNamespace, UnionType
+from types import SimpleNamespace, UnionType
 from typing import ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 
 from graphtools.errors import GraphToolsError
@@ -71,7 +71,9 @@ def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
                 given = args[place] if place < len(args) else kwargs[name]
                 is_list = annotation is not kind and isinstance(given, list | tuple)
                 for value in given if is_list else (given,):  # type: ignore[attr-defined]
-                    if not isinstance(value, kind) and not (value is None and NoneType in get_args(annotation)):
+                    if not isinstance(
+                        value, (kind, *(each for each in get_args(annotation) if isinstance(each, type)))
+                    ):
                         raise WrongArgument(title, name, kind.__name__, value)
         return function(*args, **kwargs)
 

@@ -56,7 +56,13 @@ def roles(graph: Graph) -> list[Role]:
         pair = [position, *edges.consumers[position]]
         is_pair = all(nodes[reader].type in carriers.DEQUANTISE and edges.consumers[reader] for reader in pair[1:])
         scales = (producer for each in pair for producer in edges.producers[each][1:])
-        if is_pair and len(pair) > 1 and edges.producers[position] and found[position] == Role.WORK and all(map(is_static.__getitem__, scales)):
+        if (
+            is_pair
+            and len(pair) > 1
+            and edges.producers[position]
+            and found[position] == Role.WORK
+            and all(map(is_static.__getitem__, scales))
+        ):
             for each in pair:
                 found[each] = Role.ROUNDING
     return found

@@ -1,4 +1,4 @@
-"""Run ONNX graphs with onnxruntime: seeded inputs, recovering the types at a cut, and the numeric check."""
+"""Run ONNX graphs in a child process: seeded inputs, recovering the types at a cut, and the numeric check."""
 
 import lazy_loader
 

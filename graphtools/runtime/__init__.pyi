@@ -16,9 +16,12 @@ from .inner import tensor_values as tensor_values
 from .recovery import probe_boundary as probe_boundary
 from .regions import recover_border as recover_border
 from .regions import region_inputs as region_inputs
-from .runner import CannotRun as CannotRun
 from .runner import Runner as Runner
+from .side import Runtime as Runtime
+from .side import Side as Side
+from .side import running_in as running_in
 from .verify import NumericReport as NumericReport
 from .verify import Run as Run
 from .verify import verify_cut as verify_cut
 from .verify import verify_numeric as verify_numeric
+from .worker import CannotRun as CannotRun

@@ -17,6 +17,7 @@ from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner
 from graphtools.runtime.samples import first_runs
 from graphtools.runtime.values import Values
+from graphtools.runtime.worker import TimedOut
 from graphtools.slicing import cut_target
 from graphtools.slicing.node_sets import needed, region_of
 
@@ -83,6 +84,8 @@ class _AsFarAs(NamedTuple):
     def run(self, feeds: Mapping[str, Any]) -> Values:
         try:
             return values_at(cut_target(self.root, self.scope), self.ports, _followed(self.root, self.scope, {**feeds}))
+        except TimedOut:
+            raise
         except GraphToolsError as error:
             raise CannotRun(f"seeded inputs do not get that far: {error}") from error
 

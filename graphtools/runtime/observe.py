@@ -14,6 +14,7 @@ import numpy
 from graphtools.formats import onnx
 from graphtools.model import Descriptor, Graph, Node, Port, topology
 from graphtools.model.dtypes import is_container
+from graphtools.runtime.compare import summarise_value
 from graphtools.runtime.dimensions import SIZES, own_sizes
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner
@@ -49,7 +50,11 @@ def observe(
                 port: hint for port, hint in hints.items() if hint.shape is None and not is_container(hint.dtype)
             }
             if unranked:
-                hints |= _with_ranks(sliced, unranked, _runs(runner, sliced, given, sizes or {}), len(given))
+                runs = _runs(runner, sliced, given, sizes or {})
+                for port, hint in unranked.items():  # only onnxruntime tells types without a run
+                    if not hint.dtype and isinstance(value := runs[0][1][hint.name], numpy.ndarray):
+                        hints[port] = unranked[port] = replace(hint, dtype=summarise_value("", value).dtype)
+                hints |= _with_ranks(sliced, unranked, runs, len(given))
     except CannotRun as error:
         return {port: hints[port] for port in wanted if port in hints}, str(error)
     inferred = onnx.infer_with(sliced, list(hints.values()))

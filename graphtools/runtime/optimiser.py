@@ -1,27 +1,24 @@
-"""The model that onnxruntime's optimiser makes of an ONNX model."""
+"""What onnxruntime's optimiser does to a model: the model that it makes, and the passes that change it."""
 
+import re
 import weakref
 from dataclasses import replace
 
-from graphtools.errors import GraphToolsError, listing
+from graphtools.errors import FormatError, GraphToolsError, StorageError
 from graphtools.formats import load, onnx
 from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
 from graphtools.model import Graph
-from graphtools.runtime.runner import as_cannot_run, onnxruntime  # type: ignore[attr-defined]  # with telemetry off
+from graphtools.runtime.runner import Runner
+from graphtools.runtime.side import Runtime, Side
+from graphtools.runtime.worker import CannotRun, give_back, take_worker
 
-_WORD = "optimized"
-_LEVELS = {"basic": "ORT_ENABLE_BASIC", "extended": "ORT_ENABLE_EXTENDED", "all": "ORT_ENABLE_ALL"}
-LEVELS = tuple(_LEVELS)
-
-
-def level_named(word: str) -> str | None:
-    """The level that `optimized[:LEVEL]` asks for, where a file is expected; None for any other word.
-
-    >>> level_named("optimized"), level_named("optimized:basic"), level_named("twin.onnx")
-    ('all', 'basic', None)
-    """
-    head, colon, level = word.partition(":")
-    return (level if colon else "all") if head == _WORD else None
+# The log names only the pass that applies these rules, but each can be disabled by its own name.
+_RULES = """
+    CastChainElimination CastElimination ClipQuantRewrite ConvAddFusion ConvBNFusion ConvMulFusion DivMulFusion
+    EliminateDropout EliminateIdentity EliminateSlice ExpandElimination FuseReluClip GemmSumFusion GemmTransposeFusion
+    LabelEncoderFusion MatMul_BatchNormalization_Fusion NoopElimination NotWhereFusion Pad_Fusion
+    PreShapeNodeElimination ReluQuantRewrite UnsqueezeElimination
+"""
 
 
 def optimised(graph: Graph, level: str = "all") -> Graph:
@@ -31,25 +28,36 @@ def optimised(graph: Graph, level: str = "all") -> Graph:
     >>> optimised(load_sample("text_classifier"), "basic").nodes[-1].type
     'NetOutput'
     """
-    if level not in _LEVELS:
-        raise GraphToolsError(f"the optimiser has no level {level!r}. Choose from {listing(LEVELS)}.")
+    runtime = Runtime("optimized", level or "all", Side(graph).runtime.timeout)
     if not graph.traits.can_run:
         raise GraphToolsError(f"only an ONNX model can be optimised, and this is {graph.format}.")
-    folder = Scratch()
-    result = folder.path / f"{_WORD}.onnx"
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level, options.optimized_model_filepath = 4, str(result)
-    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, _LEVELS[level])
-    with as_cannot_run(), writing_scratch(), Scratch(folder.path) as scratch:
-        onnx.write(graph, given := scratch / "model.onnx")
-        if onnx.weight_file(given).exists():  # then the result may not fit in one file either
-            key = "session.optimized_model_external_initializers_file_name"
-            options.add_session_config_entry(key, onnx.weight_file(result).name)
+    folder, worker = Scratch(), take_worker()
+    result = folder.path / "optimized.onnx"
+    with writing_scratch(), Scratch(folder.path) as scratch:
         try:
-            onnxruntime.InferenceSession(given, options, ["CPUExecutionProvider"], enable_fallback=0)
-        except Exception:  # its words for a full disk are "Protobuf serialization failed"
+            onnx.write(graph, given := scratch / "model.onnx")
+            # With a weight file, the result may not fit in one file either.
+            weights = onnx.weight_file(result).name if onnx.weight_file(given).exists() else None
+            worker.ask("onnxruntime", 5 * runtime.timeout, "save_optimised", given, result, runtime.option, weights)
+        except CannotRun:  # its words for a full disk are "Protobuf serialization failed"
             require_room(scratch)
             raise
+        except StorageError:
+            raise
+        except FormatError as error:
+            raise CannotRun(str(error)) from error
+        finally:
+            give_back(worker)
     made = replace(load(result), name=graph.name)
     weakref.finalize(made, folder.close)  # its weights stay in the folder
     return made
+
+
+def active_passes(side: Side) -> dict[str, list[str]]:
+    """The passes that change this model, each with the rules in it that can be disabled alone.
+
+    onnxruntime has no call that lists them, so they are read from its log.
+    """
+    with Runner(side, verbose=True) as runner:
+        names = re.findall(r"GraphTransformer (\S+) modified: 1", runner.log())
+    return {name: _RULES.split() if "RuleBased" in name else [] for name in names}

@@ -13,6 +13,7 @@ from graphtools.runtime.feeds import feeds_to_try, make_feeds
 from graphtools.runtime.input_uses import is_length, masks
 from graphtools.runtime.runner import CannotRun, Runner
 from graphtools.runtime.values import Values
+from graphtools.runtime.worker import TimedOut
 
 _MOST_TOLD = 5
 
@@ -31,6 +32,8 @@ def first_runs(runner: Runs, trials: Iterable[Values], most: int) -> list[tuple[
     for feeds in trials:
         try:
             runs.append((feeds, runner.run(feeds)))
+        except TimedOut:
+            raise
         except CannotRun as error:
             first_error = first_error or error
             tried[_shapes_text(feeds)] = None

@@ -1,7 +1,7 @@
 """The numeric check: run a model, run its pieces one after another, and compare."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -15,7 +15,9 @@ from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
 from graphtools.runtime.inner import seeded_subgraph_feeds
 from graphtools.runtime.runner import CannotRun, Runner
 from graphtools.runtime.samples import first_runs
+from graphtools.runtime.side import PLAIN, Side
 from graphtools.runtime.values import Values
+from graphtools.runtime.worker import TimedOut
 from graphtools.slicing import Slice
 from graphtools.vocabulary import ops
 
@@ -84,7 +86,7 @@ def _finite(members: dict[str, Any]) -> dict[str, Any]:
 
 @checks_graphs
 def verify_numeric(
-    original: Graph,
+    original: Graph | Side,
     pieces: Sequence[Graph | None],
     *,
     feeds: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
@@ -105,14 +107,16 @@ def verify_numeric(
     >>> verify_numeric(cut.graph, [cut.sliced, cut.remaining]).verdict
     'equal'
     """
+    side = Side.of(original)
+    original = side.graph
     if feeds is not None:
         refuse_sizes(sizes)
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise GraphToolsError(f"the tolerance is a share of 0 or more, not {tolerance}.")
     given_sets = [fit_feeds(original, each) for each in ([feeds] if isinstance(feeds, Mapping) else feeds or ())]
     try:
-        with Runner(original) as runner:
-            names = [each.name for each in runner.outputs]
+        with Runner(side) as runner:
+            names, runtime_notes = [each.name for each in runner.outputs], runner.notes
             references = _run_all(runner, given_sets) or first_runs(
                 runner, feeds_to_try(original, seed=seed, sizes=sizes), 2
             )
@@ -126,7 +130,9 @@ def verify_numeric(
         reason = f"{listing(maps)} is a sequence of maps, which onnxruntime does not take from Python. Cut before it."
         return NumericReport("cannot run", reason=reason)
     try:
-        stages = _run_in_turn(parts, [inputs for inputs, _ in references])
+        stages = _run_in_turn([side.part(each) for each in parts], [inputs for inputs, _ in references])
+    except TimedOut as error:
+        return NumericReport("cannot run", reason=str(error))
     except CannotRun as error:
         return NumericReport("mismatch", reason=f"the model runs, but {error}")
     if (given := list(stages[0][-1])) != list(dict.fromkeys(names)):
@@ -135,8 +141,11 @@ def verify_numeric(
     runs = tuple(_run(values, expected) for values, (_, expected) in zip(stages, references, strict=True))
     notes = ["The model ran on only one set of seeded inputs."] if feeds is None and len(runs) < 2 else []
     blank, weaknesses = _weak_outputs(names, [outputs for _, outputs in references])
-    report = replace(_judged(runs, tolerance, notes + weaknesses), blank_outputs=blank)
-    if not report.passed and tolerance is None and _is_rounding(original, parts, [values[0] for values in stages]):
+    report = replace(_judged(runs, tolerance, runtime_notes + notes + weaknesses), blank_outputs=blank)
+    if not report.passed and tolerance is None and side.runtime != PLAIN:
+        reason = f"{report.reason} But {side.runtime} may fuse across the cut and so round otherwise: give a tolerance."
+        return replace(report, reason=reason)
+    if not report.passed and tolerance is None and _is_rounding(side, parts, [values[0] for values in stages]):
         return replace(report, verdict="close", reason=None, notes=(*report.notes, _FLOAT16_NOTE))
     return report
 
@@ -195,31 +204,30 @@ def _map_lists(piece: Graph) -> list[str]:
     return [each.name for each in inputs if "sequence(map" in (each.dtype or "")]
 
 
-def _run_in_turn(pieces: Sequence[Graph], samples: list[Values], rounded: Collection[str] = ()) -> list[list[Values]]:
+def _run_in_turn(pieces: Sequence[Side], samples: list[Values]) -> list[list[Values]]:
     """For each sample: its inputs, then each piece's outputs."""
     stages = [[inputs] for inputs in samples]
     for number, piece in enumerate(pieces):
-        if piece.nodes[-1].type == ops.NET_OUTPUT and not piece.nodes[-1].inputs:
+        if (last := piece.graph.nodes[-1]).type == ops.NET_OUTPUT and not last.inputs:
             # Only constants lie before this cut. onnxruntime refuses a model without outputs.
             stages = [[*values, {}] for values in stages]
             continue
         try:
-            with Runner(piece, rounded=rounded) as runner:
+            with Runner(piece) as runner:
                 for values in stages:
                     values.append(runner.run(values[-1]))
         except CannotRun as error:
-            raise CannotRun(f"piece {number} of it does not: {error}") from error
+            raise type(error)(f"piece {number} of it does not: {error}") from error
     return stages
 
 
-def _is_rounding(original: Graph, pieces: Sequence[Graph], samples: list[Values]) -> bool:
+def _is_rounding(original: Side, pieces: Sequence[Graph], samples: list[Values]) -> bool:
     """Whether all is bit-equal once every float16 tensor is rounded, as those at a cut are."""
-    if all(each.dtype != "float16" for node in original.nodes for each in node.outputs):
+    if all(each.dtype != "float16" for node in original.graph.nodes for each in node.outputs):
         return False
-    made = (each for node in original.nodes if node.type not in ops.COPYABLE for each in node.outputs)
-    rounded = {each.name for each in made if each.name and each.dtype in ("float16", None)}
+    rounded = original.rounded()
     try:
-        whole, parted = _run_in_turn([original], samples, rounded), _run_in_turn(pieces, samples, rounded)
+        whole, parted = _run_in_turn([rounded], samples), _run_in_turn(list(map(rounded.part, pieces)), samples)
     except CannotRun:
         return False
     pairs = zip(whole, parted, strict=True)

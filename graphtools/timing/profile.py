@@ -58,7 +58,8 @@ def _as_it_may_have_run(graph: Graph, kernels: Kernels) -> Iterator[Graph]:
     yield graph
     if kernels.is_onnxruntime and graph.traits.can_run:
         from graphtools.runtime import CannotRun
-        from graphtools.runtime.optimiser import LEVELS, optimised
+        from graphtools.runtime.optimiser import optimised
+        from graphtools.runtime.side import LEVELS
 
         with suppress(CannotRun):
             yield from (optimised(graph, level) for level in reversed(LEVELS))

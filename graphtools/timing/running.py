@@ -1,6 +1,6 @@
 """Time an ONNX model on this machine's CPU."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy
 from graphtools.errors import GraphToolsError, LimitError
 from graphtools.formats.data.profiles import Kernels, from_events
 from graphtools.formats.plumbing.json_file import read_json
-from graphtools.formats.plumbing.scratch import require_room
+from graphtools.formats.plumbing.progress import Progress
+from graphtools.formats.plumbing.scratch import Scratch, require_room
 from graphtools.model import Graph
-from graphtools.runtime import Runner, fit_feeds
+from graphtools.runtime import Runner, Runtime, Side, fit_feeds
 from graphtools.runtime.feeds import feeds_to_try, refuse_sizes
 from graphtools.runtime.optimiser import optimised
 from graphtools.runtime.samples import first_runs
@@ -26,7 +27,7 @@ def timed_run(
     inputs: Mapping[str, Any] | None,
     sizes: Mapping[str, int] | None,
     runs: int,
-    progress: Callable[[float, str], None] | None,
+    progress: Progress | None,
 ) -> tuple[Graph, Kernels]:
     """The model as it ran, which is optimised unless `compiled` is given, and its times after one run to warm up."""
     if not (graph.traits.can_run and (compiled or graph).traits.can_run):
@@ -37,10 +38,19 @@ def timed_run(
         refuse_sizes(sizes)
     report = progress or (lambda share, doing: None)
     report(0, "Optimising")
-    ran = compiled or optimised(graph)
+    side = Side(graph)
+    if not side.runtime.is_onnxruntime:
+        raise GraphToolsError(f"{side.runtime.name} writes no profile that can be read here. Only onnxruntime does.")
+    if side.runtime.name == "provider":  # only the provider itself knows what it will fuse
+        ran = compiled or graph
+    else:
+        ran, side = (
+            compiled or optimised(graph, side.runtime.option),
+            Side(graph, Runtime(timeout=side.runtime.timeout)),
+        )
     if (most := MAX_EVENTS // (len(ran.nodes) + 2) - 1) < runs:
         raise LimitError(f"{runs:,} runs is past the limit of {MAX_EVENTS:,} timed kernels. This model allows {most}.")
-    with Runner(ran, profiled=True) as runner:
+    with Scratch() as folder, Runner(side.part(ran), trace=folder / "times") as runner:
         [(feeds, _)] = first_runs(runner, [fit_feeds(ran, inputs)] if inputs else feeds_to_try(ran, sizes=sizes), 1)
         for done in range(runs):
             report(done / runs, "Running the model")
@@ -51,7 +61,6 @@ def timed_run(
     shapes = ", ".join(
         f"{name} {list(value.shape)}" for name, value in feeds.items() if isinstance(value, numpy.ndarray)
     )
-    note = (
-        f"onnxruntime ran it on this machine's CPU, with {'the given' if inputs else 'made-up'} inputs: {shapes:.300}."
-    )
-    return ran, replace(kernels, notes=(*kernels.notes, note))
+    place = f"the provider {side.runtime.option}" if side.runtime.option else "this machine's CPU"
+    note = f"onnxruntime ran it on {place}, with {'the given' if inputs else 'made-up'} inputs: {shapes:.300}."
+    return ran, replace(kernels, notes=(*kernels.notes, note, *runner.notes))

@@ -51,6 +51,7 @@ def contents():
 @contextmanager
 def files_up_to(size):
     """Child processes inherit this. Python ignores the signal that comes with it, so the write fails."""
+    warm_up()  # or a new worker would keep the limit
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
@@ -114,7 +115,7 @@ def test_a_full_temporary_folder_is_no_verdict(cli):
     for size, *words in (
         (Path("g.txt").stat().st_size // 2, "bisect", "g.txt", "--check", "grep -q NetOutput {}"),
         (50_000, "bisect", GE, "--check", "sh -c 'head -c 60000 /dev/zero' {}"),
-        (100, "verify", ONNX, "--cut", "hidden"),
+        (100, "diff", ONNX, "optimized"),
         (100, "info", "g.gz"),
     ):
         with files_up_to(size):

@@ -7,7 +7,8 @@ from onnxruntime.transformers.float16 import convert_float_to_float16
 from graphtools import load
 from graphtools.bisection.against import bisect_against
 from graphtools.comparing import compare_values
-from graphtools.runtime.optimiser import LEVELS, optimised
+from graphtools.runtime.optimiser import optimised
+from graphtools.runtime.side import LEVELS
 from tests.bisection.models import model_of, network, opened, planted, run, saved
 from tests.corpus import CORPUS, needs_corpus
 

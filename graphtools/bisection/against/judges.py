@@ -15,7 +15,7 @@ from graphtools.comparing.twin import graph_outputs
 from graphtools.comparing.walk import Progress
 from graphtools.model import Graph, Port
 from graphtools.model.ports import tensor_name
-from graphtools.runtime import CannotRun, Runner
+from graphtools.runtime import CannotRun, Runner, Runtime, Side
 from graphtools.runtime.evaluation import Evaluation
 from graphtools.runtime.values import Values
 from graphtools.slicing.node_sets import SOURCES, entering, needed, region_of
@@ -142,7 +142,7 @@ class OptimiserComparer(Comparer):
             return Judgement("skip", f"cannot run: {error}")
         sample = 0
         try:
-            with Runner(graph, optimised=True) as runner:
+            with Runner(Side(graph, Runtime("optimized"))) as runner:
                 for sample, feeds in enumerate(samples):
                     for name, value in runner.run(feeds).items():
                         text = self._tolerance.mismatch(expected[sample][name], value)

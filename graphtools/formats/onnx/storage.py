@@ -34,6 +34,8 @@ class Blob:
     size: int
     chunks: Callable[[], Iterator[bytes]]
     is_external: bool
+    place: Callable[[], tuple[Path, int]] | None = None
+    """For bytes on disk: gives their file and offset, or raises if that file is no longer as it was."""
 
     def __call__(self) -> bytes:
         return b"".join(self.chunks())
@@ -60,15 +62,19 @@ class Blobs(dict[str, Blob]):
 def file_blob(path: Path, offset: int, size: int, *, is_external: bool) -> Blob:
     """A stretch of a file, which is read only if the file is still as it is now."""
     path, stamp = path.absolute(), _stamp(path)
+    changed = f"{path} has changed since it was opened. Open the model again."
 
-    def chunks() -> Iterator[bytes]:
-        changed = f"{path} has changed since it was opened. Open the model again."
+    def place() -> tuple[Path, int]:
         if (now := _stamp(path)) is None:
             raise FormatError(f"the weight file {path} is missing. Put or upload it beside the model.")
         if now != stamp:
             raise StorageError(changed)
         if offset + size > now[0]:
             raise FormatError(f"the weight file {path} has {now[0]:,} bytes of {offset + size:,}. Is it cut short?")
+        return path, offset
+
+    def chunks() -> Iterator[bytes]:
+        place()
         try:
             with path.open("rb") as file:
                 file.seek(offset)
@@ -80,7 +86,7 @@ def file_blob(path: Path, offset: int, size: int, *, is_external: bool) -> Blob:
         except OSError as error:
             raise StorageError(f"the weight file {path} cannot be read: {error.strerror}.") from error
 
-    return Blob(size, chunks, is_external)
+    return Blob(size, chunks, is_external, place)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

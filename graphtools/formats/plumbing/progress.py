@@ -1,4 +1,4 @@
-"""How far a read has come. Readers report here, so that none has to pass a callback along."""
+"""How far long work has come, and whether it is to go on. Readers report here, so that none passes a callback along."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,9 +7,11 @@ from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
 
-Listener: TypeAlias = Callable[[float, str], None]
+Progress: TypeAlias = Callable[[float, str], None]
+"""Is told the share done and what is being done. It stops the work by raising."""
 
-_listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
+_listener: ContextVar[Progress | None] = ContextVar("progress", default=None)
+_stop_check: ContextVar[Callable[[], None] | None] = ContextVar("stop check", default=None)
 
 
 def report(share: float, doing: str) -> None:
@@ -18,12 +20,27 @@ def report(share: float, doing: str) -> None:
 
 
 @contextmanager
-def reporting_to(listener: Listener | None) -> Iterator[None]:
+def reporting_to(listener: Progress | None) -> Iterator[None]:
     token = _listener.set(listener)
     try:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def stopped_by(check: Callable[[], None]) -> Iterator[None]:
+    """Have `check` called several times a second while a model runs. It stops the run by raising."""
+    token = _stop_check.set(check)
+    try:
+        yield
+    finally:
+        _stop_check.reset(token)
+
+
+def check_stop() -> None:
+    if check := _stop_check.get():
+        check()
 
 
 @contextmanager

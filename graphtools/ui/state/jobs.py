@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from graphtools import GraphToolsError
+from graphtools.formats.plumbing.progress import stopped_by
 from graphtools.ui.state.notes import Notes, Results
 from graphtools.ui.state.source import Progress
 
@@ -52,7 +53,8 @@ class Job(Generic[T]):
 
     def _run(self, work: Callable[[Progress], T]) -> None:
         try:
-            self.result = work(self._report)
+            with stopped_by(lambda: self._report(self.share, self.doing)):
+                self.result = work(self._report)
         except _Stopped:
             pass
         except GraphToolsError as error:

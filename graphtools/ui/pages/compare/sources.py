@@ -11,7 +11,8 @@ import streamlit as st
 from graphtools import GraphToolsError, list_samples
 from graphtools.changes import Difference, History, diff_graphs, read_history
 from graphtools.formats import Dump, list_dumps, weight_files
-from graphtools.runtime.optimiser import LEVELS, optimised
+from graphtools.runtime.optimiser import optimised
+from graphtools.runtime.side import LEVELS
 from graphtools.ui.browser_session import open_graph, session_memo, slicer_state
 from graphtools.ui.kept import kept, kept_choice, kept_upload
 from graphtools.ui.pages.compare import stages
