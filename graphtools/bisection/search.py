@@ -95,6 +95,34 @@ class Bisection:
                 on_trial(search)
         return search
 
+    def resume(
+        self, judge: Judge, on_trial: Callable[[Bisection], None], on_stale: Callable[[Trial, Trial], None]
+    ) -> Bisection:
+        """As `run`, from answers that were given earlier, when the graph or the judge may have been different.
+
+        Those that decide the outcome are judged again. If one no longer holds, `on_stale` is told the old and the new
+        answer, and the search goes on without any of the earlier ones.
+        """
+        earlier, search = self.trials, self.run(judge, on_trial)
+        for step in search._deciding_steps:
+            old = [trial for trial in search.trials if self._step(trial) == step][-1]
+            if old not in earlier:
+                continue
+            new = Trial(old.after, *ask(judge, Probe(self.graph, step)))
+            earlier = tuple(trial for trial in earlier if trial != old)
+            if new.verdict != old.verdict:
+                on_stale(old, new)
+                search = replace(search, trials=(*(t for t in search.trials if t != old and t not in earlier), new))
+                on_trial(search)
+                return search.run(judge, on_trial)
+        return search
+
+    @property
+    def _deciding_steps(self) -> list[int]:
+        """The first bad step, or else the whole graph, and the last good step."""
+        good, bad = self._bounds
+        return [step for step in dict.fromkeys([min(bad, steps(self.graph).last), good]) if step in self._verdicts]
+
     @cached_property
     def suspects(self) -> tuple[str, ...]:
         """The nodes after the last good probe, up to the first bad one, in running order."""

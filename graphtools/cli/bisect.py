@@ -9,6 +9,7 @@ from graphtools import Graph, GraphToolsError, load
 from graphtools.bisection import (
     Bisection,
     Reproducer,
+    Trial,
     check_report_folder,
     command_judge,
     reproduce,
@@ -103,7 +104,15 @@ def _check(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Rep
         if session:
             save_session(replace(session, answers=search.trials), arguments.session)
 
-    search = Bisection(target, session.answers if session else ()).run(judge, on_trial)
+    def on_stale(old: Trial, new: Trial) -> None:
+        nonlocal session
+        assert session
+        copy = save_as_new(session, Path(arguments.session).with_suffix(".earlier"))
+        change = f"a probe that was {old.verdict} is now {new.verdict}"
+        complain("warning", f"{change}, so the saved answers no longer hold. They are kept in {copy}")
+        session = replace(session, sha256=source_hash(graph))
+
+    search = Bisection(target, session.answers if session else ()).resume(judge, on_trial, on_stale)
     wanted = arguments.out and search.has_fault
     return search.to_json(), [reproduce(search, judge, feeds, run=may_run)] if wanted else []
 

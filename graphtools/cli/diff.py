@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
         print_json(difference.to_json())
     else:
         _print(difference, None if arguments.all else _MOST_ROWS)
-    return int(difference.differs)
+    return int(difference.differs or bool(difference.notes))
 
 
 def _other(graph: Graph, arguments: Namespace) -> Graph:

@@ -26,10 +26,13 @@ def run(arguments: Namespace) -> int:
     columns = STAGE_COLUMNS if node is None else EVENT_COLUMNS
     rows = list(stage_rows(history) if node is None else event_rows(history, node))
     write_csv(arguments, columns, rows)
+    is_judged = len(history.dumps) > 1
+    if not is_judged:
+        warn_about(arguments.file, [f"only {history.dumps[0].member} is a readable stage, so nothing was compared."])
     if arguments.json:
         print_json(history.to_json(node))
     elif rows:
         print_table(rows, columns)
-    else:
+    elif is_judged:
         print(f"Nothing happens to it in these {len(history.dumps)} dumps.")
-    return 0
+    return int(not is_judged)

@@ -47,11 +47,13 @@ def run(arguments: Namespace) -> int:
     write_csv(arguments, COLUMNS, report.rows())
     if report.mismatch:
         complain("warning", f"{arguments.profile or arguments.compiled}: {report.mismatch}")
+    elif not report.nodes:
+        complain("warning", f"{arguments.profile or arguments.file}: no row of the profile matches a node.")
     if arguments.json:
         print_json(report.to_json())
     else:
         _print(report, max(arguments.top, 0))
-    return 0
+    return int(not report.nodes)
 
 
 def _print(report: TimeReport, most: int) -> None:

@@ -72,7 +72,7 @@ def run(arguments: Namespace) -> int:
         print_json({"structural": not problems, "problems": problems, "numeric": report and report.to_json()})
     else:
         _print_verdicts(problems, report)
-    return int(bool(problems) or (report is not None and not report.passed))
+    return int(bool(problems) or (report is not None and (not report.passed or report.is_inconclusive)))
 
 
 def _save_boundary(report: runtime.NumericReport, path: str | None) -> None:

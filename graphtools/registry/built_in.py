@@ -36,6 +36,7 @@ BUILT_IN = (
         recognise=_sign("is_ge_proto"),
         read=_lazy("formats.ge.text:read"),
         write=_lazy("formats.ge.text:write"),
+        lost_by_rewriting=_lazy("formats.ge.text:lost_by_rewriting"),
         ending=".txt",
         write_warnings=_lazy("formats.ge.encode:write_warnings"),
     ),
@@ -118,6 +119,7 @@ BUILT_IN = (
         title="TensorFlow GraphDef",
         recognise=_sign("is_graphdef"),
         read=_lazy("formats.tensorflow:read"),
+        lost_by_rewriting=_lazy("formats.tensorflow.reader:lost_by_rewriting"),
         other_encodings=(
             Encoding("tf_graphdef_text", _sign("is_graphdef_text"), _lazy("formats.tensorflow:read_text")),
         ),

@@ -49,6 +49,8 @@ class Format:
     traits: Traits = Traits()  # noqa: RUF009 (frozen)
     write_warnings: Callable[[Graph], Iterable[str]] = lambda graph: ()
     """What to tell the user about a graph that `write` has written."""
+    lost_by_rewriting: Callable[[Path], Iterable[str]] = lambda path: ()
+    """What this file holds that its graph does not. If there is anything, the graph is not written back over it."""
     omissions: Callable[[Slice], Iterable[Finding]] = lambda cut: ()
     """What the written halves of a cut cannot carry."""
     weight_files: Callable[[Graph], Iterable[Path]] = lambda graph: ()

@@ -145,11 +145,25 @@ def test_a_session_goes_on_where_it_stopped(cli, tmp_path):
     session.write_text(json.dumps({**kept, "answers": kept["answers"][:-2]}))
     log.write_text("")
     again = cli(*words)
-    assert (again.json, log.read_text()) == (first, "\n\n")
+    assert (again.json, log.read_text()) == (first, "\n" * 3)  # the two that were missing, and a deciding one again
     assert "changed" not in again.err
     save(chain(61), file)
     assert "The source has changed" in cli(*words).err
     assert not list(tmp_path.glob("*earlier*"))
+
+
+@pytest.mark.parametrize(("fault", "culprit"), [("n12", "n12"), ("n50", "n50"), ("nothing", None)])
+def test_a_session_does_not_outlive_its_fault(cli, tmp_path, fault, culprit):
+    save(chain(60), file := tmp_path / "chain.json")
+    (word := tmp_path / "word").write_text("n41")  # the command stays the same, and what it judges by changes
+    words = ("bisect", file, "--check", shell('! grep -qf "$1" "$0"', word), "--session", tmp_path / "s.json", "--json")
+    assert cli(*words).json["culprit"] == "n41"
+    before = (tmp_path / "s.json").read_text()
+    word.write_text(fault)
+    again = cli(*words)
+    assert (again.json["culprit"], "no longer hold" in again.err) == (culprit, True)
+    assert (tmp_path / "s.earlier.json").read_text() == before
+    assert cli(*words).json == again.json
 
 
 @pytest.mark.parametrize("name", ["chain.json", "wrong.json"])

@@ -17,6 +17,7 @@ import numpy
 from graphtools.errors import FormatError
 from graphtools.formats.opening.reading import reading_file
 from graphtools.formats.plumbing.ledger import note_source
+from graphtools.formats.saving.kinds import require_same_kind
 from graphtools.formats.saving.staging import staged
 
 
@@ -194,4 +195,5 @@ def saving_feeds(values: Mapping[str, Any], path: str | os.PathLike[str]) -> Ite
     file = Path(path)
     with staged(file.parent, file) as folder:
         (folder / file.name).write_bytes(npz_bytes(values))
+        require_same_kind(file, folder / file.name)  # now, before the block writes anything
         yield

@@ -12,6 +12,7 @@ from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
+from graphtools.formats.plumbing.carried_text import without_carried
 from graphtools.formats.plumbing.protobuf import Message, parse_binary, serialise
 from graphtools.formats.plumbing.wire import Span, parts
 from graphtools.model import Graph
@@ -22,7 +23,7 @@ def read(path: Path) -> Graph:
 
 
 def write(graph: Graph, path: Path) -> None:
-    path.write_bytes(serialise(encode_model(detach_weight_files(graph, path))))
+    path.write_bytes(without_carried(ModelDef, serialise(encode_model(detach_weight_files(graph, path)))))
 
 
 def decode_binary(data: bytes, format_name: str) -> Graph:

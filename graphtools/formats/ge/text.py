@@ -8,7 +8,7 @@ from graphtools.formats.ge.encode import encode_model
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
 from graphtools.formats.opening.head import head_of
-from graphtools.formats.plumbing.newer_text import parse_newer_text, unknown_warnings
+from graphtools.formats.plumbing.newer_text import lost_in_text, parse_newer_text, unknown_warnings
 from graphtools.formats.plumbing.progress import phase
 from graphtools.formats.plumbing.protobuf import write_text
 from graphtools.model import Graph
@@ -17,13 +17,13 @@ _BARE = "ge.bare_graph"
 
 
 def read(path: Path) -> Graph:
-    with head_of(path) as head:
-        is_bare = "graph" not in head.text_fields
+    is_bare = _is_bare(path)
     unknown: set[str] = set()
     with phase(0, 0.9):
-        message = parse_newer_text(GraphDef if is_bare else ModelDef, path, unknown)
+        message = parse_newer_text(GraphDef if is_bare else ModelDef, path, unknown, carries=True)
+    warnings = unknown_warnings(unknown, carries=True)
     with phase(0.9, 1):
-        graph = decode_model(ModelDef(graph=[message]) if is_bare else message, "ge_proto", unknown_warnings(unknown))
+        graph = decode_model(ModelDef(graph=[message]) if is_bare else message, "ge_proto", warnings)
     graph = attach_weight_files(graph, path)
     return replace(graph, extras={**graph.extras, _BARE: True}) if is_bare else graph
 
@@ -31,3 +31,12 @@ def read(path: Path) -> Graph:
 def write(graph: Graph, path: Path) -> None:
     model = encode_model(detach_weight_files(graph, path))
     write_text(model.graph[0] if graph.extras.get(_BARE) and len(model.graph) == 1 else model, path)
+
+
+def lost_by_rewriting(path: Path) -> list[str]:
+    return lost_in_text(GraphDef if _is_bare(path) else ModelDef, path, carries=True)
+
+
+def _is_bare(path: Path) -> bool:
+    with head_of(path) as head:
+        return "graph" not in head.text_fields

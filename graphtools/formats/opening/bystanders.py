@@ -9,21 +9,32 @@ from graphtools.formats.native.reader import ROOT_KEYS
 from graphtools.formats.opening.head import Head
 
 _BY_KEYS = {
-    ("sliced_nodes",): "the IO mapping of a cut, not a graph. Open the sliced or the remaining file",
-    ("pieces.name", "pieces.nodes"): "the description of a chain, not a graph. Open one of its pieces",
-    ("culprit", "outcome"): "the report of a bisection, not a graph. Open its reproducer",
-    ("op", "input_desc"): "the description of one operator for ATC, not a graph",
+    ("sliced_nodes",): ("the IO mapping of a cut", " Open the sliced or the remaining file."),
+    ("pieces.name", "pieces.nodes"): ("the description of a chain", " Open one of its pieces."),
+    ("culprit",): ("the report of a bisection", " Open its reproducer."),
+    ("op", "input_desc"): ("the description of one operator for ATC", ""),
+    ("answers",): ("a saved session", " Open it as a session, in the Slicer or for a bisection."),
 }
 _FUSION_KEYS = {"graph_fusion", "ub_fusion"}
+
+
+def json_kind(head: Head) -> str | None:
+    """Which of graphtools' own JSON files this is, other than a graph."""
+    return (_own_json(head) or [None])[0]
+
+
+def _own_json(head: Head) -> tuple[str, str] | None:
+    # A long cut or many answers can push either sign of a session out of the head.
+    if head.json_keys and re.search(r'"format"\s*:\s*"graphtools-session"', head.text):
+        return _BY_KEYS["answers",]
+    return next((known for signs, known in _BY_KEYS.items() if head.json_keys.issuperset(signs)), None)
 
 
 def what_else(head: Head) -> str | None:
     """What a file of no known format is. None if that is unknown, or if it may be a mistyped native graph."""
     keys = head.json_keys
-    if known := next((what for signs, what in _BY_KEYS.items() if keys.issuperset(signs)), None):
-        return f"this is {known}."
-    if keys and re.search(r'"format"\s*:\s*"graphtools-session"', head.text):
-        return "this is a saved session, not a graph. Open it as a session, in the Slicer or for a bisection."
+    if known := _own_json(head):
+        return f"this is {known[0]}, not a graph.{known[1]}"
     if any(_FUSION_KEYS.intersection(key.split(".")) for key in keys):
         return "this is GE's count of fusion passes (fusion_result.json), not a graph. Open a ge_proto dump of the run."
     if head.path.name.casefold().startswith("ge_readable"):

@@ -10,6 +10,7 @@ from graphtools.formats.opening.head import HEAD_BYTES, Head, first_bytes, head_
 from graphtools.formats.opening.signs import is_saved_model
 from graphtools.registry import Format, all_formats, refusal
 from graphtools.registry.built_in import NATIVE
+from graphtools.registry.plugins import plugins
 from graphtools.registry.record import Encoding
 
 GZIP_START = b"\x1f\x8b"
@@ -27,8 +28,12 @@ _MISHAPS = {
 
 
 def is_archive(path: Path) -> bool:
+    """Whether the file is to be unpacked: it is packed, and no format reads it as it is."""
     start = first_bytes(path)
-    return start.startswith((GZIP_START, *ZIP_STARTS)) or is_tar(start)
+    if not start.startswith((GZIP_START, *ZIP_STARTS)) and not is_tar(start):
+        return False
+    with head_of(path) as head:  # a built-in format could mistake a tar's first name for its own text
+        return not any(way.recognise(head) for record in plugins().formats for way in record.encodings)
 
 
 def is_tar(start: bytes) -> bool:
@@ -38,7 +43,7 @@ def is_tar(start: bytes) -> bool:
 def find_reader(path: Path) -> tuple[Format, Encoding]:
     """The file's format and encoding. What may be a mistyped native graph goes to that reader, for the cause."""
     with head_of(path) as head:
-        if found := _recognised(head):
+        if found := recognised(head):
             return found
         if cause := _known_cause(head):
             raise FormatError(cause)
@@ -58,12 +63,12 @@ def recognise(path: Path) -> str:
 def holds_graph(path: Path) -> bool:
     try:
         with head_of(path) as head:
-            return _recognised(head) is not None
+            return recognised(head) is not None
     except (FormatError, OSError):
         return False
 
 
-def _recognised(head: Head) -> tuple[Format, Encoding] | None:
+def recognised(head: Head) -> tuple[Format, Encoding] | None:
     return next(((record, way) for record in all_formats() for way in record.encodings if way.recognise(head)), None)
 
 

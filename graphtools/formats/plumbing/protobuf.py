@@ -20,6 +20,7 @@ from google.protobuf.message import DecodeError, EncodeError
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
+from graphtools.formats.plumbing.carried_text import is_carrying, unwrapped
 from graphtools.formats.plumbing.parse_errors import binary_error, text_error
 from graphtools.formats.plumbing.progress import report
 from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
@@ -96,7 +97,10 @@ def write_text(message: Message, path: Path) -> None:
             assert process.stdin and process.stdout
             with suppress(BrokenPipeError), process.stdin:  # protoc reads it all before it writes
                 process.stdin.write(binary)
-            shutil.copyfileobj(process.stdout, text)
+            if is_carrying(binary):
+                text.writelines(unwrapped(process.stdout))
+            else:
+                shutil.copyfileobj(process.stdout, text)
             process.wait()
         if process.returncode:
             complaints.seek(0)

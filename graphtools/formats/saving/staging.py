@@ -8,6 +8,7 @@ from graphtools.errors import FormatError, StorageError
 from graphtools.formats.opening.reading import note_graph_files
 from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.formats.plumbing.scratch import Scratch
+from graphtools.formats.saving.kinds import require_same_kind
 from graphtools.model import Graph
 
 
@@ -22,7 +23,8 @@ def staged(
 ) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` only if all went well. The `stale` files then go.
 
-    No file is replaced or removed that the running command has read, or that a graph in `made_from` comes from.
+    No file is replaced or removed that the running command has read, or that a graph in `made_from` comes from,
+    and none is replaced by a file of another kind.
     `target` is the file asked for, which errors name. With `rewrites`, it and its own weights may be such files.
     """
     rewritten = target if rewrites else None
@@ -38,6 +40,9 @@ def staged(
             yield new
             moves = {file: folder / file.relative_to(new) for file in sorted(new.rglob("*")) if file.is_file()}
             guard(moves.values(), rewritten)
+            for file, final in moves.items():
+                if final not in stale:
+                    require_same_kind(final, file)
             _move_in(moves, stale, old)
     except FormatError as error:
         raise type(error)(f"{target or folder}: {error}") from error

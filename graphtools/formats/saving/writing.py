@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from graphtools.errors import FormatError
+from graphtools.errors import FormatError, listing
 from graphtools.formats.plumbing.ledger import is_derived
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph
@@ -34,13 +34,19 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> tuple[str, ...]:
 
 
 def is_rewrite(graph: Graph, file: Path, target: Format) -> bool:
-    """Whether this puts a graph back into its own file, in its own format. A command may not change it on the way."""
+    """Whether this puts a graph back into its own file, in its own format. A command may not change it on the way.
+
+    Refused if the file holds more than the graph.
+    """
     if format_named(graph.format) is not target or not graph.source or is_derived(graph):
         return False
     try:
-        return file.samefile(graph.source)
+        lost = list(target.lost_by_rewriting(file)) if file.samefile(graph.source) else None
     except OSError:
         return False
+    if lost:
+        raise FormatError(f"writing over {file.name} would lose its {listing(lost)}. Write elsewhere.")
+    return lost is not None
 
 
 def write(graph: Graph, path: Path) -> tuple[str, ...]:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from graphtools import limits
 from graphtools.errors import FormatError
+from graphtools.formats.opening.head import head_of
 from graphtools.formats.plumbing.edges import parse_port
 from graphtools.formats.plumbing.extras import other_fields
-from graphtools.formats.plumbing.newer_text import parse_newer_text, unknown_warnings
+from graphtools.formats.plumbing.newer_text import lost_in_text, parse_newer_text, unknown_warnings
 from graphtools.formats.plumbing.progress import phase, tracked
 from graphtools.formats.plumbing.protobuf import Message, parse_binary
 from graphtools.formats.tensorflow.schema import GraphDef
@@ -131,3 +132,9 @@ def _net_output(nodes: list[Node]) -> list[Node]:
             tuple(node.name for node, ports in zip(ends, counts, strict=True) if not ports),
         )
     ]
+
+
+def lost_by_rewriting(path: Path) -> list[str]:
+    with head_of(path) as head:
+        is_text = bool(head.text_fields)
+    return lost_in_text(GraphDef, path) if is_text else []

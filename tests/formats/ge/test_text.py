@@ -155,9 +155,37 @@ def test_a_newer_dump_opens_with_a_warning(tmp_path):
     graph = opened(tmp_path, newer.replace("DT_FLOAT", "DT_FLOAT3", 1) + "build: -1.5e3\n")
     expected = model()
     expected.graph[0].op[0].input_desc[0].ClearField("dtype")
-    assert encode_model(graph) == expected
+    save(graph, tmp_path / "model.air")
+    assert ModelDef.FromString((tmp_path / "model.air").read_bytes()) == expected
     (warning,) = graph.warnings
     assert "'DT_FLOAT3', 'ModelDef.build', 'OpDef.77', 'OpDef.hint', 'OpDef.plan'." in warning
+
+
+NEWER_FIELDS = ('hint: "a } \\" {" "b"', "plan { step { id: 9 }\n note: [1, 2] }", "77: 1")
+
+
+def test_unknown_fields_are_written_back_with_their_owners(cli, tmp_path):
+    newer = DUMP.replace("id: 2", f"id: 2 {' '.join(NEWER_FIELDS)}").replace("DT_FLOAT", "DT_FLOAT3", 1) + "build: 7\n"
+    (file := tmp_path / "newer.txt").write_text(newer)
+    assert cli("convert", file, file).code == 0
+    first = file.read_text()
+    assert all(first.count(field) == 1 for field in (*NEWER_FIELDS, "dtype: DT_FLOAT3", "\nbuild: 7"))
+    assert first.index("id: 2") < first.index("hint") < first.index("id: 3")
+    cli("convert", file, tmp_path / "native.json")
+    cli("convert", tmp_path / "native.json", file)
+    assert file.read_text() == first
+    cli("slice", file, "--cut", "x", "--out", tmp_path)
+    halves = "".join((tmp_path / f"{half}.txt").read_text() for half in ("sliced", "remaining"))
+    assert all(field in halves for field in NEWER_FIELDS)
+
+
+@pytest.mark.parametrize(
+    ("more", "lost"), [("# mine", "comments"), ('attr { key: "k" rank: 1 value { i: 1 } }', "AttrEntry.rank")]
+)
+def test_a_file_is_not_replaced_by_a_copy_that_holds_less(cli, tmp_path, more, lost):
+    (file := tmp_path / "newer.txt").write_text(text := f"{DUMP}{more}\n")
+    outcome = cli("convert", file, file)
+    assert (outcome.code, f"would lose its {lost!r}" in outcome.err, file.read_text()) == (2, True, text)
 
 
 def test_an_error_after_an_unknown_field_keeps_its_line(tmp_path):
