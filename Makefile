@@ -3,7 +3,7 @@ BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9.3 tsc
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
 
-.PHONY: run test lint bench pictures test-lowest test-tensorflow test-onnx-suite
+.PHONY: run test lint bench pictures test-lowest test-tensorflow test-onnx-suite gauntlet
 
 run: .venv/runs
 	$(BIN)/graphtools ui $(ARGS)
@@ -26,6 +26,16 @@ pictures: .venv/dev
 
 test-onnx-suite: .venv/runs
 	$(BIN)/python -m conformance.onnx_suite $(ARGS)
+
+gauntlet: .venv/dev .venv-gauntlet/ready
+	.venv-gauntlet/bin/python -m conformance.gauntlet.export $(filter --held-out,$(ARGS))
+	.venv-gauntlet/bin/python -m conformance.gauntlet.twins $(filter --held-out,$(ARGS))
+	$(BIN)/python -m conformance.gauntlet $(ARGS)
+
+.venv-gauntlet/ready: conformance/gauntlet/requirements.txt
+	$(PYTHON) -m venv .venv-gauntlet
+	.venv-gauntlet/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/pytest $(ARGS)
