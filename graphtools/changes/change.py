@@ -1,7 +1,7 @@
 """A difference as plain data. It holds names and text but no whole graph, so a long history of them stays small."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -43,6 +43,8 @@ class Change:
     """Why the nodes were paired."""
     constants: frozenset[NodeRef] = frozenset()
     """Which of the nodes are constants."""
+    likeness: Hashable = None
+    """Equal for changes that are alike: the same edit to the same types of node, in another place."""
 
     @property
     def what(self) -> list[What]:
@@ -87,6 +89,14 @@ class Difference:
         renamed = f", {len(self.renamed):,} of them renamed" if self.renamed else ""
         hedge = " as far as they can be compared" if self.notes else ""
         return f"The graphs are the same{hedge}: {self.same:,} nodes{renamed}."
+
+    def rarest_first(self) -> list[list[Change]]:
+        """The changes in groups of like ones, the smallest group first, and otherwise in running order."""
+        groups: dict[Hashable, list[Change]] = {}
+        for change in self.changes:
+            groups.setdefault((change.kind, change.likeness), []).append(change)
+        # Among equally rare ones, an edit to a node says more than that a node came or went.
+        return sorted(groups.values(), key=lambda group: (len(group), group[0].kind != "changed"))
 
     def counts(self) -> dict[str, int]:
         """Splits count among the `fused`. Nodes folded into a constant count as removed, and the constant as added."""

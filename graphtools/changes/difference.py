@@ -1,13 +1,14 @@
 """The difference between two graphs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from graphtools.changes.change import Change, Detail, Difference, Kind
 from graphtools.changes.details import PairReader, attribute_details
 from graphtools.errors import listing
 from graphtools.matching import Matching, NodeRef, match_graphs
+from graphtools.matching.content import Weight
 from graphtools.matching.flat import CONSTANT, Flat
 from graphtools.matching.pairing import FREE, A, B, Pairing
 from graphtools.model import Graph, topology
@@ -87,7 +88,17 @@ def _change(matching: Matching, kind: Kind, a: Sequence[int], b: Sequence[int], 
         tuple(dict.fromkeys(name for number in b for name in passes(b_side.nodes[number]) if name not in earlier)),
         matching.at(a[0]).why if a and b else "",
         frozenset(s.ref(n) for s, numbers in ((a_side, a), (b_side, b)) for n in numbers if s.kinds[n] == CONSTANT),
+        (_types(a_side, a), _types(b_side, b), *(_likeness(a_side, b_side, a, b, each) for each in details)),
     )
+
+
+def _likeness(a_side: Flat, b_side: Flat, a: Sequence[int], b: Sequence[int], detail: Detail) -> Hashable:
+    """A detail without what differs from place to place: the names of neighbours, and the values of weights."""
+    if detail.what == "weight":
+        one, other = a_side.attrs[a[0]][detail.subject], b_side.attrs[b[0]][detail.subject]
+        if isinstance(one, Weight) and isinstance(other, Weight):
+            return one.dtype, other.dtype, one.shape == other.shape
+    return detail[:2] if detail.what in ("edge", "shape", "graph", "bookkeeping") else detail
 
 
 def _types(nodes: Flat, numbers: Sequence[int]) -> str:

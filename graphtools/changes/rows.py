@@ -9,12 +9,24 @@ from graphtools.matching import NodeRef
 CHANGE_COLUMNS = ("change", "before", "after", "how", "passes", "paired because")
 STAGE_COLUMNS = ("dump", "stage", "same", "removed", "added", "changed", "fused")
 EVENT_COLUMNS = ("dump", "stage", *CHANGE_COLUMNS[:5])
+_MOST_ALIKE = 3
 
 
 def change_rows(difference: Difference, *, brief: bool = False) -> Iterator[tuple[str, ...]]:
     """A row for each change. If `brief`, a group is named by one node, and only a few details are given."""
     yield from (("changed", "the graph", "", str(detail), "", "") for detail in difference.of_the_whole)
     yield from (_row(change, brief) for change in difference.changes)
+
+
+def grouped_rows(difference: Difference) -> Iterator[tuple[str, ...]]:
+    """Brief rows with the rarest changes first. Of many like changes, one stands for all."""
+    yield from (("changed", "the graph", "", str(detail), "", "") for detail in difference.of_the_whole)
+    for group in difference.rarest_first():
+        if len(group) <= _MOST_ALIKE:
+            yield from (_row(change, brief=True) for change in group)
+        else:
+            kind, *rest = _row(group[0], brief=True)
+            yield f"{kind} ×{len(group):,}", *rest
 
 
 def stage_rows(history: History) -> Iterator[tuple[object, ...]]:

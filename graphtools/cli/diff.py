@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from graphtools import Graph, GraphToolsError, save
 from graphtools.changes import Difference, diff_graphs
-from graphtools.changes.rows import CHANGE_COLUMNS, change_rows
+from graphtools.changes.rows import CHANGE_COLUMNS, change_rows, grouped_rows
 from graphtools.cli.csv_file import add_csv_argument, write_csv
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import print_json, print_table, warn_about
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--other-dump", metavar="NAME", help="which graph of OTHER, if that is a folder or an archive")
     parser.add_argument("--bookkeeping", action="store_true", help="compare ids, offsets and kernel names too")
     parser.add_argument("--save", metavar="OUT.onnx", help="with optimized: write the optimiser's model")
-    parser.add_argument("--all", action="store_true", help=f"list every change, not the first {_MOST_ROWS}")
+    parser.add_argument("--all", action="store_true", help="list every change in running order, without grouping")
     add_csv_argument(parser)
 
 
@@ -47,8 +47,12 @@ def _other(graph: Graph, arguments: Namespace) -> Graph:
 
 
 def _print(difference: Difference, most: int | None) -> None:
-    rows = list(change_rows(difference, brief=True))
+    rows = list(grouped_rows(difference) if most else change_rows(difference, brief=True))
     if rows:
         print_table((row[:4] for row in rows[:most]), CHANGE_COLUMNS[:4])
-        print(f"… and {len(rows) - most:,} more; --all lists them.\n" if most and len(rows) > most else "")
+        if most and len(rows) > most:
+            print(f"… and {len(rows) - most:,} more rows; --all lists them.")
+        elif len(rows) < len(difference.changes) + len(difference.of_the_whole):
+            print("A row with × stands for so many like changes; --all lists them.")
+        print()
     print(difference.verdict)

@@ -5,36 +5,42 @@ place, or bear the same tensor name.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from networkx.utils import UnionFind
 
-from graphtools.matching.flat import CONSTANT, Flat, Output
+from graphtools.matching.absorbing import absorb_heads, absorb_tails, join_reordered
+from graphtools.matching.flat import CONSTANT, Output
+from graphtools.matching.landmarks import landmark_inputs
 from graphtools.matching.pairing import FREE, A, B, Pairing, lone_pairs
-
-_LONGEST_TAIL = 8
 
 
 def pair_by_surroundings(pairing: Pairing) -> None:
-    _join_cones(pairing, _read_alike(pairing) | _named_alike(pairing))
+    join_reordered(pairing)
+    landmarks = list(landmark_inputs(pairing))
+    absorb_tails(pairing, {*_reads(pairing), *landmarks})
+    ends = _named_alike(pairing) | _read_alike(pairing, landmarks)
+    _join_cones(pairing, ends, takes_shared=False)
+    _join_cones(pairing, {end: is_named for end, is_named in ends.items() if _are_loose(pairing, end)})
     _join_cones(pairing, _read_alike(pairing) | _unread(pairing))
-    for side in (A, B):
-        _absorb(pairing, side)
+    absorb_tails(pairing)
+    absorb_heads(pairing)
     _fold(pairing)
 
 
-def _is_loose(pairing: Pairing, side: int, number: int) -> bool:
-    return number >= 0 and pairing.partners[side][number] == FREE and pairing.sides[side].is_operation(number)
-
-
-def _loose(pairing: Pairing, side: int) -> list[int]:
-    return list(filter(pairing.sides[side].is_operation, pairing.free(side)))
-
-
-def _read_alike(pairing: Pairing) -> dict[tuple[Output, Output], bool]:
-    """Unpaired outputs that one input of a pair reads. The value says whether only a name speaks for them."""
+def _reads(pairing: Pairing) -> Iterator[tuple[Output, Output]]:
+    """What each input of a pair reads in A and in B, for the pairs that read something unpaired."""
     a_side, b_side = pairing.sides
-    ends = (end for a, b in pairing.reading_free() for end in zip(a_side.sources[a], b_side.sources[b], strict=False))
-    return {(x, y): False for x, y in ends if _is_loose(pairing, A, x[0]) and _is_loose(pairing, B, y[0])}
+    return (end for a, b in pairing.reading_free() for end in zip(a_side.sources[a], b_side.sources[b], strict=False))
+
+
+def _are_loose(pairing: Pairing, end: tuple[Output, Output]) -> bool:
+    return pairing.is_loose(A, end[A][0]) and pairing.is_loose(B, end[B][0])
+
+
+def _read_alike(pairing: Pairing, more: Iterable[tuple[Output, Output]] = ()) -> dict[tuple[Output, Output], bool]:
+    """Unpaired outputs that one input of a pair reads. The value says whether only a name speaks for them."""
+    return {end: False for end in (*_reads(pairing), *more) if _are_loose(pairing, end)}
 
 
 def _named_alike(pairing: Pairing) -> dict[tuple[Output, Output], bool]:
@@ -43,10 +49,9 @@ def _named_alike(pairing: Pairing) -> dict[tuple[Output, Output], bool]:
         for number in pairing.free(side):
             for port in range(len(nodes.nodes[number].outputs)):
                 source = nodes.carried.get(number, (number, port))
-                if _is_loose(pairing, side, source[0]) and (name := nodes.tensor_name((number, port))):
+                if pairing.is_loose(side, source[0]) and (name := nodes.tensor_name((number, port))):
                     named[side][name] = source
-    seen = _read_alike(pairing)
-    return {end: end not in seen for end in ((x, named[B][name]) for name, x in named[A].items() if name in named[B])}
+    return {(x, named[B][name]): True for name, x in named[A].items() if name in named[B]}
 
 
 def _unread(pairing: Pairing) -> dict[tuple[Output, Output], bool]:
@@ -55,20 +60,24 @@ def _unread(pairing: Pairing) -> dict[tuple[Output, Output], bool]:
     def feeders(side: int, number: int) -> frozenset[Output] | None:
         return frozenset(pairing.upstream(side, (number, 0))) or None
 
-    a, b = ([n for n in _loose(pairing, side) if not pairing.sides[side].readers[n]] for side in (A, B))
+    a, b = ([n for n in pairing.loose(side) if not pairing.sides[side].readers[n]] for side in (A, B))
     return {((x, 0), (y, 0)): False for x, y in lone_pairs(a, b, feeders)}
 
 
-def _join_cones(pairing: Pairing, ends: dict[tuple[Output, Output], bool]) -> None:
-    """Join the unpaired nodes above each end, as far as the next end or a paired node."""
+def _join_cones(pairing: Pairing, ends: dict[tuple[Output, Output], bool], *, takes_shared: bool = True) -> None:
+    """Join the unpaired nodes above each end, as far as the next end or a paired node.
+
+    Without `takes_shared`, a node that serves several ends is left out, so that one mask does not join all its layers.
+    """
     tips = {(side, end[side][0]) for end in ends for side in (A, B)}
     ties: UnionFind[tuple[int, int]] = UnionFind()
     queue, seen = sorted(tips), set(tips)
     for (a, _), (b, _) in ends:
         ties.union((A, a), (B, b))
+    shared = set() if takes_shared else _shared(pairing, {tip: ties[tip] for tip in queue})
     for side, number in queue:
         for producer, _ in pairing.sides[side].sources[number]:
-            if _is_loose(pairing, side, producer) and (side, producer) not in tips:
+            if pairing.is_loose(side, producer) and (side, producer) not in tips and (side, producer) not in shared:
                 ties.union((side, number), (side, producer))
                 if (side, producer) not in seen:
                     seen.add((side, producer))
@@ -86,49 +95,26 @@ def _join_cones(pairing: Pairing, ends: dict[tuple[Output, Output], bool]) -> No
 
     fed = {group: (feeders(A, group), feeders(B, group)) for group in members}
     for group, (own, theirs) in fed.items():
-        if own == theirs or (group in read_alike and own & theirs):
+        is_fed_alike = own == theirs or (group in read_alike and own & theirs)
+        if is_fed_alike and (takes_shared or FREE not in own | theirs or (own & theirs) - {FREE}):
             pairing.join(members[group][A], members[group][B], "surroundings" if group in read_alike else "tensor name")
     pairing.ends.update((x, y) for x, y in ends if pairing.place(A, x[0]) == pairing.place(B, y[0]) != FREE)
 
 
-def _absorb(pairing: Pairing, side: int) -> None:
-    """Unpaired nodes after a pair belong to it, if the partner took over their constants, or their result's name.
-
-    The name alone proves nothing: to drop a node from an ONNX model, one gives its name to the node before. So the
-    partner must have changed as well.
-    """
-    nodes, others = pairing.sides[side], pairing.sides[1 - side]
-    for last in reversed(_loose(pairing, side)):
-        if not _is_loose(pairing, side, last):
-            continue
-        tail = [last]
-        while len(tail) < _LONGEST_TAIL and (before := _sole_feeder(nodes, tail[-1])) is not None:
-            tail.append(before)
-            if not _is_loose(pairing, side, before):
-                break
-        head = tail[-1]
-        if (partner := pairing.partners[side][head]) < 0 or not nodes.is_operation(head):
-            continue
-        name = nodes.tensor_name((last, 0))
-        has_constants = any(len(nodes.inputs[number]) > 1 for number in tail[:-1])
-        has_gained = has_constants and len(others.inputs[partner]) > len(nodes.inputs[head])
-        is_renamed = name and name == others.tensor_name((partner, 0))
-        if has_gained or (is_renamed and _with_constants(nodes, head) != _with_constants(others, partner)):
-            a, b = (tail[::-1], [partner])[:: 1 if side == A else -1]
-            pairing.unpair(a[0])
-            pairing.join(a, b, "surroundings" if has_gained else "tensor name")
-            pairing.ends[a[-1], 0] = b[-1], 0
-
-
-def _with_constants(nodes: Flat, number: int) -> list[int]:
-    constants = (each for each, _ in nodes.sources[number] if each >= 0 and nodes.kinds[each] == CONSTANT)
-    return [nodes.labels[each] for each in (number, *constants)]
-
-
-def _sole_feeder(nodes: Flat, number: int) -> int | None:
-    """The one computed input of a node, if nothing else reads it."""
-    computed = [producer for producer, _ in nodes.inputs[number] if producer >= 0 and nodes.kinds[producer] != CONSTANT]
-    return computed[0] if len(computed) == 1 and len(nodes.readers[computed[0]]) == 1 else None
+def _shared(pairing: Pairing, cones: dict[tuple[int, int], object]) -> set[tuple[int, int]]:
+    """The unpaired nodes that lie above the tips of more than one cone. `cones` gives each tip's."""
+    above, shared, queue = dict(cones), set(), list(cones)
+    for side, number in queue:
+        for producer, _ in pairing.sides[side].sources[number]:
+            if not pairing.is_loose(side, producer) or (node := (side, producer)) in cones or node in shared:
+                continue
+            if (side, number) in shared or above.get(node, above[side, number]) != above[side, number]:
+                shared.add(node)
+            elif node in above:
+                continue
+            above[node] = above[side, number]
+            queue.append(node)
+    return shared
 
 
 def _fold(pairing: Pairing) -> None:
@@ -137,7 +123,7 @@ def _fold(pairing: Pairing) -> None:
     folded: set[int] = set()
     for a, b in pairing.reading_free():
         for (tip, _), (constant, _) in zip(a_side.inputs[a], b_side.inputs[b], strict=False):
-            if _is_loose(pairing, A, tip) and constant >= 0 and b_side.kinds[constant] == CONSTANT:
+            if pairing.is_loose(A, tip) and constant >= 0 and b_side.kinds[constant] == CONSTANT:
                 if pairing.partners[B][constant] != FREE:
                     continue
                 folded.update(cone := [tip])

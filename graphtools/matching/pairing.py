@@ -67,6 +67,13 @@ class Pairing:
             found.append(partners.index(FREE, found[-1] + 1))
         return found[1:]
 
+    def is_loose(self, side: int, number: int) -> bool:
+        """Whether this is an unpaired operation."""
+        return number >= 0 and self.partners[side][number] == FREE and self.sides[side].is_operation(number)
+
+    def loose(self, side: int) -> list[int]:
+        return list(filter(self.sides[side].is_operation, self.free(side)))
+
     def are_free(self, a: int, b: int) -> bool:
         return self.partners[A][a] == FREE == self.partners[B][b]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from graphtools.matching.flat import CONSTANT, Flat, Output
 from graphtools.matching.pairing import FREE, A, B, Pairing, Reason, lone_pairs
+from graphtools.vocabulary.carriers import BLOCKED_LAYOUTS, CARRIERS, DEQUANTISE, QUANTISE
 
 _MOST_IN_A_ROW = 8
 
@@ -56,16 +57,22 @@ def _carriers_before(nodes: Flat, number: int) -> Iterator[int]:
 
 
 def _pair_retyped_carriers(pairing: Pairing) -> None:
-    """A node that became a carrier, or was one, sits between the same pairs as before."""
+    """A node that became a carrier, or was one, sits between the same pairs as before, perhaps with fewer inputs."""
     a_side, b_side = pairing.sides
     for a, b in pairing.reading_free():
         for (x, _), (y, _) in zip(a_side.inputs[a], b_side.inputs[b], strict=False):
-            if min(x, y) >= 0 and pairing.are_free(x, y) and a_side.inputs[x] and b_side.inputs[y]:
-                own, theirs = (
-                    [pairing.place(s, each) for each, _ in pairing.sides[s].inputs[n]] for s, n in enumerate((x, y))
-                )
-                if own == theirs and own[0] != FREE:
-                    pairing.pair(x, y, "surroundings")
+            if min(x, y) < 0 or not pairing.are_free(x, y) or not a_side.inputs[x] or not b_side.inputs[y]:
+                continue
+            own, theirs = (
+                [pairing.place(s, each) for each, _ in pairing.sides[s].inputs[n]] for s, n in enumerate((x, y))
+            )
+            kinds = {a_side.kinds[x], b_side.kinds[y]}
+            # A change of layout or precision was inserted, and is not what an operation became.
+            is_inserted = kinds & (BLOCKED_LAYOUTS | QUANTISE | DEQUANTISE) and not kinds <= CARRIERS
+            fewer, more = sorted((own, theirs), key=len)
+            is_alike = own == theirs or ("Identity" in kinds and len(fewer) == 1 and fewer[0] in more)
+            if is_alike and fewer[0] != FREE and not is_inserted:
+                pairing.pair(x, y, "surroundings")
 
 
 def _pair_constants(pairing: Pairing) -> None:

@@ -6,8 +6,9 @@ where every reader gets something else, it is what the readers get that counts.
 
 from collections.abc import Iterator
 
+from graphtools.matching.absorbing import has_changed
 from graphtools.matching.flat import CONSTANT, NOWHERE, Flat, Output
-from graphtools.matching.pairing import FREE, A, B, Pairing
+from graphtools.matching.pairing import FREE, GROUPED, A, B, Pairing
 from graphtools.model import Port
 from graphtools.model.origins import origins, tensor_origin
 from graphtools.model.unused_ports import check_unused_ports
@@ -27,6 +28,7 @@ def pair_tensors(pairing: Pairing) -> dict[Output, tuple[Output, str]]:
     ):
         found.update((own, (theirs, why)) for own, theirs in pairs)
     found.update((own, (theirs, "they have the same name")) for own, theirs in list(_miswired(pairing, found)))
+    found = {own: (_as_others_get_it(pairing, own, theirs), why) for own, (theirs, why) in found.items()}
     # A folded constant need only have the same effect: a Reshape's target may say 0 or -1 for a size.
     return {own: each for own, each in found.items() if pairing.reasons.get(pairing.place(A, own[0])) != "folded"}
 
@@ -61,7 +63,8 @@ def _results(nodes: Flat, members: list[int]) -> list[Output]:
 def _own_outputs(pairing: Pairing, read: dict[Output, Output]) -> Iterator[tuple[Output, Output]]:
     a_side, b_side = pairing.sides
     for a, b in pairing.pairs():
-        if _feeds_only_unpaired(pairing, A, a) or _feeds_only_unpaired(pairing, B, b):
+        may_do_more = _feeds_only_unpaired(pairing, A, a) or _feeds_only_unpaired(pairing, B, b)
+        if may_do_more and not _is_plainly_the_same(pairing, a, b):
             continue
         for port in range(min(_output_count(a_side, a), _output_count(b_side, b))):
             via = read.get((a, port), (b, port))[0]
@@ -95,6 +98,32 @@ def _feeds_only_unpaired(pairing: Pairing, side: int, number: int) -> bool:
     readers = nodes.readers[number]
     is_folded = bool(readers) and all(partners[each] == FREE and nodes.is_operation(each) for each in readers)
     return is_folded and nodes.is_operation(number)
+
+
+def _is_plainly_the_same(pairing: Pairing, a: int, b: int) -> bool:
+    """Whether the two are one operation on as many inputs, or else their results have one name."""
+    a_side, b_side = pairing.sides
+    name = a_side.tensor_name((a, 0))
+    is_alike = not has_changed(pairing, A, a) and len(a_side.inputs[a]) == len(b_side.inputs[b])
+    # Only a file that names its tensors would show that a result has become another.
+    return bool(name) and (name == b_side.tensor_name((b, 0)) or (is_alike and b_side.root.traits.names_tensors))
+
+
+def _as_others_get_it(pairing: Pairing, own: Output, theirs: Output) -> Output:
+    """B's value back in its plain layout, or a group's result after dequantising, where B has those.
+
+    A quantiser folds a Relu into the rounding after it, so before that the value is not yet whole.
+    """
+    nodes = pairing.sides[B]
+    readers = nodes.readers[theirs[0]] if theirs[0] >= 0 and not theirs[1] else []
+    for reader in readers:
+        if nodes.kinds[reader] == "ReorderOutput" and pairing.partners[B][reader] < 0:
+            return reader, 0
+    if pairing.partners[A][own[0]] != GROUPED:
+        return theirs
+    if not readers or any(nodes.kinds[each] not in QUANTISE or pairing.partners[B][each] >= 0 for each in readers):
+        return theirs
+    return next(((each, 0) for each in nodes.readers[readers[0]] if nodes.kinds[each] in DEQUANTISE), theirs)
 
 
 def _output_count(nodes: Flat, number: int) -> int:

@@ -3,6 +3,6 @@
 QUANTISE = frozenset({"QuantizeLinear", "DynamicQuantizeLinear", "AscendQuant"})
 DEQUANTISE = frozenset({"DequantizeLinear", "AscendDequant", "AscendAntiQuant"})
 CONVERSIONS = frozenset({"Cast", "TransData"})
-_BLOCKED_LAYOUTS = frozenset({"ReorderInput", "ReorderOutput"})  # onnxruntime's own TransData
+BLOCKED_LAYOUTS = frozenset({"ReorderInput", "ReorderOutput"})  # onnxruntime's own TransData
 
-CARRIERS = QUANTISE | DEQUANTISE | CONVERSIONS | _BLOCKED_LAYOUTS | {"Identity", "MemcpyAsync"}
+CARRIERS = QUANTISE | DEQUANTISE | CONVERSIONS | BLOCKED_LAYOUTS | {"Identity", "MemcpyAsync"}

@@ -6,6 +6,7 @@ import pytest
 
 from graphtools import Descriptor, Tensor, list_samples, load, load_sample, save
 from graphtools.changes import diff_graphs
+from graphtools.changes.rows import grouped_rows
 from tests.corpus import CORPUS, needs_corpus
 from tests.onnx_models import SAMPLE, parse, saved
 from tests.sketch import TENSOR, graph_of, op
@@ -149,3 +150,18 @@ def test_the_command_shows_and_saves_what_the_optimiser_does(cli, tmp_path):
 def test_the_command_names_bad_input(cli, words, cause):
     refused = cli("diff", *words)
     assert (refused.code, cause in refused.err) == (2, True)
+
+
+def test_like_changes_are_grouped_and_the_rare_one_comes_first():
+    def row(slopes):
+        names = [f"n{number}" for number in range(len(slopes))]
+        nodes = (
+            op(own, "Leaky", before, slope=s) for before, own, s in zip(("x", *names), names, slopes, strict=False)
+        )
+        return graph_of(op("x", "Data", index=0), *nodes, op("out", "NetOutput", names[-1]))
+
+    difference = diff_graphs(row([1] * 300), row([2] * 250 + [3] + [2] * 49))
+    assert [(each[0], each[1], each[3]) for each in grouped_rows(difference)] == [
+        ("changed", "n250", "slope: 1 → 3"),
+        ("changed ×299", "n0", "slope: 1 → 2"),
+    ]
