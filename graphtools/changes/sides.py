@@ -79,7 +79,8 @@ class Fact(NamedTuple):
 def side_by_side(groups: Sequence[Sequence[Node]], side: int, change: Change | None) -> list[Fact]:
     """The facts of the first node of `groups[side]`, beside those of the node most like it in the other group.
 
-    Of a pair, only the change's details count as differing, and come first: other facts may merely be spelt apart.
+    The change's details come first. Ports differ if their texts do, also where that follows from another change.
+    A pair's attributes differ only by those details, since the others may merely be spelt apart.
     """
     chosen = groups[side][0]
     partner = max(groups[1 - side], key=lambda node: _likeness(node.type, chosen.type), default=None)
@@ -88,7 +89,9 @@ def side_by_side(groups: Sequence[Sequence[Node]], side: int, change: Change | N
     if max(map(len, groups)) > 1:
         first.append(Fact("nodes", _names(groups[A]), _names(groups[B]), True))
     # A fusion has no details, so what its two nodes say of themselves is compared here.
-    compared = {"type", *chosen.attrs, *partner.attrs} if change and partner and not change.details else ()
+    compared = {"type", *chosen.attrs, *partner.attrs} if change and partner and not change.details else set()
+    if partner:
+        compared |= {*_ports(chosen), *_ports(partner)}
     listed = {fact.subject for fact in first}
     rest = ((name, own.get(name), theirs.get(name)) for name in own | theirs if name not in listed)
     return [*first, *(Fact(name, a, b, a != b and name in compared) for name, a, b in rest)]
@@ -113,5 +116,9 @@ def _facts(node: Node | None) -> dict[str, str]:
         return {}
     facts = {"name": node.name, "type": node.type}
     facts |= {name: value_text(node.attrs[name]) for name in node.attrs if not is_bookkeeping(name)}
-    facts |= {f"input {number}": str(port) for number, port in enumerate(node.inputs) if port}
-    return facts | {f"output {number}": str(each) for number, each in enumerate(node.outputs) if not each.is_blank}
+    return facts | _ports(node)
+
+
+def _ports(node: Node) -> dict[str, str]:
+    inputs = {f"input {number}": str(port) for number, port in enumerate(node.inputs) if port}
+    return inputs | {f"output {number}": str(each) for number, each in enumerate(node.outputs) if not each.is_blank}

@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass, replace
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from graphtools import limits
@@ -27,6 +28,7 @@ from graphtools.slicing.choose import cut_position
 __all__ = ["ScopeWork", "Session", "load_session", "save_session", "source_hash"]
 
 _FORMAT, _VERSION = "graphtools-session", 2
+_MARK = re.compile(rb'"format"\s*:\s*"%b"' % _FORMAT.encode())
 _KEYS = ("format", "version", "source", "cut", "exact", "stage", "subgraph", "answers", "scopes")
 _SCOPE_KEYS = ("subgraph", "dump", "cut", "exact", "answers", "choices")
 
@@ -130,7 +132,7 @@ def save_session(session: Session, path: str | os.PathLike[str]) -> None:
 
 def save_as_new(session: Session, stem: Path) -> Path:
     """Write it to STEM.json, or to STEM-2.json and so on: the first name that is free."""
-    names = (stem.parent / f"{stem.name}{f'-{number}' * (number > 1)}.json" for number in count(1))
+    names = (stem.parent / (f"{stem.name}-{number}.json" if number > 1 else f"{stem.name}.json") for number in count(1))
     file = next(name for name in names if not os.path.lexists(name))
     save_session(session, file)
     return file
@@ -143,29 +145,41 @@ def _as_seen_from(folder: Path, source: Path) -> Path:
 
 
 def is_session(path: Path) -> bool:
-    """Whether the file starts as a saved session does."""
+    """Whether the file is a saved session, with its keys in any order. One that is damaged counts too."""
     try:
-        if not path.is_file():
+        if not path.is_file() or path.stat().st_size > limits.MAX_SESSION_BYTES:
             return False
         with path.open("rb") as file:
-            return f'"{_FORMAT}"'.encode() in file.read(200).replace(b"\0", b"")  # UTF-16 too
+            if b"{" not in (start := file.read(200)):
+                return False
+            data = start + file.read()
     except (OSError, ValueError):
         return False
+    if not _MARK.search(data.replace(b"\0", b"")):  # UTF-16 too
+        return False
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError):
+        return True
+    return isinstance(document, dict) and document.get("format") == _FORMAT
 
 
 def load_session(path: str | os.PathLike[str]) -> Session:
-    """Read a session's file. A relative source path in it starts from the file's folder."""
+    """Read a session's file. A relative source path in it starts from the file's folder.
+
+    If nothing is at that path, a file or folder of the same name beside the session is the source.
+    """
     file = Path(path)
     try:
         limits.check_session_size(file.stat().st_size)
-        return _session(expect(read_json(file), dict, "the top level"), file.parent)
+        return _session(expect(read_json(file), dict, "the top level"), file)
     except FormatError as error:
         raise type(error)(f"{file}: {error}") from error
     except OSError as error:
         raise FormatError(f"{file}: cannot be read: {error.strerror or error}.") from error
 
 
-def _session(document: dict[str, Any], folder: Path) -> Session:
+def _session(document: dict[str, Any], file: Path) -> Session:
     if document.get("format") != _FORMAT:
         raise FormatError(f"this is not a session file: its 'format' is not {_FORMAT!r}.")
     version = expect(document.get("version"), int, "'version'")
@@ -178,7 +192,7 @@ def _session(document: dict[str, Any], folder: Path) -> Session:
         raise FormatError("'source' must have either a 'path' or a 'sample'.")
     own, others = read_scope_work(body), enumerate(expect(body.get("scopes", []), list, "'scopes'"), 1)
     return Session(
-        path=folder / source["path"] if source.get("path") else None,
+        path=_found(source["path"], file) if source.get("path") else None,
         member=source.get("member"),
         sample=source.get("sample"),
         sha256=source.get("sha256"),
@@ -189,6 +203,13 @@ def _session(document: dict[str, Any], folder: Path) -> Session:
         answers=own.answers,
         scopes=tuple(read_scope_work(expect_object(v, _SCOPE_KEYS, f"scope {n}"), f" of scope {n}") for n, v in others),
     )
+
+
+def _found(path: str, session_file: Path) -> Path:
+    named, beside = session_file.parent / path, session_file.parent / PureWindowsPath(path).name
+    # Path.exists raises on a name that is too long.
+    is_moved = not os.path.exists(named) and os.path.exists(beside)  # noqa: PTH110
+    return beside if is_moved and beside not in (session_file, session_file.parent) else named
 
 
 def _can_cut(graph: Graph, name: str) -> bool:

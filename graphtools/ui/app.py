@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import time
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -11,8 +12,9 @@ import streamlit as st
 
 from graphtools.ui.browser_session import keep_desk
 from graphtools.ui.canvas.assets import preload
-from graphtools.ui.streamlit_private import STYLESHEET, stop_address_lookups
+from graphtools.ui.streamlit_private import STYLESHEET, guard_gestures, stop_address_lookups
 from graphtools.ui.transfer.outbox import deliver
+from graphtools.ui.views import jobs
 from graphtools.ui.widgets import errors_shown, plain
 
 _IMAGES = Path(__file__).with_name("images")
@@ -39,6 +41,7 @@ def main() -> None:
     st.set_page_config(page_title="graphtools", page_icon=logo, layout="wide", initial_sidebar_state=270)
     st.logo(str(_IMAGES / "wordmark.svg"), icon_image=logo)
     st.html(STYLESHEET)
+    guard_gestures()
     preload()
     pages = {
         name: st.Page(_shower(name), title=title, icon=f":material/{icon}:", url_path=name, default=name == "slicer")
@@ -52,9 +55,11 @@ def _shower(name: str) -> Callable[[], None]:
     def show() -> None:
         try:
             keep_desk()  # before the page too, which may take long or fail
+            started = time.monotonic()
             with errors_shown():
                 import_module(f"graphtools.ui.pages.{name}").show()
             keep_desk()
+            jobs.show(started)
             deliver()
         except Exception as error:
             logging.getLogger(__name__).exception("page %s failed", name)

@@ -12,6 +12,9 @@ from graphtools.ui.state.desk import Desk
 from graphtools.ui.state.memo import Memo
 from graphtools.ui.state.slicer import Query, SlicerState
 from graphtools.ui.state.uploads import Upload
+from graphtools.ui.streamlit_private import is_history_move
+
+_SENT = "sent to the slicer"
 
 
 def desk() -> Desk:
@@ -68,19 +71,44 @@ def session_memo() -> Memo:
     return memo
 
 
-def send_to_slicer(graph: Graph, title: str) -> None:
-    """Open a graph that another page made, and go there. Call it from the page's body, not from a callback."""
-    show_in_slicer(open_graph(Source.of_upload(Upload.of_graph(graph, title))))
+def slicer_choice(notes: Notes) -> tuple[OpenGraph, str | None]:
+    """The graph and the subgraph that the source "Slicer" means on the page with these notes.
 
-
-def show_in_slicer(opened: OpenGraph, cut: NodeRef | None = None) -> None:
-    """Go to the Slicer with a graph from `open_graph`. Undo there leads back. Not from a callback either."""
+    They are those open there. While that is what this page sent, they stay those that it was made from.
+    """
     pane = slicer_state().pane
+    sent = Notes(notes.journal).get(_SENT)
+    if sent and sent["address"] == pane.opened.source.address:
+        return open_graph(Source.at(sent["choice"])), sent["choice"].get("graph")
+    return pane.opened, pane.subgraph
+
+
+def send_to_slicer(graph: Graph, title: str, sender: Notes) -> None:
+    """Open a graph that another page made, and go there. Call it from the page's body, not from a callback."""
+    show_in_slicer(open_graph(Source.of_upload(Upload.of_graph(graph, title))), sender)
+
+
+def show_in_slicer(opened: OpenGraph, sender: Notes, cut: NodeRef | None = None) -> None:
+    """Go to the Slicer with a graph from `open_graph`. Undo there leads back. Not from a callback either."""
+    pane, own = slicer_state().pane, Notes(sender.journal)
+    sent = own.get(_SENT)
+    choice = sent["choice"] if sent and sent["address"] == pane.opened.source.address else pane.place
+    own[_SENT] = (
+        None
+        if opened.source.address.items() <= choice.items()
+        else {"address": opened.source.address, "choice": choice}
+    )
     pane.turn_to(replace(opened, journal=pane.journal))
     if cut:
         pane.visit(*cut)
         pane.set_cut([cut.name])
     st.switch_page(st.session_state["slicer_page"])
+
+
+def follow_address(slicer: SlicerState, progress: Progress) -> None:
+    """After the browser's Back or Forward, show what the address now says."""
+    if is_history_move():
+        slicer.return_to(_query(), progress)
 
 
 def write_address(slicer: SlicerState) -> None:

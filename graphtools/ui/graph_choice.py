@@ -1,18 +1,15 @@
 """The choice of a graph on a page other than the Slicer: a sample, an upload, or the Slicer's own."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import streamlit as st
 
-from graphtools import Graph, list_samples, load_sample
-from graphtools.ui.browser_session import session_memo, slicer_state
+from graphtools import Graph, list_samples
+from graphtools.ui.browser_session import session_memo, slicer_choice
 from graphtools.ui.kept import kept, kept_choice, kept_upload
-from graphtools.ui.state import Notes, Source
+from graphtools.ui.state import Notes, Source, readings
 from graphtools.ui.widgets import plain
-
-_sample = cache(load_sample)
 
 
 class Chosen(NamedTuple):
@@ -27,10 +24,9 @@ def choose_graph(notes: Notes, prefix: str, samples: Sequence[str], label: str =
     kind = kept_choice("Graph", notes, f"{prefix}_source", ("Sample", "Upload", "Slicer"), width="stretch")
     with st.container():
         if kind == "Slicer":
-            pane = slicer_state().pane
-            opened = pane.opened
-            st.caption(f"The graph that is open in the slicer: {plain(opened.source.title)}.")
-            return Chosen(opened.graph, opened.source, pane.subgraph)
+            opened, subgraph = slicer_choice(notes)
+            st.caption(f"From the Slicer: {plain(opened.source.title)}")
+            return Chosen(opened.graph, opened.source, subgraph)
         if kind == "Sample":
             name = kept(
                 st.selectbox,
@@ -42,9 +38,12 @@ def choose_graph(notes: Notes, prefix: str, samples: Sequence[str], label: str =
                 format_func=lambda each: list_samples()[each].title,
                 label_visibility="collapsed",
             )
-            return Chosen(_sample(name), Source.of_sample(name))
+            return session_memo().get(f"{prefix}_graph", _read, Source.of_sample(name))
         if upload := kept_upload("Graph file", notes, f"{prefix}_graph", label_visibility="collapsed"):
-            source = Source.of_upload(upload)
-            return Chosen(session_memo().get(f"{prefix}_graph", source.load), source)
+            return session_memo().get(f"{prefix}_graph", _read, Source.of_upload(upload))
         st.caption("For one dump of an archive, open it in the slicer and choose **Slicer** here.")
     return None
+
+
+def _read(source: Source) -> Chosen:
+    return Chosen(readings.read(source).graph, source)

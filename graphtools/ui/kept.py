@@ -1,6 +1,8 @@
 """Controls, uploads and results that live in `Notes`, and so outlast a change of tab or page, and a reload."""
 
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -8,32 +10,59 @@ from streamlit.typing import UploadedFile
 
 from graphtools import GraphToolsError
 from graphtools.errors import listing
-from graphtools.ui.state import Notes
+from graphtools.ui.state import Notes, Progress
+from graphtools.ui.state.jobs import Job, start_job
 from graphtools.ui.state.journal import Journal, as_data
 from graphtools.ui.state.uploads import Upload, recall, remember
+from graphtools.ui.state.weight_uploads import with_earlier
+from graphtools.ui.streamlit_private import is_in_browser, widget_value
 from graphtools.ui.transfer.inbox import drop_box
-from graphtools.ui.widgets import alert, errors_shown, plain
+from graphtools.ui.widgets import alert, errors_shown, plain, show_error
 
 T = TypeVar("T")
+
+_QUICK_SECONDS = 0.5
+"""A run that ends within this needs no progress bar."""
 
 
 def kept(widget: Callable[..., Any], label: str, notes: Notes, name: str, default: Any, **options: Any) -> Any:
     """Show any Streamlit input, and return its value: `kept(st.toggle, "Masked", notes, "masked", False)`.
 
-    Give the widget's own arguments by keyword. Its key is `name`, unless `key` is given. A kept value that is not
-    among the `options`, or lies outside `min_value` and `max_value`, gives way to the default meanwhile.
+    Give the widget's own arguments by keyword. Its key starts with `name`, unless `key` is given. A kept value that is
+    not among the `options`, or lies outside `min_value` and `max_value`, gives way to the default meanwhile.
     """
-    state, key = st.session_state, options.setdefault("key", name)
     value = _fitted(notes.get(name), default, options)
-    # A select box goes on showing its value's old label until it is given the value again.
     shown = options.get("format_func", str)(value) if widget is st.selectbox and value is not None else None
-    # Only if it differs, or text that is being typed would be wiped.
-    if key not in state or state[key] != value or state.get(f"{key} shown") != shown:
-        state[key], state[f"{key} shown"] = value, shown
+    key = _key_showing(options.pop("key", name), value, shown)
     if default is None and widget is st.number_input:
         options["value"] = None
-    widget(label, on_change=lambda: notes.choose(name, state[key], f"the change to “{label}”"), **options)
+
+    def on_change() -> None:
+        if options.get("live"):  # a search, whose every letter would be a step of Undo
+            notes[name] = widget_value(key)
+        else:
+            notes.choose(name, widget_value(key), f"the change to “{label}”")
+
+    widget(label, key=key, on_change=on_change, **options)
     return value
+
+
+def _key_showing(name: str, value: Any, shown: str | None) -> str:
+    """The key of a widget that shows this value, under the text `shown` if it is a select box.
+
+    A widget in a closed popover hears nothing, and later reports its old or blank value as a change. So a value that
+    the widget did not send gets a new widget, and is given on every run until the browser has it. Giving it after that
+    would wipe text that is being typed.
+    """
+    state = st.session_state
+    key, was, was_shown = state.get(f"{name} widget", (name, value, shown))
+    # A select box would go on showing its value's old text.
+    if key in state and (state[key] != value or (was == value and was_shown != shown)):
+        key = f"{name} {secrets.token_hex(4)}"
+    if not is_in_browser(key):
+        state[key] = value
+    state[f"{name} widget"] = key, value, shown
+    return str(key)
 
 
 def _fitted(value: Any, default: Any, options: dict[str, Any]) -> Any:
@@ -79,15 +108,21 @@ def kept_views(notes: Notes, name: str, views: Mapping[str, Callable[[], None]])
         list(views.values())[number]()
 
 
-def kept_upload(label: str, notes: Notes, name: str, **uploader: Any) -> Upload | None:
+def kept_upload(label: str, notes: Notes, name: str, *, is_graph: bool = False, **uploader: Any) -> Upload | None:
     """The files given last, on disk. As an input of a result, use `notes.get(name)`.
 
-    Raises GraphToolsError if the server has lost them, so that nothing is worked out from a stand-in.
+    With `is_graph`, a model and its weight files may come one after the other.
+    Raises GraphToolsError if the server has lost the files, so that nothing is worked out from a stand-in.
     """
 
     def receive(files: list[UploadedFile]) -> None:
         with errors_shown():
-            keep_upload(notes, name, Upload.of(files))
+            upload = Upload.of(files)
+            match notes.get(name):
+                case {"upload": str(token)} if is_graph:
+                    with suppress(GraphToolsError):  # the earlier files have gone
+                        upload = with_earlier(upload, recall(token))
+            keep_upload(notes, name, upload)
 
     drop_box(label, name, receive, **uploader)
     match notes.get(name):
@@ -111,18 +146,34 @@ def keep_upload(notes: Notes, name: str, upload: Upload) -> None:
     notes.choose(name, {"upload": upload.token, "names": names}, f"uploading {listing(names, 3)}")
 
 
-def kept_result(notes: Notes, name: str, inputs: object, make: Callable[[], T], is_asked: bool, doing: str) -> T | None:
-    """A result that is made when asked for, and is there only while `inputs` are those that made it.
+def kept_result(
+    notes: Notes, name: str, inputs: object, make: Callable[[Progress], T], is_asked: bool, doing: str, **held: int
+) -> T | None:
+    """A result that a job makes when asked for, and that is there only while `inputs` are those that made it.
 
-    `inputs` is plain data. In a scope's notes, the graph counts as an input by itself.
+    `inputs` is plain data. In a scope's notes, the graph counts as an input by itself. `held` goes to `start_job`.
     """
     if is_asked:
-        with st.spinner(doing, show_time=True):
-            notes.keep_result(name, inputs, make())
-    result: T | None = notes.result(name, inputs)
-    if result is None and notes.was_made(name, inputs):
-        alert("note", "The server no longer holds the result of these settings. Run it again.")
-    return result
+        start_job(notes, name, inputs, doing, make, **held).wait(_QUICK_SECONDS)
+    job: Job[T] | None = notes.result(name, inputs)
+    show_standing(job, notes.was_made(name, inputs))
+    return job.result if job else None
+
+
+def show_standing(job: Job[Any] | None, was_made: bool) -> None:
+    """Say that a job runs, has failed, was stopped or has gone. Of one that ended well there is nothing to say."""
+    earlier = " The result shown is that of the run before." if job and job.result is not None else ""
+    if job is None:
+        if was_made:
+            alert("note", "The server no longer holds the result of these settings. Run it again.")
+    elif job.is_running:
+        st.caption(f"{plain(job.title)}. You can go on working meanwhile.{earlier}")
+    elif job.error:
+        show_error(job.error + earlier)
+    elif job.is_stopped:
+        alert(
+            "note", f"Stopped before the end.{earlier}" if earlier else "Stopped before the end, so there is no result."
+        )
 
 
 def undo_buttons(

@@ -131,6 +131,19 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     assert "line 4" in unused[0].reason
 
 
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [
+        ("node,value\nx,1.250%\nrelu,40.5%\n", "%"),
+        ("node;value\nx;1,250\u00a0%\nrelu;40,5\u00a0%\n", "%"),
+        ("node,value\nx,1.25 ms\nrelu,40.5ms\n", "ms"),
+    ],
+)
+def test_numbers_with_a_unit_are_numbers(tmp_path, text, unit):
+    values = own(tmp_path, text).values
+    assert (values.by_node, values.unit) == ({"x": 1.25, "fused": 40.5}, unit)
+
+
 def test_a_table_of_categories(tmp_path):
     assert own(tmp_path, "node,value\nx,8 bit\nrelu,kept\n").values.by_node == {"x": "8 bit", "fused": "kept"}
 
@@ -138,7 +151,9 @@ def test_a_table_of_categories(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("node,value\nx,1\nconv,12 ms\n", "line 3: '12 ms' is a text, and line 2 has a number"),
+        ("node,value\nx,1\nconv,slow\n", "line 3: 'slow' is a text, and line 2 has a number"),
+        ("node,value\nx,0.5\nconv,12%\n", "line 3 is in %, and line 2 in no unit"),
+        ("node,value\nx,5 us\nconv,12 ms\n", "line 3 is in ms, and line 2 in us"),
         ("node,time\nx,1\n", "no column 'value'"),
         ("node,value\n", "no row has a value"),
         ("node;value\nx;1.234\n", "line 2: .* could be thousands"),

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from graphtools import list_samples, save
+from graphtools import Descriptor, list_samples, save
 from graphtools.changes import Difference, diff_graphs, read_history
 from graphtools.changes.sides import INSIDE, side_by_side
 from graphtools.matching import NodeRef
-from graphtools.ui.state import OpenGraph, Source, readings, shelf
+from graphtools.ui.state import OpenGraph, Source, readings
 from graphtools.ui.state.diff_panes import Choice, DiffPanes
 from tests.changes.test_difference import around
 from tests.sketch import chain, op
@@ -67,7 +67,16 @@ def test_a_split_stands_beside_its_likest_part_with_what_differs_marked():
         ("nodes", "l/mm", "l/\n…/scale\n…/int"),
         ("type", "MatMul", "MatMulInteger"),
         ("axis", "1", "2"),
+        ("input 0", "x:0", "l/scale:0"),
     ]
+
+
+def test_a_dtype_that_follows_from_a_change_elsewhere_is_marked():
+    wide, narrow = (
+        replace(op("n", "Relu", "x"), outputs=(Descriptor(dtype=dtype),)) for dtype in ("float32", "float16")
+    )
+    assert [fact.subject for fact in side_by_side([[wide], [narrow]], 0, None) if fact.differs] == ["output 0"]
+    assert not any(fact.differs for fact in side_by_side([[wide], []], 0, None))
 
 
 @pytest.mark.parametrize("data", [None, "conv1", [9, "conv1", None], [-1, "conv1", None], [0, 1, None], [0, "n"]])
@@ -75,18 +84,19 @@ def test_a_kept_choice_that_fits_no_graph_is_none(data):
     assert Choice.from_data(data, 6) is None
 
 
-def test_the_shelf_reads_a_file_again_only_if_it_changed_or_had_to_go(run, monkeypatch):
-    read = []
-    held = shelf.Shelf(lambda source, _: read.append(source.member) or OpenGraph.read(source))
+def test_a_file_is_read_again_only_if_it_changed_or_nothing_shows_it(run, monkeypatch):
+    read, load = [], Source.load
+    monkeypatch.setattr(Source, "load", lambda source, _: read.append(source.member) or load(source))
     for source in run * 2:
-        held.open(source)
+        OpenGraph.read(source)
     assert read == ["0.json", "1.json", "2.json", "3.json"]
 
     stamp = readings.folder_stamp(run[0].path)
     save(chain(9), run[0].path / "0.json")
     assert readings.folder_stamp(run[0].path) != stamp
-    monkeypatch.setattr(shelf, "MOST_NODES", 0)
-    assert "n8" in held.open(run[0]).graph.positions
-    for source in (run[3], run[1]):
-        held.open(source)
+    monkeypatch.setattr(readings, "_MOST_NODES", 0)
+    shown = OpenGraph.read(run[0])
+    assert "n8" in shown.graph.positions
+    OpenGraph.read(run[1])
+    assert OpenGraph.read(run[0]).graph is shown.graph
     assert read[4:] == ["0.json", "1.json"]

@@ -1,15 +1,17 @@
 import io
 import threading
+import time
 
 import numpy
 import onnx
 import pytest
 
-from graphtools import GraphToolsError
+from graphtools import GraphToolsError, extract
 from graphtools.ui.state import Notes, OpenGraph, Pane, Source
 from graphtools.ui.state.colours import CHOICES, CUT, ERROR, OWN, TIME, colour_by, colour_choice, colours
-from graphtools.ui.state.jobs import Job, running_jobs, start_job
+from graphtools.ui.state.jobs import Job, jobs_since, start_job
 from graphtools.ui.state.measures import ALONE, DEVICE, OPTIMISER, ErrorMeasure, TimeMeasure, file_notes
+from graphtools.ui.state.model_inputs import inputs_of_region, model_inputs
 from graphtools.ui.state.tensors import findings, look_into, offers
 from tests.bisection.models import model_of, saved
 
@@ -51,10 +53,22 @@ def test_a_job_stops_when_told_or_when_another_takes_its_place():
     assert started.wait(60)
     second = start_job(notes, "run", 2, "Second", endless(started))
     assert first.wait(60)
-    assert running_jobs(notes.results) == [second]
+    assert second in jobs_since(time.monotonic())
+    assert first not in jobs_since(time.monotonic())
     second.stop()
     assert second.wait(60)
     assert (second.is_stopped, second.result, second.error) == (True, None, None)
+
+
+def test_stopping_a_repeat_leaves_the_result_and_another_graphs_job():
+    notes, other = Notes(section="one"), Notes(section="other")
+    elsewhere = start_job(other, "run", 1, "Elsewhere", endless(threading.Event()))
+    assert finished(start_job(notes, "run", 1, "First", lambda progress: "dear")) == "dear"
+    repeat = start_job(notes, "run", 1, "Again", endless(threading.Event()))
+    repeat.stop()
+    assert repeat.wait(60)
+    assert (notes.result("run", 1).result, elsewhere.is_stopped) == ("dear", False)
+    elsewhere.stop()
 
 
 def test_a_job_that_fails_says_why():
@@ -135,6 +149,17 @@ def test_the_inspector_gives_a_weight_and_a_measured_tensor(pane, tmp_path):
     assert weight["contents"]
     assert "made-up" in tensor["basis"]
     assert "contents" not in tensor
+
+
+@pytest.mark.parametrize("field", ["error_inputs", "bisect_inputs", "verify_inputs", "time_inputs"])
+def test_values_come_from_the_users_inputs_wherever_they_were_given(pane, tmp_path, field):
+    assert "made-up" in model_inputs(pane).title
+    file_notes(pane)[f"{field}_path"] = str(tmp_path / "x.npz")
+    (value,) = inputs_of_region(extract(pane.graph, nodes="B"), model_inputs(pane)).values()
+    assert numpy.array_equal(value, X * W)
+    file_notes(pane)[field] = {"upload": "gone"}
+    with pytest.raises(GraphToolsError, match="no longer has"):
+        model_inputs(pane).samples()
 
 
 def test_a_result_goes_when_a_file_in_its_folder_is_rewritten(pane, tmp_path):

@@ -1,14 +1,14 @@
 """Reading a source, and what of the work goes on to the next one."""
 
 import gc
+import os
 import weakref
 from dataclasses import replace
 
 import pytest
 
 from graphtools import GraphToolsError, save
-from graphtools.ui.state import OpenGraph, Pane, Source
-from graphtools.ui.state.readings import MOST_GRAPHS
+from graphtools.ui.state import OpenGraph, Pane, Source, readings
 from tests.sketch import chain
 
 
@@ -66,15 +66,23 @@ def test_another_file_takes_the_names_that_it_has_and_a_sample_takes_none(run, t
     assert pane.work.names == ("choose",)
 
 
-def test_a_pane_lets_go_of_all_but_the_latest_graphs(run, tmp_path):
+def test_a_result_outlasts_its_graph_but_not_a_rewrite(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(readings, "MOST_GRAPHS", 2)
     pane = Pane(OpenGraph.read(run[0]))
     pane.set_cut(["n1"])
-    pane.work.notes.keep_result("a result", (), (pane.cut, pane.bisection))
+    pane.work.notes.keep_result("a result", (), "dear")
     graph = weakref.ref(pane.graph)
-    for number in range(MOST_GRAPHS):
+    for number in range(2):
         save(chain(2), tmp_path / f"{number}.json")
         pane.open(Source.of_path(str(tmp_path / f"{number}.json")))
     gc.collect()
     assert graph() is None
     pane.open(run[0])
-    assert (pane.cut_names, pane.work.notes.was_made("a result", ())) == (("n1",), True)
+    pane.open(run[0], afresh=True)
+    assert (pane.cut_names, pane.work.notes.result("a result", ())) == (("n1",), "dear")
+    file = run[0].path / run[0].member
+    before = file.stat()
+    file.write_text(file.read_text().replace("n3", "m3"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    pane.open(run[0], afresh=True)
+    assert pane.work.notes.result("a result", ()) is None

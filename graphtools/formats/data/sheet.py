@@ -16,6 +16,7 @@ from graphtools.errors import FormatError
 _MOST_LINES_ABOVE_HEADER = 50
 _OTHER_MARK = {".": ",", ",": "."}
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_UNIT = re.compile(r"(?<=\d)[^\d.,]+$")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{group} '’\u00a0\u202f]\d{{3}})+([{mark}]\d*)?")  # noqa: RUF001
     for mark, group in _OTHER_MARK.items()
@@ -102,7 +103,7 @@ class Sheet:
     @cached_property
     def _decimal_mark(self) -> str | None:
         """As shown by the first number that can be read only one way."""
-        texts = (cells.get(name, "") for _, cells in self.rows() for name in self._numeric)
+        texts = (_UNIT.sub("", cells.get(name, "")) for _, cells in self.rows() for name in self._numeric)
         return next(filter(None, (_mark_of(text) for text in texts if not _EITHER_WAY.fullmatch(text))), None)
 
 

@@ -9,13 +9,13 @@ from graphtools import summarise
 from graphtools.builder.draft import declaration_of
 from graphtools.model import scopes
 from graphtools.ui import graph_panel
-from graphtools.ui.browser_session import slicer_state, write_address
+from graphtools.ui.browser_session import follow_address, slicer_state, write_address
 from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_picker
 from graphtools.ui.state import Pane
 from graphtools.ui.state.slicer import SlicerState
 from graphtools.ui.state.tabs import TAB_OF, TABS
-from graphtools.ui.views import jobs, region
-from graphtools.ui.widgets import errors_shown, plain, show_error
+from graphtools.ui.views import region
+from graphtools.ui.widgets import errors_shown, plain, progress_in, show_error
 
 _MOST_NODES_FOR_HALVES_FIRST = 5000
 _LAYOUTS = {"beside": ":material/vertical_split: Beside", "below": ":material/horizontal_split: Below"}
@@ -24,12 +24,10 @@ _LAYOUTS = {"beside": ":material/vertical_split: Beside", "below": ":material/ho
 def show() -> None:
     # Every region exists on every run: an element inserted above a canvas would remount it.
     header, messages = st.container(), st.empty()
-
-    def progress(share: float, doing: str) -> None:
-        messages.progress(min(1.0, max(0.0, share)), plain(doing))
-
+    progress = progress_in(messages)
     slicer = slicer_state(progress)
     pane = slicer.pane
+    follow_address(slicer, progress)
     source_picker.open_requested(slicer, progress)
     messages.empty()
     pane.highlight(())
@@ -50,9 +48,7 @@ def show() -> None:
                 show_error(problem)
             if not problems:
                 st.caption(f":orange[:material/warning:] {plain(' '.join(pane.graph.warnings)[:400])}")
-    running = jobs.unfinished(pane)
     _panels(slicer)
-    jobs.show(running)
     write_address(slicer)
     if _shown_state(pane) != before:
         st.rerun()
@@ -84,17 +80,15 @@ def _header(slicer: SlicerState) -> None:
         st.caption(f"{summary.format} · {len(pane.scope.graph.nodes):,} nodes", width="stretch")
         if summary.graphs > 1:
             _subgraph_picker(pane)
-        st.session_state.setdefault("layout", slicer.layout if slicer.layout in _LAYOUTS else "beside")
-        slicer.layout = (
-            st.segmented_control(
-                "Views beside or below the graph",
-                _LAYOUTS,
-                format_func=_LAYOUTS.__getitem__,
-                required=True,
-                key="layout",
-                label_visibility="collapsed",
-            )
-            or "beside"
+        st.session_state["layout"] = slicer.layout = slicer.layout if slicer.layout in _LAYOUTS else "beside"
+        st.segmented_control(
+            "Views beside or below the graph",
+            _LAYOUTS,
+            format_func=_LAYOUTS.__getitem__,
+            required=True,
+            key="layout",
+            on_change=lambda: setattr(slicer, "layout", st.session_state["layout"]),
+            label_visibility="collapsed",
         )
 
 

@@ -12,6 +12,7 @@ from graphtools.ui.widgets import plain
 
 # Every option travels to the browser on every click.
 _MOST_OPTIONS = 1000
+_MOST_MATCHES = 50
 
 _STAGE_NOTES = {
     "map": "1. map: one input per crossing edge",
@@ -21,25 +22,51 @@ _STAGE_NOTES = {
 }
 
 
+def _search(pane: Pane) -> None:
+    """A search of all nodes on the server. A click on a match adds it to the cut."""
+    looks = {"type": "search", "live": True, "placeholder": "Search nodes", "label_visibility": "collapsed"}
+    text = kept(st.text_input, "Find a node to cut after", pane.work.notes, "node_filter", "", **looks)
+    if not text.strip():
+        return
+    found = pane.memo.get("offered", search_names, pane.target, text, _MOST_MATCHES + 1)
+    chosen = {*pane.cut_names, *pane.work.names}
+    with st.container(key="node_matches", gap=None):
+        for name in dict.fromkeys(found[:_MOST_MATCHES]):
+            st.button(
+                plain(name),
+                key=f"once_match {name}",
+                type="tertiary",
+                icon=":material/check:" if name in chosen else ":material/content_cut:",
+                disabled=name in chosen,
+                on_click=lambda name=name: pane.edit_cut([*pane.cut_names, name]),
+                wrap=True,
+            )
+    if len(found) > _MOST_MATCHES:
+        st.caption(f"The first {_MOST_MATCHES} matches. Type more to narrow them.")
+    elif not found:
+        st.caption("No node here has that in its name or type.")
+
+
 def show(pane: Pane) -> None:
     state, graph = st.session_state, pane.target
     is_large = len(graph.nodes) > _MOST_OPTIONS
     state["cut_names"], state["exact"], state["stage"] = list(pane.cut_names), pane.work.exact, pane.opened.stage
-    text = pane.work.notes.get("node_filter", "") if is_large else ""
-    offered = pane.memo.get("offered", search_names, graph, text, _MOST_OPTIONS)
+    # The list's own search sees only its options, and so would deny that the other nodes of a large graph exist.
+    offered = [] if is_large else pane.memo.get("offered", search_names, graph, "", _MOST_OPTIONS)
     st.multiselect(
         "Cut after",
         dict.fromkeys([*pane.cut_names, *offered]),
         key="cut_names",
         on_change=lambda: pane.edit_cut(state["cut_names"]),
-        placeholder="Search nodes",
+        placeholder="No node yet" if is_large else "Search nodes",
+        filter_mode=None if is_large else "fuzzy",
+        disabled=is_large and not pane.cut_names,
         select_all=False,
         wrap=True,
     )
     with st.container():
         if is_large:
-            label = f"The list holds {_MOST_OPTIONS:,} nodes. Narrow it to:"
-            kept(st.text_input, label, pane.work.notes, "node_filter", "", placeholder="Name or type")
+            _search(pane)
         notes = {name: note for name in pane.work.names if (note := origin_note(graph, name))}
         for note in list(notes.values())[:3]:
             st.caption(plain(note))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -10,9 +11,10 @@ from graphtools.drawing import to_dot, to_svg
 from graphtools.formats.atc.files import atc_files
 from graphtools.formats.saving.export import halves_by_stem
 from graphtools.runtime import probe_boundary
-from graphtools.tables import endpoint_table, finding_table, mapping_table, node_table, to_csv
+from graphtools.tables import endpoint_table, finding_table, node_table, to_csv
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import colours
+from graphtools.ui.state.io_mapping import mapping_frame, wants_recovery
 from graphtools.ui.state.saving import command_line
 from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
@@ -43,14 +45,14 @@ def show(pane: Pane) -> None:
 
 def _more(pane: Pane, cut: Slice | None) -> None:
     graph, target, rules = pane.graph, pane.target, pane.rules
-    tables = {
+    tables: dict[str, Callable[[], Any]] = {
         "nodes": lambda: node_table(graph),
         "symbols": lambda: endpoint_table(find_symbols(graph, rules, strict=False)),
         "checks": lambda: finding_table(check_graph(graph)),
     }
     pictures = {"graph": lambda: (target, cut.chosen if cut else None)}
     if cut:
-        tables = {"io_mapping": lambda: mapping_table(cut), **tables}
+        tables = {"io_mapping": partial(mapping_frame, cut, pane.opened.dims, recovers=wants_recovery(pane)), **tables}
         pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
         if not cut.is_whole:
             pictures["remaining"] = lambda: (cut.remaining or target, None)

@@ -8,7 +8,7 @@ from streamlit.typing import UploadedFile
 
 from graphtools import GraphToolsError, list_samples
 from graphtools.errors import listing
-from graphtools.formats import list_dumps, weight_files
+from graphtools.formats import list_dumps
 from graphtools.ui.state import Notes, Pane, Progress, Source
 from graphtools.ui.state.slicer import SlicerState
 from graphtools.ui.state.uploads import Upload
@@ -22,9 +22,8 @@ def open_requested(slicer: SlicerState, progress: Progress) -> None:
     """Callbacks only note what to open: they run before there is a page to show progress in."""
     if "source_request" not in st.session_state:
         return
-    request, afresh = st.session_state["source_request"]
     try:
-        if slicer.open(request(), progress, afresh=afresh):
+        if st.session_state["source_request"](slicer, progress):
             st.session_state.pop("last_dump", None)
     except GraphToolsError as error:
         slicer.pane.error = str(error)
@@ -33,14 +32,14 @@ def open_requested(slicer: SlicerState, progress: Progress) -> None:
 
 
 def _request(source: Callable[[], Source], *, afresh: bool = False) -> None:
-    st.session_state["source_request"] = source, afresh
+    st.session_state["source_request"] = lambda slicer, progress: slicer.open(source(), progress, afresh=afresh)
 
 
 def show(pane: Pane) -> None:
     source, notes, state = pane.opened.source, Notes(pane.journal), st.session_state
     if notes.get("picker_run") != source.run:
         own = "Sample" if source.sample else "Upload" if source.upload else "Path"
-        notes.update(picker_run=source.run, source_kind=own, path=str(source.path) * (own == "Path"))
+        notes.update(picker_run=source.run, source_kind=own, path=str(source.path) if own == "Path" else "")
     state["source_kind"] = kind = notes["source_kind"]
     st.segmented_control(
         "Source",
@@ -86,22 +85,12 @@ def _samples(pane: Pane) -> None:
 
 def _uploads(pane: Pane) -> None:
     def receive(files: list[UploadedFile]) -> None:
-        _request(lambda: _uploaded(pane, Upload.of(files)))
+        st.session_state["source_request"] = lambda slicer, progress: slicer.open_upload(Upload.of(files), progress)
 
     drop_box("Graph files", "uploads", receive, accept_multiple_files=True, label_visibility="collapsed")
-    st.caption("A GE dump, .om, .air, ONNX, TensorFlow or JSON graph, an archive, or a model's weight files.")
+    st.caption("A GE dump, .om, .air, ONNX, TensorFlow or JSON graph, an archive, weight files or a session.")
     if unused := pane.opened.unused_uploads:
         alert("warning", f"Neither a graph nor this graph's weights, and so not used: {listing(unused, 3)}.")
-
-
-def _uploaded(pane: Pane, upload: Upload) -> Source:
-    """Weight files that the open model names join it. Anything else opens by itself."""
-    source, wanted = pane.opened.source, {path.name for path in weight_files(pane.graph)}
-    if source.upload and wanted.issuperset(path.name for path in upload.files):
-        upload.copy_from(source.upload)
-        return Source.of_upload(upload, source.member or source.path.name)
-    upload.unpack_archives()
-    return Source.of_upload(upload)
 
 
 def _path(pane: Pane) -> None:

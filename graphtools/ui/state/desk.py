@@ -18,17 +18,16 @@ from platformdirs import user_state_path
 
 from graphtools import GraphToolsError
 from graphtools.ui.state.journal import Journal
-from graphtools.ui.state.notes import Notes, Results
+from graphtools.ui.state.notes import Notes
 
 DAYS_KEPT = 90
 MOST_DESKS = 200
-"""Of those with work of their own, and as many spare ones."""
+"""How many desks with work are kept on disk. As many spare ones are kept besides."""
 MOST_DESK_BYTES, MOST_BYTES = 16 * 2**20, 256 * 2**20
 _SPARE = ".spare"
 """The ending of a desk that holds no work, or whose work went on in a copy. These cannot crowd out the others."""
 _VERSION, _MOST_STEPS_ON_DISK = 1, 10
 _LATEST: deque[Desk] = deque(maxlen=30)
-_PAGE_RESULTS: Results = {}
 
 
 def desk_folder() -> Path:
@@ -54,7 +53,7 @@ class Desk:
         return self.journals.setdefault(page, Journal())
 
     def notes(self, page: str) -> Notes:
-        return Notes(self.journal(page), page, results=_PAGE_RESULTS)
+        return Notes(self.journal(page), page)
 
     @classmethod
     def resume(cls, token: str) -> Desk:

@@ -24,6 +24,8 @@ def apply_gesture(pane: Pane, event: Mapping[str, Any]) -> None:
             pane.set_cut([graph.nodes[position].name])
         case {"type": "undo"}:
             pane.undo()
+        case {"type": "redo"}:
+            pane.redo()
         case {"type": "enter", "label": label}:
             pane.enter(label)
         case {"type": "trace", "direction": "ancestors" | "descendants" as direction}:

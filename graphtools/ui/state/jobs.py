@@ -1,37 +1,46 @@
 """Long work, in a thread of its own: a click starts the page again, and must not start the work again."""
 
+from __future__ import annotations
+
 import logging
+import math
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from graphtools import GraphToolsError
 from graphtools.formats.plumbing.progress import stopped_by
-from graphtools.ui.state.notes import Notes, Results
+from graphtools.ui.state.notes import MOST_RESULTS, Notes
+from graphtools.ui.state.readings import file_stamp
 from graphtools.ui.state.source import Progress
 
 T = TypeVar("T")
 
 
 class _Stopped(BaseException):
-    """No handler of errors on the way may take it for one."""
+    """Ends a job that was stopped. It is no Exception, so that the work's own handlers let it through."""
 
 
 class Job(Generic[T]):
-    """`work` is stopped the next time that it reports its progress. It must not use Streamlit, or any notes.
+    """Work in a thread. It is stopped the next time that it reports its progress, and must use no Streamlit or notes.
+
+    A job that repeats an `earlier` one has the result of that until it has its own.
 
     >>> job = Job("Adding", lambda progress: 1 + 1)
     >>> job.wait(60), job.result
     (True, 2)
     """
 
-    def __init__(self, title: str, work: Callable[[Progress], T]) -> None:
+    def __init__(self, title: str, work: Callable[[Progress], T], earlier: Job[T] | None = None) -> None:
         self.title, self.share, self.doing = title, 0.0, "Starting"
-        self.result: T | None = None
+        self.result: T | None = earlier.result if earlier else None
         self.error: str | None = None
         self.is_stopped = False
-        self.stamps: dict[Path, list[int]] = {}
+        self.ended_at = math.inf
+        self.stamps: dict[Path, list[int]] = earlier.stamps if earlier else {}
         """Of files that the work found it needs, and which are therefore not among its inputs."""
         self._ended = threading.Event()
         threading.Thread(target=self._run, args=(work,), name=title, daemon=True).start()
@@ -39,6 +48,10 @@ class Job(Generic[T]):
     @property
     def is_running(self) -> bool:
         return not self._ended.is_set()
+
+    @property
+    def is_outdated(self) -> bool:
+        return any(file_stamp(file) != stamp for file, stamp in self.stamps.copy().items())
 
     def wait(self, seconds: float) -> bool:
         return self._ended.wait(seconds)
@@ -55,6 +68,7 @@ class Job(Generic[T]):
         try:
             with stopped_by(lambda: self._report(self.share, self.doing)):
                 self.result = work(self._report)
+            self.is_stopped = False  # it was asked too late
         except _Stopped:
             pass
         except GraphToolsError as error:
@@ -64,16 +78,26 @@ class Job(Generic[T]):
             self.error = f"graphtools failed here: {error!r}. Your work is kept; the terminal has the details."
         finally:
             self._ended.set()
+            self.ended_at = time.monotonic()
 
 
-def start_job(notes: Notes, name: str, inputs: object, title: str, work: Callable[[Progress], T]) -> Job[T]:
-    """`notes.result(name, inputs)` is the job from now on. Earlier ones of that name are stopped."""
-    for earlier in notes.results.get(name, {}).values():
-        earlier.stop()
-    notes.keep_result(name, inputs, job := Job(title, work))
+_LATEST: WeakValueDictionary[tuple[str, str, str], Job[Any]] = WeakValueDictionary()
+"""The job started last, by its name and the section and basis of its notes."""
+
+
+def start_job(
+    notes: Notes, name: str, inputs: object, title: str, work: Callable[[Progress], T], most: int = MOST_RESULTS
+) -> Job[T]:
+    """`notes.result(name, inputs)` is the job from now on. One of that name that runs on the same graph is stopped."""
+    earlier: Job[T] | None = notes.result(name, inputs)
+    job = Job(title, work, None if earlier is None or earlier.is_outdated else earlier)
+    notes.keep_result(name, inputs, job, most)
+    if last := _LATEST.get(place := (name, notes.section, repr(notes.basis))):
+        last.stop()
+    _LATEST[place] = job
     return job
 
 
-def running_jobs(results: Results) -> list[Job[object]]:
-    kept = (each for by_inputs in list(results.values()) for each in by_inputs.values())
-    return [each for each in kept if isinstance(each, Job) and each.is_running]
+def jobs_since(moment: float) -> list[Job[Any]]:
+    """The jobs of all graphs that run, or that ended after this moment of `time.monotonic`."""
+    return [job for each in _LATEST.valuerefs() if (job := each()) and job.ended_at > moment]

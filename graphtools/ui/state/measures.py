@@ -12,6 +12,7 @@ from graphtools.formats.opening.recognise import is_archive
 from graphtools.search.sizes import assumed_dims
 from graphtools.ui.state.jobs import Job, start_job
 from graphtools.ui.state.notes import MADE_FROM, Notes
+from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.readings import file_stamp, folder_stamp
 from graphtools.ui.state.source import Progress, Source
@@ -43,6 +44,11 @@ def given_file(notes: Notes, name: str) -> Source | None:
     return None
 
 
+def model_sizes(opened: OpenGraph) -> dict[str, int]:
+    """The sizes that the user has set, of the dimensions that the whole model has."""
+    return {name: size for name, size in opened.dims.items() if name in assumed_dims(opened.graph)}
+
+
 class Measure(Generic[T]):
     """The settings as they are now, and the job that was started with them. A session file can hold any value."""
 
@@ -50,7 +56,7 @@ class Measure(Generic[T]):
     title: ClassVar[str]
 
     def __init__(self, pane: Pane) -> None:
-        self.notes, self.graph, self._dims = file_notes(pane), pane.graph, pane.opened.dims
+        self.notes, self.graph, self._opened = file_notes(pane), pane.graph, pane.opened
         self._weights: dict[Path, list[int]] = {}
 
     def settings(self) -> dict[str, Any]:
@@ -71,15 +77,20 @@ class Measure(Generic[T]):
     @property
     def job(self) -> Job[T] | None:
         try:
-            job: Job[T] | None = self.notes.result(self.name, self.inputs) if self.name in self.notes.results else None
+            job: Job[T] | None = self.notes.result(self.name, self.inputs) if self._was_run else None
         except GraphToolsError:  # an upload has gone, which its field says
             return None
-        return job if job and all(file_stamp(file) == stamp for file, stamp in job.stamps.copy().items()) else None
+        return None if job is None or job.is_outdated else job
 
     @property
-    def is_lost(self) -> bool:
-        """Whether these settings were run, and the server has since let the result go."""
-        return self.name + MADE_FROM in self.notes and self.job is None and self.notes.was_made(self.name, self.inputs)
+    def was_made(self) -> bool:
+        """Whether these settings were run, even if the server has since let the result go."""
+        return self._was_run and self.notes.was_made(self.name, self.inputs)
+
+    @property
+    def _was_run(self) -> bool:
+        """With any settings. It spares a look at the files."""
+        return self.name + MADE_FROM in self.notes
 
     @property
     def report(self) -> T | None:
@@ -88,6 +99,7 @@ class Measure(Generic[T]):
     def start(self) -> Job[T]:
         settings, self._weights = self.settings(), {}
         job = start_job(self.notes, self.name, self.inputs, self.title, lambda tell: self._measure(settings, tell))
+        self._weights.update(job.stamps)
         job.stamps = self._weights
         return job
 
@@ -108,7 +120,7 @@ class Measure(Generic[T]):
         """The given inputs, or else the sizes of made-up ones."""
         if given := self._file("inputs"):
             return {"inputs": given}
-        return {"sizes": {name: size for name, size in self._dims.items() if name in assumed_dims(self.graph)}}
+        return {"sizes": model_sizes(self._opened)}
 
 
 class ErrorMeasure(Measure["ValueReport"]):
@@ -135,7 +147,7 @@ class ErrorMeasure(Measure["ValueReport"]):
         from graphtools.comparing import compare_recorded, compare_values
         from graphtools.runtime.optimiser import optimised
 
-        model, way, feeds = self.graph, settings["way"], _feeds(settings.get("inputs"))
+        model, way, feeds = self.graph, settings["way"], given_feeds(settings.get("inputs"))
         options = {name: settings[name] for name in ("rtol", "atol", "samples", "sizes") if name in settings}
         if way == DEVICE:
             compiled, folder = _compiled(settings["compiled"], progress), settings["folder"]
@@ -170,7 +182,7 @@ class TimeMeasure(Measure["TimeReport"]):
         from graphtools.timing import profile_graph
 
         if "runs" in settings:
-            inputs, sizes = _one(_feeds(settings.get("inputs"))), settings.get("sizes")
+            inputs, sizes = _one(given_feeds(settings.get("inputs"))), settings.get("sizes")
             report = profile_graph(self.graph, inputs=inputs, sizes=sizes, runs=settings["runs"], progress=progress)
             return report.by_medians()
         compiled = _compiled(settings["compiled"], progress)
@@ -178,7 +190,7 @@ class TimeMeasure(Measure["TimeReport"]):
         return profile_graph(self.graph, settings["profile"].path, compiled=compiled).by_medians()
 
 
-def _feeds(given: Source | None) -> list[dict[str, Any]]:
+def given_feeds(given: Source | None) -> list[dict[str, Any]]:
     files = [] if given is None else given.upload.files if given.upload else [given.path]
     return [sample for file in files for sample in runtime.read_samples(file)]
 

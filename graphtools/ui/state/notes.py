@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import threading
 from collections.abc import Iterator, MutableMapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -11,11 +12,16 @@ from typing import Any
 
 from graphtools.ui.state.journal import Journal
 
-_MOST_RESULTS_OF_A_NAME = 3
+MOST_RESULTS = 40
+"""Of one name, such as "error", over all graphs."""
 MADE_FROM = " made from"
 
-Results = dict[str, dict[str, Any]]
-"""By name, and then by a digest of the inputs. Browser tabs can share them, since equal inputs give equal results."""
+RESULTS: dict[str, dict[str, Any]] = {}
+"""By name, and then by a digest of the inputs, oldest first. They are apart from the graphs, and outlast those.
+
+Browser tabs share them, since equal inputs give equal results.
+"""
+_LOCK = threading.Lock()
 
 
 @dataclass(eq=False)
@@ -35,7 +41,6 @@ class Notes(MutableMapping[str, Any]):
     section: str = ""
     place: Any = None
     """Where an undo leads, so that the user sees what it did."""
-    results: Results = field(default_factory=dict)
     basis: object = None
     """An input of every result here, such as the file as it was read."""
 
@@ -67,16 +72,21 @@ class Notes(MutableMapping[str, Any]):
         with self.step(what or name):
             self[name] = value
 
-    def keep_result(self, name: str, inputs: object, result: object) -> None:
-        """`inputs` is plain data that holds all that the result depends on. The result may be any object."""
+    def keep_result(self, name: str, inputs: object, result: object, most: int = MOST_RESULTS) -> None:
+        """`inputs` is plain data that holds all that the result depends on. The result may be any object.
+
+        Of results that are large or refer to their graph, give in `most` how few to keep.
+        """
         digest = self._digest(inputs)
-        others = [pair for pair in self.results.get(name, {}).items() if pair[0] != digest]
-        self.results[name] = dict([*others, (digest, result)][-_MOST_RESULTS_OF_A_NAME:])
-        self[name + MADE_FROM] = [*self.get(name + MADE_FROM, ()), digest][-20:]
+        with _LOCK:
+            others = [pair for pair in RESULTS.get(name, {}).items() if pair[0] != digest]
+            RESULTS[name] = dict([*others, (digest, result)][-most:])
+        earlier = (each for each in self.get(name + MADE_FROM, ()) if each != digest)
+        self[name + MADE_FROM] = [*earlier, digest][-MOST_RESULTS:]
 
     def result(self, name: str, inputs: object) -> Any:
         """What these very inputs gave the user, or None."""
-        return self.results.get(name, {}).get(self._digest(inputs)) if self.was_made(name, inputs) else None
+        return RESULTS.get(name, {}).get(self._digest(inputs)) if self.was_made(name, inputs) else None
 
     def was_made(self, name: str, inputs: object) -> bool:
         """Also true of a result that has since left the server's memory."""

@@ -13,7 +13,7 @@ from graphtools.navigation.names import positions_named
 from graphtools.slicing import Stage
 from graphtools.ui.state import readings
 from graphtools.ui.state.journal import Journal
-from graphtools.ui.state.notes import Notes, Results
+from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.source import Progress, Source
 from graphtools.ui.state.uploads import remember
 from graphtools.ui.state.work import Work
@@ -21,7 +21,7 @@ from graphtools.ui.state.work import Work
 _MOST_TRIED = 5
 
 
-@dataclass(eq=False)
+@dataclass
 class OpenGraph:
     """A graph, where it came from, and the user's work on it. Another file, or another dump, is another object.
 
@@ -40,7 +40,8 @@ class OpenGraph:
     """Why the first dump did not open, if a later one stands in for it."""
     journal: Journal = field(default_factory=Journal)
     stamp: list[list[int]] = field(default_factory=list)
-    results: Results = field(default_factory=dict)
+    reading: readings.Reading | None = None
+    """Holding it keeps the graph in the cache."""
 
     @classmethod
     def read(
@@ -62,7 +63,7 @@ class OpenGraph:
             if source.upload:
                 remember(source.upload)
             skipped = str(errors[0]) if errors else None
-            return cls(tried, reading.graph, dumps, skipped, journal or Journal(), reading.stamp, reading.results)
+            return cls(tried, reading.graph, dumps, skipped, journal or Journal(), reading.stamp, reading)
         raise errors[0]
 
     @property
@@ -73,9 +74,11 @@ class OpenGraph:
     @property
     def unused_uploads(self) -> list[str]:
         """The names of the files that came with this graph, and hold neither a graph nor its weights."""
-        files = self.source.upload.files if self.source.upload else []
-        used = {dump.member.partition("/")[0] for dump in self.dumps} | {each.name for each in weight_files(self.graph)}
-        return [file.name for file in files if file.name not in used] if len(files) > 1 else []
+        if not (upload := self.source.upload) or len(upload.files) < 2:
+            return []
+        used = [*(upload.folder / dump.member for dump in self.dumps), *weight_files(self.graph)]
+        holders = {place.resolve() for file in used for place in (file, *file.parents)}
+        return [file.relative_to(upload.folder).as_posix() for file in upload.files if file.resolve() not in holders]
 
     def place(self, subgraph: str | None) -> dict[str, str]:
         """The source and the scope, as plain data."""
@@ -96,7 +99,8 @@ class OpenGraph:
     def notes(self, subgraph: str | None, dump: str | None = None) -> Notes:
         """Those of a scope: in all dumps of the run, or in one."""
         section = json.dumps([self.source.run, subgraph, dump])
-        return Notes(self.journal, section, self.place(subgraph), self.results, [self.source.member, self.stamp])
+        basis = [self.source.member, self.stamp, self.reading and self.reading.changed_at]
+        return Notes(self.journal, section, self.place(subgraph), basis)
 
     def sections(self) -> list[tuple[str | None, str | None]]:
         """The arguments for which `notes` holds anything."""

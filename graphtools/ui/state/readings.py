@@ -1,4 +1,4 @@
-"""The graphs read last, so that a reload, an undo or a step back finds them, and their results, in memory."""
+"""The one cache of graphs, in which every page, a reload, an undo or a step back finds those read last."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import os
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from graphtools import Graph, limits
 from graphtools.formats import weight_files
-from graphtools.ui.state.notes import Results
 from graphtools.ui.state.source import Progress, Source
 
-MOST_GRAPHS = 4
+MOST_GRAPHS = 32
 _MOST_NODES, _MOST_BYTES = 150_000, 500 * 10**6
 """Of all graphs but the newest, together."""
 _SMALL_DUMP = 10**6
@@ -26,30 +26,40 @@ class Reading:
 
     graph: Graph
     stamp: list[list[int]] = field(default_factory=list)
-    results: Results = field(default_factory=dict)
+    changed_at: int = 0
+    """When the system saw the file change. A copy that keeps the size and the time moves only this."""
 
 
 _LATEST: dict[tuple[Path, str | None], Reading] = {}
+_IN_USE: WeakValueDictionary[tuple[Path, str | None], Reading] = WeakValueDictionary()
+"""Also those past the limits, for as long as a page shows them."""
 _LOCK = threading.Lock()
 
 
 def read(source: Source, progress: Progress | None = None, *, afresh: bool = False) -> Reading:
     """The source as it is now. It is read again only if it has changed, or `afresh`."""
     key = source.path, source.member
-    reading = _LATEST.get(key)
+    reading = _IN_USE.get(key)
     if afresh or not reading or reading.stamp != stamp_of(source, reading.graph):
-        before = stamp_of(source)
+        before, changed_at = stamp_of(source), _changed_at(source)
         # What is derived from a graph refers back to it, so only a collection frees the graphs shown earlier.
         if not source.member or before[0][0] > _SMALL_DUMP:
             gc.collect()
         graph = source.load(progress)
-        reading = Reading(graph, before + stamp_of(source, graph)[1:])
+        reading = Reading(graph, before + stamp_of(source, graph)[1:], changed_at)
     with _LOCK:
         _LATEST.pop(key, None)
         while _is_full():
             del _LATEST[next(iter(_LATEST))]
-        _LATEST[key] = reading
+        _LATEST[key] = _IN_USE[key] = reading
     return reading
+
+
+def _changed_at(source: Source) -> int:
+    try:
+        return (source.path / (source.member or "") if source.path.is_dir() else source.path).stat().st_ctime_ns
+    except (OSError, ValueError):
+        return 0
 
 
 def _is_full() -> bool:

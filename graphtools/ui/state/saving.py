@@ -90,12 +90,13 @@ def save_beside(pane: Pane) -> Path:
     return save_as_new(session_of(pane), path.parent / f"{path.name}.session")
 
 
-def reopen(pane: Pane, saved: Session, progress: Progress | None = None) -> list[str]:
+def reopen(pane: Pane, saved: Session, progress: Progress | None = None, *, is_with_graph: bool = False) -> list[str]:
     """Show the session's graph with the session's work, as one step that can be undone.
 
+    With `is_with_graph`, the open graph goes before the file that the session names.
     Returns a warning for each thing that has changed since.
     """
-    opened = OpenGraph.read(_source(saved, pane.opened), progress, pane.journal)
+    opened = OpenGraph.read(_source(saved, pane.opened, is_with_graph), progress, pane.journal)
     session, warnings = saved.fit(opened.graph)
     # A single graph of an upload has no member, and the same file in a folder has one.
     own = dict.fromkeys([saved.member] if saved.member else ["", saved.path and saved.path.name], opened.dump)
@@ -158,17 +159,25 @@ def _as_the_user_knows_it(source: Source) -> tuple[Path, str | None]:
     return Path(source.path.name), source.member
 
 
-def _source(session: Session, shown: OpenGraph) -> Source:
+def _source(session: Session, shown: OpenGraph, prefers_shown: bool) -> Source:
     """The session's own source; or, if that is not on this machine, the open one if it has its name or content."""
     if session.path is None:
         return Source.of_sample(session.sample or "")
-    if os.path.exists(session.path):  # noqa: PTH110  (Path.exists raises on a name that is too long)
+    is_there = os.path.exists(session.path)  # noqa: PTH110  (Path.exists raises on a name that is too long)
+    name = PureWindowsPath(session.path).name  # either kind of slash
+    if (prefers_shown or not is_there) and (source := _among_shown(session, name, shown)):
+        return source
+    if is_there:
         return Source.of_path(str(session.path), session.member)
-    source, name = shown.source, PureWindowsPath(session.path).name  # either kind of slash
+    raise GraphToolsError(f"The session is about {name!r}, which is not here. Open that graph first, then the session.")
+
+
+def _among_shown(session: Session, name: str, shown: OpenGraph) -> Source | None:
+    source = shown.source
     if name == source.path.name:
         return replace(source, member=session.member or source.member)
-    if any(dump.member == name for dump in shown.dumps):
-        return replace(source, member=name)
-    if session.sha256 and session.sha256 == source_hash(shown.graph):
-        return source
-    raise GraphToolsError(f"The session is about {name!r}, which is not here. Open that graph first, then the session.")
+    # The dumps of a folder are uploaded without it.
+    for member in (name, session.member if source.upload else None):
+        if any(dump.member == member for dump in shown.dumps):
+            return replace(source, member=member)
+    return source if session.sha256 and session.sha256 == source_hash(shown.graph) else None

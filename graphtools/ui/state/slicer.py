@@ -12,6 +12,8 @@ from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.saving import reopen
 from graphtools.ui.state.source import Progress, Source
+from graphtools.ui.state.uploads import Upload
+from graphtools.ui.state.weight_uploads import are_weights_of
 
 Query = Mapping[str, list[str]]
 """A URL's parameters, each with all of its values."""
@@ -59,18 +61,38 @@ class SlicerState:
             self.pane.set_cut(name for name in waiting if positions_named(self.pane.graph, name))
         return True
 
-    def reopen(self, file: Path, progress: Progress | None = None) -> bool:
-        """Reopen a session's file, and say what came back."""
+    def open_upload(self, upload: Upload, progress: Progress | None = None) -> bool:
+        """Open uploaded files: a graph or several, weights that the open model lacks, a session, or a mixture."""
+        sessions = upload.take_out(is_session)
+        if len(sessions.files) > 1:
+            raise GraphToolsError(f"{len(sessions.files)} of these files are sessions. Upload one at a time.")
+        if upload.files and not self.open(self._source_of(upload), progress):
+            return False
+        return not sessions.files or self.reopen(sessions.files[0], progress, is_with_graph=bool(upload.files))
+
+    def _source_of(self, upload: Upload) -> Source:
+        shown = self.pane.opened.source
+        if shown.upload and are_weights_of(self.pane.graph, upload):
+            upload.copy_from(shown.upload)
+            return Source.of_upload(upload, shown.member or shown.path.name)
+        upload.unpack_archives()
+        return Source.of_upload(upload)
+
+    def reopen(self, file: Path, progress: Progress | None = None, *, is_with_graph: bool = False) -> bool:
+        """Reopen a session's file, and say what came back. `is_with_graph` says that the open graph came with it."""
         pane = self.pane
         try:
             session = load_session(file)
-            warnings = reopen(pane, session, progress)
+            warnings = reopen(pane, session, progress, is_with_graph=is_with_graph)
         except GraphToolsError as error:
             pane.error = str(error)
             return False
         here, elsewhere = len(pane.work.answers), sum(len(scope.answers) for scope in session.scopes)
-        told = "The session is back." + f" Answers in the Bisect tab: {here}." * bool(here)
-        told += f" Answers in other subgraphs or dumps: {elsewhere}." * bool(elsewhere)
+        told = "The session is back."
+        if here:
+            told += f" Answers in the Bisect tab: {here}."
+        if elsewhere:
+            told += f" Answers in other subgraphs or dumps: {elsewhere}."
         pane.notices, self.waiting_cut = [("note", told), *(("warning", each) for each in warnings)], ()
         return True
 
@@ -101,6 +123,11 @@ class SlicerState:
                     pane.opened.stage = next((stage for stage in STAGES if stage == last.get("stage")), "describe")
         except GraphToolsError as error:
             pane.error, self.waiting_cut = str(error), names
+
+    def return_to(self, query: Query, progress: Progress | None = None) -> None:
+        """Go back to an address from `to_query`, in which a view or a layout that is left out is the usual one."""
+        if "cut" in query:
+            self.restore({"view": [SlicerState.view], "layout": [SlicerState.layout], **query}, None, progress)
 
     def to_query(self) -> Query | None:
         """None while the URL names a source that did not open: it is kept for another try."""

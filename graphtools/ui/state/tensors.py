@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 from graphtools import Graph, GraphToolsError, Port
 from graphtools.model import Tensor, reads
 from graphtools.model.ports import tensor_name
-from graphtools.search.sizes import assumed_dims
 from graphtools.ui.state.jobs import Job, start_job
-from graphtools.ui.state.measures import ErrorMeasure
+from graphtools.ui.state.model_inputs import ModelInputs, model_inputs
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.source import Progress
 from graphtools.vocabulary import ops
@@ -43,14 +42,10 @@ def offers(pane: Pane, position: int) -> list[Offer]:
                 inputs = [position, holder.name, key]
                 found.append(Offer(name, f"As stored: {value.descriptor}.", inputs, partial(_stored, value)))
     if graph.traits.can_run and pane.subgraph is None and node.type not in (*ops.COPYABLE, ops.NET_OUTPUT):
-        comparison = ErrorMeasure(pane)
-        sizes = {name: size for name, size in pane.opened.dims.items() if name in assumed_dims(graph)}
-        samples = report.samples if (report := comparison.report) else ()
-        basis = "the inputs of the comparison" if samples else "made-up inputs"
+        given = model_inputs(pane)
         for port in (Port(node.name, number) for number in range(min(len(node.outputs), _MOST_OFFERED))):
-            inputs = [position, port.number, comparison.inputs if samples else sizes]
-            computed = partial(_computed, graph, port, samples, sizes)
-            found.append(Offer(tensor_name(graph, port), f"In this model, on {basis}.", inputs, computed))
+            inputs, computed = [position, port.number, given.identity], partial(_computed, graph, port, given)
+            found.append(Offer(tensor_name(graph, port), f"In this model, on {given.title}.", inputs, computed))
     return found[:_MOST_OFFERED]
 
 
@@ -60,11 +55,10 @@ def _stored(tensor: Tensor, progress: Progress) -> list[Any]:
     return [stored_array(tensor)]
 
 
-def _computed(graph: Graph, port: Port, samples: Any, sizes: dict[str, int], progress: Progress) -> list[Any]:
+def _computed(graph: Graph, port: Port, given: ModelInputs, progress: Progress) -> list[Any]:
     from graphtools.comparing.walk import Walk
-    from graphtools.runtime.samples import seeded_samples
 
-    samples = samples or seeded_samples(graph, 1, sizes=sizes)
+    samples = given.samples()
     if graph.node(port.node).type == ops.DATA:
         values = [sample.get(tensor_name(graph, port)) for sample in samples]
     else:

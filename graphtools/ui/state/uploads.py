@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 import secrets
 import shutil
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 from graphtools import Graph, GraphToolsError, save
+from graphtools.errors import listing
 from graphtools.formats.opening.archive import unpack
 from graphtools.formats.opening.reading import reading_file
 from graphtools.formats.opening.recognise import is_archive
@@ -31,16 +35,25 @@ class Upload:
         self.token = secrets.token_urlsafe(12)
         self.files: list[Path] = []
         self.size = 0
+        self._digests: dict[Path, bytes] = {}
         self.identity = self.token
         """A digest of the content, by which the user's work is found when the same files are uploaded again."""
         _ALIVE[self.token] = self
 
     @classmethod
     def of(cls, files: Sequence[BinaryIO]) -> Upload:
-        """Each file is stored under its `name`."""
+        """Each file is stored under its `name`: in a folder "copy 2" and so on, if an earlier one has that."""
+        names = Counter(_base_name(file.name) for file in files)
+        # A model and its weights find each other by name.
+        if len(repeated := [name for name, uses in names.items() if uses > 1]) > 1:
+            raise GraphToolsError(
+                f"There are several files each of {listing(repeated, 3)}, and no telling which belong together."
+                " Upload their folders as one archive."
+            )
         upload = cls()
-        digests = sorted(upload._store(file.name, file) for file in files)
-        upload.identity = hashlib.sha256(b"".join(digests)).hexdigest()
+        for file in files:
+            upload._store(file.name, file)
+        upload._identify()
         return upload
 
     @classmethod
@@ -51,6 +64,19 @@ class Upload:
             upload.identity = hashlib.sha256(hashlib.file_digest(file, "sha256").digest()).hexdigest()
             upload.size = file.tell()
         return upload
+
+    def take_out(self, is_wanted: Callable[[Path], bool]) -> Upload:
+        """Move some files to an upload of their own. This one is then as if they had never come with it."""
+        taken = Upload()
+        for path in list(filter(is_wanted, self.files)):
+            self.files.remove(path)
+            del self._digests[path]
+            path.rename(taken._new_file(path.name))
+        self._identify()
+        return taken
+
+    def _identify(self) -> None:
+        self.identity = hashlib.sha256(b"".join(sorted(self._digests.values()))).hexdigest()
 
     def unpack_archives(self) -> None:
         """A folder's dumps do not include those in its archives, so an archive among other files becomes a folder."""
@@ -65,15 +91,15 @@ class Upload:
     def copy_from(self, other: Upload) -> None:
         """Add the other's files, unless there is one of the same name. The work on them carries over."""
         self.identity = other.identity
+        own = {path.name for path in self.files}
         for path in other.files:
             if path.is_dir():
                 self.files.append(shutil.copytree(path, self.folder / path.name, dirs_exist_ok=True))
-            elif not (self.folder / path.name).exists():
+            elif path.name not in own:
                 with path.open("rb") as file:
                     self._store(path.name, file)
 
-    def _store(self, name: str, content: BinaryIO) -> bytes:
-        """Returns the digest."""
+    def _store(self, name: str, content: BinaryIO) -> None:
         content.seek(0)
         digest = hashlib.sha256()
         try:
@@ -83,13 +109,20 @@ class Upload:
                     self.size += file.write(block)
         except OSError as error:
             raise GraphToolsError(f"{name}: cannot be stored: {error.strerror}.") from error
-        return digest.digest()
+        self._digests[self.files[-1]] = digest.digest()
 
     def _new_file(self, name: str) -> Path:
-        # Windows paths split at both kinds of slash.
-        base = PureWindowsPath(name.replace("\0", "")).name
-        self.files.append(self.folder / (base if base.strip(".") else "upload"))
+        base = _base_name(name)
+        places = chain([self.folder], (self.folder / f"copy {number}" for number in count(2)))
+        folder = next(place for place in places if not os.path.lexists(place / base))
+        folder.mkdir(exist_ok=True)
+        self.files.append(folder / base)
         return self.files[-1]
+
+
+def _base_name(name: str) -> str:
+    base = PureWindowsPath(name.replace("\0", "")).name  # Windows paths split at both kinds of slash
+    return base if base.strip(".") else "upload"
 
 
 def without_folders(message: str) -> str:

@@ -1,13 +1,14 @@
 """Everything that rests on what Streamlit does not promise: its inner modules, its server and its DOM.
 
-`page.css` belongs to it. Before raising the cap on Streamlit in requirements.txt, run the two test files that are
-named after this module: they fail when one of these parts has moved.
+`page.css` and `guards.js` belong to it. Before raising the cap on Streamlit in requirements.txt, run the two test
+files that are named after this module, and the browser's walk: they fail when one of these parts has moved.
 """
 
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from streamlit import net_util, runtime
@@ -19,6 +20,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
 
 STYLESHEET = Path(__file__).with_name("page.css")
+_GUARDS = Path(__file__).with_name("guards.js").read_text("utf-8")
 
 UNCOMPRESSED_TYPE = "application/grpc"
 """The server gzips other types, which stalls a large model for half a minute. Browsers tie no ending to this one."""
@@ -79,6 +81,32 @@ def release_uploads(files: Iterable[UploadedFile]) -> None:
     if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
         for file in files:
             run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)
+
+
+def guard_gestures() -> None:
+    """Run `guards.js` in the browser. It shows nothing."""
+    st.components.v2.component("guards", js=_GUARDS)(key="guards")
+
+
+def widget_value(key: str) -> Any:
+    """A widget's value, for its callback. Reading `st.session_state` would end the callback if a click has followed."""
+    run = get_script_run_ctx()
+    assert run
+    return run.session_state._state[key]
+
+
+def is_in_browser(key: str) -> bool:
+    """Whether the browser's last message had this widget's value. It has none until the widget has been on screen."""
+    run = get_script_run_ctx()
+    assert run
+    state = run.session_state._state
+    return state._key_id_mapper.get_id_from_key(key, None) in state._new_widget_state.states
+
+
+def is_history_move() -> bool:
+    """Whether the browser's Back or Forward started this run."""
+    run = get_script_run_ctx()
+    return bool(run and run.is_history_navigation)
 
 
 def press_once(container_key: str) -> None:

@@ -42,8 +42,18 @@ def _forget(token: str) -> None:
 
 def download_button(label: str, make: Callable[[], bytes | str], file_name: str, **button: Any) -> None:
     """`make` runs in another thread, so it must not use Streamlit. `button` goes to Streamlit's button."""
-    usual: dict[str, Any] = {"icon": ":material/download:", "key": f"download_{file_name}"}
-    st.button(label, on_click=order_download, args=(make, file_name), **(usual | button))
+    button = {"icon": ":material/download:", "key": f"download_{file_name}"} | button
+    pressed = _pressed()
+    # The click may have come with a value just typed, which only this run's `make` knows.
+    if pressed.pop(button["key"], None) and not button.get("disabled"):
+        order_download(make, file_name)
+    st.button(label, on_click=pressed.__setitem__, args=(button["key"], (make, file_name)), **button)
+
+
+def _pressed() -> dict[str, tuple[Callable[[], bytes | str], str]]:
+    """By key, the buttons that were pressed and have not been drawn since, each with what it offered then."""
+    pressed: dict[str, Any] = st.session_state.setdefault("outbox pressed", {})
+    return pressed
 
 
 def order_download(make: Callable[[], bytes | str], file_name: str) -> None:
@@ -75,6 +85,8 @@ def file_stem(graph: Graph) -> str:
 
 def deliver() -> None:
     """Wait for what was ordered, and hand it over. Call it last, so that the page is whole meanwhile."""
+    while _pressed():  # its popover has closed, or its tab
+        order_download(*_pressed().popitem()[1])
     if _parcels():
         with st.container(key="outbox"):
             _hand_over()

@@ -116,8 +116,8 @@ def _question(pane: Pane, search: Bisection, probe: Probe, format: str | None) -
                     verdict.capitalize(),
                     icon=icon,
                     help=meaning,
-                    # A second click on an old button must not answer for the next probe.
-                    key=f"bisect_{verdict}_{number}",
+                    # A second click, on the old button or the new, must not answer for the next probe.
+                    key=f"once_bisect_{verdict}_{number}",
                     on_click=pane.work.set_answers,
                     args=(search.answer(verdict).trials,),
                     width="stretch",

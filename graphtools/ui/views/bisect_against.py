@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from graphtools import runtime
-from graphtools.bisection import zip_report
+from graphtools.bisection import Bisection, zip_report
 from graphtools.errors import listing
 from graphtools.ui.kept import kept, kept_result, kept_upload
-from graphtools.ui.state import Notes, Pane, Source
+from graphtools.ui.state import Notes, Pane, Progress, Source
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
 from graphtools.ui.widgets import alert, plain
@@ -24,7 +24,7 @@ def show(pane: Pane, has_twin: bool) -> None:
     notes, twin = pane.work.notes, None
     if has_twin:
         label = "An edited or lower-precision twin of this model, with its weight file if it has one"
-        twin = kept_upload(label, notes, "bisect_twin", accept_multiple_files=True)
+        twin = kept_upload(label, notes, "bisect_twin", is_graph=True, accept_multiple_files=True)
     else:
         st.caption("Runs the model with onnxruntime's optimisations off and on, and finds where the two part.")
     with st.container(horizontal=True, gap="small"):
@@ -33,14 +33,22 @@ def show(pane: Pane, has_twin: bool) -> None:
             samples = kept_upload("Inputs, an .npz a sample", notes, "bisect_inputs", accept_multiple_files=True)
             options = _options(notes, is_seeded=not samples)
 
-    def compare() -> Comparison:
+    model = pane.target
+
+    def compare(progress: Progress) -> Comparison:
         from graphtools.bisection.against import bisect_against
 
+        def on_trial(search: Bisection) -> None:
+            done = len(search.trials)
+            progress(done / max(1, done + search.probes_left), f"Probe {done + 1}")
+
+        other = Source.of_upload(twin).load(progress) if twin else None
         inputs = [runtime.read_feeds(file) for file in (samples.files if samples else ())]
-        return bisect_against(pane.target, Source.of_upload(twin).load() if twin else None, inputs=inputs, **options)
+        return bisect_against(model, other, inputs=inputs, on_trial=on_trial, **options)
 
     inputs = has_twin, twin and twin.token, samples and samples.token, options
-    if (found := kept_result(notes, "comparison", inputs, compare, is_asked, "Comparing")) is not None:
+    # A result refers to both models, for its reproducers.
+    if (found := kept_result(notes, "comparison", inputs, compare, is_asked, "Bisecting", most=4)) is not None:
         _result(pane, found, listing(file.name for file in twin.files) if twin else "the optimised run")
 
 

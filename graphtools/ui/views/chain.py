@@ -95,7 +95,7 @@ def _actions(pane: Pane, chain: Chain) -> None:
         pane.work.notes.get("search_runs"),
     )
     if verdict := kept_result(
-        pane.work.notes, "chain_verdict", inputs, lambda: _verified(chain, dims), is_asked, "Verifying"
+        pane.work.notes, "chain_verdict", inputs, lambda _: _verified(chain, dims), is_asked, "Verifying", most=12
     ):
         _verdict(*verdict)
 

@@ -52,10 +52,9 @@ def show(pane: Pane) -> None:
         # Its label changes with the result, which folds it away.
         with st.expander(_title(comparison) if report else "What to compare the model with", expanded=not report):
             _setup(pane, comparison)
+        standing(comparison)
         if report:
             _report(pane, comparison, report)
-        else:
-            standing(comparison)
 
 
 def _title(comparison: ErrorMeasure) -> str:
@@ -69,7 +68,9 @@ def _setup(pane: Pane, comparison: ErrorMeasure) -> None:
     way = kept_choice("Against", notes, "error_way", comparison.ways, label_visibility="collapsed")
     st.caption(_ABOUT[way])
     if way == TWIN:
-        file_field("The twin: edited, quantised or in float16", notes, "error_twin", "Path of an .onnx file")
+        file_field(
+            "The twin: edited, quantised or in float16", notes, "error_twin", "Path of an .onnx file", is_graph=True
+        )
     if way == DEVICE:
         file_field("A tensor dump, or .npy files named by tensor", notes, "error_folder", "Path of a folder or archive")
         file_field("The compiled graph that ran, if you have it", notes, "error_compiled", "Path of an .om or a dump")

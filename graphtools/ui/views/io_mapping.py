@@ -10,9 +10,8 @@ from graphtools.errors import listing
 from graphtools.formats import with_export_warnings
 from graphtools.runtime.recovery import is_open, probe_boundary, what_was_recovered
 from graphtools.slicing.weights import half_weights, size_text
-from graphtools.tables import mapping_table
 from graphtools.ui.state import Pane
-from graphtools.ui.state.journal import as_data
+from graphtools.ui.state.io_mapping import is_symbolic, mapping_frame, wants_recovery
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views.dimensions import dims_button
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
@@ -27,18 +26,17 @@ def show(pane: Pane) -> None:
     if cut is None:
         return
     unprobed, is_probed = cut, False
-    if pane.work.notes.get("cut_to_probe") == as_data(pane.cut_inputs):
+    if wants_recovery(pane):
         with errors_shown(), st.spinner("Running the model"):
             cut, is_probed = pane.memo.get("probed", probe_boundary, cut), True
-    is_symbolic = any(isinstance(dim, str) for link in cut.links for dim in link.descriptor.shape or ())
     dims = pane.opened.dims
     _figures(cut)
     st.caption(crossing_text(cut, dims) + (". Select a row to see it in the graph." if cut.links else ""))
     if cut.links:
-        frame = mapping_table(cut, dims if is_symbolic else None)
+        frame = mapping_frame(cut, dims)
         shown = frame.rename(columns={"output_index": "out", "input_index": "in"})
         shown["consumers"] = [_first_few(link.consumers) for link in cut.links]
-        if is_symbolic:  # one column for both, to leave room for the others
+        if is_symbolic(cut):  # one column for both, to leave room for the others
             numbers = shown["bytes"].astype(object).map("{:,}".format, na_action="ignore")
             shown["bytes"] = numbers.where(numbers.notna(), shown.pop("formula"))
         if (row := selected_row(shown, "links")) is not None:
@@ -55,7 +53,7 @@ def show(pane: Pane) -> None:
                     on_click=pane.work.notes.choose,
                     args=("cut_to_probe", pane.cut_inputs, "Recover shapes"),
                 )
-            if is_symbolic:
+            if is_symbolic(cut):
                 dims_button(pane, "any size")
     if is_probed:
         alert("note", what_was_recovered(unprobed, cut))

@@ -1,23 +1,16 @@
-"""The progress of long runs, with Stop. It floats over the Slicer, so it is there whichever tab is open."""
+"""The progress of long runs, with Stop. It floats over the page, so it is there whatever is open."""
 
 import streamlit as st
 
-from graphtools.ui.state import Pane
-from graphtools.ui.state.jobs import Job, running_jobs
+from graphtools.ui.state.jobs import Job, jobs_since
 from graphtools.ui.widgets import plain
 
 _POLL_SECONDS = 0.4
 
 
-def unfinished(pane: Pane) -> list[Job[object]]:
-    """Those of this graph and of graphs shown earlier. Ask before showing results, or an end may pass unseen."""
-    earlier = (job for job in st.session_state.get("jobs", ()) if job.is_running)
-    jobs = st.session_state["jobs"] = list(dict.fromkeys([*earlier, *running_jobs(pane.opened.results)]))
-    return jobs
-
-
-def show(jobs: list[Job[object]]) -> None:
-    if jobs:
+def show(started: float) -> None:
+    """`started` is when this run of the page began. A job that has ended since may have been shown as running."""
+    if jobs := jobs_since(started):
         with st.container(key="jobs"):
             _follow(jobs)
 

@@ -4,14 +4,16 @@ from typing import Any
 
 import streamlit as st
 
-from graphtools.ui.kept import kept, kept_upload
+from graphtools.ui.kept import kept, kept_upload, show_standing
 from graphtools.ui.state import Notes, Pane, Source
 from graphtools.ui.state.colours import colour_by, colour_choice
 from graphtools.ui.state.measures import Measure
-from graphtools.ui.widgets import alert, errors_shown, plain, show_error
+from graphtools.ui.widgets import errors_shown, plain
 
 
-def file_field(label: str, notes: Notes, name: str, placeholder: str, *, several: bool = True) -> None:
+def file_field(
+    label: str, notes: Notes, name: str, placeholder: str, *, several: bool = True, is_graph: bool = False
+) -> None:
     """A path on this machine, or an upload in its place. `given_file` reads it."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         upload = notes.get(name)
@@ -21,7 +23,9 @@ def file_field(label: str, notes: Notes, name: str, placeholder: str, *, several
         else:
             kept(st.text_input, label, notes, f"{name}_path", "", placeholder=placeholder)
         with st.popover("Uploaded" if names else "Upload", key=f"{name}_upload"), errors_shown():
-            kept_upload(label, notes, name, accept_multiple_files=several, label_visibility="collapsed")
+            kept_upload(
+                label, notes, name, is_graph=is_graph, accept_multiple_files=several, label_visibility="collapsed"
+            )
 
 
 def file_title(source: Source) -> str:
@@ -40,16 +44,7 @@ def run_button(pane: Pane, measure: Measure[Any], label: str, colouring: str, is
 
 
 def standing(measure: Measure[Any]) -> None:
-    """Why there is no report."""
-    if (job := measure.job) is None:
-        if measure.is_lost:
-            alert("note", "The server no longer holds the result of these settings. Run it again.")
-    elif job.error:
-        show_error(job.error)
-    elif job.is_running:
-        st.caption(f"{plain(job.title)}. You can go on working meanwhile.")
-    elif job.is_stopped:
-        alert("note", "Stopped before the end, so there is no result.")
+    show_standing(measure.job, measure.was_made)
 
 
 def colour_button(pane: Pane, colouring: str) -> None:

@@ -18,10 +18,11 @@ from graphtools.navigation import name_scopes
 from graphtools.slicing.weights import size_text
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
+from graphtools.ui.state.model_inputs import inputs_of_region, model_inputs
 from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.searching import node_picker
-from graphtools.ui.widgets import alert, counted
+from graphtools.ui.widgets import alert, counted, plain
 from graphtools.ui.widgets.table import show_table
 
 _WAYS = ("Nodes", "Name scope", "Between")
@@ -119,11 +120,12 @@ def _region(pane: Pane, region: Extraction) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         download_button("Download region", lambda: _zipped(region), "region.zip", type="primary")
         if can_run:
+            given = model_inputs(pane)
             download_button(
                 "Its inputs (.npz)",
-                lambda: runtime.npz_bytes(runtime.region_inputs(region)),
+                lambda: runtime.npz_bytes(inputs_of_region(region, given)),
                 "region_inputs.npz",
-                help="The values that reach the region when the model runs on seeded inputs.",
+                help=plain(f"The values that reach the region when the model runs on {given.title}: the first sample."),
             )
         _for_atc(region)
         weights = f", {size_text(region.weight_bytes)} of weights" if region.weight_bytes else ""

@@ -36,10 +36,9 @@ def show(pane: Pane) -> None:
         is_done = report is not None and not report.mismatch
         with st.expander(_title(profile) if is_done else "Where the times come from", expanded=not is_done):
             _setup(pane, profile)
+        standing(profile)
         if report:
             _report(pane, profile, report)
-        else:
-            standing(profile)
 
 
 def _title(profile: TimeMeasure) -> str:

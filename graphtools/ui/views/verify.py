@@ -11,7 +11,7 @@ from graphtools import Slice, runtime
 from graphtools.checks import cut_problems
 from graphtools.errors import listing
 from graphtools.ui.kept import kept_choice, kept_result, kept_upload
-from graphtools.ui.state import Pane
+from graphtools.ui.state import Pane, Progress
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import dims_button, set_dims
 from graphtools.ui.views.summary import require_cut
@@ -19,6 +19,8 @@ from graphtools.ui.widgets import counted, plain, show_success
 from graphtools.ui.widgets.table import selected_row, show_table
 
 _MOST_PROBLEMS = 20
+_MOST_REPORTS = 12
+"""Each holds the tensors that cross its cut."""
 
 
 def show(pane: Pane) -> None:
@@ -54,15 +56,16 @@ def _numeric(pane: Pane, cut: Slice) -> None:
         if not upload:
             dims_button(pane, "two sizes")
 
-    def run() -> runtime.NumericReport:
+    def run(progress: Progress) -> runtime.NumericReport:
         feeds = runtime.read_feeds(upload.files[0]) if upload else None
         feeds = feeds and runtime.subgraph_feeds(cut.root, cut.scope, feeds)
-        return runtime.verify_cut(
-            runtime.probe_boundary(cut, feeds, sizes=sizes), [] if feeds is None else [feeds], sizes=sizes
-        )
+        described = runtime.probe_boundary(cut, feeds, sizes=sizes)
+        progress(0.3, "Running the model and its halves")
+        return runtime.verify_cut(described, [] if feeds is None else [feeds], sizes=sizes)
 
     inputs = pane.cut_inputs, notes.get("verify_inputs"), sizes
-    if (report := kept_result(notes, "verify_numeric", inputs, run, is_pressed, "Running")) is not None:
+    report = kept_result(notes, "verify_numeric", inputs, run, is_pressed, "Verifying", most=_MOST_REPORTS)
+    if report is not None:
         _verdict(report)
         if report.runs:
             _run(pane, cut, report)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import streamlit as st
 
 from graphtools import GraphToolsError
+from graphtools.ui.state import Progress
 from graphtools.ui.state.uploads import without_folders
 
 _ALERTS = {"error": (st.error, "error"), "warning": (st.warning, "warning"), "note": (st.info, "info")}
@@ -22,7 +24,7 @@ def plain(text: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def badge(severity: str, text: str) -> str:
@@ -32,6 +34,15 @@ def badge(severity: str, text: str) -> str:
 def alert(severity: str, message: object) -> None:
     show, icon = _ALERTS[severity]
     show(plain(message), icon=f":material/{icon}:")
+
+
+def progress_in(place: Any) -> Progress:
+    """Shows each report as a bar in this place, which `st.empty` gave."""
+
+    def show(share: float, doing: str) -> None:
+        place.progress(min(1.0, max(0.0, share)), plain(doing))
+
+    return show
 
 
 def show_error(error: GraphToolsError | str) -> None:

@@ -73,7 +73,7 @@ export function attachKeys(canvas, signal) {
     "/": actions.search,
     f: actions.fit,
     x: actions.toggle,
-    z: actions.undo,
+    z: (event) => (event.shiftKey ? actions.send({ type: "redo" }) : actions.undo()),
     j: actions.jump,
     "+": actions.zoomIn,
     "=": actions.zoomIn,
@@ -96,7 +96,7 @@ export function attachKeys(canvas, signal) {
     const isBrowsers = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
     if (!keys[key] || isTyping(target) || isOthers || isBrowsers || !canvas.scene) return;
     if (key !== "escape") event.preventDefault();
-    keys[key]();
+    keys[key](event);
   };
   document.addEventListener("keydown", listen, { signal });
 }

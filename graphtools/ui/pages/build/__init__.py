@@ -36,7 +36,7 @@ def show() -> None:
         undo_buttons(typed.notes.journal)
     graph, error = _built(name, typed)
     with right:
-        _actions(graph, is_stale=error is not None)
+        _actions(graph, typed, is_stale=error is not None)
         show_graph(graph, key="build", height=400, badges=_badges(graph))
         with st.container(key="build_findings", gap="xsmall"):
             _findings(graph, typed, error)
@@ -66,15 +66,15 @@ def _editors(typed: BuildTables) -> None:
             tables.edit(typed.notes, table)
 
 
-def _actions(graph: Graph, is_stale: bool) -> None:
+def _actions(graph: Graph, typed: BuildTables, is_stale: bool) -> None:
     file_name = f"{file_stem(graph)}.json"
     saved = partial(written_bytes, file_name, partial(save, graph))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Dashed: a write waits for a read.", width="stretch")
-        download_button("Download graph", saved, file_name, disabled=is_stale)
+        download_button("Download graph", saved, file_name, key="download_built", disabled=is_stale)
         if st.button("Send to slicer", type="primary", icon=":material/content_cut:", disabled=is_stale):
             with errors_shown():
-                send_to_slicer(graph, file_name)
+                send_to_slicer(graph, file_name, typed.notes)
 
 
 def _badges(graph: Graph) -> dict[str, str]:

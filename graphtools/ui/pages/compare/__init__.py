@@ -6,7 +6,7 @@ from graphtools import GraphToolsError
 from graphtools.ui.browser_session import page_notes
 from graphtools.ui.kept import kept, kept_choice, undo_buttons
 from graphtools.ui.pages.compare import canvases, change_list, details, sources, stages
-from graphtools.ui.widgets import plain, show_error
+from graphtools.ui.widgets import plain, progress_in, show_error
 
 _MODES = {"Run": sources.a_run, "Two files": sources.two_files, "Optimiser": sources.an_optimiser}
 _MOST_NOTES = 5
@@ -16,10 +16,7 @@ def show() -> None:
     notes = page_notes("compare")
     # Every region exists on every run: an element inserted above a canvas would remount it.
     top = st.empty()
-
-    def progress(share: float, doing: str) -> None:
-        top.progress(min(1.0, max(0.0, share)), plain(doing))
-
+    progress = progress_in(top)
     with st.sidebar:
         mode = kept_choice("Compare", notes, "compare_mode", list(_MODES), width="stretch")
         choices, options, remarks = st.container(), st.container(), st.container()

@@ -28,7 +28,7 @@ def show(shown: Shown, choice: Choice | None, absent: Choice | None) -> None:
         st.markdown(f"**{verdict}** {plain(elide(choice.node.name, _MOST_TITLE))}", width="stretch")
         tip = f"Open {plain(shown.titles[side])} in the Slicer, cut after {plain(choice.node)}"
         if st.button("Cut in Slicer", icon=":material/content_cut:", help=tip):
-            show_in_slicer(shown.for_slicer(side), choice.node)
+            show_in_slicer(shown.for_slicer(side), shown.notes, choice.node)
     nodes = [[node for ref in group if (node := diff.node(n, ref))] for n, group in enumerate(groups)]
     facts = side_by_side(nodes, side, change)
     sides = [number for number, own in enumerate(nodes) if own]
@@ -51,4 +51,5 @@ def _story(change: Change) -> str:
 def _row(fact: Fact, sides: list[int]) -> str:
     texts = ((fact.a, fact.b)[side] for side in sides)
     cells = "".join(f"<td>{escape('–' if text is None else text)}" for text in texts)
-    return f"<tr{' class=differs' * fact.differs}><th>{'≠&nbsp;' * fact.differs}{escape(fact.subject)}{cells}"
+    start = "<tr class=differs><th>≠&nbsp;" if fact.differs else "<tr><th>"
+    return f"{start}{escape(fact.subject)}{cells}"

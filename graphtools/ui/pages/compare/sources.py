@@ -8,24 +8,24 @@ from typing import NamedTuple, TypeVar
 
 import streamlit as st
 
-from graphtools import GraphToolsError, list_samples
+from graphtools import Graph, GraphToolsError, list_samples
 from graphtools.changes import Difference, History, diff_graphs, read_history
 from graphtools.formats import Dump, list_dumps, weight_files
 from graphtools.runtime.optimiser import optimised
 from graphtools.runtime.side import LEVELS
-from graphtools.ui.browser_session import open_graph, session_memo, slicer_state
+from graphtools.ui.browser_session import open_graph, session_memo, slicer_choice
 from graphtools.ui.kept import kept, kept_choice, kept_upload
 from graphtools.ui.pages.compare import stages
-from graphtools.ui.state import Notes, OpenGraph, Progress, Source
+from graphtools.ui.state import Notes, OpenGraph, Progress, Source, readings
 from graphtools.ui.state.diff_panes import DiffPanes
 from graphtools.ui.state.readings import folder_stamp
-from graphtools.ui.state.shelf import Shelf
 from graphtools.ui.state.uploads import Upload
 from graphtools.ui.widgets import errors_shown, plain
 
 T = TypeVar("T")
 
 _KINDS = ("Sample", "Upload", "Path", "Slicer")
+_MOST_DIFFERENCES = 4
 
 
 class Shown(NamedTuple):
@@ -59,11 +59,11 @@ def a_run(notes: Notes) -> Read | None:
     stepper = st.container()
 
     def read(bookkeeping: bool, progress: Progress) -> Shown:
-        def opened(dump: Dump, told: Progress | None = None) -> OpenGraph:
-            return _shelf().open(replace(source, member=dump.member), told)
+        def graph_of(dump: Dump) -> Graph:
+            return readings.read(replace(source, member=dump.member)).graph
 
         def history_of(graph_id: int | None) -> History:
-            make = partial(read_history, source.path, progress=progress, read=lambda dump: opened(dump).graph)
+            make = partial(read_history, source.path, progress=progress, read=graph_of)
             inputs = [source.run, folder_stamp(source.path), graph_id, bookkeeping]
             return _once(notes, "history", inputs, lambda: make(graph_id=graph_id, bookkeeping=bookkeeping))
 
@@ -81,7 +81,7 @@ def a_run(notes: Notes) -> Read | None:
         with stepper:
             step = stages.stepper(own, history)
         ends = history.dumps[step - 1], history.dumps[step]
-        before, after = (opened(dump, progress) for dump in ends)
+        before, after = (open_graph(replace(source, member=dump.member), progress) for dump in ends)
         diff = session_memo().get("diff", DiffPanes, before, after, history.differences, step)
         return Shown(diff, own, (stages.label(ends[0]), stages.label(ends[1])), history.notes, history)
 
@@ -94,7 +94,7 @@ def two_files(notes: Notes) -> Read | None:
 
     def read(bookkeeping: bool, progress: Progress) -> Shown:
         assert a and b
-        before, after = _shelf().open(a, progress), _shelf().open(b, progress)
+        before, after = open_graph(a, progress), open_graph(b, progress)
         return _pair(notes, before, after, (a.title, b.title), bookkeeping)
 
     return read if a and b else None
@@ -106,7 +106,7 @@ def an_optimiser(notes: Notes) -> Read | None:
 
     def read(bookkeeping: bool, progress: Progress) -> Shown:
         assert source
-        before = _shelf().open(source, progress)
+        before = open_graph(source, progress)
         with st.spinner("Optimising", show_time=True):
             after = session_memo().get("optimised", _optimised, before, level)
         return _pair(notes, before, after, (source.title, f"optimized:{level}"), bookkeeping)._replace(
@@ -134,14 +134,9 @@ def _pair(notes: Notes, before: OpenGraph, after: OpenGraph, titles: tuple[str, 
 
 def _once(notes: Notes, name: str, inputs: object, make: Callable[[], T]) -> T:
     if notes.result(name, inputs) is None:
-        notes.keep_result(name, inputs, make())
+        notes.keep_result(name, inputs, make(), _MOST_DIFFERENCES)
     result: T = notes.result(name, inputs)
     return result
-
-
-def _shelf() -> Shelf:
-    shelf: Shelf = st.session_state.setdefault("compare_shelf", Shelf(open_graph))
-    return shelf
 
 
 def _sample_run() -> Source:
@@ -175,12 +170,14 @@ def _source(notes: Notes, name: str, label: str, sample: Source, about: str | No
                 st.caption(about)
             return sample
         if kind == "Slicer":
-            source = slicer_state().pane.opened.source
-            st.caption(f"Open in the Slicer: {plain(source.title)}")
+            source = slicer_choice(notes)[0].source
+            st.caption(f"From the Slicer: {plain(source.title)}")
             return source
         hidden = {"label_visibility": "collapsed"}
         if kind == "Upload":
-            upload = kept_upload(f"{label}: files", notes, f"{key}_files", accept_multiple_files=True, **hidden)
+            upload = kept_upload(
+                f"{label}: files", notes, f"{key}_files", is_graph=True, accept_multiple_files=True, **hidden
+            )
             if upload is None:
                 return None
             upload.unpack_archives()

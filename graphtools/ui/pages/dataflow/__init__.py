@@ -69,7 +69,7 @@ def _graph_to_show(notes: Notes, pipeline: PipelineTuning, title: str) -> Graph:
     saved = partial(written_bytes, "pipeline.json", partial(save, shown))
     download_button("Download this graph", saved, "pipeline.json", width="stretch")
     if st.button("Send to slicer", icon=":material/content_cut:", width="stretch"):
-        send_to_slicer(shown, title)
+        send_to_slicer(shown, title, notes)
     return shown
 
 

@@ -9,7 +9,9 @@ import streamlit as st
 from graphtools import Graph, GraphToolsError
 from graphtools.dataflow import Trace, generate_trace, is_dataflow, read_trace
 from graphtools.formats.opening.samples import SAMPLE_FOLDER
-from graphtools.ui.browser_session import session_memo, slicer_state
+from graphtools.model import find_scope
+from graphtools.slicing import cut_target
+from graphtools.ui.browser_session import session_memo, slicer_choice
 from graphtools.ui.graph_choice import Chosen, choose_graph
 from graphtools.ui.kept import kept, kept_choice, kept_upload
 from graphtools.ui.state import Notes
@@ -20,16 +22,21 @@ _MOST_GENERATED = 100_000
 
 def choose_pipeline(notes: Notes) -> Chosen | None:
     """Until anything is done on this page, it follows the Slicer to a pipeline that is open there."""
-    pane = slicer_state().pane
     if not (notes.journal.done or notes.journal.undone):
-        sample = pane.opened.source.sample
-        notes.update(flow_source="Slicer" if is_dataflow(pane.target) and not sample else None, flow_sample=sample)
+        opened, subgraph = slicer_choice(notes)
+        sample = opened.source.sample
+        is_own = not sample and is_dataflow(_target(opened.graph, subgraph))
+        notes.update(flow_source="Slicer" if is_own else None, flow_sample=sample)
     chosen = choose_graph(notes, "flow", _SAMPLES, "Sample pipeline")
     if chosen and chosen.subgraph is not None:
-        chosen = chosen._replace(graph=pane.target)
+        chosen = chosen._replace(graph=_target(chosen.graph, chosen.subgraph))
     if chosen and not is_dataflow(chosen.graph):
         raise GraphToolsError(f"{chosen.source.title} has no FlowNode, so it is not a dataflow graph.")
     return chosen
+
+
+def _target(graph: Graph, subgraph: str | None) -> Graph:
+    return cut_target(graph, find_scope(graph, subgraph))
 
 
 def choose_trace(notes: Notes, graph: Graph, is_sample: bool) -> Callable[[], Trace] | None:

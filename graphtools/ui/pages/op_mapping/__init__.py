@@ -31,7 +31,7 @@ def show() -> None:
         mapping = session_memo().get("mapping", sidebar.mapped, chosen.graph, library)
     with st.sidebar:
         sidebar.offer_result(mapping, notes)
-    _headline(mapping, chosen)
+    _headline(mapping, chosen, notes)
     views: dict[str, Callable[[OpMapping], None]] = {
         "Nodes": partial(_nodes, notes=notes),
         f"Not in the library ({len(mapping.unmapped)})": _lacking,
@@ -41,7 +41,7 @@ def show() -> None:
     kept_views(notes, "opmap_view", {title: partial(view, mapping) for title, view in views.items()})
 
 
-def _headline(mapping: OpMapping, chosen: Chosen) -> None:
+def _headline(mapping: OpMapping, chosen: Chosen, notes: Notes) -> None:
     source, target = node_detail.side_names(mapping)
     counts = f"{len(mapping.source.nodes):,} {source} nodes become {len(mapping.graph.nodes):,} {target} nodes"
     warnings = sum(finding.severity == "warning" for finding in mapping.findings)
@@ -59,7 +59,7 @@ def _headline(mapping: OpMapping, chosen: Chosen) -> None:
     for error in mapping.errors[:2]:
         show_error(error.message)
     if mapping.errors and st.button("Open this graph in the slicer", icon=":material/content_cut:"):
-        show_in_slicer(open_graph(chosen.source))
+        show_in_slicer(open_graph(chosen.source), notes)
 
 
 def _nodes(mapping: OpMapping, notes: Notes) -> None:

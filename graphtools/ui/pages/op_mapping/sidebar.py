@@ -55,7 +55,7 @@ def offer_result(mapping: OpMapping, notes: Notes) -> None:
         "Send to slicer", icon=":material/content_cut:", width="stretch", disabled=is_refused
     ):
         with errors_shown():
-            send_to_slicer(mapping.graph, name)
+            send_to_slicer(mapping.graph, name, notes)
     download_button(
         "Built-in library",
         DEFAULT_LIBRARY.read_bytes,
