@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from graphtools import Port, load
 from tests.browser.driver import Canvas, download, settle, table_rows
 
-HEADER_HEIGHT, ROW_HEIGHT, MARKER_WIDTH = 31, 28, 32
+HEADER_HEIGHT, ROW_HEIGHT, MARKER_WIDTH = 31, 28, 32 + 36
 EDITOR = "#portal textarea"
 
 
@@ -27,8 +27,8 @@ def click_row(page, table, row):
 
 
 def type_cell(page, table, row, column, text):
-    def cell(number):  # the grid's column 0 holds the row markers
-        return page.locator(f".st-key-table_{table}").get_by_test_id(f"glide-cell-{number + 1}-{row}")
+    def cell(number):  # the grid's first columns hold the row markers and numbers
+        return page.locator(f".st-key-table_{table}").get_by_test_id(f"glide-cell-{number + 2}-{row}")
 
     # On a busy machine the grid can miss the click that gives it the focus.
     for _ in range(4):
@@ -105,5 +105,20 @@ def test_an_edited_graph_is_downloaded_sent_and_still_there_afterwards(build_pag
     page.get_by_role("link", name=re.compile("Build$")).click()
     Canvas(page, "build").wait("x")
     settle(page)
-    assert [row[0] for row in table_rows(page.locator(".st-key-table_inputs"))][:4] == ["x", "w", "cache", "extra"]
+    assert [row[1] for row in table_rows(page.locator(".st-key-table_inputs"))][:4] == ["x", "w", "cache", "extra"]
     expect(findings(page)).to_contain_text("never read: 'extra'")
+
+
+def test_rows_are_numbered_anew_after_a_deletion_and_a_long_name_loses_no_edit(build_page):
+    page, inputs = build_page, build_page.locator(".st-key-table_inputs")
+    box = inputs.locator("canvas").first.bounding_box()
+    page.mouse.click(box["x"] + 16, box["y"] + HEADER_HEIGHT + ROW_HEIGHT / 2, delay=100)
+    inputs.get_by_role("button", name="Delete row").click()
+    expect(findings(page)).to_contain_text("'x'")
+    settle(page)
+    assert [row[:2] for row in table_rows(inputs)[:2]] == [["1", "w"], ["2", "cache"]]
+    type_cell(page, "operations", 0, 2, "rows, a_name_as_long_as_a_real_one")
+    expect(findings(page)).to_contain_text("a_name_as_long_as_a_real_one")
+    operations = page.locator(".st-key-table_operations")
+    assert operations.bounding_box()["width"] > 1000
+    assert table_rows(operations)[0][3] == "rows, a_name_as_long_as_a_real_one"

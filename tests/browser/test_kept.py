@@ -184,7 +184,7 @@ def test_build_and_the_tensor_ids(page, server):
     Canvas(page, "build").wait("split")
     for _ in range(3):
         press(page, "Undo")
-    assert table_rows(page.locator(".st-key-table_inputs"))[3][0] == "spare"
+    assert table_rows(page.locator(".st-key-table_inputs"))[3][1] == "spare"
     press(page, "Slicer", "link")
     Canvas(page).wait("attention", "it.isCut")
 

@@ -63,6 +63,20 @@ def test_bad_input_gets_a_message_and_names_stay_text(mapping_page, tmp_path):
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("bad.json: IR2TF[0] (A): dstOpType is empty")
 
 
+def test_the_half_before_a_node_that_does_not_convert_is_mapped(mapping_page, tmp_path):
+    page = mapping_page
+    page.locator(".st-key-opmap_source").get_by_text("Upload").click()
+    nodes = [{"name": "x", "type": "Data", "outputs": [{"dtype": "float32"}]}]
+    steps = (("first", "Relu", "x"), ("fails", "Muls", "first"), ("after", "Relu", "fails"), ("aside", "Relu", "x"))
+    nodes += [{"name": name, "type": kind, "inputs": [read]} for name, kind, read in steps]
+    give(page, "opmap_graph", tmp_path / "g.json", {"nodes": nodes})
+    page.get_by_role("button", name="Map the sliced half").click()
+    expect(page.get_by_text("Only the sliced half")).to_be_visible()
+    settle(page)
+    names = load(download(page, "Download the GraphDef")).positions.keys()
+    assert names & {"first", "fails", "after", "aside"} == {"first", "aside"}
+
+
 def test_a_graphdef_goes_to_ge_and_on_to_the_slicer(mapping_page):
     page = mapping_page
     choose_sample(page, "TensorFlow 1 loop")

@@ -41,7 +41,7 @@ class Walk:
         for name, value in self.page.evaluate(SETTINGS).items():
             assert self.known.setdefault((self.shown, name), value) == value, name
         if self.shown == "Build" and self.cell:
-            assert table_rows(self.page.locator(".st-key-table_inputs"))[0][0] == self.cell
+            assert table_rows(self.page.locator(".st-key-table_inputs"))[0][1] == self.cell
 
     def steps_of_undo(self):
         (token,) = parse_qs(urlsplit(self.page.url).query)["desk"]

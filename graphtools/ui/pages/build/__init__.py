@@ -1,6 +1,7 @@
 """Build: type tensors and operations into tables, and see the graph that they make."""
 
 from functools import partial
+from typing import Any
 
 import pandas
 import streamlit as st
@@ -18,12 +19,16 @@ from graphtools.ui.widgets import alert, errors_shown, show_error, show_success
 from graphtools.ui.widgets.findings import findings_table
 from graphtools.ui.widgets.table import show_table
 
+_PURPOSE = "Describes a graph as ATB does, by operations that read and write named tensors, and checks it as you type."
 _MOST_ALERTS = 6
 
 
 def show() -> None:
     typed = BuildTables(page_notes("build"))
+    st.caption(_PURPOSE)
     left, right = st.columns([1.2, 1], gap="medium")
+    # Long names need the whole width of the page.
+    below = st.container() if tables.has_long_names(typed.tables) else None
     with left:
         header = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
         with header:
@@ -31,7 +36,7 @@ def show() -> None:
             start.controls(typed)
         with st.container():
             start.about_the_file(typed)
-        _editors(typed)
+        _editors(typed, below)
     with header:  # after the editors, whose last edit it can take back
         undo_buttons(typed.notes.journal)
     graph, error = _built(name, typed)
@@ -40,6 +45,7 @@ def show() -> None:
         show_graph(graph, key="build", height=400, badges=_badges(graph))
         with st.container(key="build_findings", gap="xsmall"):
             _findings(graph, typed, error)
+    with below or right:
         _id_table(graph)
 
 
@@ -53,17 +59,19 @@ def _built(name: str, typed: BuildTables) -> tuple[Graph, GraphToolsError | None
     return state["build_graph"], None
 
 
-def _editors(typed: BuildTables) -> None:
-    inputs, outputs = st.columns([2.2, 1], gap="small")
+def _editors(typed: BuildTables, wide: Any) -> None:
+    """`wide` is a container for the operations and reshapes, if they need more room than there is here."""
+    inputs, outputs = (st.container(), st.container()) if wide else st.columns([2.2, 1], gap="small")
+    rest = wide or st.container()
     for place, table, hint in (
         (inputs, "inputs", "Click the blank row of a table to add one."),
         (outputs, "outputs", ""),
-        (st.container(), "operations", "A new name is an internal tensor. Writing a name again makes a new version."),
-        (st.container(), "reshapes", "`0` keeps a dimension, `-1` takes the rest, `d0*d1` multiplies the source's."),
+        (rest, "operations", "A new name is an internal tensor. Writing a name again makes a new version."),
+        (rest, "reshapes", "`0` keeps a dimension, `-1` takes the rest, `d0*d1` multiplies the source's."),
     ):
         with place, st.container(key=f"table_{table}", gap="xsmall"):
             st.markdown(f"**{table.capitalize()}**" + (f" &nbsp; :gray[{hint}]" if hint else ""))
-            tables.edit(typed.notes, table)
+            tables.edit(typed.notes, table, is_wide=wide is not None)
 
 
 def _actions(graph: Graph, typed: BuildTables, is_stale: bool) -> None:

@@ -20,6 +20,7 @@ from graphtools.ui.transfer.outbox import download_button, written_bytes
 from graphtools.ui.widgets import badge, counted, errors_shown, plain
 from graphtools.ui.widgets.findings import findings_table
 
+_PURPOSE = "Plays a trace of messages through a DataFlow pipeline, to tune its batching and alignment without a device."
 _MOST_LISTED = 40
 _EXPANDING = "Put in the nodes that GE's compiler adds."
 
@@ -36,6 +37,7 @@ def show() -> None:
             )
             make_trace = sidebar.choose_trace(notes, graph, is_sample=bool(source.sample))
             shown = _graph_to_show(notes, pipeline, source.title)
+    st.caption(_PURPOSE)
     if given is None:
         st.info("Upload a dataflow graph in the sidebar.")
         return

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import pandas
 import streamlit as st
 
 from graphtools.opmap import OpMapping
+from graphtools.opmap.convertible import cut_before_failures
 from graphtools.ui.browser_session import open_graph, page_notes, session_memo, show_in_slicer
 from graphtools.ui.graph_choice import Chosen
 from graphtools.ui.kept import kept, kept_views
 from graphtools.ui.pages.op_mapping import node_detail, sidebar
 from graphtools.ui.state import Notes
 from graphtools.ui.transfer.outbox import csv_download
-from graphtools.ui.widgets import badge, counted, plain, show_error, show_success
+from graphtools.ui.widgets import badge, counted, errors_shown, plain, show_error, show_success
 from graphtools.ui.widgets.table import selected_row, show_table
 
+_PURPOSE = "Converts a GE graph to TensorFlow, or a GraphDef to GE, and shows what each node becomes and by which rule."
+_HALF_OF = "opmap_half_of"
 _MOST_MESSAGES = 100
 _MARKS = {"error": "error: ", "warning": "warning: "}
 
@@ -24,14 +28,20 @@ def show() -> None:
     notes = page_notes("op_mapping")
     with st.sidebar:
         chosen, library = sidebar.choose(notes)
+    st.caption(_PURPOSE)
     if chosen is None:
-        st.info("Upload a graph in the sidebar. A GE graph goes to TensorFlow, and a GraphDef to GE.")
+        st.info("Upload a graph in the sidebar.")
         return
     with st.spinner("Mapping"):
         mapping = session_memo().get("mapping", sidebar.mapped, chosen.graph, library)
+        whole = mapping
+        if whole.errors and notes.get(_HALF_OF) == chosen.source.address:
+            with errors_shown():
+                mapping = session_memo().get("half", _mapped_half, whole, library)
     with st.sidebar:
         sidebar.offer_result(mapping, notes)
-    _headline(mapping, chosen, notes)
+    _headline(mapping, chosen)
+    _ways_on(whole, mapping, chosen, notes)
     views: dict[str, Callable[[OpMapping], None]] = {
         "Nodes": partial(_nodes, notes=notes),
         f"Not in the library ({len(mapping.unmapped)})": _lacking,
@@ -41,7 +51,11 @@ def show() -> None:
     kept_views(notes, "opmap_view", {title: partial(view, mapping) for title, view in views.items()})
 
 
-def _headline(mapping: OpMapping, chosen: Chosen, notes: Notes) -> None:
+def _mapped_half(whole: OpMapping, library: Path | None) -> OpMapping:
+    return sidebar.mapped(cut_before_failures(whole).sliced, library)
+
+
+def _headline(mapping: OpMapping, chosen: Chosen) -> None:
     source, target = node_detail.side_names(mapping)
     counts = f"{len(mapping.source.nodes):,} {source} nodes become {len(mapping.graph.nodes):,} {target} nodes"
     warnings = sum(finding.severity == "warning" for finding in mapping.findings)
@@ -58,8 +72,24 @@ def _headline(mapping: OpMapping, chosen: Chosen, notes: Notes) -> None:
         st.caption("Parts of the library are ignored or doubtful. The Library tab lists them.")
     for error in mapping.errors[:2]:
         show_error(error.message)
-    if mapping.errors and st.button("Open this graph in the slicer", icon=":material/content_cut:"):
-        show_in_slicer(open_graph(chosen.source), notes)
+
+
+def _ways_on(whole: OpMapping, shown: OpMapping, chosen: Chosen, notes: Notes) -> None:
+    """What to do about nodes that do not convert."""
+    if not whole.errors:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if shown is whole:
+            why = "Cuts the graph before the nodes that do not convert, and maps what comes first."
+            half = _HALF_OF, chosen.source.address, "mapping the sliced half"
+            st.button("Map the sliced half", type="primary", help=why, on_click=notes.choose, args=half)
+        else:
+            st.markdown(
+                ":orange-badge[Only the sliced half] It ends before the nodes that do not convert.", width="content"
+            )
+            st.button("Map the whole graph", on_click=notes.choose, args=(_HALF_OF, None, "mapping the whole graph"))
+        if st.button("Open this graph in the slicer", icon=":material/content_cut:"):
+            show_in_slicer(open_graph(chosen.source), notes)
 
 
 def _nodes(mapping: OpMapping, notes: Notes) -> None:

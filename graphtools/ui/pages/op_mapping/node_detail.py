@@ -9,10 +9,22 @@ import streamlit as st
 from graphtools import Node
 from graphtools.model import AttrValue, value_text
 from graphtools.opmap import AttrFate, NodeReport, OpMapping
+from graphtools.opmap.report import Fate
 from graphtools.ui.widgets import alert, plain
 
 _MOST_PORTS = 6
 _FATE_COLOURS = {"copied": "green", "renamed": "blue", "converted": "blue", "dropped": "gray", "assumed": "orange"}
+_FATES: dict[Fate, str] = {
+    "copied": "carries over as it is",
+    "renamed": "carries over under another name",
+    "converted": "carries over with another value",
+    "derived": "is worked out from the node",
+    "assumed": "the node lacks it, so a default stands in",
+    "added": "is set by the library",
+    "moved": "becomes an input",
+    "used": "steers the conversion",
+    "dropped": "is left out",
+}
 
 
 def side_names(mapping: OpMapping) -> tuple[str, str]:
@@ -34,6 +46,8 @@ def show(mapping: OpMapping, report: NodeReport) -> None:
     columns = [f"{source} attribute", "Fate", f"As {target} attribute", "Rule"]
     if own := [told for told in report.attrs if told.rule != "bookkeeping"]:
         wrapped_table([_fate_row(told) for told in sorted(own, key=lambda each: each.fate == "dropped")], columns)
+        shown = {told.fate for told in own}
+        st.caption(" &nbsp; ".join(f"{_badge(fate)} {meaning}" for fate, meaning in _FATES.items() if fate in shown))
     else:
         st.caption("The operator has no attributes on either side.")
     if bookkeeping := [told for told in report.attrs if told.rule == "bookkeeping"]:
@@ -45,7 +59,7 @@ def show(mapping: OpMapping, report: NodeReport) -> None:
                 plain(run.source),
                 plain(run.name),
                 f"{run.side} {value_text(list(range(run.start, run.stop)))}",
-                "yes" * run.is_ref,
+                "yes" if run.is_ref else "",
             )
             for run in report.ports
         ]
@@ -76,10 +90,14 @@ def _card(side: str, node: Node) -> None:
 def _fate_row(told: AttrFate) -> tuple[str, ...]:
     return (
         "" if told.fate == "assumed" and told.target else _setting(told.source, told.source_value),
-        f":{_FATE_COLOURS.get(told.fate, 'violet')}-badge[{told.fate}]",
+        _badge(told.fate),
         _setting(told.target, told.value),
         plain(told.rule) + (f"  \n:small[:gray[{plain(told.note)}]]" if told.note else ""),
     )
+
+
+def _badge(fate: Fate) -> str:
+    return f":{_FATE_COLOURS.get(fate, 'violet')}-badge[{fate}]"
 
 
 def _setting(name: str | None, value: AttrValue) -> str:
