@@ -12,10 +12,9 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from graphtools import GraphToolsError
-from graphtools.formats.plumbing.progress import stopped_by
+from graphtools.formats.plumbing.progress import Progress, stopped_by
 from graphtools.ui.state.notes import MOST_RESULTS, Notes
 from graphtools.ui.state.readings import file_stamp
-from graphtools.ui.state.source import Progress
 
 T = TypeVar("T")
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from graphtools import Graph, GraphToolsError, runtime
 from graphtools.formats import list_dumps, weight_files
 from graphtools.formats.opening.recognise import is_archive
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.search.sizes import assumed_dims
 from graphtools.ui.state.jobs import Job, start_job
 from graphtools.ui.state.notes import MADE_FROM, Notes
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.readings import file_stamp, folder_stamp
-from graphtools.ui.state.source import Progress, Source
+from graphtools.ui.state.source import Source
 from graphtools.ui.state.uploads import recall
 
 if TYPE_CHECKING:

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field, replace
 from graphtools import Graph, GraphToolsError, list_samples
 from graphtools.formats import Dump, list_dumps, weight_files
 from graphtools.formats.opening.dumps import choose_dump
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.navigation.names import positions_named
 from graphtools.slicing import Stage
 from graphtools.ui.state import readings
 from graphtools.ui.state.journal import Journal
 from graphtools.ui.state.notes import Notes
-from graphtools.ui.state.source import Progress, Source
+from graphtools.ui.state.source import Source
 from graphtools.ui.state.uploads import remember
 from graphtools.ui.state.work import Work
 

@@ -8,6 +8,7 @@ from typing import Any
 from graphtools import Graph, GraphToolsError, Port, Slice, slice_graph
 from graphtools.bisection import Bisection
 from graphtools.checks import with_rule_errors
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import find_scope
 from graphtools.model.names import name_prefixes
 from graphtools.navigation import neighbourhood
@@ -19,7 +20,7 @@ from graphtools.ui.state.journal import Journal, Step
 from graphtools.ui.state.memo import Memo
 from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.open_graph import OpenGraph
-from graphtools.ui.state.source import Progress, Source
+from graphtools.ui.state.source import Source
 from graphtools.ui.state.work import Work
 
 

@@ -11,7 +11,8 @@ from weakref import WeakValueDictionary
 
 from graphtools import Graph, limits
 from graphtools.formats import weight_files
-from graphtools.ui.state.source import Progress, Source
+from graphtools.formats.plumbing.progress import Progress
+from graphtools.ui.state.source import Source
 
 MOST_GRAPHS = 32
 _MOST_NODES, _MOST_BYTES = 150_000, 500 * 10**6

@@ -9,13 +9,14 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from graphtools import GraphToolsError
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.session import ScopeWork, Session, save_as_new, source_hash
 from graphtools.session.scope_work import ANSWERED_ON
 from graphtools.ui.state.notes import MADE_FROM, Notes
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.readings import stamp_of
-from graphtools.ui.state.source import Progress, Source
+from graphtools.ui.state.source import Source
 from graphtools.ui.state.work import Work
 
 _STALE = "an earlier file"

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graphtools import GraphToolsError
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.navigation.names import positions_named
 from graphtools.session import is_session, load_session
 from graphtools.slicing import STAGES
 from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.saving import reopen
-from graphtools.ui.state.source import Progress, Source
+from graphtools.ui.state.source import Source
 from graphtools.ui.state.uploads import Upload
 from graphtools.ui.state.weight_uploads import are_weights_of
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from graphtools import Graph, GraphToolsError, list_samples, load
 from graphtools.errors import did_you_mean
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.ui.state.uploads import Upload, recall
-
-Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)

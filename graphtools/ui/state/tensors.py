@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from graphtools import Graph, GraphToolsError, Port
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import Tensor, reads
 from graphtools.model.ports import tensor_name
 from graphtools.ui.state.jobs import Job, start_job
 from graphtools.ui.state.model_inputs import ModelInputs, model_inputs
 from graphtools.ui.state.pane import Pane
-from graphtools.ui.state.source import Progress
 from graphtools.vocabulary import ops
 
 _MOST_OFFERED = 20
