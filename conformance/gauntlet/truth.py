@@ -86,14 +86,20 @@ def _expected(folder: Path) -> list[list[Any]]:
 
 def _worst_sqnr(folder: Path, runs: Sequence[Sequence[Any]]) -> float:
     """Of the output that keeps least, over these first samples together."""
-    figures = []
+    figures, masks = [], [feeds.get("attention_mask") for feeds in read_samples(folder)]
     for wanted, got in zip(zip(*_expected(folder)[: len(runs)], strict=True), zip(*runs, strict=True), strict=True):
         if [each.shape for each in wanted] != [each.shape for each in got]:
             return -math.inf
-        one, other = (numpy.concatenate([each.ravel() for each in side]).astype("float64") for side in (wanted, got))
+        one, other = (numpy.concatenate(list(map(_unpadded, side, masks))) for side in (wanted, got))
         with numpy.errstate(all="ignore"):
             figures.append(10 * numpy.log10(numpy.sum(one**2) / numpy.sum((one - other) ** 2)))
     return float(min(-math.inf if math.isnan(each) else each for each in figures))
+
+
+def _unpadded(output: Any, mask: Any) -> Any:
+    """The values in one row, without those at padding, which nobody reads."""
+    is_by_position = mask is not None and output.shape[: mask.ndim] == mask.shape
+    return (output[mask == 1] if is_by_position else output).ravel().astype("float64")
 
 
 def _as_made(folder: Path, twin: str) -> Case:

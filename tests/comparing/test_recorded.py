@@ -1,4 +1,5 @@
 import numpy
+import onnx
 import pytest
 
 from graphtools import Descriptor, FormatError, Graph, GraphToolsError, Node, Port, load, save
@@ -162,3 +163,13 @@ def test_other_inputs_or_nothing_to_pair_is_never_a_verdict(model, cli, tmp_path
             numpy.save(empty / name, array)
         with pytest.raises(FormatError, match="nothing in it pairs"):
             compare_recorded(model, empty)
+
+
+@pytest.mark.parametrize("names", [("x", "y"), (None, None)])
+def test_a_test_data_set_serves_as_the_other_side(tmp_path, names):
+    model = load(saved(model_of("y = Exp(x)", "(float[1, 3, 4, 5] x) => (float[1, 3, 4, 5] y)"), tmp_path / "m.onnx"))
+    (folder := tmp_path / "test_data_set_0").mkdir()
+    for y, blamed in ((numpy.exp(X), None), (numpy.exp(-X), "Y")):
+        for file, array, name in zip(("input_0.pb", "output_0.pb"), (X, y), names, strict=True):
+            onnx.save_tensor(onnx.numpy_helper.from_array(array, name), folder / file)
+        assert compare_recorded(model, folder).first_divergence == blamed

@@ -11,7 +11,9 @@ from graphtools.formats.data.recordings import Recording
 from graphtools.matching.sources import Sources, nodes_by_name
 from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
 from graphtools.model.origins import tensor_origin
+from graphtools.model.ports import graph_inputs
 from graphtools.model.scopes import find_scope
+from graphtools.runtime.ties import input_shapes
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.carriers import CARRIERS
 
@@ -64,6 +66,8 @@ class Pairing:
         """None for a weight that a node reads, which a compiler is free to change. Raises `Unpaired`."""
         if port := self._by_tensor(recording):
             return Pair(recording, port)
+        if recording.is_of_graph and not recording.stem:
+            return Pair(recording, self._at_border(recording))
         text = recording.node or recording.stem or ""
         name, is_compiled = self._nodes.find(text), self._sources.compiled is not self._model
         if recording.origin and recording.origin.node in self._model.positions:
@@ -91,6 +95,17 @@ class Pairing:
         parts = [*recording.folder.split("/"), recording.stem]
         paths = ("/".join(parts[start:]) for start in range(len(parts)) if parts[start] != ".")
         return next((self._ports[name] for path in paths if (name := self._tensors.find(path))), None)
+
+    def _at_border(self, recording: Recording) -> Port:
+        """The input or output of the model that a tensor without a name stands for, by its number."""
+        model = self._model
+        if recording.is_input:
+            ports = [Port(graph_inputs(model)[name].name) for name in input_shapes(model)]
+        else:
+            ports = [port for p in topology(model).of_type([ops.NET_OUTPUT]) for port in model.nodes[p].inputs if port]
+        if recording.number >= len(ports):
+            raise Unpaired(f"the model has no {'input' if recording.is_input else 'output'} {recording.number}.")
+        return ports[recording.number]
 
     def _described(self, name: str | None, recording: Recording) -> Descriptor | None:
         if name is None or self._sources.compiled is self._model:

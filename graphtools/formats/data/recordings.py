@@ -1,4 +1,4 @@
-"""The tensors of one run that lie in a folder: an Ascend dump, its .npy conversion, or .npy files named by tensor."""
+"""The tensors of one run that lie in a folder: an Ascend dump, .npy files, or one of ONNX's test data sets."""
 
 import os
 import re
@@ -20,6 +20,7 @@ _DUMP = r"[^.]+\.(?P<node>[^.]+)\.\d+(?:\.\d+)??\.(?P<time>\d{1,30})(?:(?:\.\d+)
 _RAW = re.compile(rf"{_DUMP}|\d+")
 _CONVERTED = re.compile(r"(?P<dump>.+)\.(?P<side>input|output)\.(?P<number>\d{1,9})(?:\.[\dx]+)?")
 _REFERENCE = re.compile(r"(?P<node>.+)\.(?P<number>\d{1,9})\.(?P<time>\d{1,30})")
+_TEST_DATA = re.compile(r"(?P<side>input|output)_(?P<number>\d{1,9})\.pb", re.IGNORECASE)
 _MAPPING = "mapping.csv"
 
 
@@ -35,6 +36,8 @@ class Recording(NamedTuple):
     number: int = 0
     time: int = 0
     origin: Port | None = None
+    is_of_graph: bool = False
+    """Whether `number` counts the inputs or outputs of the whole graph, rather than those of a node."""
 
 
 def holds_tensors(path: str | os.PathLike[str]) -> bool:
@@ -45,7 +48,7 @@ def holds_tensors(path: str | os.PathLike[str]) -> bool:
 
 
 def _may_be_tensor(member: PurePosixPath) -> bool:
-    return member.suffix.lower() == ".npy" or bool(_RAW.fullmatch(member.name))
+    return member.suffix.lower() == ".npy" or any(each.fullmatch(member.name) for each in (_RAW, _TEST_DATA))
 
 
 def list_recordings(path: str | os.PathLike[str]) -> tuple[list[Recording], list[tuple[str, str]]]:
@@ -90,6 +93,12 @@ def _in_file(folder: Path, member: PurePosixPath, true_names: dict[str, str]) ->
         if reference := _REFERENCE.fullmatch(stem):
             return [named._replace(node=reference["node"], number=int(reference["number"]))]
         return [named]
+    if test_data := _TEST_DATA.fullmatch(name):
+        from graphtools.formats.onnx.values import read_tensor_file
+
+        stem, array = read_tensor_file(folder / member)
+        named = Recording(label, place, partial(Stored, array), stem or None, is_of_graph=True)
+        return [named._replace(is_input=test_data["side"].lower() == "input", number=int(test_data["number"]))]
     if not (dump := _RAW.fullmatch(name)):
         raise FormatError("it is neither an .npy file nor named as a dump is: TYPE.NAME.TASK.STREAM.TIME.")
     node, slots = read_slots(folder / member)
