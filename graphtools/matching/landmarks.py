@@ -68,7 +68,9 @@ def _places_above(pairing: Pairing, side: int, number: int, known: Mapping[int, 
         if (place := known.get(each, pairing.place(side, each))) != FREE:
             yield place, steps[each]
         elif nodes.kinds[each] not in _FAMILIES and len(queue) < _MOST_PASSED:
-            queue += (fresh := [producer for producer, _ in nodes.sources[each] if producer not in steps])
+            queue += (
+                fresh := [producer for producer, _ in nodes.sources[each][:_MOST_PASSED] if producer not in steps]
+            )
             steps |= dict.fromkeys(fresh, steps[each] + 1)
 
 

@@ -39,6 +39,9 @@ def _as_read(pairing: Pairing) -> Iterator[tuple[Output, Output]]:
         for own, theirs in zip(a_side.inputs[a], b_side.inputs[b], strict=False):
             if NOWHERE in (own, theirs) or not pairing.same_source(own, theirs):
                 continue
+            is_gone = pairing.is_loose(A, own[0]) and pairing.partners[B][theirs[0]] != FREE
+            if is_gone and a_side.tensor_name(own) != b_side.tensor_name(theirs) and has_changed(pairing, A, a):
+                continue  # the reader may have taken over that node's work
             if b_side.kinds[theirs[0]] in QUANTISE and a_side.kinds[own[0]] not in QUANTISE:
                 theirs = b_side.inputs[theirs[0]][0] if b_side.inputs[theirs[0]] else theirs
             # An unpaired node that feeds on constants alone says nothing of the value that it passes on.
@@ -70,7 +73,16 @@ def _own_outputs(pairing: Pairing, read: dict[Output, Output]) -> Iterator[tuple
             via = read.get((a, port), (b, port))[0]
             is_dequantised = b_side.kinds[via] in DEQUANTISE and pairing.partners[B][via] == FREE
             if not is_dequantised:
-                yield (a, port), (b, port)
+                yield (a, port), _port_like(pairing, (a, port), b)
+
+
+def _port_like(pairing: Pairing, own: Output, b: int) -> Output:
+    """The partner's output of the same number. A partner of another type may hold the value at another, by name."""
+    a_side, b_side = pairing.sides
+    if a_side.kinds[own[0]] != b_side.kinds[b] and (name := a_side.tensor_name(own)):
+        outputs = ((b, port) for port in range(_output_count(b_side, b)))
+        return next((each for each in outputs if b_side.tensor_name(each) == name), (b, own[1]))
+    return b, own[1]
 
 
 def _renamed_past_insertions(pairing: Pairing, read: dict[Output, Output]) -> Iterator[tuple[Output, Output]]:

@@ -94,3 +94,10 @@ def test_a_product_in_another_order_pairs_as_a_whole():
     groups, tensors = matched(TWINS / "gelu_ts.onnx", TWINS / "gelu_dynamo.onnx")
     assert (["n_m", "n_g"], ["n_v4", "n_v5"]) in groups
     assert (tensors["g"], "m" in tensors) == ("v5", False)
+
+
+def test_a_node_that_its_reader_took_over_has_no_counterpart(tmp_path):
+    text = "g (float[2] x) => (float[2] y) <float c = {{{}}}> {{ [p] h = Exp(x) {} }}"
+    a = saved(text.format(2, "[q] s = Mul(h, c) [r] y = Div(s, c)"), tmp_path, "a.onnx")
+    tensors = matched(a, saved(text.format(1, "[r] y = Div(h, c)"), tmp_path, "b.onnx"))[1]
+    assert (tensors["h"], "s" in tensors) == ("h", False)

@@ -129,3 +129,10 @@ def test_a_mask_is_told_by_its_use(tmp_path):
     [feeds] = seeded_samples(graph, 1)
     assert feeds["attention_mask"].tolist() == [[1, 1, 1, 1, 0, 0]] == (~feeds["padding_mask"]).tolist()
     assert feeds["masked_image"].min() < 0 < feeds["mask_input"].std()
+
+
+def test_indices_cover_a_table_that_only_a_branch_reads(tmp_path):
+    text = """g (bool c, int64[200] i) => (float[200] y) <float[4] table = {1, 2, 3, 4}> {
+      y = If(c) <then_branch = t () => (float[200] a) { j = Identity(i)  a = Gather(table, j) },
+                 else_branch = e () => (float[200] b) { b = Cast<to = 1>(i) }> }"""
+    assert set(make_feeds(load(saved(text, tmp_path)))["i"].tolist()) == {0, 1, 2, 3}
