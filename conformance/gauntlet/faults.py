@@ -152,7 +152,10 @@ def _lost_bias(victim: Victim, node: NodeProto) -> bool:
 
 def _wrong_scalar(victim: Victim, node: NodeProto) -> bool:
     value = victim.constant(node, 1) if node.op_type in ("Mul", "Div") else None
-    return value is not None and value.size == 1 and value.dtype.kind == "f" and victim.set_constant(node, 1, value * 2)
+    if value is None or value.size != 1 or value.dtype.kind != "f":
+        return False
+    with numpy.errstate(over="ignore"):
+        return victim.set_constant(node, 1, value * 2)
 
 
 def _wrong_scale(victim: Victim, node: NodeProto) -> bool:

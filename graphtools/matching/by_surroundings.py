@@ -20,6 +20,7 @@ def pair_by_surroundings(pairing: Pairing) -> None:
     landmarks = list(landmark_inputs(pairing))
     absorb_tails(pairing, {*_reads(pairing), *landmarks})
     ends = _named_alike(pairing) | _read_alike(pairing, landmarks)
+    ends |= _first_results(pairing, ends)
     _join_cones(pairing, ends, takes_shared=False)
     _join_cones(pairing, {end: is_named for end, is_named in ends.items() if _are_loose(pairing, end)})
     _join_cones(pairing, _read_alike(pairing) | _unread(pairing))
@@ -52,6 +53,20 @@ def _named_alike(pairing: Pairing) -> dict[tuple[Output, Output], bool]:
                 if pairing.is_loose(side, source[0]) and (name := nodes.tensor_name((number, port))):
                     named[side][name] = source
     return {(x, named[B][name]): True for name, x in named[A].items() if name in named[B]}
+
+
+def _first_results(pairing: Pairing, ends: Iterable[tuple[Output, Output]]) -> dict[tuple[Output, Output], bool]:
+    """A fused node of B may be known only by a side result, as SkipLayerNormalization is by its sum.
+
+    Its first result is then that of the last node whose weights it took over.
+    """
+    (a_side, b_side), known, found = pairing.sides, {theirs for _, theirs in ends}, {}
+    for b in sorted({b for b, _ in known if (b, 0) not in known}):
+        constants = (each for each, _ in b_side.sources[b] if each >= 0 and b_side.kinds[each] == CONSTANT)
+        readers = (a_side.readers[own] for each in constants if (own := pairing.partners[B][each]) >= 0)
+        if last := max((each[0] for each in readers if len(each) == 1 and pairing.is_loose(A, each[0])), default=None):
+            found[(last, 0), (b, 0)] = True
+    return found
 
 
 def _unread(pairing: Pairing) -> dict[tuple[Output, Output], bool]:

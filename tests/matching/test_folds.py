@@ -101,3 +101,12 @@ def test_a_node_that_its_reader_took_over_has_no_counterpart(tmp_path):
     a = saved(text.format(2, "[q] s = Mul(h, c) [r] y = Div(s, c)"), tmp_path, "a.onnx")
     tensors = matched(a, saved(text.format(1, "[r] y = Div(h, c)"), tmp_path, "b.onnx"))[1]
     assert (tensors["h"], "s" in tensors) == ("h", False)
+
+
+def test_a_fused_node_that_is_known_by_its_side_result_takes_its_whole_work(tmp_path):
+    text = "g (float[1, 1, 2] x) => (float[1, 1, 2] y) <float[2] w = {{2, 3}}> {{ [p] h = Exp(x) {} }}"
+    plain = "[add] s = Add(h, x) [norm] n = LayerNormalization(s, w) [q] t = Tanh(n) [r] y = Mul(t, s)"
+    fused = "[skip] m, u, v, s = com.microsoft.SkipLayerNormalization(h, x, w) [both] y = Pow(m, s)"
+    groups, tensors = matched(saved(text.format(plain), tmp_path, "a.onnx"), saved(text.format(fused), tmp_path))
+    assert (["add", "norm"], ["skip"]) in groups
+    assert (tensors["n"], tensors["s"]) == ("m", "s")
