@@ -46,6 +46,10 @@ def test_one_setting_of_the_dimensions_serves_every_tab(page, server):
         open_tab(page, tab)
         expect(page.get_by_role("button", name="batch = 3")).to_contain_text("tokens = 5")
     assert "480" in table_rows(page.get_by_test_id("stDataFrame").first)[0]  # float32[3, 5, 8]
+    own = download(page, "CSV").read_text()
+    page.get_by_role("button", name="More downloads").click()
+    page.wait_for_timeout(700)  # or it is the same double click
+    assert download(page, "io_mapping.csv").read_text() == own
 
 
 def test_recovering_shapes_says_what_it_did(page, server, tmp_path):

@@ -4,6 +4,7 @@ const CELL = "#portal textarea";
 const FIELD = `:is([data-testid=stTextInput], [data-testid=stNumberInput]) input:not([type=search]), ${CELL}`;
 const LINK = "a[data-testid]";
 const ONCE = "[class*=st-key-once_]";
+const STATE = "data-test-script-state";
 const CELL_DELAY_MS = 300; // a table waits 150 ms before it sends an edit
 const LONGEST_HOLD_MS = 2000;
 
@@ -16,15 +17,14 @@ function swallow(event) {
 }
 
 /** Resolves when the page has next run to its end, or has taken too long for a click to wait. */
-async function nextRun() {
-  const app = document.querySelector("[data-test-script-state]");
-  let observer;
-  const ended = new Promise((resolve) => {
-    observer = new MutationObserver(() => app.getAttribute("data-test-script-state") === "notRunning" && resolve(null));
-    observer.observe(app, { attributeFilter: ["data-test-script-state"] });
+function nextRun() {
+  const app = document.querySelector(`[${STATE}]`);
+  return new Promise((resolve) => {
+    const end = () => resolve(observer.disconnect());
+    const observer = new MutationObserver(() => app.getAttribute(STATE) === "notRunning" && end());
+    observer.observe(app, { attributeFilter: [STATE] });
+    setTimeout(end, LONGEST_HOLD_MS);
   });
-  await Promise.race([ended, sleep(LONGEST_HOLD_MS)]);
-  observer.disconnect();
 }
 
 /** A click waits for the text typed just before it: a change of page drops that, and a table sends it late. */

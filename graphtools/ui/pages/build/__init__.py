@@ -37,6 +37,8 @@ def show() -> None:
         with st.container():
             start.about_the_file(typed)
         _editors(typed, below)
+    if tables.has_long_names(typed.tables) != (below is not None):
+        st.rerun()  # the tables move now, or their move would drop the next edit
     with header:  # after the editors, whose last edit it can take back
         undo_buttons(typed.notes.journal)
     graph, error = _built(name, typed)
