@@ -11,7 +11,8 @@ import numpy
 import onnx
 from onnx import NodeProto, helper, numpy_helper
 
-_WEIGHTED = {"Conv", "FusedConv", "ConvTranspose", "MatMul", "FusedMatMul", "Gemm", "MatMulInteger", "Attention"}
+WEIGHTED = {"Conv", "FusedConv", "ConvTranspose", "MatMul", "FusedMatMul", "Gemm", "MatMulInteger", "Attention"}
+WEIGHTED |= {"QLinearConv"}
 _WRONG_OPERATORS = {
     "Add": "Sub",
     "Sub": "Add",
@@ -126,7 +127,7 @@ def _shifted_padding(_: Victim, node: NodeProto) -> bool:
 
 def _weight_fault(spoil: Callable[[Any], Any]) -> Callable[[Victim, NodeProto], bool]:
     def plant(victim: Victim, node: NodeProto) -> bool:
-        number = {"QLinearConv": 3, "DequantizeLinear": 0}.get(node.op_type, 1 if node.op_type in _WEIGHTED else None)
+        number = {"QLinearConv": 3, "DequantizeLinear": 0}.get(node.op_type, 1 if node.op_type in WEIGHTED else None)
         weight = None if number is None else victim.constant(node, number)
         return weight is not None and weight.ndim > 1 and victim.set_constant(node, number or 0, spoil(weight))
 
@@ -170,7 +171,7 @@ def _lost_zero_point(victim: Victim, node: NodeProto) -> bool:
 
 
 def _stray_activation(victim: Victim, node: NodeProto) -> bool:
-    return node.op_type in _WEIGHTED - {"MatMulInteger"} and victim.insert_after(node, "Relu")
+    return node.op_type in WEIGHTED - {"MatMulInteger", "QLinearConv"} and victim.insert_after(node, "Relu")
 
 
 FAULTS: dict[str, Callable[[Victim, NodeProto], bool]] = {

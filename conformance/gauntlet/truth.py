@@ -16,7 +16,7 @@ import onnx
 import onnxruntime
 
 from conformance.gauntlet.cache import Feeds, read_samples
-from conformance.gauntlet.faults import FAULTS, Victim, saved_beside
+from conformance.gauntlet.faults import FAULTS, WEIGHTED, Victim, saved_beside
 from conformance.gauntlet.plan import OPENVINO
 
 FAULT_SAMPLES = 2
@@ -138,9 +138,26 @@ def _harmful_faults(folder: Path, twin: str) -> Iterator[Case]:
                     sqnr = _worst_sqnr(folder, _run(faulty, samples))
                 except Exception:  # a twin that does not run needs no compare
                     continue
-            if sqnr < harmful:
-                yield Case(folder.name, twin, sqnr, False, kind, node, *_right_names(folder, victim, node))
+            exact, group = _right_names(folder, victim, node)
+            if sqnr < harmful and _is_one_piece_of_work(victim, node, group):
+                yield Case(folder.name, twin, sqnr, False, kind, node, exact, group)
                 break
+
+
+def _is_one_piece_of_work(twin: Victim, name: str, group: Sequence[str]) -> bool:
+    """Where a tool renamed many tensors, a group spans several layers, and a wrong node would pass for a right one."""
+    weighted = [node for node in twin.model.graph.node if node.name in group and node.op_type in WEIGHTED]
+    return len(weighted) < 2 or twin.node(name).op_type in _CONVERSIONS
+
+
+def _with_plain_names(twin: Victim) -> Victim:
+    """The quantiser calls a tensor `T_quantized` where the model's `T` is no longer there."""
+    names = {name: name.removesuffix("_quantized") for name in twin.computed}
+    names = {name: plain for name, plain in names.items() if plain not in twin.computed}
+    for node in twin.model.graph.node:
+        node.input[:], node.output[:] = ([names.get(each, each) for each in side] for side in (node.input, node.output))
+    twin.computed |= set(names.values())
+    return twin
 
 
 def _planted(twin: Path, kind: str, chance: random.Random) -> Iterator[tuple[str, Victim]]:
@@ -154,7 +171,7 @@ def _planted(twin: Path, kind: str, chance: random.Random) -> Iterator[tuple[str
 
 def _right_names(folder: Path, victim: Victim, name: str) -> tuple[list[str], list[str]]:
     """A piece of work lies between tensors that bear the same name in the model and in the twin."""
-    model, twin, node = Victim(folder / "model.onnx"), victim, victim.node(name)
+    model, twin, node = Victim(folder / "model.onnx"), _with_plain_names(victim), victim.node(name)
     shared = model.computed & twin.computed
     ends, queue = set(), list(node.output)
     for tensor in queue:
