@@ -1,13 +1,16 @@
+import gc
 import io
+import shutil
 import threading
 import time
+import weakref
 
 import numpy
 import onnx
 import pytest
 
-from graphtools import GraphToolsError, extract
-from graphtools.ui.state import Notes, OpenGraph, Pane, Source
+from graphtools import GraphToolsError, extract, list_samples
+from graphtools.ui.state import Notes, OpenGraph, Pane, Source, readings
 from graphtools.ui.state.colours import CHOICES, CUT, ERROR, OWN, TIME, colour_by, colour_choice, colours
 from graphtools.ui.state.jobs import Job, jobs_since, start_job
 from graphtools.ui.state.measures import ALONE, DEVICE, OPTIMISER, ErrorMeasure, TimeMeasure, file_notes
@@ -177,3 +180,17 @@ def test_a_result_goes_when_the_twins_weights_are_rewritten(pane, tmp_path):
     assert finished(ErrorMeasure(pane).start()) is ErrorMeasure(pane).report
     (tmp_path / "w.bin").write_bytes((-W).tobytes())
     assert ErrorMeasure(pane).report is None
+
+
+def test_results_do_not_hold_their_graph(tmp_path, monkeypatch):
+    monkeypatch.setattr(readings, "MOST_GRAPHS", 1)
+    source = Source.of_path(str(shutil.copy(list_samples()["text_classifier"].path, tmp_path)))
+    pane = Pane(OpenGraph.read(source))
+    file_notes(pane)["error_way"] = ALONE
+    reports = [finished(measure(pane).start()) for measure in (ErrorMeasure, TimeMeasure)]
+    graph = weakref.ref(pane.graph)
+    pane.open(Source.of_sample("control_flow"))
+    gc.collect()
+    assert graph() is None
+    pane.open(source)
+    assert [measure(pane).report for measure in (ErrorMeasure, TimeMeasure)] == reports
