@@ -169,7 +169,7 @@ def test_a_result_goes_when_a_file_in_its_folder_is_rewritten(pane, tmp_path):
     (folder := tmp_path / "prof/device_0").mkdir(parents=True)
     (file := folder / "op_summary.csv").write_text("Op Name,Task Duration(us)\nA,5\nB,70\n")
     file_notes(pane).update(time_way="From a profile", time_profile_path=str(folder.parent))
-    assert finished(TimeMeasure(pane).start()) is TimeMeasure(pane).report
+    assert finished(TimeMeasure(pane).start()).nodes == TimeMeasure(pane).report.nodes
     file.write_text("Op Name,Task Duration(us)\nA,500\nB,70\n")
     assert TimeMeasure(pane).report is None
 
@@ -193,4 +193,5 @@ def test_results_do_not_hold_their_graph(tmp_path, monkeypatch):
     gc.collect()
     assert graph() is None
     pane.open(source)
-    assert [measure(pane).report for measure in (ErrorMeasure, TimeMeasure)] == reports
+    assert (ErrorMeasure(pane).report, TimeMeasure(pane).report.nodes) == (reports[0], reports[1].nodes)
+    assert colours(pane, TIME).by_node

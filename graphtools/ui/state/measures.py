@@ -164,7 +164,18 @@ class ErrorMeasure(Measure["ValueReport"]):
 
 
 class TimeMeasure(Measure["TimeReport"]):
+    """A job's result is kept without its graph, which `report` puts back."""
+
     name, title = "time", "Timing"
+
+    def __init__(self, pane: Pane) -> None:
+        super().__init__(pane)
+        self._memo = pane.memo
+
+    @property
+    def report(self) -> TimeReport | None:
+        kept = super().report
+        return kept and self._memo.get("time report", replace, kept, graph=self.graph)
 
     @property
     def ways(self) -> tuple[str, ...]:
@@ -185,10 +196,11 @@ class TimeMeasure(Measure["TimeReport"]):
         if "runs" in settings:
             inputs, sizes = _one(given_feeds(settings.get("inputs"))), settings.get("sizes")
             report = profile_graph(self.graph, inputs=inputs, sizes=sizes, runs=settings["runs"], progress=progress)
-            return report.by_medians()
-        compiled = _compiled(settings["compiled"], progress)
-        progress(0, "Reading the profile")
-        return profile_graph(self.graph, settings["profile"].path, compiled=compiled).by_medians()
+        else:
+            compiled = _compiled(settings["compiled"], progress)
+            progress(0, "Reading the profile")
+            report = profile_graph(self.graph, settings["profile"].path, compiled=compiled)
+        return replace(report.by_medians(), graph=Graph())
 
 
 def given_feeds(given: Source | None) -> list[dict[str, Any]]:
