@@ -22,6 +22,7 @@ from graphtools.formats.ge import stored_weights
 from graphtools.formats.onnx import storage
 from graphtools.formats.opening.samples import SAMPLE_FOLDER
 from graphtools.opmap.library import DEFAULT_LIBRARY
+from graphtools.runtime.worker import warm_up
 
 resource = pytest.importorskip("resource")
 
