@@ -1,63 +1,44 @@
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import Any
 
-from graphtools import Graph, GraphToolsError, load
+from graphtools.cli.against import SIDES, add_setting_arguments, setting_from, side_from
 from graphtools.cli.csv_file import add_csv_argument, write_csv
-from graphtools.cli.options import add_compiled_argument, add_dim_argument, read_samples
 from graphtools.cli.source import add_file_arguments, open_graph, progress_line
-from graphtools.cli.terminal import print_json, print_table, printable
-from graphtools.comparing import ValueReport, compare_recorded, compare_values
-from graphtools.comparing.walk import Progress
-from graphtools.formats.data.recordings import holds_tensors
-from graphtools.runtime.optimiser import optimised
-
-_OTHERS = "an ONNX twin, optimized[:basic|extended|all], or a folder with a device's dump or .npy files"
+from graphtools.cli.terminal import complain, print_json, print_table, printable
+from graphtools.comparing import ValueReport, compare_values
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
-    parser.add_argument("--against", metavar="OTHER", help=_OTHERS)
-    add_compiled_argument(parser)
-    parser.add_argument("--inputs", action="append", default=[], metavar="X.npz", help="a sample of inputs; repeatable")
-    parser.add_argument("--samples", type=int, default=3, metavar="N", help="how many seeded inputs (default: 3)")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the seed of those inputs (default: 0)")
-    add_dim_argument(parser, "small sizes")
-    parser.add_argument("--rtol", type=float, metavar="X", help="relative tolerance (default: by the models' dtypes)")
-    parser.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: by each tensor's scale)")
+    parser.add_argument("--against", metavar="SIDE", help=SIDES)
     parser.add_argument("--top", type=int, default=15, metavar="N", help="how many tensors to print (default: 15)")
+    costs = "try so many nodes of a sound narrow twin alone, for what they cost (default: 3)"
+    parser.add_argument("--costs", type=int, default=3, metavar="N", help=costs)
     add_csv_argument(parser)
+    add_setting_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
     model = open_graph(arguments)
-    inputs = read_samples(model, arguments.inputs)
+    setting, other = setting_from(arguments, model), side_from(arguments)
     with progress_line() as progress:
-        report = _compared(model, inputs, arguments, progress)
+        early = partial(complain, "note")
+        report = compare_values(model, other, costs=arguments.costs, on_outputs=early, progress=progress, **setting)
     write_csv(arguments, report.columns, report.rows())
     if arguments.json:
         print_json(report.to_json())
     else:
         _print(report, max(arguments.top, 0))
-    return int(report.first_divergence is not None)
-
-
-def _compared(model: Graph, inputs: list[dict[str, Any]], arguments: Namespace, progress: Progress) -> ValueReport:
-    against, options = arguments.against, {"rtol": arguments.rtol, "atol": arguments.atol, "progress": progress}
-    level = against.partition(":")[2] if (against or "").startswith("optimized") else None
-    if against and level is None and holds_tensors(against):
-        if len(inputs) > 1 or arguments.dim:
-            raise GraphToolsError("a folder holds one run, so it takes one --inputs at most, and no --dim.")
-        compiled = load(arguments.compiled) if arguments.compiled else None
-        return compare_recorded(model, against, compiled=compiled, inputs=inputs[0] if inputs else None, **options)
-    if arguments.compiled:
-        raise GraphToolsError("--compiled goes with --against FOLDER, the dump of that graph's run.")
-    twin = None if against is None else load(against) if level is None else optimised(model, level)
-    options |= {"samples": arguments.samples, "seed": arguments.seed, "sizes": dict(arguments.dim)}
-    return compare_values(model, twin, inputs=inputs, **options)
+    return int(not report.is_good)
 
 
 def _print(report: ValueReport, most: int) -> None:
     print(printable(report.summary))
+    if len(report.outputs) > 1 and most:
+        print()
+        outputs = ((o.name, _short(o.gap.sqnr_db), _short(o.worst_slice_db), o.damage) for o in report.outputs)
+        print_table(outputs, ("output", "sqnr_db", "worst_slice_db", "damage"))
     if report.has_other_side:
         whose = "of a node's own making" if any(each.local for each in report.tensors) else "inherited ones included"
         _print_tensors(f"The largest errors, {whose}:", report, report.worst, most)

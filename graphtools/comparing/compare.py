@@ -1,24 +1,37 @@
-"""Figures for every tensor of a model, alone or beside a twin."""
+"""A verdict on a twin or a runtime, the node to blame, and figures for every tensor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from graphtools.comparing.figures import Gap, Range
-from graphtools.comparing.notes import caveats, differences_text, file_differences
+from graphtools.comparing.blame import Blame
+from graphtools.comparing.branches import differing_subgraphs, idle_branches
+from graphtools.comparing.costs import costliest
+from graphtools.comparing.differences import differences_text, file_differences
+from graphtools.comparing.figures import Gap
+from graphtools.comparing.inquiry import Inquiry
+from graphtools.comparing.non_finite import Birth
+from graphtools.comparing.recorded.compare import compare_recorded
 from graphtools.comparing.report import TensorFigures, ValueReport
 from graphtools.comparing.setting import Setting
-from graphtools.comparing.sweep import Sweep
-from graphtools.comparing.walk import Progress, Seen
-from graphtools.model import Graph
+from graphtools.comparing.sides import Dump, Other
+from graphtools.errors import GraphToolsError, listing
+from graphtools.formats.plumbing.progress import Progress
+from graphtools.model import Graph, topology
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name
-from graphtools.slicing.node_sets import in_order
+from graphtools.outline import whereabouts
+from graphtools.runtime import Side
+
+MADE_UP = (
+    "The inputs were made up, so a fault that needs other values, such as one in a single embedding row, stays unseen."
+)
 
 
 @checks_graphs
 def compare_values(
-    model: Graph,
-    twin: Graph | None = None,
+    model: Graph | Side,
+    twin: Other | None = None,
     *,
     inputs: Sequence[Mapping[str, Any]] = (),
     samples: int = 3,
@@ -26,43 +39,168 @@ def compare_values(
     sizes: Mapping[str, int] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    sqnr: float | None = None,
+    costs: int = 3,
+    on_outputs: Callable[[str], None] | None = None,
     progress: Progress | None = None,
 ) -> ValueReport:
-    """Run an ONNX model for every tensor's range; with a twin, also for its error there, inherited and local.
+    """Run an ONNX model for every tensor's range. With a twin or another runtime, also judge that, and find its fault.
 
-    Each of `inputs` is a sample; without any, `samples` seeded ones are made. The figures are over all samples.
+    Each of `inputs` is a sample; without any, `samples` seeded ones are made. `sqnr` is a target for the outputs.
+    Of a sound twin of lower precision, `costs` nodes are tried alone. `on_outputs` is told early what the outputs show.
 
     >>> from graphtools import load_sample
     >>> report = compare_values(load_sample("text_classifier"), load_sample("text_classifier"))
-    >>> report.first_divergence, report.tensors[-1].gap.cosine
-    (None, 1.0)
+    >>> report.verdict, report.tensors[-1].gap.cosine
+    ('agrees', 1.0)
     """
-    setting = Setting.of(model, twin, inputs=inputs, samples=samples, seed=seed, sizes=sizes, rtol=rtol, atol=atol)
-    tensors = []
+    if isinstance(twin, Dump):
+        if len(inputs) > 1 or sizes:
+            raise GraphToolsError("a folder holds one run, so it takes one set of inputs at most, and no dimensions.")
+        given, graph = inputs[0] if inputs else None, Side.of(model).graph
+        limits: dict[str, Any] = {"rtol": rtol, "atol": atol, "sqnr": sqnr}
+        return compare_recorded(graph, twin.folder, compiled=twin.compiled, inputs=given, progress=progress, **limits)
+    options: dict[str, Any] = {"samples": samples, "seed": seed, "sizes": sizes, "rtol": rtol, "atol": atol}
+    inquiry = Inquiry(Setting.of(model, twin, inputs=inputs, sqnr=sqnr, **options), progress)
+    if on_outputs and (outcome := inquiry.deciding):
+        is_broken = inquiry.setting.is_broken(outcome)
+        on_outputs(f"{'The other side differs' if is_broken else 'No plain damage'}: {outcome}.")
+    report = report_of(inquiry, inquiry.faults()[0])
+    is_costly = report.verdict == "agrees" and any(each.mismatch for each in report.outputs)
+    return replace(report, costs=costliest(inquiry, costs)) if is_costly else report
 
-    def measure(seen: Seen) -> None:
-        gap = None if seen.actual is None else Gap.between(seen.expected, seen.actual)
-        local = Gap.between(seen.expected, seen.local.values) if seen.local else None
-        node, name = model.node(seen.port.node), tensor_name(model, seen.port)
-        tensors.append(TensorFigures(node.name, node.type, name, Range.of(seen.expected), gap, local))
 
-    sweep = Sweep(setting, watch=measure, progress=progress)
-    fault, notes = sweep.fault, caveats(setting, sweep)
-    unseen = setting.twin.unseen_before(fault.node) if setting.twin and fault and fault is sweep.difference else []
-    if twin and not fault and not (setting.twin and setting.twin.bits):
-        notes.append(differences_text(file_differences(setting)))
-    if sweep.stop:
-        notes.append(f"Nothing from {sweep.stop.node!r} on was compared: {sweep.stop}.")
-    strange = min(filter(None, (sweep.shared_non_finite, sweep.twin_non_finite)), default=None)
-    return ValueReport(
-        tuple(tensors),
-        twin is not None,
-        fault.node if fault else None,
-        str(fault or ""),
-        tuple(model.nodes[position].name for position in in_order(model, unseen)),
-        strange.node if strange else None,
-        sweep.output_error if twin and not sweep.stop else None,
-        tuple(notes),
-        samples=setting.samples,
-        unjudged=tuple(dict.fromkeys(sweep.rounding.unjudged if sweep.rounding else ())),
+def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False) -> ValueReport:
+    """With `masked`, a NaN or an Inf is to blame even if it reaches no output."""
+    setting, sweep, outcome = inquiry.setting, inquiry.sweep, inquiry.deciding
+    model, own = setting.model.graph, inquiry.non_finite
+    birth = own.first if masked else own.harmful
+    blame = faults[0] if faults else birth and blame_for(birth)
+    idle = sweep.passes_nothing_on()
+    # Only namesakes are surely the same tensor, whose difference is then masked. Others are taken for wrong pairs.
+    named = {
+        p for p in idle if sweep.twin and tensor_name(model, p) == tensor_name(sweep.twin.graph, sweep.twin.anchors[p])
+    }
+    tensors = tuple(
+        TensorFigures(
+            port.node,
+            model.node(port.node).type,
+            tensor_name(model, port),
+            row.range,
+            *((None, None) if port in idle - named else (row.gap, row.local)),
+            is_ranked=port not in idle and not row.is_mask,
+        )
+        for port, row in sweep.rows.items()
     )
+    is_broken = bool(faults) or bool(outcome and setting.is_broken(outcome))
+    doubts, notes = _doubts(inquiry, faults, birth), list(inquiry.notes)
+    is_unproven = is_broken and not _may_be_calibration(inquiry, faults)
+    verdict = None if not outcome else "differs" if is_unproven else "unjudged" if doubts or is_broken else "agrees"
+    if verdict == "agrees" and named:
+        first = next(port for port in sweep.rows if port in named)
+        notes.append(f"A difference at {first.node!r} is masked before the outputs: it {sweep.rows[first].gap}.")
+    differences = None
+    if verdict == "agrees" and setting.twin and not setting.twin.is_runtime and not _is_narrow(inquiry):
+        notes.append(differences_text(differences := file_differences(setting.twin)))
+    strange = next(
+        (Birth(t.node, t.tensor, f"holds {kind} in the twin") for t, kind in _twin_births(inquiry, tensors)), None
+    )
+    order = {each.tensor: number for number, each in enumerate(tensors)}
+    return ValueReport(
+        tensors,
+        verdict,
+        blame,
+        min(filter(None, (own.first, strange)), key=lambda each: order[each.tensor], default=None),
+        outcome.outputs if outcome else (),
+        sum((each.gap for each in outcome.outputs), Gap()) if outcome and outcome.outputs else None,
+        _finding(inquiry),
+        tuple(doubts),
+        (*notes, *_caveats(inquiry, verdict)),
+        where=str(whereabouts(model, model.positions[blame.nodes[-1]])) if blame and blame.nodes else "",
+        passes=inquiry.passes() if verdict == "differs" else None,
+        rounded=inquiry.rounded.outputs if inquiry.rounded else (),
+        differences=differences,
+        runs=inquiry.experiments.runs if outcome else 0,
+        samples=setting.samples,
+    )
+
+
+def blame_for(birth: Birth) -> Blame:
+    """The model's own NaN or Inf needs no experiment: it was seen where it arose."""
+    return Blame((birth.node,), birth.node, f"In the model itself {birth}, and the inputs of its node do not.")
+
+
+def _twin_births(inquiry: Inquiry, tensors: Sequence[TensorFigures]) -> list[tuple[TensorFigures, str]]:
+    rows = inquiry.sweep.rows.values()
+    return [(each, row.twin_non_finite) for each, row in zip(tensors, rows, strict=True) if row.twin_non_finite]
+
+
+def _is_narrow(inquiry: Inquiry) -> bool:
+    return bool(inquiry.as_run and any(each.precision.is_narrow for each in inquiry.as_run.outputs))
+
+
+def _finding(inquiry: Inquiry) -> str:
+    """What the outputs show."""
+    outcome, target = inquiry.deciding, inquiry.setting.sqnr
+    if not outcome:
+        return ""
+    way = "with each float16 tensor really rounded, as on a device, " if inquiry.is_rounded_worse else ""
+    return f"{way}{outcome}" + ("" if target is None or outcome.failure else f", and the target is {target:g} dB")
+
+
+def _may_be_calibration(inquiry: Inquiry, faults: Sequence[Blame]) -> bool:
+    """Whether made-up values may have broken a twin whose fixed ranges were never meant for them."""
+    setting, outcome, twin = inquiry.setting, inquiry.deciding, inquiry.setting.twin
+    if not (setting.is_made_up and twin and outcome) or outcome.failure or twin.is_runtime or setting.sqnr is not None:
+        return False
+    is_odd = any(inquiry.sweep.rows[anchor].is_unexplained for fault in faults for anchor in fault.anchors)
+    return bool(topology(twin.given).of_type(["QuantizeLinear"])) and not is_odd and not setting.has_own_tolerance
+
+
+def _doubts(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> list[str]:
+    """What could not be judged."""
+    setting, outcome, twin = inquiry.setting, inquiry.deciding, inquiry.sweep.twin
+    if not (outcome and twin):
+        return []
+    doubts = [f"The output {each.name!r} cannot be judged: {each.doubt}." for each in outcome.outputs if each.doubt]
+    if birth:
+        doubts.append("The model's own NaN or Inf hides what the other side would do with numbers.")
+    if setting.is_broken(outcome) and _may_be_calibration(inquiry, faults):
+        doubts.append("Made-up inputs need not fit the ranges that the twin was calibrated for. Give real ones.")
+    differing = set() if faults else differing_subgraphs(twin, _is_narrow(inquiry))
+    for scope in idle_branches(twin.model, inquiry.sweep, setting.samples, differing):
+        assert scope.owner
+        text = f"The branch {scope.label!r} of {scope.owner.name!r} never ran"
+        if scope.label in differing:
+            doubts.append(f"{text}, and it differs in the twin. Give inputs that take it.")
+        else:
+            inquiry.notes.append(f"{text}.")
+    return doubts
+
+
+def _caveats(inquiry: Inquiry, verdict: str | None) -> list[str]:
+    """Why the verdict or the table may not be the whole truth."""
+    setting, sweep, notes = inquiry.setting, inquiry.sweep, []
+    model, as_run = setting.model.graph, inquiry.as_run
+    if given := inquiry.non_finite.inputs:
+        notes.append(f"The inputs given hold NaN or Inf in {listing(given)}, which can hide a fault.")
+    if as_run and inquiry.rounded:
+        other, way = (as_run, "As onnxruntime runs it") if inquiry.is_rounded_worse else (inquiry.rounded, "Rounded")
+        notes.append(f"{way}{'' if inquiry.is_rounded_worse else ' after every node, as on a device'}, {other}.")
+    if masks := [tensor_name(model, port) for port, row in sweep.rows.items() if row.is_mask]:
+        notes.append(f"The twin clips the attention mask in {listing(masks, 2)}. That is forgiven, and left unranked.")
+    if sweep.dropped:
+        names = listing((tensor_name(model, port) for port in sweep.dropped), 3)
+        notes.append(f"The values showed that the twin has no counterpart of {names}.")
+    if sweep.stop and as_run:
+        notes.append(f"No tensor from {sweep.stop[0].node!r} on was compared: {sweep.stop[1]}")
+    if setting.twin and setting.twin.is_runtime:
+        notes.append("The table exposes every tensor, which stops fusions. The verdict is of an ordinary run.")
+    if verdict == "agrees" and as_run and any(o.mismatch and o.precision.is_narrow for o in as_run.outputs):
+        odd = [port.node for port, row in sweep.rows.items() if row.is_unexplained and not row.is_mask]
+        notes += [f"Rounding does not explain {listing(odd, 3)}, but the outputs hardly feel it."] if odd else []
+        if setting.sqnr is None:
+            notes.append("Whether that cost is too much is yours to say: give a target in dB to hold it to one.")
+    if verdict != "differs" and setting.is_made_up and not inquiry.non_finite.harmful:
+        notes.append(MADE_UP)
+    return notes

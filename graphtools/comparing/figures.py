@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy
 
-from graphtools.comparing.tolerance import MASK_VALUE, mask_places, with_masks_alike
 from graphtools.runtime.values import arrays_in, is_text
 
 IDENTICAL_DB = 300.0
-"""The SQNR of equal values, which JSON could not hold as infinity. No other is higher."""
+"""The SQNR of equal values, which JSON could not hold as infinity. No other is as high."""
 FLOAT16_MAX = 65504.0
-_MASK_ROUNDING = 1e-2
+_CHUNK = 2**15
+"""So many values stay in the processor's cache through the several passes over them."""
+_LEAST_SQUARE = 1e-25
+"""Below this, float32 may have lost squares to underflow."""
 
 
 def _numbers(array: Any) -> Any:
@@ -45,7 +47,7 @@ class Range:
         ends, nans, infs, is_float = [], 0, 0, False
         for array in (each for each in arrays_in(value) if each.size and not is_text(each)):
             is_float |= array.dtype.kind not in "iub"
-            numbers = array if array.dtype.kind in "iubf" and array.itemsize != 2 else _numbers(array)
+            numbers = array if array.dtype.kind in "iubf" and array.dtype != "float16" else _numbers(array)
             low, high = float(numbers.min()), float(numbers.max())
             if math.isfinite(low) and math.isfinite(high):
                 ends += [low, high]
@@ -80,37 +82,57 @@ class Gap:
     """Why the two cannot be subtracted: another shape, other strings, or a NaN or an Inf on one side."""
 
     @classmethod
-    def between(cls, expected: Any, actual: Any, *, masks: bool = True) -> Gap:
-        """Without `masks`, the huge values of an attention mask are left out, where they would drown all others."""
+    def between(cls, expected: Any, actual: Any) -> Gap:
         wanted, got = arrays_in(expected), arrays_in(actual)
         if len(wanted) != len(got):
             return cls(misfit="has another number of items")
-        return sum((cls._of_arrays(*pair, masks) for pair in zip(wanted, got, strict=True)), cls())
+        return sum((cls._of_arrays(*pair) for pair in zip(wanted, got, strict=True)), cls())
 
     @classmethod
-    def _of_arrays(cls, wanted: Any, got: Any, masks: bool) -> Gap:
+    def _of_arrays(cls, wanted: Any, got: Any) -> Gap:
         if wanted.shape != got.shape:
             return cls(misfit=f"has shape {list(got.shape)}, not {list(wanted.shape)}")
         if is_text(wanted) or is_text(got):
             return cls(misfit=None if wanted.tolist() == got.tolist() else "holds other strings")
-        a, b = _numbers(wanted), _numbers(got)
-        if a.size != b.size:
+        if (wanted.dtype.kind == "c") != (got.dtype.kind == "c"):
             return cls(misfit="is complex on one side only")
+        a, b, total = wanted.ravel(), got.ravel(), cls()
+        is_single = all(each.dtype.name in ("float32", "float16") for each in (a, b))
         with numpy.errstate(all="ignore"):
-            if a.min(initial=0) <= MASK_VALUE:
-                b = with_masks_alike(a, b)
-            if not masks and (is_mask := mask_places(a)).any():
-                kept = ~(is_mask & numpy.isclose(b, a, rtol=_MASK_ROUNDING))
-                a, b = a[kept], b[kept]
-            if not (is_finite := numpy.isfinite(a) & numpy.isfinite(b)).all():
-                if not numpy.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):
-                    return cls(misfit="has its NaN or Inf in other places")
-                a, b = a[is_finite], b[is_finite]
-            gaps = a - b
-            signal, theirs, product, noise = (
-                float(numpy.einsum("i,i", x, y)) for x, y in ((a, a), (b, b), (a, b), (gaps, gaps))
-            )
-            return cls(a.size, signal, theirs, product, noise, float(numpy.abs(gaps).max(initial=0)))
+            for start in range(0, a.size, _CHUNK):
+                x, y = a[start : start + _CHUNK], b[start : start + _CHUNK]
+                total += (cls._in_single(x, y) if is_single else None) or cls._in_double(x, y)
+        return total
+
+    @classmethod
+    def _in_single(cls, a: Any, b: Any) -> Gap | None:
+        """Several times quicker than in doubles. None if the squares leave float32's range."""
+        a, b = a.astype("float32", copy=False), b.astype("float32", copy=False)
+        gaps = a - b
+        signal, largest = float(a @ a), float(max(gaps.max(), -gaps.min()))
+        sums = (float(b @ b), float(a @ b), float(gaps @ gaps)) if largest else (signal, signal, 0.0)
+        is_safe = math.isfinite(signal + sum(sums)) and min(signal, sums[2] if largest else 1) > _LEAST_SQUARE
+        return cls(a.size, signal, *sums, largest) if is_safe else None
+
+    @classmethod
+    def _in_double(cls, wanted: Any, got: Any) -> Gap:
+        a, b = _numbers(wanted), _numbers(got)
+        if not (is_finite := numpy.isfinite(a) & numpy.isfinite(b)).all():
+            if not numpy.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):
+                return cls(misfit="has its NaN or Inf in other places")
+            a, b = a[is_finite], b[is_finite]
+        gaps = a - b
+        if wanted.dtype.kind in "iu" and got.dtype.kind in "iu":  # large integers can round to the same double
+            gaps[(gaps == 0) & (wanted != got)] = 1
+        signal, theirs, product, noise = (
+            float(numpy.einsum("i,i", x, y)) for x, y in ((a, a), (b, b), (a, b), (gaps, gaps))
+        )
+        return cls(a.size, signal, theirs, product, noise, float(numpy.abs(gaps).max(initial=0)))
+
+    @classmethod
+    def none(cls) -> Gap:
+        """That of values which are known to be equal."""
+        return cls(1, 1.0, 1.0, 1.0)
 
     def __add__(self, other: Gap) -> Gap:
         return Gap(
@@ -149,7 +171,7 @@ class Gap:
     def sqnr_db(self) -> float | None:
         if not self._has_figures or math.isinf(self.relative):
             return None
-        return min(IDENTICAL_DB, -20 * math.log10(self.relative)) if self.relative else IDENTICAL_DB
+        return min(IDENTICAL_DB - 1, -20 * math.log10(self.relative)) if self.relative else IDENTICAL_DB
 
     def to_json(self) -> dict[str, float | None]:
         return {"cosine": self.cosine, "sqnr_db": self.sqnr_db, "max_abs_diff": self.max_abs_diff}

@@ -7,28 +7,14 @@ from typing import Any
 import numpy
 
 from graphtools.comparing.tolerance import weight_array
-from graphtools.model import Descriptor, Graph, Node, Port, per_graph, reads, topology
-from graphtools.model.dtypes import BITS
+from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
 from graphtools.model.names import NameAllocator
-from graphtools.model.ports import tensor_name
+from graphtools.model.ports import readers, tensor_name
 from graphtools.model.topology import rebind
-from graphtools.vocabulary.quantised import INTEGER_OPS, MOVES_VALUES, QUANTISED, WEIGHT_ONLY
+from graphtools.vocabulary.quantised import INTEGER_OPS, MOVES_VALUES
 
 _DEQUANTISE, _QUANTISE = "DequantizeLinear", "QuantizeLinear"
 _MOST_MOVES = 16
-
-
-def quantised_count(graph: Graph) -> int:
-    return len(topology(graph).of_type(QUANTISED))
-
-
-def least_bits(graph: Graph) -> int:
-    """The width of the narrowest integers that the quantised operators are given; 8 where none is."""
-    nodes = [graph.nodes[position] for position in topology(graph).of_type(QUANTISED)]
-    read = (graph.node(port.node) for node in nodes for port in node.inputs if port and port.node in graph.positions)
-    dtypes = {node.output_desc(0).dtype or "" for node in read if node.type == "Const"}
-    widths = [BITS[dtype] for dtype in dtypes if dtype in BITS and ("int" in dtype or BITS[dtype] <= 8)]
-    return min([*widths, *(4 for node in nodes if node.type in WEIGHT_ONLY)], default=8)
 
 
 def _operands(node: Node) -> list[int]:
@@ -50,21 +36,23 @@ def as_float_operators(graph: Graph) -> Graph:
     return replace(graph, nodes=tuple(nodes))
 
 
-@per_graph
-def _readers(graph: Graph) -> dict[Port, list[tuple[Node, int]]]:
-    readers: dict[Port, list[tuple[Node, int]]] = {}
-    for node in graph.nodes:
-        for number, port in enumerate(node.inputs):
-            if port:
-                readers.setdefault(port, []).append((node, number))
-    return readers
+def past_quantiser(graph: Graph, port: Port) -> Port:
+    """The dequantised tensor that all readers get in place of this one, or else the port itself.
+
+    So a node answers for the quantiser behind it, and a Relu that was folded into that quantiser has acted.
+    """
+    for kind in (_QUANTISE, _DEQUANTISE):
+        taking = readers(graph, port)
+        if len(taking) == 1 and taking[0][0].type == kind and not taking[0][1]:
+            port = Port(taking[0][0].name)
+    return port
 
 
 def scale_of(graph: Graph, port: Port) -> tuple[Port | None, ...] | None:
     """The scale and zero point with which some reader takes this tensor; None if it is not quantised."""
     queue = [port]
     for each in queue:
-        for reader, number in _readers(graph).get(each, ()):
+        for reader, number in readers(graph, each):
             is_operand = reader.type in INTEGER_OPS and number in _operands(reader) and number + 2 < len(reader.inputs)
             if is_operand or (reader.type == _DEQUANTISE and number == 0):
                 return reader.inputs[number + 1 : number + 3]
@@ -109,8 +97,8 @@ def grid_of(graph: Graph, port: Port, *, as_read: bool = False) -> tuple[float, 
     With `as_read` only a quantiser after it counts: a value that is put in the tensor's place meets no other.
     """
     producer = graph.node(port.node)
-    readers = (node for node, number in _readers(graph).get(port, ()) if node.type == _QUANTISE and number == 0)
-    node = producer if producer.type == _DEQUANTISE and not as_read else next(readers, None)
+    after = (node for node, number in readers(graph, port) if node.type == _QUANTISE and number == 0)
+    node = producer if producer.type == _DEQUANTISE and not as_read else next(after, None)
     if node is None or len(node.inputs) < 3:
         return None
     scale, zero = (_constant(graph, each) for each in node.inputs[1:3])

@@ -1,15 +1,23 @@
-"""What `compare` finds: figures for every tensor, and where the values first go wrong."""
+"""What `compare` finds: a verdict, the node to blame, and figures for every tensor."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from graphtools.comparing.blame import Blame
 from graphtools.comparing.figures import Gap, Range
+from graphtools.comparing.non_finite import Birth
+from graphtools.comparing.outputs import OutputFigures
 from graphtools.errors import listing
 from graphtools.runtime.values import Values
 
-COLUMNS = ("node", "type", "tensor", "min", "max", "nans", "cosine", "sqnr_db", "max_abs_diff", "local_sqnr_db")
-_ALONE = 6
+if TYPE_CHECKING:
+    from graphtools.comparing.costs import Cost
+
+COLUMNS = ("node", "type", "tensor", "min", "max", "nans", "infs", "cosine", "sqnr_db", "max_abs_diff", "local_sqnr_db")
+_ALONE = 7
 
 
 class TensorFigures(NamedTuple):
@@ -21,34 +29,72 @@ class TensorFigures(NamedTuple):
     range: Range
     gap: Gap | None = None
     local: Gap | None = None
+    is_ranked: bool = True
+    """False for a clipped mask, and for a difference that nothing after it feels."""
 
     def cells(self) -> tuple[Any, ...]:
         """In the order of `COLUMNS`."""
         gap, local, own = self.gap or Gap(), self.local or Gap(), self.range
-        return self.node, self.type, self.tensor, own.min, own.max, own.nans, *gap.to_json().values(), local.sqnr_db
+        ranges = own.min, own.max, own.nans, own.infs
+        return self.node, self.type, self.tensor, *ranges, *gap.to_json().values(), local.sqnr_db
 
 
 @dataclass(frozen=True)
 class ValueReport:
-    """`tensors` are in running order. `first_divergence` is the node to blame, and `detail` what was seen there."""
+    """`tensors` are in running order. `verdict` is `agrees`, `differs` or `unjudged`, or None with no other side."""
 
     tensors: tuple[TensorFigures, ...]
-    has_other_side: bool
-    first_divergence: str | None = None
-    detail: str = ""
-    unseen: tuple[str, ...] = ()
-    """Nodes just before it whose tensors the other side lacks. The fault may be theirs."""
-    first_non_finite: str | None = None
+    verdict: str | None
+    blame: Blame | None = None
+    birth: Birth | None = None
+    """The first NaN or Inf, on either side."""
+    outputs: tuple[OutputFigures, ...] = ()
     output_error: Gap | None = None
+    finding: str = ""
+    """What the outputs show, as a clause."""
+    doubts: tuple[str, ...] = ()
+    """What could not be judged."""
     notes: tuple[str, ...] = ()
+    where: str = ""
+    """The blamed node's module and line of Python."""
+    passes: Sequence[str] | None = None
+    """Against the optimiser: those whose disabling mends it."""
+    rounded: tuple[OutputFigures, ...] = ()
+    """For a float16 twin: the outputs with every tensor really rounded."""
+    costs: tuple[Cost, ...] = ()
+    differences: Mapping[str, list[str]] | None = None
+    runs: int = 0
+    """How many experiments it took."""
     left_out: tuple[tuple[str, str], ...] = ()
     """What a folder holds that could not be read or paired, and why."""
     device_node: str | None = None
     """The device's own name for the node to blame, which may be a fused node or a conversion."""
     samples: Sequence[Values] = field(default=(), repr=False, compare=False)
     """The inputs on which the model ran."""
-    unjudged: tuple[str, ...] = ()
-    """Nodes that are far off in a quantised twin, whose calibration may or may not be the whole cause."""
+
+    @property
+    def has_other_side(self) -> bool:
+        return self.verdict is not None
+
+    @property
+    def is_good(self) -> bool:
+        return self.verdict in (None, "agrees") and not self.blame
+
+    @property
+    def first_divergence(self) -> str | None:
+        """The node to blame, if an experiment showed it."""
+        return self.blame and self.blame.culprit
+
+    @property
+    def first_non_finite(self) -> str | None:
+        return self.birth and self.birth.node
+
+    @property
+    def place(self) -> str | None:
+        """The node of the model's top level at which to look or to cut: the culprit, or one that stands for it."""
+        if self.blame and self.blame.nodes:
+            return self.blame.culprit if self.blame.culprit in self.blame.nodes else self.blame.nodes[-1]
+        return self.first_non_finite
 
     @property
     def unpaired(self) -> list[str]:
@@ -62,22 +108,37 @@ class ValueReport:
     @property
     def worst(self) -> list[TensorFigures]:
         """The tensors that differ, worst first: by local error where that is known."""
-        has_local = any(each.local for each in self.tensors)
-        errors = ((gap.relative, each) for each in self.tensors if (gap := each.local if has_local else each.gap))
+        ranked = [each for each in self.tensors if each.is_ranked]
+        has_local = any(each.local and each.local.relative for each in ranked)
+        errors = ((gap.relative, each) for each in ranked if (gap := each.local if has_local else each.gap))
         return [each for error, each in sorted(errors, key=lambda pair: -pair[0]) if error]
 
     @property
     def summary(self) -> str:
-        if self.first_divergence:
-            others = f", or in {listing(self.unseen)} just before it, which could not be compared" * bool(self.unseen)
-            return f"The values first go wrong at {self.first_divergence!r}{others}: {self.detail}."
-        if not self.has_other_side:
+        if not self.has_other_side and not self.blame:
             harmless = f"The first NaN or Inf is at {self.first_non_finite!r}, and it reaches no output."
-            return harmless if self.first_non_finite else "No node makes a NaN or an Inf on these inputs."
-        compared = f"{len(self.tensors) - len(self.unpaired):,} of {len(self.tensors):,} tensors were compared"
-        output = f"; the output {self.output_error}" if self.output_error else ""
-        doubt = f" But {listing(self.unjudged)} could not be judged: see the notes." if self.unjudged else ""
-        return f"No node is to blame on these inputs: {compared}{output}.{doubt}"
+            return harmless if self.birth else "No node makes a NaN or an Inf on these inputs."
+        opening = {"agrees": "Agrees on these inputs", "differs": "Differs", "unjudged": "Unjudged"}
+        parts = [f"{opening[self.verdict]}: {self.finding}." if self.verdict else "", self._blame_text()]
+        if self.passes:
+            parts.append(f"Disabling the optimiser's {listing(self.passes)} mends it.")
+        if self.costs:
+            costs = ", ".join(f"{' + '.join(map(repr, each.nodes[:3]))} {each.sqnr_db:.1f} dB" for each in self.costs)
+            parts.append(f"Of the likeliest causes, each alone leaves: {costs}.")
+        return " ".join(filter(None, (*parts, *self.doubts)))
+
+    def _blame_text(self) -> str:
+        if not (blame := self.blame):
+            return "No single node is to blame." if self.verdict == "differs" else ""
+        if not blame.culprit:
+            return f"No experiment convicts a node. The suspects are {listing(blame.nodes)}: {blame.detail}."
+        is_plain = blame.culprit in blame.nodes
+        others = [name for name in blame.nodes if name != blame.culprit]
+        company = (
+            f", with {listing(others)}" if others and is_plain else f", in {listing(others)}" if blame.subgraph else ""
+        )
+        where, seen = f" ({self.where})" if self.where else "", f": {blame.detail}" if blame.detail else ""
+        return f"The fault is at {blame.culprit!r}{company}{where}{seen}. {blame.proof or ''}".strip()
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -86,17 +147,36 @@ class ValueReport:
     def rows(self) -> Iterator[tuple[Any, ...]]:
         return (each.cells()[: len(self.columns)] for each in self.tensors)
 
+    def verdict_json(self) -> dict[str, Any]:
+        """The part of the JSON that `bisect --against` has too."""
+        blame = self.blame
+        return {
+            "verdict": self.verdict,
+            "proof": blame and blame.proof,
+            "outputs": [each.to_json() for each in self.outputs],
+            "outputs_rounded": [each.to_json() for each in self.rounded],
+            "output_error": self.output_error and self.output_error.to_json(),
+            "unjudged": list(self.doubts),
+            "passes": None if self.passes is None else list(self.passes),
+            "experiments": self.runs,
+            "notes": list(self.notes),
+        }
+
     def to_json(self) -> dict[str, Any]:
         """What `graphtools compare --json` prints."""
+        blame = self.blame or Blame(())
+        group = dict.fromkeys([*blame.nodes, blame.culprit] if blame.culprit else [])
         return {
             "summary": self.summary,
-            "first_divergence": self.first_divergence,
-            "suspects": [*self.unseen, *filter(None, [self.first_divergence])],
+            **self.verdict_json(),
+            "first_divergence": blame.culprit,
+            "culprit_nodes": list(group),
+            "subgraph": blame.subgraph,
+            "suspects": list(group or blame.nodes),
+            "costs": [{"nodes": list(each.nodes), "sqnr_db": each.sqnr_db} for each in self.costs],
             "first_non_finite": self.first_non_finite,
-            "output_error": self.output_error and self.output_error.to_json(),
             "tensors": [
                 dict(zip(self.columns, row, strict=True))
-                | {"infs": each.range.infs}
                 | ({"misfit": each.gap.misfit} if each.gap and each.gap.misfit else {})
                 for each, row in zip(self.tensors, self.rows(), strict=True)
             ],
@@ -104,5 +184,4 @@ class ValueReport:
             "left_out": [{"name": label, "reason": reason} for label, reason in self.left_out],
             "device_node": self.device_node,
             "overflow_float16": [each.tensor for each in self.overflowing],
-            "notes": list(self.notes),
         }

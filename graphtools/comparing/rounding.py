@@ -1,85 +1,123 @@
-"""Tell a fault from the rounding that a twin of lower precision is bound to have.
+"""Tell the rounding that a twin of lower precision is bound to have from a node that does something else.
 
-Its error grows from layer to layer, so no one tolerance fits it. Each node is judged by its local error instead.
+No bound fits every operator: a Softmax or a subtraction can magnify rounding a thousandfold. So it is measured. The
+twin's segment runs once more with its inputs and weights disturbed by as much as rounding disturbs them. An error far
+above what that causes is not rounding.
 """
 
-import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy
 
 from graphtools.comparing.figures import Gap
+from graphtools.comparing.local import local_values
+from graphtools.comparing.precision import HALVES, Precision, precision_of
 from graphtools.comparing.quantised import grid_of
-from graphtools.comparing.tolerance import Tolerance, mask_places
+from graphtools.comparing.tolerance import is_float, weight_array, with_masks_alike
 from graphtools.comparing.twin import Twin
-from graphtools.comparing.walk import Seen
-from graphtools.model import Port
+from graphtools.model import Node, Port, Tensor, reads
+from graphtools.model.ports import readers
+from graphtools.runtime.evaluation import Evaluation
+from graphtools.vocabulary import ops
 from graphtools.vocabulary.quantised import QUANTISED
 
-_MOST_NOISE = {16: 0.02, 8: 0.3}
-_MOST_NOISE_OF_FEWER_BITS = 0.6
-"""The relative error that quantising to so many bits may cause in one node."""
-_LEAST_GAIN, _ENOUGH_VALUES = 0.02, 64
-_HEAVILY_CLIPPED, _FEW_STEPS = 0.05, 4
+_MARGIN = 4
+"""How many times the measured effect of rounding an error must be, to be something else."""
 
 
-class Rounding:
-    """With `forgives_clipping`, values past a quantiser's range are no fault: made-up inputs need not lie in it."""
-
-    def __init__(self, twin: Twin, tolerance: Tolerance, forgives_clipping: bool) -> None:
-        self._twin, self._tolerance, self._forgives_clipping = twin, tolerance, forgives_clipping
-        self.unjudged: list[str] = []
-        """The nodes that are far off, but whose values the twin's quantisers cannot hold."""
-
-    def fault(self, seen: Seen) -> tuple[int, str] | None:
-        """The sample in which the twin's node goes wrong on the model's values, and how."""
-        values = seen.local.values if seen.local else seen.actual or []
-        is_quantised = self._twin.bits and seen.local and any(node.type in QUANTISED for node in seen.local.nodes)
-        for sample, (expected, actual) in enumerate(zip(seen.expected, values, strict=True)):
-            text = self._tolerance.mismatch(expected, actual)
-            if text and is_quantised and _is_float(expected):
-                text = self._beyond_noise(seen, sample)
-            if text:
-                return sample, text
-        return None
-
-    def _beyond_noise(self, seen: Seen, sample: int) -> str | None:
-        assert seen.local
-        expected, actual = seen.expected[sample], seen.local.values[sample]
-        grid = grid_of(self._twin.graph, self._twin.counterparts[seen.port])
-        if self._is_noise(gap := Gap.between(expected, actual), grid[2] if grid else 0):
-            return None
-        clipped = expected.clip(*grid[:2]) if grid and self._forgives_clipping else None
-        is_explained = grid and clipped is not None and self._is_noise(Gap.between(clipped, actual), grid[2])
-        if is_explained or any(self._is_spoilt(port, each[sample]) for port, each in seen.local.fed.items()):
-            self.unjudged.append(seen.port.node)
-            return None
-        return f"{gap}, more than quantising explains"
-
-    def _is_noise(self, gap: Gap, step: float) -> bool:
-        if math.isinf(gap.relative) and gap.misfit:
-            return False
-        if gap.noise <= gap.count * (0.6 * step) ** 2:  # a small signal may be all rounding
-            return True
-        # Noise averages out. An error that mostly scales the values does not, however small it is.
-        gain = abs(gap.product / gap.signal - 1) if gap.signal else 0
-        is_scaled = gap.count >= _ENOUGH_VALUES and gain > max(_LEAST_GAIN, gap.relative / 2)
-        return gap.relative <= _MOST_NOISE.get(self._twin.bits or 8, _MOST_NOISE_OF_FEWER_BITS) and not is_scaled
-
-    def _is_spoilt(self, port: Port, value: Any) -> bool:
-        """Whether an input is lost in the quantiser that the node reads it through."""
-        graph = self._twin.graph
-        if not (grid := grid_of(graph, port, as_read=True) if _is_float(value) else None):
-            return False
-        low, high, step = grid
-        # A mask stretches the range until the values beside it share one step.
-        if mask_places(value).any() and numpy.abs(value[~mask_places(value)]).max(initial=0) < _FEW_STEPS * step:
-            return True
-        if not self._forgives_clipping:
-            return False
-        value = value if low else value.clip(0, None)  # a range from 0 may be a folded Relu, which clips by design
-        return Gap.between(value, value.clip(low, high)).relative > _HEAVILY_CLIPPED
+def beyond_rounding(
+    twin: Twin,
+    own: Evaluation,
+    theirs: Evaluation,
+    results: Mapping[Port, tuple[Precision, list[Any], list[Any]]],
+) -> set[Port]:
+    """Those of these anchors whose local values rounding does not explain. Each has its expected and local values."""
+    gaps = {port: Gap.between(wanted, with_masks_alike(wanted, got)) for port, (_, wanted, got) in results.items()}
+    doubted = [port for port, gap in gaps.items() if gap.relative > results[port][0].plain_rounding]
+    found = {port for port, gap in gaps.items() if gap.misfit}
+    # Where both sides give integers, rounding is one step.
+    found |= {port for port in results if _is_quantised(twin, port) and gaps[port].largest > 1}
+    doubted = [port for port in doubted if port not in found and not _is_quantised(twin, port)]
+    random = numpy.random.default_rng(0)
+    disturbance = partial(_disturbed_value, twin, random), partial(_disturbed_weight, twin, random)
+    again = local_values(twin, own, theirs, doubted, disturbance)
+    for port in doubted:
+        _, wanted, got = results[port]
+        moved = Gap.between(got, again.get(port, got))
+        explained = moved.noise + _lost_in_quantisers(twin, own, port, wanted, gaps[port].signal)
+        if port in again and not moved.misfit and gaps[port].noise > _MARGIN**2 * explained:
+            found.add(port)
+    return found
 
 
-def _is_float(value: Any) -> bool:
-    return isinstance(value, numpy.ndarray) and value.dtype.kind not in "iubUSO"
+def _is_quantised(twin: Twin, anchor: Port) -> bool:
+    return twin.model.node(anchor.node).type == "QuantizeLinear"
+
+
+def _lost_in_quantisers(twin: Twin, own: Evaluation, anchor: Port, wanted: list[Any], signal: float) -> float:
+    """The noise from the known ranges and steps of the result and the inputs. No disturbance would show clipping."""
+    graph, noise = twin.graph, 0.0
+    if grid := grid_of(graph, twin.anchors[anchor]):
+        noise += Gap.between(wanted, [_on_grid(each, grid) for each in wanted]).noise
+    inputs = {theirs: port for port, theirs in twin.counterparts.items() if graph.node(theirs.node).type == ops.DATA}
+    for port in {each for p in twin.their_segment(anchor) for each in reads(graph.nodes[p]) if each}:
+        if (source := twin.standing_for.get(port) or inputs.get(port)) and (grid := grid_of(graph, port, as_read=True)):
+            values = own.compute([source])[source]
+            noise += signal * Gap.between(values, [_on_grid(each, grid) for each in values]).relative ** 2
+    return noise
+
+
+def _on_grid(value: Any, grid: tuple[float, float, float]) -> Any:
+    low, high, step = grid
+    with numpy.errstate(all="ignore"):
+        return numpy.round(value.astype("float64").clip(low, high) / step) * step if is_float(value) else value
+
+
+def _disturbed_value(twin: Twin, random: numpy.random.Generator, port: Port, value: Any) -> Any:
+    """By half a step of the quantiser that reads it, or by a last bit if it is of 16 bits."""
+    if not is_float(value) or not value.size:
+        return value
+    quantising = [node for node, _ in readers(twin.graph, port) if node.type in QUANTISED]
+    with numpy.errstate(all="ignore"):
+        if grid := grid_of(twin.graph, port, as_read=True):
+            step = grid[2]
+        elif quantising:
+            step = (float(value.max(initial=0)) - float(value.min(initial=0))) / 2 ** precision_of(
+                twin.graph, quantising
+            ).bits
+        else:
+            is_narrowed = any(precision_of(twin.graph, [node]).is_half for node, _ in readers(twin.graph, port))
+            return _last_bit_moved(
+                random, value, HALVES.get(value.dtype.name, HALVES["float16"] if is_narrowed else None)
+            )
+        return (value + step * (random.random(value.shape, "float32") - 0.5)).astype(value.dtype)
+
+
+def _last_bit_moved(random: numpy.random.Generator, value: Any, precision: Precision | None) -> Any:
+    if not precision:
+        return value
+    factors = 1 + 2.0 ** (1 - precision.bits) * (2 * random.random(value.shape, "float32") - 1)
+    moved = (value.astype("float32") * factors).astype(value.dtype)
+    return numpy.where(numpy.isfinite(moved), moved, value)
+
+
+def _disturbed_weight(twin: Twin, random: numpy.random.Generator, node: Node) -> Node:
+    """A single number is left alone: it may be an exponent, a scale or a zero point."""
+    tensor = node.attrs.get("value") if node.type in ops.CONSTANTS else None
+    if not isinstance(tensor, Tensor) or tensor.descriptor.elements in (None, 0, 1):
+        return node
+    dtype = tensor.descriptor.dtype or ""
+    is_operand = len(tensor.descriptor.shape or ()) > 1 or any(not n for _, n in readers(twin.graph, Port(node.name)))
+    if dtype in HALVES:
+        moved = _last_bit_moved(random, weight_array(tensor), HALVES[dtype])
+    elif dtype in ("int8", "uint8", "int16", "uint16") and is_operand:
+        # One in twelve moves by a step, which is as much noise as rounding made.
+        weight, limits = weight_array(tensor), numpy.iinfo(dtype)
+        dice = random.integers(0, 24, weight.shape, "uint8")
+        moved = weight + ((dice == 0) & (weight < limits.max)) - ((dice == 1) & (weight > limits.min))
+    else:
+        return node
+    return replace(node, attrs={**node.attrs, "value": Tensor.from_numpy(moved.astype(dtype))})

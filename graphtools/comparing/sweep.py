@@ -1,178 +1,177 @@
-"""Look at every tensor of a model and its twin, and say where they part. `compare` and `bisect --against` both do.
+"""Measure every tensor of a model and its twin. The figures fill the table and choose the experiments, and no more."""
 
-A frontier alone can agree after a fault, if a Relu or a Softmax has masked it, and would send a search astray.
-"""
+from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
 
-from graphtools.comparing.figures import Gap
-from graphtools.comparing.rounding import Rounding
+import numpy
+
+from graphtools.comparing.figures import Gap, Range
+from graphtools.comparing.local import local_values
+from graphtools.comparing.pairing import graph_outputs
+from graphtools.comparing.precision import FULL, Precision, of_dtypes, precision_of
+from graphtools.comparing.rounding import beyond_rounding
 from graphtools.comparing.setting import Setting
-from graphtools.comparing.tolerance import non_finite, weight_array
-from graphtools.comparing.twin import graph_outputs
-from graphtools.comparing.walk import Progress, Seen, TwinStops, Walk
-from graphtools.model import Port, reads, topology
-from graphtools.model.ports import tensor_name
-from graphtools.slicing.steps import steps
-from graphtools.vocabulary import ops
+from graphtools.comparing.tensor_walk import Seen, TensorWalk
+from graphtools.comparing.tolerance import MASK_VALUE, non_finite, with_masks_alike
+from graphtools.comparing.twin import Twin
+from graphtools.formats.plumbing.progress import Progress
+from graphtools.model import Port, reads
+from graphtools.runtime.evaluation import Evaluation
 
-_HALF_NOISE = 3e-3
-"""A relative error above what rounding to 16 bits gives one tensor."""
-
-
-class Symptom(NamedTuple):
-    step: int
-    node: str
-    tensor: str | None
-    sample: int
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.tensor!r} {self.text} (sample {self.sample + 1})" if self.tensor else self.text
+_MOST_ROUNDS = 3
 
 
 @dataclass
-class _Mark:
-    """What is kept of a paired tensor once its values are gone."""
+class Row:
+    """What is kept of a tensor once its values are gone."""
 
-    relative: float = 0.0
-    differs: Symptom | None = None
-    own_fault: Symptom | None = None
+    range: Range
+    gap: Gap | None = None
+    """With all the error that it inherits."""
+    local: Gap | None = None
+    precision: Precision = FULL
+    """Of its segment."""
+    is_copy: bool = False
+    """Whether the twin has the very same segment, which then needs no run of its own."""
+    is_unexplained: bool = False
+    """Whether its segment, fed the model's values, is further off than its precision or the tolerance allows."""
+    is_mask: bool = False
+    """Whether it holds an attention mask that the twin has clipped."""
+    twin_non_finite: str | None = None
+    """ "NaN" or "Inf", if the twin has one and the model does not."""
+    flags: set[bool] = field(default_factory=set)
+    """For a single boolean, the values that it took."""
 
 
 class Sweep:
-    """Up to step `floor` the twin takes the model's values, and nothing counts as a fault.
+    """`twin` is the setting's, without the pairs that the values contradict. `dropped` lists those."""
 
-    With `masked`, a difference counts even if nothing passes it on. `watch` is shown every tensor.
-    """
+    def __init__(self, setting: Setting, progress: Progress | None = None, *, runs_twin: bool = True) -> None:
+        self._setting, self.twin = setting, setting.twin
+        self.rows: dict[Port, Row] = {}
+        self.dropped: list[Port] = []
+        walk = TensorWalk(setting.model, self.twin, setting.samples, progress=progress)
+        self.own, self.theirs, walk.runs_twin = walk.own, walk.theirs, runs_twin
+        for stretch in walk.stretches():
+            self.rows |= {seen.port: _row(seen) for seen in stretch}
+            self._measure_locally(walk.own, [seen for seen in stretch if seen.actual is not None])
+        self.stop = walk.stop
+        for _ in range(_MOST_ROUNDS):
+            if not (self.twin and (wrong := self._wrong_pairs(self.twin))):
+                break
+            self._drop(self.twin, wrong, progress)
 
-    def __init__(
-        self,
-        setting: Setting,
-        floor: int = 0,
-        *,
-        masked: bool = False,
-        watch: Callable[[Seen], None] | None = None,
-        progress: Progress | None = None,
-    ) -> None:
-        model, twin = self._model, self._twin = setting.model, setting.twin
-        self._tolerance, self._floor, self._outputs = setting.tolerance, floor, set(graph_outputs(model))
-        self.rounding = Rounding(twin, setting.tolerance, setting.is_made_up) if twin and setting.is_lossy else None
-        self._marks: dict[Port, _Mark] = {}
-        self._holding: dict[Port, str] = {}
-        """The tensors of the model that hold a "NaN" or an "Inf"."""
-        self.stop: Symptom | None = None
-        """The node at which the twin cannot run."""
-        self.shared_non_finite: Symptom | None = None
-        """Where the model itself first makes a NaN or an Inf."""
-        self.twin_non_finite: Symptom | None = None
-        """Where the twin first makes one that the model does not."""
-        self.output_error = Gap()
-        self.non_finite_inputs: list[str] = []
-        """The inputs that hold a NaN or an Inf from the start, for which no reader is to blame."""
-        for port in (Port(model.nodes[position].name) for position in topology(model).of_type([ops.DATA])):
-            if kind := non_finite([sample.get(tensor_name(model, port)) for sample in setting.samples]):
-                self._holding[port] = kind
-                self.non_finite_inputs.append(tensor_name(model, port))
-        walk = Walk(model, twin, setting.samples, floor=floor, local=bool(watch or self.rounding), progress=progress)
-        self.theirs = walk.theirs
-        try:
-            for seen in walk:
-                self._look(seen)
-                if watch:
-                    watch(seen)
-        except TwinStops as stop:
-            self.stop = Symptom(stop.step, model.nodes[steps(model).nodes[stop.step][0]].name, None, 0, str(stop))
-        faults = (mark.own_fault if self.rounding else mark.differs for mark in self._marks.values())
-        self.first_difference = next(filter(None, faults), self.stop)
-        """The first tensor that differs, by more than rounding, whether that does harm or not."""
-        self.difference = self.first_difference if masked else self._harmful()
-        """The first that is a fault."""
-        # A NaN or Inf that both sides make is a fault only if it does harm.
-        self.non_finite = self.shared_non_finite if masked or not self._outputs.isdisjoint(self._holding) else None
-
-    @property
-    def fault(self) -> Symptom | None:
-        """An overflow in the twin always counts: onnxruntime computes float16 in float32, and so often masks it."""
-        found = filter(None, (self.difference, self.twin_non_finite, self.non_finite))
-        return min(found, key=lambda symptom: symptom.step, default=None)
-
-    def _harmful(self) -> Symptom | None:
-        """A difference that its readers do not pass on is no fault."""
-        marks, twin = self._marks, self._twin
-        if not twin:
-            return None
-        if self.rounding:
-            own = (mark.own_fault for port, mark in marks.items() if mark.own_fault and self._is_passed_on(port))
-            if (found := next(own, self.stop)) or twin.bits:
-                return found
-        reaching = {port for port in self._outputs if port in marks and marks[port].differs}
-        reaching.update(twin.seen_before(self.stop.node) if self.stop else ())
-        first = self.stop
-        for port in reversed(marks):
-            if port in reaching and marks[port].differs:
-                first = marks[port].differs
-                reaching.update(twin.seen_before(port.node))
-        return first
-
-    def _is_passed_on(self, port: Port) -> bool:
-        assert self._twin
-        twin, marks, model = self._twin, self._marks, self._model
-        inherited = max((marks[each].relative for each in twin.seen_before(port.node) if each in marks), default=0)
-        # Amid the noise of quantising, a reader's error tells nothing.
-        if port in self._outputs or (twin.bits and inherited > _HALF_NOISE):
-            return True
-        queue = list(dict.fromkeys(topology(model).consumers[model.positions[port.node]]))
-        for position in queue:
-            node = model.nodes[position]
-            paired = [each for n in range(len(node.outputs)) if (each := Port(node.name, n)) in twin.counterparts]
-            if any(each not in marks or marks[each].relative > max(_HALF_NOISE, 2 * inherited) for each in paired):
-                return True
-            queue += (each for each in topology(model).consumers[position] if not paired and each not in queue)
-        return False
-
-    def _look(self, seen: Seen) -> None:
-        step, port = seen.step, seen.port
-
-        def symptom(sample: int, text: str) -> Symptom:
-            return Symptom(step, port.node, tensor_name(self._model, port), sample, text)
-
-        kinds = list(map(non_finite, seen.expected))
-        for sample, kind in enumerate(kinds):
-            if kind:
-                self._holding[port] = "NaN" if self._holding.get(port) == "NaN" else kind
-                if step > self._floor and not self.shared_non_finite and self._is_born_at(port.node, kind):
-                    self.shared_non_finite = symptom(sample, f"holds {kind}")
-        if seen.actual is None:
+    def _measure_locally(self, own: Evaluation, stretch: list[Seen]) -> None:
+        twin, theirs, setting = self.twin, self.theirs, self._setting
+        if not (twin and theirs):
             return
-        mark = self._marks[port] = _Mark()
-        for sample, (kind, expected, actual) in enumerate(zip(kinds, seen.expected, seen.actual, strict=True)):
-            their_kind = None if self.twin_non_finite else non_finite(actual)
-            is_new = their_kind not in (None, kind) and kind != "NaN"
-            if (is_new or not mark.differs) and (text := self._tolerance.mismatch(expected, actual)):
-                mark.differs = mark.differs or symptom(sample, text)
-                if is_new:
-                    self.twin_non_finite = symptom(sample, f"holds {their_kind} in the twin")
-        if port in self._outputs:
-            self.output_error += Gap.between(seen.expected, seen.actual)
-        if self.rounding:
-            mark.relative = Gap.between(seen.expected, seen.actual, masks=False).relative
-            if (seen.local or self._inherits_nothing(port)) and (found := self.rounding.fault(seen)):
-                mark.own_fault = symptom(*found)
+        expected = {seen.port: seen.expected for seen in stretch if seen.port in twin.anchors}
+        for port in expected:
+            row = self.rows[port]
+            row.precision, has_same_types = self._precision(twin, own, theirs, port)
+            row.is_copy, row.is_unexplained = has_same_types and twin.is_copy(port), False
+            row.local = Gap.none() if row.is_copy else None
+        # Another runtime's single nodes are of interest only where they may round. Its fusions would not show in them.
+        ports = [
+            p for p in expected if not self.rows[p].is_copy and (not twin.is_runtime or self.rows[p].precision < FULL)
+        ]
+        local, narrow = local_values(twin, own, theirs, ports), {}
+        for port in ports:
+            row = self.rows[port]
+            if port not in local:
+                row.is_unexplained = True
+            elif (gap := Gap.between(expected[port], local[port])).relative:
+                if row.precision.is_narrow and not setting.has_own_tolerance:
+                    narrow[port] = row.precision, expected[port], local[port]
+                else:
+                    row.is_unexplained = bool(setting.tolerance.mismatch(expected[port], local[port]))
+            row.local = gap if port in local else None
+        for port in beyond_rounding(twin, own, theirs, narrow):
+            self.rows[port].is_unexplained = True
 
-    def _inherits_nothing(self, port: Port) -> bool:
-        assert self._twin
-        return not any(each in self._marks and self._marks[each].differs for each in self._twin.seen_before(port.node))
+    def _precision(self, twin: Twin, own: Evaluation, theirs: Evaluation, anchor: Port) -> tuple[Precision, bool]:
+        """That of a segment, and whether it takes and gives the same types on both sides."""
+        nodes = [twin.graph.nodes[position] for position in twin.their_segment(anchor)]
+        fed = {twin.standing_for[p]: p for node in nodes for p in reads(node) if p and p in twin.standing_for}
+        types = [(own.dtype(a), theirs.dtype(b)) for a, b in (fed | {anchor: twin.anchors[anchor]}).items()]
+        found = min(
+            precision_of(twin.graph, nodes),
+            precision_of(twin.model, map(twin.model.nodes.__getitem__, twin.own_segment(anchor))),
+            of_dtypes(dtype for pair in types for dtype in pair),
+            self._setting.computes_in,
+        )
+        return found, all(a == b for a, b in types)
 
-    def _is_born_at(self, name: str, kind: str) -> bool:
-        """An Inf that comes from a constant is meant, as in an attention mask."""
-        node = self._model.node(name)
-        read = [port for port in reads(node) if port]
-        if kind == "NaN":
-            return all(self._holding.get(port) != "NaN" for port in read)
-        holders = [node, *(self._model.node(port.node) for port in read)]
-        constants = (each.attrs.get("value") for each in holders if each.type != ops.DATA)
-        is_meant = any(non_finite(weight_array(value)) for value in constants)
-        return node.type not in ops.CONSTANTS and not is_meant and self._holding.keys().isdisjoint(read)
+    def _wrong_pairs(self, twin: Twin) -> set[Port]:
+        """Those whose values contradict them, while the twin's reader does better on its own value than the model's."""
+        rows, outputs, wrong = self.rows, graph_outputs(twin.model), set[Port]()
+        excess: dict[Port, float] = {}
+        for port in reversed(twin.anchors):
+            row = rows[port]
+            if port not in excess and row.gap and row.is_unexplained and not row.is_mask:
+                is_better_unfed = not row.local or row.local.relative > 2 * row.gap.relative
+                excess |= {port: 2 * row.gap.relative} if is_better_unfed else {}
+            for before in twin.anchors_before(port) if port in excess else ():
+                gap, least = rows[before].gap, max(excess[port], rows[before].precision.plain_rounding, 1e-3)
+                if gap and gap.relative > least and before not in outputs and not rows[before].is_mask:
+                    wrong.add(before)
+                    excess[before] = excess[port]
+        return wrong | self._beaten_claims(twin)
+
+    def _beaten_claims(self, twin: Twin) -> set[Port]:
+        """Several tensors of the model may claim one of the twin, as across an Identity. Only equals can be right."""
+        claims: defaultdict[Port, dict[Port, float]] = defaultdict(dict)
+        for own, theirs in twin.counterparts.items():
+            if own in self.rows and (gap := self.rows[own].gap):
+                claims[theirs][own] = gap.relative
+        beaten = {own for each in claims.values() for own, error in each.items() if error > min(each.values())}
+        return beaten.difference(graph_outputs(twin.model))
+
+    def _drop(self, twin: Twin, wrong: Collection[Port], progress: Progress | None) -> None:
+        """The segments around a dropped pair become one, which is measured anew."""
+        self.twin = rest = twin.without(wrong)
+        self.dropped += wrong
+        for port in wrong:
+            self.rows[port] = Row(self.rows[port].range, flags=self.rows[port].flags)
+        lost = twin.anchors.keys() - rest.anchors.keys()
+        grown = {p for p in rest.anchors if p not in twin.anchors or not lost.isdisjoint(twin.anchors_before(p))}
+        grown = {port for port in grown if self.rows[port].gap}
+        walk = TensorWalk(self._setting.model, None, self._setting.samples, progress=progress)
+        for stretch in walk.stretches() if grown else ():
+            self._measure_locally(walk.own, [seen for seen in stretch if seen.port in grown])
+            if not (grown := grown.difference(seen.port for seen in stretch)):
+                break
+
+    def passes_nothing_on(self) -> set[Port]:
+        """The anchors that are plainly off while all that follows them agrees: masked, or wrongly paired."""
+        twin, rows, tolerance = self.twin, self.rows, self._setting.tolerance
+        if not twin:
+            return set()
+        is_off = {p: not (gap := rows[p].gap) or gap.relative > tolerance.rtol / 10 for p in twin.anchors}
+        felt = set(graph_outputs(twin.model))
+        for port in reversed(twin.anchors):
+            if port in felt and is_off[port]:
+                felt.update(twin.anchors_before(port))
+        return {p for p in twin.anchors if p not in felt and (gap := rows[p].gap) and gap.relative > tolerance.rtol}
+
+
+def _row(seen: Seen) -> Row:
+    row = Row(Range.of(seen.expected))
+    row.flags = {bool(each) for each in seen.expected if _is_flag(each)}
+    if seen.actual is not None:
+        row.gap = Gap.between(seen.expected, seen.actual)
+        if row.gap.relative and (row.range.infs or (row.range.min or 0) <= MASK_VALUE):
+            forgiven = Gap.between(seen.expected, with_masks_alike(seen.expected, seen.actual))
+            row.is_mask = forgiven.relative < row.gap.relative / 2
+        if row.gap.misfit and not row.is_mask and not row.range.nans:
+            kind = non_finite(seen.actual)
+            row.twin_non_finite = kind if kind == "NaN" or not row.range.infs else None
+    return row
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, numpy.ndarray) and value.dtype == bool and value.size == 1

@@ -2,21 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy
 
 from graphtools.errors import GraphToolsError
-from graphtools.model import AttrValue, Graph, Node, Tensor, per_graph, topology
+from graphtools.model import AttrValue, Tensor
 from graphtools.model.dtypes import BITS
 from graphtools.runtime.values import arrays_in, is_text
-from graphtools.vocabulary import ops
 
-_HALF_TYPES = {"float16", "bfloat16"}
-_HALF_CODES = (10, 16)  # the same, as a Cast names them
-# An attention mask uses a huge negative number for minus infinity. Converters clip it to -10000, -65504 or -inf.
-MASK_VALUE, _CLIPPED_MASK_VALUE = -1e9, -5e3
-_BESIDE_A_MASK = 500
+MASK_VALUE, CLIPPED_MASK_VALUE = -1e8, -5e3
+"""An attention mask uses a huge negative number for minus infinity. Converters clip it to -10000, -65504 or -inf."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +26,19 @@ class Tolerance:
     'differs by up to 0.5 in 1 of 2 values'
     """
 
-    rtol: float
-    atol: float
+    rtol: float = 1e-3
+    atol: float = 1e-4
     scaled: bool = False
     """Whether `atol` is in units of the tensor's mean magnitude, so that small values are held to it too."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.rtol < math.inf and 0 <= self.atol < math.inf):
             raise GraphToolsError(f"tolerances are numbers from 0 up, not rtol {self.rtol:g} and atol {self.atol:g}.")
+
+    @classmethod
+    def given(cls, rtol: float | None, atol: float | None) -> Self:
+        """The user's, with the usual one for what is not given."""
+        return cls(cls.rtol if rtol is None else rtol, cls.atol if atol is None else atol, atol is None)
 
     def mismatch(self, expected: Any, actual: Any) -> str | None:
         """How the values differ, or None if they agree. NaN agrees with NaN."""
@@ -62,7 +63,6 @@ class Tolerance:
         wide = "complex128" if "c" in (wanted.dtype.kind, got.dtype.kind) else "float64"
         a, b = wanted.astype(wide).ravel(), got.astype(wide).ravel()
         with numpy.errstate(all="ignore"):
-            b = with_masks_alike(a, b)
             gaps, is_finite = numpy.abs(a - b), numpy.isfinite(a) & numpy.isfinite(b)
             if (strange := ~is_finite & (a != b) & ~(numpy.isnan(a) & numpy.isnan(b))).any():
                 first = strange.argmax()
@@ -71,7 +71,7 @@ class Tolerance:
                 beyond = (wanted != got).ravel()
             else:
                 sizes = numpy.abs(a)
-                plain = sizes[is_finite & ~mask_places(a.real)]
+                plain = sizes[is_finite & (a.real > MASK_VALUE)]
                 atol = self.atol * (plain.mean() if self.scaled and plain.any() else 1)
                 beyond = is_finite & (gaps > atol + self.rtol * sizes)
                 if beyond.any():  # the median is slow to find
@@ -81,39 +81,22 @@ class Tolerance:
         return f"differs by up to {gaps[beyond].max():.3g} in {beyond.sum():,} of {a.size:,} values"
 
 
-def default_tolerance(model: Graph, twin: Graph | None) -> Tolerance:
-    """Tight for a twin, wider for the optimiser, which reorders sums, and widest with 16-bit weights or casts."""
-    if has_half_precision(model) or has_half_precision(twin or model):
-        return Tolerance(2e-2, 1e-2, scaled=True)
-    return Tolerance(1e-4, 1e-5, scaled=True) if twin else Tolerance(1e-3, 1e-4, scaled=True)
-
-
-@per_graph
-def has_half_precision(graph: Graph) -> bool:
-    nodes = [graph.nodes[position] for position in topology(graph).of_type([*ops.COPYABLE, ops.DATA, "Cast"])]
-    return any(node.attrs.get("to") in _HALF_CODES if node.type == "Cast" else _is_half(node) for node in nodes)
-
-
-def _is_half(node: Node) -> bool:
-    value = node.attrs.get("value")
-    return (value.descriptor if isinstance(value, Tensor) else node.output_desc(0)).dtype in _HALF_TYPES
-
-
-def mask_places(values: Any) -> Any:
-    """Where an attention mask stands. BERT's is only -10000, and counts if all other values are far smaller.
-
-    >>> mask_places(numpy.array([3, -1e4])).tolist(), mask_places(numpy.array([3e3, -1e4])).tolist()
-    ([False, True], [False, False])
-    """
-    is_low = values <= _CLIPPED_MASK_VALUE
-    if is_low.any() and (is_low.all() or numpy.abs(values[~is_low]).max() > _BESIDE_A_MASK):
-        return values <= MASK_VALUE
-    return is_low
-
-
 def with_masks_alike(expected: Any, actual: Any) -> Any:
-    """The actual values, but the expected ones where both stand for minus infinity."""
-    return numpy.where((expected.real <= MASK_VALUE) & (actual.real <= _CLIPPED_MASK_VALUE), expected, actual)
+    """The actual values, but the expected ones where both stand for minus infinity. For verdicts, never for figures."""
+    if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+        return list(map(with_masks_alike, expected, actual))
+    if not (is_float(expected) and is_float(actual) and expected.shape == actual.shape):
+        return actual
+    with numpy.errstate(all="ignore"):
+        places = (expected.real <= MASK_VALUE) & (actual.real <= CLIPPED_MASK_VALUE)
+    # A mask is one number, give or take what was added to it. Values that are merely huge vary.
+    masks = expected[places]
+    is_mask = masks.size and (masks.max() < -1e30 or masks.max() <= 0.999 * masks.min())
+    return numpy.where(places, expected, actual) if is_mask else actual
+
+
+def is_float(value: Any) -> bool:
+    return isinstance(value, numpy.ndarray) and "float" in value.dtype.name
 
 
 def weight_array(value: AttrValue) -> Any:

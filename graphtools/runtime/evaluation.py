@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy
 
+from graphtools.formats.onnx import OPEN
 from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime.runner import Runner
+from graphtools.runtime.side import Side
 from graphtools.runtime.values import Values, is_text
 from graphtools.slicing.node_sets import SOURCES, entering, in_order, needed, output_ports, region_of, with_sources
 from graphtools.vocabulary import ops
@@ -23,7 +25,7 @@ _MOST_NODES = 1000
 
 
 class Evaluation:
-    """Computes any tensor of a model on demand, with onnxruntime's optimisations off.
+    """Computes any tensor of a model on demand.
 
     A sample is one set of values for the model's inputs. All samples run side by side, so a tensor's value is a list
     with one item for each sample.
@@ -36,8 +38,9 @@ class Evaluation:
     [8, 8]
     """
 
-    def __init__(self, graph: Graph, samples: Sequence[Values]) -> None:
-        self.graph, self.samples = graph, samples
+    def __init__(self, model: Graph | Side, samples: Sequence[Values]) -> None:
+        self.side = Side.of(model)
+        self.graph, self.samples = self.side.graph, samples
         self.known: dict[Port, list[Any]] = {}
         """The values kept so far. A region that reads one takes it as an input."""
         self._dtypes: dict[Port, str | None] = {}
@@ -67,12 +70,15 @@ class Evaluation:
         if not outputs:
             return {}
         samples = self.feeds(members)
-        with Runner(region_of(graph, members, outputs, self._rankless).build(), keep_shapes=False) as runner:
+        with Runner(
+            self.side.part(region_of(graph, members, outputs, self.at_border).build()), keep_shapes=False
+        ) as runner:
             runs = [runner.run(feeds) for feeds in samples]
         self._done |= computed
         found = {}
         for port, output in zip(outputs, runner.outputs, strict=True):
-            self._dtypes[port], found[port] = output.dtype, [run[output.name] for run in runs]
+            found[port] = values = [run[output.name] for run in runs]
+            self._dtypes[port] = output.dtype or (values[0].dtype.name if _is_numeric(values[0]) else None)
         # Inputs and weights are not kept: each region takes them from the samples and from the file.
         self.known |= {port: values for port, values in found.items() if graph.positions[port.node] in computed}
         return found
@@ -114,6 +120,15 @@ class Evaluation:
             return self._rankless(port)
         shape = tuple(sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*ranked, strict=True))
         return replace(self._rankless(port), shape=shape)
+
+    def at_border(self, port: Port, side: Side | None = None) -> Descriptor:
+        """For a region that `side` is to run. An optimiser or a compiler goes by its inputs' shapes, so it gets them.
+
+        An output's type is left to the runtime, since inferring it here would take longer than the run.
+        """
+        if port not in self.known:
+            return Descriptor(tensor_name(self.graph, port), extras={OPEN: True})
+        return self._rankless(port) if (side or self.side).runtime.is_plain else self.describe(port)
 
     def _rankless(self, port: Port) -> Descriptor:
         """The port's name and type without a shape, so that a region takes samples of any size."""

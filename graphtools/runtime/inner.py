@@ -83,7 +83,9 @@ class _AsFarAs(NamedTuple):
 
     def run(self, feeds: Mapping[str, Any]) -> Values:
         try:
-            return values_at(cut_target(self.root, self.scope), self.ports, _followed(self.root, self.scope, {**feeds}))
+            return values_at(
+                cut_target(self.root, self.scope), self.ports, followed_into(self.root, self.scope, {**feeds})
+            )
         except TimedOut:
             raise
         except GraphToolsError as error:
@@ -95,7 +97,7 @@ def seeded_subgraph_feeds(root: Graph, scope: Scope, seed: int) -> Iterator[Valu
     with suppress(CannotRun):
         for feeds in feeds_to_try(root, seed=seed):
             with suppress(GraphToolsError):
-                yield _followed(root, scope, feeds)
+                yield followed_into(root, scope, feeds)
 
 
 @checks_graphs
@@ -116,10 +118,11 @@ def subgraph_feeds(root: Graph, scope: Scope, feeds: Mapping[str, Any]) -> Value
     is_complete = all(name in given or "value" in node.attrs for name, node in own.items())
     if not scope.parent or (is_complete and given <= own.keys()) or given & (own.keys() - outermost.keys()):
         return fit_feeds(target, feeds)
-    return _followed(root, scope, fit_feeds(root, feeds))
+    return followed_into(root, scope, fit_feeds(root, feeds))
 
 
-def _followed(root: Graph, scope: Scope, values: Values) -> Values:
+def followed_into(root: Graph, scope: Scope, values: Values) -> Values:
+    """What a subgraph is given when the model runs on these values. It is an error if the subgraph does not run."""
     for outer, inner in pairwise(scope.lineage):
         values = _passed_in(cut_target(root, outer), inner, cut_target(root, inner), values)
     return values

@@ -47,6 +47,10 @@ class Runtime:
         return cls(name, option, _default.get().timeout) if name in BUILT_IN or name in installed() else None
 
     @property
+    def is_plain(self) -> bool:
+        return self.name == "onnxruntime"
+
+    @property
     def is_onnxruntime(self) -> bool:
         return self.name in ("onnxruntime", "optimized", "provider")
 
@@ -54,8 +58,7 @@ class Runtime:
         return f"{self.name}:{self.option}" if self.option else self.name
 
 
-PLAIN = Runtime()
-_default = ContextVar("runtime", default=PLAIN)
+_default = ContextVar("runtime", default=Runtime())  # noqa: B039  (it is frozen)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from graphtools.runtime.feeds import feeds_to_try, fit_feeds, refuse_sizes
 from graphtools.runtime.inner import seeded_subgraph_feeds
 from graphtools.runtime.runner import CannotRun, Runner
 from graphtools.runtime.samples import first_runs
-from graphtools.runtime.side import PLAIN, Side
+from graphtools.runtime.side import Side
 from graphtools.runtime.values import Values
 from graphtools.runtime.worker import TimedOut
 from graphtools.slicing import Slice
@@ -142,7 +142,7 @@ def verify_numeric(
     notes = ["The model ran on only one set of seeded inputs."] if feeds is None and len(runs) < 2 else []
     blank, weaknesses = _weak_outputs(names, [outputs for _, outputs in references])
     report = replace(_judged(runs, tolerance, runtime_notes + notes + weaknesses), blank_outputs=blank)
-    if not report.passed and tolerance is None and side.runtime != PLAIN:
+    if not report.passed and tolerance is None and not side.runtime.is_plain:
         reason = f"{report.reason} But {side.runtime} may fuse across the cut and so round otherwise: give a tolerance."
         return replace(report, reason=reason)
     if not report.passed and tolerance is None and _is_rounding(side, parts, [values[0] for values in stages]):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graphtools.model import Descriptor, Graph, Port, per_graph, reads, topology
 from graphtools.model.inferred import produced_at
+from graphtools.model.ports import tensor_names
 from graphtools.model.unused_ports import check_unused_ports
 from graphtools.slicing.region import NewInput, Region, inner_names
 from graphtools.slicing.stages import edges_into, map_boundary
@@ -111,8 +112,9 @@ def output_ports(graph: Graph, position: int) -> list[Port]:
     """A node's outputs, without the optional ones that an ONNX node leaves out."""
     check_unused_ports(graph)
     node = graph.nodes[position]
-    numbers = range(topology(graph).output_counts[position])
-    return [Port(node.name, n) for n in numbers if not graph.traits.names_tensors or node.output_desc(n).name]
+    if graph.traits.names_tensors:
+        return [Port(node.name, number) for number, name in enumerate(tensor_names(node)) if name]
+    return [Port(node.name, number) for number in range(topology(graph).output_counts[position])]
 
 
 def in_order(graph: Graph, members: Collection[int]) -> list[int]:

@@ -1,5 +1,5 @@
-"""Bisect an ONNX model by comparing values. Importing this loads numpy and onnxruntime."""
+"""Bisection by comparing an ONNX model's values with those of a twin or of another runtime. It loads numpy."""
 
-from graphtools.bisection.against.comparison import Comparison, Fault, bisect_against
+from graphtools.bisection.against.search import Fault, FaultReport, bisect_against
 
-__all__ = ["Comparison", "Fault", "bisect_against"]
+__all__ = ["Fault", "FaultReport", "bisect_against"]

@@ -6,16 +6,19 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from graphtools.comparing.blame import Blame
 from graphtools.comparing.figures import Gap, Range
+from graphtools.comparing.non_finite import Birth
+from graphtools.comparing.pairing import graph_outputs, input_ports, looking_back
 from graphtools.comparing.recorded.judging import LEAST_COSINE, MOST_RELATIVE, judged
 from graphtools.comparing.recorded.pairing import Pair, Unpaired
 from graphtools.comparing.recorded.run import RecordedRun
 from graphtools.comparing.report import TensorFigures, ValueReport
 from graphtools.comparing.setting import require_runnable
+from graphtools.comparing.tensor_walk import TensorWalk
 from graphtools.comparing.tolerance import Tolerance
-from graphtools.comparing.twin import graph_inputs, graph_outputs, looking_back
-from graphtools.comparing.walk import Progress, Walk
 from graphtools.errors import GraphToolsError, listing
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import Graph, Port, topology
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name
@@ -40,6 +43,7 @@ def compare_recorded(
     inputs: Mapping[str, Any] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    sqnr: float | None = None,
     progress: Progress | None = None,
 ) -> ValueReport:
     """Compare an ONNX model with a device's dump, or with .npy files named by tensor.
@@ -60,7 +64,7 @@ def compare_recorded(
     tolerance = None if rtol is None and atol is None else Tolerance(rtol or 0, atol or 0)
     run = RecordedRun(model, folder, compiled)
     feeds, judge = run.feeds(inputs), _Judge(model, run, tolerance)
-    for port in graph_inputs(model):
+    for port in input_ports(model):
         judge.look(port, feeds.get(name := tensor_name(model, port)))
         first = next(iter(judge.verdicts.get(port, ())), None)
         if first and first.fault and "saturated" not in first.fault:
@@ -68,7 +72,7 @@ def compare_recorded(
                 f"{folder} records a run on other inputs: in {first.pair.recording.label}, {name!r} {first.fault}."
             )
     ranges = {}
-    for seen in Walk(model, None, [feeds], progress=progress):
+    for seen in TensorWalk(model, None, [feeds], progress=progress):
         ranges[seen.port] = Range.of(seen.expected)
         judge.look(seen.port, seen.expected[0])
     verdicts = {port: found for port, found in judge.verdicts.items() if found}
@@ -81,18 +85,18 @@ def compare_recorded(
     outputs = [gaps[port] for port in graph_outputs(model) if port in gaps]
     blamed = next(((port, each) for port, found in verdicts.items() for each in found if each.fault), None)
     detail, unseen = _blame(model, *blamed, verdicts) if blamed else ("", ())
+    is_whole = len(outputs) == len(graph_outputs(model))
     return ValueReport(
         tensors,
-        True,
-        blamed and blamed[0].node,
-        detail,
-        unseen,
-        next((each.node for each in tensors if each.range.nans), None),
-        sum(outputs, Gap()) if outputs else None,
-        (*run.notes, *judge.notes, *([] if blamed else _caveats(model, gaps, tolerance))),
-        tuple(run.left_out),
-        blamed and blamed[1].pair.node,
-        [feeds],
+        "differs" if blamed else "agrees" if is_whole else "unjudged",
+        blamed and Blame((*unseen, blamed[0].node), blamed[0].node, detail=detail),
+        next((Birth(each.node, each.tensor, "holds NaN") for each in tensors if each.range.nans), None),
+        output_error=sum(outputs, Gap()) if outputs else None,
+        finding=f"{len(verdicts):,} recorded tensors were compared",
+        notes=(*run.notes, *judge.notes, *([] if blamed else _caveats(model, gaps, tolerance))),
+        left_out=tuple(run.left_out),
+        device_node=blamed and blamed[1].pair.node,
+        samples=[feeds],
     )
 
 

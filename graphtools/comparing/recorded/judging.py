@@ -6,7 +6,7 @@ import numpy
 
 from graphtools.comparing.figures import FLOAT16_MAX, Gap
 from graphtools.comparing.recorded.pairing import Pair, Unpaired
-from graphtools.comparing.tolerance import MASK_VALUE, Tolerance
+from graphtools.comparing.tolerance import MASK_VALUE, Tolerance, with_masks_alike
 from graphtools.errors import FormatError
 from graphtools.formats.data.device_layouts import restored
 from graphtools.model import Descriptor
@@ -60,8 +60,8 @@ def judged(pair: Pair, expected: Any, tolerance: Tolerance | None) -> tuple[Gap,
     if saturated := _saturated(expected, actual):
         return gap, f"is saturated: {saturated:,} of its values are stuck at float16's limit of 65504"
     if tolerance:
-        return gap, tolerance.mismatch(expected, actual)
-    unmasked = Gap.between(expected, actual, masks=False)
+        return gap, tolerance.mismatch(expected, with_masks_alike(expected, actual))
+    unmasked = Gap.between(*(each[expected > MASK_VALUE] for each in (expected, actual)))
     if unmasked.relative < MOST_RELATIVE and (unmasked.cosine or 1) > LEAST_COSINE:
         return gap, None
     figures = (

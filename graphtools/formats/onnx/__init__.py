@@ -14,9 +14,11 @@ from graphtools.formats.onnx.running import (
 )
 from graphtools.formats.onnx.shapes.disputed import POOLS
 from graphtools.formats.onnx.values import packed_array, unpacked_array
+from graphtools.formats.onnx.views import OPEN
 from graphtools.formats.onnx.writer import omissions, weight_files, write
 
 __all__ = [
+    "OPEN",
     "POOLS",
     "UNCONFIRMED",
     "dtype_name",

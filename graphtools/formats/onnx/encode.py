@@ -167,7 +167,7 @@ class _Encoder:
         for number, port in enumerate(node.inputs):
             name = _tensor(port, node, {}, names) if port else ""
             value = declared.get(name, ValueInfoProto(name=name))
-            if is_root and port and not _is_complete(value):
+            if is_root and port and not _is_complete(value) and views.OPEN not in node.input_desc(number).extras:
                 described = node.input_desc(number)
                 known = value_info(
                     name, graph.node(port.node).output_desc(port.number) if described.is_blank else described

@@ -51,6 +51,15 @@ def _strict_model_class() -> Message:
     return message_factory.GetMessages([schema])[ModelProto.DESCRIPTOR.full_name]
 
 
+def decode_source(source: Source) -> tuple[Graph, Decoder]:
+    """The graph, with the model's nodes put in running order, and the decoder, which knows what it had to mend."""
+    decoder = Decoder(source)
+    graph = decoder.graph(source.model.graph)
+    if decoder.sort_nodes():
+        graph = Decoder(replace(source, scopes=[])).graph(source.model.graph)
+    return graph, decoder
+
+
 def decode_model(data: Buffer, path: Path | None, *, is_on_disk: bool) -> Graph:
     blobs, files = Blobs(), WeightFiles(path)
     try:
@@ -61,11 +70,7 @@ def decode_model(data: Buffer, path: Path | None, *, is_on_disk: bool) -> Graph:
         raise FormatError(f"not a readable ONNX model: {error}.") from error
     if not model.HasField("graph"):
         raise FormatError("the ONNX model holds no graph. Is the file cut short?")
-    source = Source(model, blobs, list(files.paths.values()))
-    decoder = Decoder(source)
-    graph = decoder.graph(model.graph)
-    if decoder.sort_nodes():
-        graph = Decoder(replace(source, scopes=[])).graph(model.graph)
+    graph, decoder = decode_source(Source(model, blobs, list(files.paths.values())))
     warnings = files.warnings()
     if decoder.repeated_nodes:
         warnings.append(f"Several nodes are named {listing(decoder.repeated_nodes)}; each is now NAME/FIRST_OUTPUT.")

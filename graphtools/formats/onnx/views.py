@@ -22,6 +22,8 @@ SUBGRAPHS = "onnx.subgraphs"
 """For each subgraph, the name of its attribute."""
 DECLARED = "onnx.declared"
 """The ValueInfoProtos of a NetOutput, or of an input or weight, as the file declares them."""
+OPEN = "onnx.open"
+"""On an output's descriptor: its type is to be left for the runtime to infer."""
 ANNOTATION_WEIGHTS = "onnx.annotation_weights"
 """The scales and zero points that quantization annotations name, which either half may need."""
 

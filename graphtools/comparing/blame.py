@@ -1,0 +1,161 @@
+"""Name the node to blame. Figures choose what to try, and only an experiment on the outputs convicts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from graphtools.comparing.experiments import Experiments, first_turn
+from graphtools.comparing.outputs import OutputFigures
+from graphtools.comparing.precision import FULL, Precision, precision_of
+from graphtools.comparing.setting import Outcome, Setting
+from graphtools.comparing.sweep import Sweep
+from graphtools.comparing.twin import Twin
+from graphtools.errors import listing
+from graphtools.model import Port
+from graphtools.model.ports import tensor_name
+
+Test = Callable[[Outcome], bool | None]
+"""Whether a hybrid's outputs are wrong. None if it failed for a reason that says nothing."""
+
+
+@dataclass(frozen=True)
+class Blame:
+    """What one search for a fault ended on."""
+
+    nodes: tuple[str, ...]
+    """The model's nodes in question, in running order."""
+    culprit: str | None = None
+    """The one to blame, if an experiment showed it. It may be the twin's own, or lie in a subgraph of `nodes`."""
+    proof: str | None = None
+    detail: str = ""
+    """What was seen at the node itself."""
+    anchors: tuple[Port, ...] = ()
+    sample: int = 0
+    twin_nodes: tuple[str, ...] = ()
+    subgraph: str | None = None
+    """The label of the subgraph that holds the culprit."""
+
+
+class Blaming:
+    """Finds one fault after another, each with those before it mended."""
+
+    def __init__(self, setting: Setting, sweep: Sweep, experiments: Experiments, whole: Outcome) -> None:
+        assert sweep.twin
+        self._setting, self._sweep, self._twin, self._experiments = setting, sweep, sweep.twin, experiments
+        self._rows, self._can_fail, self.whole = sweep.rows, bool(whole.failure), whole
+        self._open = [port for port in sweep.twin.anchors if not sweep.rows[port].is_copy]
+        """The anchors whose segments differ and have not been mended."""
+
+    def next(self, *, masked: bool = False) -> Blame | None:
+        """None if the outputs are right, or are off only by rounding."""
+        odd = [port for port in self._open if self._rows[port].is_unexplained]
+        if masked and odd and (local := self._rows[odd[0]].local):
+            return self._convicted(odd[0], f"Fed the model's values, it gives a result that {local}.", self.whole)
+        if self._setting.is_broken(self.whole):
+            # A fault need not wreck the outputs by itself to be the one that does so amid the twin's rounding.
+            tests = (self._is_broken, *([self._harm_test(odd)] if odd and self._goes_by_evidence else []))
+            found = (self._among(odd, test) for test in tests)
+            return next(filter(None, found), None) or self._search(self._open, self._is_broken, self.whole)
+        if odd and self._goes_by_evidence and (test := self._harm_test(odd))(self.whole):
+            return self._among(odd, test)
+        return None
+
+    def mend(self, blame: Blame) -> None:
+        if self._twin.is_runtime:  # its nodes run as one region, which can have no hole
+            self._open = self._open[self._open.index(blame.anchors[-1]) + 1 :]
+        else:
+            self._open = [port for port in self._open if port not in blame.anchors]
+        self.whole = self._experiments.taking(self._open)
+
+    @property
+    def _goes_by_evidence(self) -> bool:
+        return self._setting.sqnr is None and not self._setting.has_own_tolerance
+
+    def _is_broken(self, outcome: Outcome) -> bool | None:
+        return None if outcome.failure and not self._can_fail else self._setting.is_broken(outcome)
+
+    def _harm_test(self, odd: Sequence[Port]) -> Test:
+        """For segments that do something else than round: whether that shows in the outputs, beside the rounding."""
+        own = max((self._rows[port].precision for port in odd), default=FULL)
+        whole = {each.name: each.relative for each in self.whole.outputs}
+        is_harmed = partial(_is_harmed, own, whole)
+        return lambda outcome: None if outcome.failure else any(map(is_harmed, outcome.outputs))
+
+    def _among(self, anchors: Sequence[Port], test: Test) -> Blame | None:
+        if not anchors or not test(together := self._experiments.taking(anchors)):
+            return None
+        return self._search(anchors, test, together)
+
+    def _search(self, anchors: Sequence[Port], test: Test, together: Outcome) -> Blame:
+        turn = first_turn(self._experiments, anchors, test, together)
+        if len(turn.anchors) != 1:
+            return self._suspected(turn.anchors, "no hybrid of the two sides could be judged in between")
+        [anchor], is_runtime = turn.anchors, self._twin.is_runtime
+        nodes = "this node" if len(self._twin.working_nodes(anchor)) == 1 else "these nodes"
+        whence = f"in {self._twin.side.runtime}" if is_runtime else "from the twin"
+        if test(alone := self._experiments.taking([anchor])):
+            return self._convicted(anchor, f"With only {nodes} {whence}, {alone}.", alone)
+        if is_runtime:
+            proof = f"With all up to {nodes} {whence}, {turn.outcome}. With all before, the outputs are right."
+            return self._convicted(anchor, proof, turn.outcome)
+        if test(rest := self._experiments.taking([port for port in self._open if port != anchor])) is False:
+            return self._convicted(anchor, f"With only {nodes} restored from the model, {rest}.", turn.outcome)
+        why = (
+            "the outputs turn wrong once the twin does all up to there, but neither taking nor restoring it alone tells"
+        )
+        return self._suspected([anchor], why)
+
+    def _suspected(self, anchors: Sequence[Port], why: str) -> Blame:
+        names = dict.fromkeys(node.name for anchor in anchors for node in self._twin.working_nodes(anchor))
+        worst = self.whole.worst
+        return Blame(tuple(names), detail=why, anchors=tuple(anchors), sample=worst.sample if worst else 0)
+
+    def _convicted(self, anchor: Port, proof: str, shown: Outcome) -> Blame:
+        twin = self._twin
+        names = [node.name for node in twin.working_nodes(anchor)]
+        theirs = [twin.graph.nodes[position].name for position in twin.their_segment(anchor)]
+        # Of nodes that were fused, the one whose name lives on does the most.
+        culprit = next((name for name in reversed(names) if name in theirs), names[-1])
+        detail = self._seen_at(anchor)
+        if cast := self._overflowing_cast(anchor):
+            culprit, source = cast
+            detail = f"the twin's own Cast after {source.node!r} cannot hold {tensor_name(twin.model, source)!r}"
+            proof = proof.replace("this node", "this Cast and its reader", 1)
+        given = tuple(name for name in theirs if name in twin.given.positions)
+        return Blame(tuple(names), culprit, proof, detail, (anchor,), shown.worst.sample if shown.worst else 0, given)
+
+    def _seen_at(self, anchor: Port) -> str:
+        twin, row, setting = self._twin, self._rows[anchor], self._setting
+        parts = []
+        if self._sweep.stop and self._sweep.stop[0].node == anchor.node and not twin.is_runtime:
+            parts.append(f"the twin cannot run it: {self._sweep.stop[1]}".rstrip("."))
+        elif row.local and row.local.relative:
+            parts.append(f"fed the model's values, {tensor_name(twin.model, anchor)!r} {row.local}")
+        pairs = (pair for node in twin.working_nodes(anchor) for pair in twin.weight_pairs(node.name))
+        if not row.precision.is_narrow and (
+            changed := [n for n, a, b in pairs if setting.tolerance.weights_differ(a, b)]
+        ):
+            parts.append(f"the twin has other values in the weight {listing(changed)}")
+        return "; ".join(parts)
+
+    def _overflowing_cast(self, anchor: Port) -> tuple[str, Port] | None:
+        """If Casts are all that sets the twin's segment apart: the one that a value is too large for, and that value."""
+        twin = self._twin
+        for node in map(twin.graph.nodes.__getitem__, twin.their_segment(anchor)):
+            source = twin.standing_for.get(node.inputs[0]) if node.type == "Cast" and node.inputs[0] else None
+            is_lost = source and self._rows[source].range.overflows_float16 and _narrows(twin, node.name)
+            if source and is_lost and twin.is_copy(anchor, but_for_casts=True):
+                return node.name, source
+        return None
+
+
+def _narrows(twin: Twin, cast: str) -> bool:
+    return cast not in twin.model.positions and precision_of(twin.graph, [twin.graph.node(cast)]).name == "float16"
+
+
+def _is_harmed(own: Precision, whole: dict[str, float], output: OutputFigures) -> bool:
+    """By more than a few steps of the output's precision, or else by as much as all the rest of the twin does."""
+    if output.damage or not (output.mismatch and output.precision.is_narrow):
+        return bool(output.damage or output.mismatch)
+    half_the_noise = whole.get(output.name, 0) / 2**0.5
+    return output.relative > min(output.precision.plain_rounding, max(own.plain_rounding, half_the_noise))

@@ -1,0 +1,185 @@
+"""Judge one output of a twin: what it costs, and whether there is plain evidence that it is broken."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy
+
+from graphtools.comparing.figures import IDENTICAL_DB, Gap
+from graphtools.comparing.precision import Precision
+from graphtools.comparing.tolerance import Tolerance, is_float, non_finite, with_masks_alike
+from graphtools.runtime.values import arrays_in, is_text
+
+ENOUGH_VALUES = 32
+"""Fewer tell too little about noise."""
+_SCORES = re.compile(r"logit|prob|score|class|softmax|gemm", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class OutputFigures:
+    """One output over all samples. The figures are as measured. The verdicts below them forgive a clipped mask."""
+
+    name: str
+    precision: Precision
+    """The narrowest that reaches it."""
+    gap: Gap
+    worst_slice_db: float | None = None
+    """Of the slices of at least 32 values, along any axis."""
+    top1: float | None = None
+    """For scores or labels: the share of the winners that stay the same."""
+    relative: float = 0.0
+    """The error that verdicts go by."""
+    mismatch: str | None = None
+    """How it is beyond the tolerance."""
+    damage: str | None = None
+    """Plain evidence that it is broken, whatever its precision."""
+    doubt: str | None = None
+    """Why it cannot be judged."""
+    sample: int = 0
+    """The one that shows the damage or the mismatch."""
+
+    @property
+    def has_mask(self) -> bool:
+        return self.relative < self.gap.relative
+
+    @property
+    def db(self) -> float:
+        """The SQNR that verdicts go by."""
+        return -20 * math.log10(self.relative) if self.relative else math.inf
+
+    def __str__(self) -> str:
+        if self.damage or self.gap.sqnr_db is None or not self.gap.relative:
+            return f"{self.name!r} {self.damage or self.gap}"
+        worst = "" if self.worst_slice_db is None else f", its worst slice {self.worst_slice_db:.1f} dB"
+        kept = "" if self.top1 is None else f", and {self.top1:.0%} of its top-1 are kept"
+        return f"{self.name!r} has {self.gap.sqnr_db:.1f} dB{worst}{kept}"
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {"worst_slice_db": self.worst_slice_db, "top1_kept": self.top1, "precision": self.precision.name}
+        return {"name": self.name, **self.gap.to_json(), **figures, "damage": self.damage, "doubt": self.doubt}
+
+
+def judge_output(
+    name: str,
+    expected: Sequence[Any],
+    actual: Sequence[Any],
+    precision: Precision,
+    tolerance: Tolerance,
+    *,
+    maker: str = "",
+    kept: Sequence[Any] = (),
+) -> OutputFigures:
+    """`maker` is the type of its node. `kept` has, for each made-up sample, which positions are not padding."""
+    gap = Gap.between(list(expected), list(actual))
+    if blank := _blankness(expected):
+        return OutputFigures(name, precision, gap, relative=gap.relative, damage=gap.misfit, doubt=blank)
+    if not gap.relative:
+        return OutputFigures(name, precision, gap, IDENTICAL_DB)
+    forgiven = with_masks_alike(list(expected), list(actual)) if precision.is_half else list(actual)
+    pairs = list(zip(expected, forgiven, strict=True))
+    sample, mismatch = next(
+        ((n, text) for n, pair in enumerate(pairs) if (text := tolerance.mismatch(*pair))), (0, None)
+    )
+    real = [_without_padding(pair, kept[n] if kept else None) for n, pair in enumerate(pairs)]
+    damage, doubt, shown = _evidence(real, precision) if mismatch else (None, None, None)
+    arrays = [(a, b) for a, b in zip(expected, actual, strict=True) if _are_numbers(a, b)]
+    return OutputFigures(
+        name,
+        precision,
+        gap,
+        min((db for pair in arrays for db in _slice_dbs(*pair)), default=None) if not gap.misfit else None,
+        _top1(arrays, bool(_SCORES.search(f"{name} {maker}"))),
+        Gap.between(list(expected), forgiven).relative if precision.is_half else gap.relative,
+        mismatch,
+        damage,
+        doubt,
+        sample if shown is None else shown,
+    )
+
+
+def _blankness(expected: Sequence[Any]) -> str | None:
+    arrays = [array for array in arrays_in(list(expected)) if array.size]
+    if not arrays:
+        return "the model itself gives no values for it"
+    return (
+        "the model itself gives only NaN for it" if all(is_float(a) and numpy.isnan(a).all() for a in arrays) else None
+    )
+
+
+def _are_numbers(a: Any, b: Any) -> bool:
+    is_plain = all(isinstance(each, numpy.ndarray) and not is_text(each) and each.dtype.kind != "c" for each in (a, b))
+    return is_plain and a.shape == b.shape and bool(a.size)
+
+
+def _without_padding(pair: tuple[Any, Any], kept: Any) -> tuple[Any, Any]:
+    fits = kept is not None and _are_numbers(*pair) and pair[0].shape[: kept.ndim] == kept.shape
+    return (pair[0][kept], pair[1][kept]) if fits else pair
+
+
+def _evidence(pairs: list[tuple[Any, Any]], precision: Precision) -> tuple[str | None, str | None, int | None]:
+    """The damage, or else the doubt, and the sample that shows it."""
+    gaps = [Gap.between(*pair) for pair in pairs]
+    for number, ((expected, actual), gap) in enumerate(zip(pairs, gaps, strict=True)):
+        if gap.misfit and (kind := non_finite(actual)) and kind != non_finite(expected):
+            return f"holds {kind}", None, number
+        if gap.misfit:
+            is_length = getattr(expected, "ndim", None) == getattr(actual, "ndim", None) and not non_finite(expected)
+            doubt = f"it {gap.misfit}, which rounding can cause where a size or a choice follows from the data"
+            return (None, doubt, number) if is_length and precision.is_narrow else (gap.misfit, None, number)
+    total = sum(gaps, Gap())
+    if all(_are_numbers(a, b) and not is_float(a) for a, b in pairs):
+        is_lost, text = (_top1(pairs, True) or 0) < 0.5, "has other values in most places"
+    else:
+        is_lost, text = total.relative >= 1, "has an error as large as itself"
+        text += "" if total.sqnr_db is None else f" ({total.sqnr_db:.1f} dB)"
+    if is_lost:
+        worst = max(range(len(gaps)), key=lambda number: gaps[number].relative)
+        is_plain = total.count >= ENOUGH_VALUES or not precision.is_narrow
+        return (text, None, worst) if is_plain else (None, f"it {text}, but too few values to rule out rounding", worst)
+    for number, pair in enumerate(pairs):
+        if _are_numbers(*pair) and is_float(pair[0]) and (lost := _lost_slices(*pair, precision)):
+            return lost, None, number
+    return None, None, None
+
+
+def _axes_with_slices(array: Any) -> Iterator[tuple[int, tuple[int, ...]]]:
+    for axis, size in enumerate(array.shape):
+        if array.size // size >= ENOUGH_VALUES:
+            yield axis, tuple(other for other in range(array.ndim) if other != axis)
+
+
+def _lost_slices(expected: Any, actual: Any, precision: Precision) -> str | None:
+    """Slices that vary in the model and are constant in the twin. One that hardly stirs, like the score of a class that
+    is not there, has nothing to lose.
+    """
+    a, b = expected.astype("float32", copy=False), actual.astype("float32", copy=False)
+    for axis, others in _axes_with_slices(a):
+        if (is_constant := b.max(others) == b.min(others)).any():
+            with numpy.errstate(all="ignore"):
+                stirs = numpy.ptp(a, others) > precision.plain_rounding * numpy.maximum(1, numpy.abs(a).max(others))
+            if lost := int((is_constant & stirs & ((a != b).mean(others) > 0.5)).sum()):
+                return f"has lost {lost:,} of its {a.shape[axis]:,} slices along axis {axis}, which are constant"
+    return None
+
+
+def _slice_dbs(expected: Any, actual: Any) -> Iterator[float]:
+    with numpy.errstate(all="ignore"):
+        a = numpy.nan_to_num(expected.astype("float64"), nan=0, posinf=0, neginf=0)
+        noise = (a - numpy.nan_to_num(actual.astype("float64"), nan=0, posinf=0, neginf=0)) ** 2
+        for _, others in _axes_with_slices(a := a**2):
+            ratios = a.sum(others) / noise.sum(others)
+            ratios = ratios[numpy.isfinite(ratios) & (ratios > 0)]
+            yield from [10 * math.log10(ratios.min())] if ratios.size else []
+
+
+def _top1(pairs: Sequence[tuple[Any, Any]], is_scores: bool) -> float | None:
+    same = []
+    for a, b in pairs:
+        if not is_float(a):
+            same.append((a == b).ravel())
+        elif is_scores and a.ndim and a.shape[-1] > 1:
+            same.append(numpy.ravel(a.argmax(-1) == b.argmax(-1)))
+    return float(numpy.concatenate(same).mean()) if same else None
