@@ -20,8 +20,8 @@ def add_setting_arguments(parser: ArgumentParser, *, is_repair: bool = False) ->
     add("--dim", type=dimension, action="append", metavar="NAME=N", help="fix a symbolic dimension; repeatable")
     add("--sqnr", type=float, metavar="DB", help="a target for the outputs' signal-to-noise ratio")
     if not is_repair:
-        add("--rtol", type=float, metavar="X", help="relative tolerance (default: 1e-3, and rounding is allowed for)")
-        add("--atol", type=float, metavar="X", help="absolute tolerance (default: 1e-4 of a tensor's mean magnitude)")
+        add("--rtol", type=float, metavar="X", help="relative tolerance (default: 1e-4, and rounding is allowed for)")
+        add("--atol", type=float, metavar="X", help="absolute tolerance (default: 1e-5 of a tensor's mean magnitude)")
         add("--compiled", metavar="GRAPH", help="with a folder: the graph that the device ran")
 
 

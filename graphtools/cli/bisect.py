@@ -1,11 +1,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from graphtools import Graph, GraphToolsError, load
+from graphtools import Graph, GraphToolsError
 from graphtools.bisection import (
     Bisection,
     Reproducer,
@@ -17,9 +16,10 @@ from graphtools.bisection import (
 )
 from graphtools.bisection.report import reproducers_by_stem
 from graphtools.checks import rule_errors
+from graphtools.cli.against import SETTINGS, SIDES, add_setting_arguments, setting_from, side_from
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
-from graphtools.cli.options import dimension, read_inputs, read_samples
-from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.options import read_inputs
+from graphtools.cli.source import add_file_arguments, open_graph, progress_line
 from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.formats.atc.files import atc_files
 from graphtools.model import find_scope
@@ -27,10 +27,9 @@ from graphtools.session import Session, load_session, save_as_new, save_session,
 from graphtools.slicing import cut_target
 from graphtools.slicing.inherited import inherited_faults
 
-_OPTIMISED = ("optimized", "optimised")
 _ONLY_WITH = {
     "check": ("on_timeout", "session", "graph", "no_probe", "format"),
-    "against": ("rtol", "atol", "samples", "seed", "dim", "faults", "masked"),
+    "against": (*SETTINGS, "compiled", "dim", "faults", "masked"),
 }
 
 
@@ -38,25 +37,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
     judges = parser.add_mutually_exclusive_group(required=True)
     judges.add_argument("--check", metavar="'CMD {}'", help="judge each probe: exit 0 good, 125 cannot tell, else bad")
-    judges.add_argument("--against", metavar="OTHER", help="an ONNX twin, or 'optimized' for onnxruntime's optimiser")
-    parser.add_argument("--inputs", action="append", metavar="X.npz", help="a sample of ONNX inputs; repeatable")
+    judges.add_argument("--against", metavar="SIDE", help=SIDES)
     parser.add_argument("--out", metavar="DIR", help="write the reproducer and bisection.json here")
 
     check = parser.add_argument_group("with --check")
     check.add_argument("--on-timeout", choices=("skip", "bad"), help="what running out of time means (default: skip)")
     check.add_argument("--session", metavar="FILE", help="keep the answers here, and go on from those that it has")
     check.add_argument("--graph", metavar="NAME", help="bisect this subgraph as a graph of its own")
-    check.add_argument("--no-probe", action="store_true", default=None, help="never run an ONNX model in this process")
+    check.add_argument(
+        "--no-probe", action="store_true", default=None, help="never run an ONNX model to find its shapes"
+    )
     add_format_argument(check, "the probes and the reproducer")
 
     against = parser.add_argument_group("with --against")
-    against.add_argument("--rtol", type=float, metavar="X", help="relative tolerance (default: by the models' dtypes)")
-    against.add_argument("--atol", type=float, metavar="X", help="absolute tolerance (default: by each tensor's scale)")
-    against.add_argument("--samples", type=int, metavar="N", help="how many seeded inputs to try (default: 3)")
-    against.add_argument("--seed", type=int, metavar="N", help="the seed of those inputs (default: 0)")
-    against.add_argument("--dim", type=dimension, action="append", metavar="NAME=N", help="fix a symbolic dimension")
     against.add_argument("--faults", type=int, metavar="N", help="go on past the first fault, to at most N")
     against.add_argument("--masked", action="store_true", default=None, help="count faults that reach no output too")
+    add_setting_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -143,18 +139,10 @@ def _session(arguments: Namespace, graph: Graph) -> Session:
 def _against(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Reproducer]]:
     from graphtools.bisection.against import bisect_against
 
-    inputs = read_samples(graph, arguments.inputs or ())
-    twin = None if arguments.against in _OPTIMISED else load(arguments.against)
-    options = _given(arguments, "rtol", "atol", "samples", "seed", "faults", "masked")
-    numbers = count(1)  # each fault has a search of its own
-    found = bisect_against(
-        graph,
-        twin,
-        inputs=inputs,
-        sizes=dict(arguments.dim or ()),
-        on_trial=lambda search: _print_trial(search, next(numbers)),
-        **options,
-    )
+    options = setting_from(arguments, graph) | _given(arguments, "faults", "masked")
+    other = side_from(arguments)
+    with progress_line() as progress:
+        found = bisect_against(graph, other, progress=progress, **options)
     return found.to_json(), [fault.reproducer() for fault in found.faults] if arguments.out else []
 
 
@@ -166,13 +154,14 @@ def _print_trial(search: Bisection, number: int) -> None:
 
 def _print_report(report: dict[str, Any], reproducers: list[Reproducer], written: list[Path]) -> None:
     print(printable(report["summary"]), end="\n\n")
-    rows = [("culprit", report["culprit"]), ("probes", len(report["trials"]))]
-    for number, fault in enumerate(report.get("faults", ()), 1):
+    effort = ("experiments", report["experiments"]) if "experiments" in report else ("probes", len(report["trials"]))
+    rows = [("culprit", report["culprit"]), effort]
+    for number, fault in enumerate(report.get("faults", ())[1:], 2):
         rows.append((f"fault {number}", f"{' or '.join(fault['suspects'])}: {fault['detail']}"))
     if strange := report.get("first_non_finite"):
         rows.append(("NaN or Inf", f"first at {strange['node']}: {strange['detail']}"))
     if "rtol" in report:
-        scaled = " of each tensor's mean magnitude" * report["scaled"]
+        scaled = " of each tensor's mean magnitude" if report["scaled"] else ""
         rows.append(
             ("compared", f"samples {report['samples']}, rtol {report['rtol']:g}, atol {report['atol']:g}{scaled}")
         )

@@ -139,7 +139,7 @@ class Blaming:
         return "; ".join(parts)
 
     def _overflowing_cast(self, anchor: Port) -> tuple[str, Port] | None:
-        """If Casts are all that sets the twin's segment apart: the one that a value is too large for, and that value."""
+        """If only Casts set the twin's segment apart: the one that a value is too large for, and that value."""
         twin = self._twin
         for node in map(twin.graph.nodes.__getitem__, twin.their_segment(anchor)):
             source = twin.standing_for.get(node.inputs[0]) if node.type == "Cast" and node.inputs[0] else None

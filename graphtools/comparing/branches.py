@@ -27,7 +27,7 @@ def entering(model: Graph, scope: Scope, samples: Sequence[Values]) -> Iterator[
 
 
 def idle_branches(model: Graph, sweep: Sweep, samples: Sequence[Values], differing: set[str]) -> list[Scope]:
-    """The branches of Ifs that no sample took. A nested one, or a Loop's body, costs runs, and so must be `differing`."""
+    """The branches that no sample took. A nested one or a Loop's body costs runs, so it must be `differing`."""
     idle: list[Scope] = []
     for scope in scopes(model):
         owners = [each.owner for each in scope.lineage if each.owner]

@@ -114,7 +114,7 @@ def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False
         outcome.outputs if outcome else (),
         sum((each.gap for each in outcome.outputs), Gap()) if outcome and outcome.outputs else None,
         _finding(inquiry),
-        tuple(doubts),
+        () if verdict == "differs" else tuple(doubts),
         (*notes, *_caveats(inquiry, verdict)),
         where=str(whereabouts(model, model.positions[blame.nodes[-1]])) if blame and blame.nodes else "",
         passes=inquiry.passes() if verdict == "differs" else None,

@@ -43,8 +43,8 @@ def likely_costs(sweep: Sweep) -> dict[Port, float]:
 def costliest(inquiry: Inquiry, count: int) -> tuple[Cost, ...]:
     """Try the likeliest few alone, on the first sample."""
     sweep, twin = inquiry.sweep, inquiry.sweep.twin
-    assert twin
-    experiments = Experiments(inquiry.setting.on([0]), sweep, twin.side)
+    assert twin and inquiry.setting.twin
+    experiments = Experiments(inquiry.setting.on([0]), sweep, inquiry.setting.twin.side)
     likely = [port for port, guess in likely_costs(sweep).items() if guess > 0][: max(count, 0)]
     outcomes = ((port, experiments.taking([port])) for port in likely)
     found = [

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphtools.comparing.hybrid import Hybrids
 from graphtools.comparing.pairing import graph_outputs
+from graphtools.comparing.quantised import quantised_source
 from graphtools.comparing.setting import Outcome, Setting, failed
 from graphtools.comparing.sweep import Sweep
 from graphtools.errors import FormatError, StorageError
@@ -13,7 +14,7 @@ from graphtools.model import Port
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Runner, Side
 from graphtools.runtime.evaluation import Evaluation
-from graphtools.slicing.node_sets import SOURCES, leaving, region_of, with_sources
+from graphtools.slicing.node_sets import SOURCES, entering, leaving, region_of, with_sources
 
 _MOST_INCONCLUSIVE = 6
 
@@ -51,6 +52,9 @@ class Experiments:
         """The other runtime gets those nodes with only their frontier exposed, so that it fuses them as it would."""
         setting, model = self._setting, self._twin.model
         chosen = {position for anchor in anchors for position in self._twin.own_segment(anchor)}
+        for port in entering(model, chosen):  # a quantised operator is fused only with the pair before it
+            if source := quantised_source(model, port):
+                chosen |= {model.positions[port.node], model.positions[source.node]}
         members = with_sources(model, {position for position in chosen if model.nodes[position].type not in SOURCES})
         before, after = Evaluation(setting.model, setting.samples), Evaluation(setting.model, setting.samples)
         frontier, outputs = leaving(model, members), graph_outputs(model)

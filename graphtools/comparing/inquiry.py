@@ -67,7 +67,10 @@ class Inquiry:
     @cached_property
     def sweep(self) -> Sweep:
         is_endless = bool(self.as_run and self.as_run.is_timed_out)
-        return Sweep(self.setting, self._progress, runs_twin=not is_endless)
+        setting, twin = self.setting, self.setting.twin
+        if twin and self.rounded:  # so that a tensor's readers get what the table shows of it
+            setting = replace(setting, twin=replace(twin, side=twin.side.rounded()))
+        return Sweep(setting, self._progress, runs_twin=not is_endless)
 
     @cached_property
     def non_finite(self) -> NonFinite:

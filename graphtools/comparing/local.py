@@ -105,7 +105,7 @@ def saturated(value: Any, dtype: str | None) -> Any:
     with numpy.errstate(all="ignore"):
         cast = value.astype(dtype)
         if is_float(value) and is_float(cast) and cast.itemsize < value.itemsize:
-            most = float(ml_dtypes.finfo(cast.dtype).max)
+            most = float(ml_dtypes.finfo(cast.dtype).max)  # type: ignore[no-untyped-call]
             if not -most <= value.min(initial=0) <= value.max(initial=0) <= most:
                 return numpy.where(numpy.isfinite(value), value.clip(-most, most), value).astype(dtype)
     return cast

@@ -3,7 +3,13 @@
 from collections.abc import Container
 from dataclasses import replace
 
-from graphtools.comparing.quantised import as_float_operators, past_quantiser, scale_of, with_real_values
+from graphtools.comparing.quantised import (
+    as_float_operators,
+    past_quantiser,
+    quantised_source,
+    scale_of,
+    with_real_values,
+)
 from graphtools.errors import GraphToolsError, listing
 from graphtools.formats import onnx
 from graphtools.matching import match_graphs
@@ -11,10 +17,10 @@ from graphtools.model import Graph, Port, per_graph, reads, topology
 from graphtools.model.ports import graph_inputs, readers, tensor_name, tensor_names
 from graphtools.slicing.node_sets import SOURCES
 from graphtools.vocabulary import ops
-from graphtools.vocabulary.carriers import DEQUANTISE, QUANTISE
+from graphtools.vocabulary.carriers import QUANTISE
 from graphtools.vocabulary.quantised import INTEGER_OPS, QUANTISED
 
-_RUNTIME_DOMAIN, _BLOCKED_DOMAIN, _UNBLOCKS = "com.microsoft", "com.microsoft.nchwc", "ReorderOutput"
+_BLOCKED_DOMAIN, _UNBLOCKS = "com.microsoft.nchwc", "ReorderOutput"
 _CLIPS = ("Relu", "Clip")
 
 Pairs = dict[Port, Port]
@@ -52,7 +58,7 @@ def pair_with_twin(model: Graph, twin: Graph) -> tuple[Graph, Pairs]:
     found = match_graphs(as_float_operators(model), as_float_operators(twin)).tensors
     present = set(ports_by_tensor(model).values()), set(ports_by_tensor(twin).values())
     pairs = {own: each.port for own, each in found.items() if own in present[0] and each.port in present[1]}
-    pairs = _past_fusions(model, twin, _in_one_layout(twin, pairs))
+    pairs = _by_names(model, twin, _in_one_layout(twin, pairs))
     inputs = _at_border(model, twin, input_ports(model), input_ports(twin), pairs)
     outputs = _at_border(model, twin, graph_outputs(model), graph_outputs(twin), pairs)
     if lacking := [tensor_name(model, port) for port in graph_outputs(model) if port not in outputs]:
@@ -62,15 +68,18 @@ def pair_with_twin(model: Graph, twin: Graph) -> tuple[Graph, Pairs]:
     return _as_real(model, _drawing_alike(model, twin, pairs), pairs, {*outputs, *inputs})
 
 
-def pair_with_itself(model: Graph) -> Pairs:
-    """For another runtime. It must get each quantised operator whole, between its integers, to run it as it would."""
+def pair_with_itself(model: Graph) -> tuple[Graph, Pairs]:
+    """The same for another runtime. That fuses a quantised operator only if it gets the quantisers on both its sides."""
+    ports, outputs = list(ports_by_tensor(model).values()), graph_outputs(model)
+    integers = {p: source for p in ports if (source := quantised_source(model, p))}
+    graph, real = with_real_values(model, dict.fromkeys(integers.values()))
 
     def is_inside_one(port: Port) -> bool:
-        is_dequantised = model.node(port.node).type in DEQUANTISE
-        return is_dequantised or any(node.type == "QuantizeLinear" for node, _ in readers(model, port))
+        is_quantiser = model.node(port.node).type in ("QuantizeLinear", "DequantizeLinear")
+        return is_quantiser or any(node.type == "QuantizeLinear" for node, _ in readers(model, port))
 
-    ports = [port for port in ports_by_tensor(model).values() if not is_inside_one(port)]
-    return {port: port for port in (*input_ports(model), *ports, *graph_outputs(model))}
+    pairs = {port: port for port in ports if not is_inside_one(port)} | {p: real[q] for p, q in integers.items()}
+    return graph, pairs | {port: port for port in (*input_ports(model), *outputs)}
 
 
 def _at_border(model: Graph, twin: Graph, own: list[Port], theirs: list[Port], matched: Pairs) -> Pairs:
@@ -86,29 +95,35 @@ def _at_border(model: Graph, twin: Graph, own: list[Port], theirs: list[Port], m
 
 
 def _in_one_layout(twin: Graph, pairs: Pairs) -> Pairs:
-    """onnxruntime keeps images in blocks of channels from one convolution to the next. Those cannot be compared."""
-    edges = topology(twin)
-    if not edges.of_type([_UNBLOCKS]):
-        return pairs
-    blocked: dict[str, Port | None] = {}
-    for node in map(twin.nodes.__getitem__, edges.order):
+    blocked = _blocked(twin)
+    plain = ((own, blocked.get(theirs.node, theirs)) for own, theirs in pairs.items())
+    return {own: theirs for own, theirs in plain if theirs}
+
+
+def _blocked(twin: Graph) -> dict[str, Port | None]:
+    """The nodes whose images onnxruntime keeps in blocks of channels, each with its plain copy if there is one."""
+    edges, blocked = topology(twin), dict[str, Port | None]()
+    for node in map(twin.nodes.__getitem__, edges.order if edges.of_type([_UNBLOCKS]) else ()):
         sources = [port.node for port in node.inputs if port and port.node in blocked]
         if node.type == _UNBLOCKS:
             blocked.update(dict.fromkeys(sources, Port(node.name)))
         elif sources or node.extras.get("onnx.domain") == _BLOCKED_DOMAIN:
             blocked[node.name] = None
-    plain = ((own, blocked.get(theirs.node, theirs)) for own, theirs in pairs.items())
-    return {own: theirs for own, theirs in plain if theirs}
+    return blocked
 
 
-def _past_fusions(model: Graph, twin: Graph, pairs: Pairs) -> Pairs:
-    """onnxruntime's own operators may do the next nodes' work too, and then bear the name of their result."""
+def _by_names(model: Graph, twin: Graph, pairs: Pairs) -> Pairs:
+    """A node that does the next nodes' work too bears the name of their result. A node's namesake gets a chance too."""
     named, moved = ports_by_tensor(model), {}
     for own, theirs in pairs.items():
-        is_fused = str(twin.node(theirs.node).extras.get("onnx.domain")).startswith(_RUNTIME_DOMAIN)
-        later = named.get(tensor_name(twin, theirs)) if is_fused else None
+        later = named.get(tensor_name(twin, theirs))
         is_last = later and later not in pairs and looking_back(model, later.node, pairs)[1] == [own]
         moved[later if later and is_last else own] = theirs
+    blocked = _blocked(twin)
+    for name, theirs in ports_by_tensor(twin).items():
+        is_namesake = named.get(name) == theirs and model.node(theirs.node).type == twin.node(theirs.node).type
+        if is_namesake and theirs not in pairs and theirs.node not in blocked:
+            moved.setdefault(theirs, theirs)
     return moved
 
 

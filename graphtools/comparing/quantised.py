@@ -48,6 +48,13 @@ def past_quantiser(graph: Graph, port: Port) -> Port:
     return port
 
 
+def quantised_source(graph: Graph, port: Port) -> Port | None:
+    """For the end of a Quantize and Dequantize pair, the integer tensor between the two."""
+    node = graph.node(port.node)
+    source = node.inputs[0] if node.type == _DEQUANTISE else None
+    return source if source and graph.node(source.node).type == _QUANTISE else None
+
+
 def scale_of(graph: Graph, port: Port) -> tuple[Port | None, ...] | None:
     """The scale and zero point with which some reader takes this tensor; None if it is not quantised."""
     queue = [port]

@@ -83,11 +83,11 @@ class ValueReport:
     @property
     def first_divergence(self) -> str | None:
         """The node to blame, if an experiment showed it."""
-        return self.blame and self.blame.culprit
+        return self.blame.culprit if self.blame else None
 
     @property
     def first_non_finite(self) -> str | None:
-        return self.birth and self.birth.node
+        return self.birth.node if self.birth else None
 
     @property
     def place(self) -> str | None:
@@ -119,6 +119,8 @@ class ValueReport:
             harmless = f"The first NaN or Inf is at {self.first_non_finite!r}, and it reaches no output."
             return harmless if self.birth else "No node makes a NaN or an Inf on these inputs."
         opening = {"agrees": "Agrees on these inputs", "differs": "Differs", "unjudged": "Unjudged"}
+        if any(each.mismatch for each in self.outputs):
+            opening["agrees"] = "No fault shows on these inputs, only rounding"
         parts = [f"{opening[self.verdict]}: {self.finding}." if self.verdict else "", self._blame_text()]
         if self.passes:
             parts.append(f"Disabling the optimiser's {listing(self.passes)} mends it.")

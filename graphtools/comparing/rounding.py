@@ -15,14 +15,14 @@ import numpy
 from graphtools.comparing.figures import Gap
 from graphtools.comparing.local import local_values
 from graphtools.comparing.precision import HALVES, Precision, precision_of
-from graphtools.comparing.quantised import grid_of
+from graphtools.comparing.quantised import grid_of, quantised_source
 from graphtools.comparing.tolerance import is_float, weight_array, with_masks_alike
 from graphtools.comparing.twin import Twin
 from graphtools.model import Node, Port, Tensor, reads
 from graphtools.model.ports import readers
 from graphtools.runtime.evaluation import Evaluation
 from graphtools.vocabulary import ops
-from graphtools.vocabulary.quantised import QUANTISED
+from graphtools.vocabulary.quantised import INTEGER_OPS, QUANTISED
 
 _MARGIN = 4
 """How many times the measured effect of rounding an error must be, to be something else."""
@@ -35,38 +35,49 @@ def beyond_rounding(
     results: Mapping[Port, tuple[Precision, list[Any], list[Any]]],
 ) -> set[Port]:
     """Those of these anchors whose local values rounding does not explain. Each has its expected and local values."""
-    gaps = {port: Gap.between(wanted, with_masks_alike(wanted, got)) for port, (_, wanted, got) in results.items()}
+    gaps = {port: _error(twin, port, wanted, got) for port, (_, wanted, got) in results.items()}
     doubted = [port for port, gap in gaps.items() if gap.relative > results[port][0].plain_rounding]
     found = {port for port, gap in gaps.items() if gap.misfit}
-    # Where both sides give integers, rounding is one step.
-    found |= {port for port in results if _is_quantised(twin, port) and gaps[port].largest > 1}
-    doubted = [port for port in doubted if port not in found and not _is_quantised(twin, port)]
+    steps = {port: step for port in results if (step := _shared_step(twin, port))}
+    found |= {port for port, step in steps.items() if gaps[port].largest > 1.5 * step}
+    doubted = [port for port in doubted if port not in found and port not in steps]
     random = numpy.random.default_rng(0)
     disturbance = partial(_disturbed_value, twin, random), partial(_disturbed_weight, twin, random)
     again = local_values(twin, own, theirs, doubted, disturbance)
     for port in doubted:
-        _, wanted, got = results[port]
+        got = results[port][2]
         moved = Gap.between(got, again.get(port, got))
-        explained = moved.noise + _lost_in_quantisers(twin, own, port, wanted, gaps[port].signal)
+        explained = moved.noise + _lost_in_quantisers(twin, own, port, gaps[port])
         if port in again and not moved.misfit and gaps[port].noise > _MARGIN**2 * explained:
             found.add(port)
     return found
 
 
-def _is_quantised(twin: Twin, anchor: Port) -> bool:
-    return twin.model.node(anchor.node).type == "QuantizeLinear"
+def _error(twin: Twin, anchor: Port, wanted: list[Any], got: list[Any]) -> Gap:
+    """But for what the twin is known to clip: a mask, and all beyond the range of its quantiser."""
+    if (grid := grid_of(twin.graph, twin.anchors[anchor])) and all(map(is_float, wanted)):
+        wanted = [each.clip(*grid[:2]) for each in wanted]
+    return Gap.between(wanted, with_masks_alike(wanted, got))
 
 
-def _lost_in_quantisers(twin: Twin, own: Evaluation, anchor: Port, wanted: list[Any], signal: float) -> float:
-    """The noise from the known ranges and steps of the result and the inputs. No disturbance would show clipping."""
+def _shared_step(twin: Twin, anchor: Port) -> float | None:
+    """Where two runtimes round to the same steps, rounding can make them differ by one."""
+    if not twin.is_runtime:
+        return None
+    grid = grid_of(twin.model, anchor) if quantised_source(twin.model, anchor) else None
+    return grid[2] if grid else 1 if twin.model.node(anchor.node).type in INTEGER_OPS else None
+
+
+def _lost_in_quantisers(twin: Twin, own: Evaluation, anchor: Port, error: Gap) -> float:
+    """The noise from the result's steps, and from the inputs' ranges, which no disturbance would show."""
     graph, noise = twin.graph, 0.0
     if grid := grid_of(graph, twin.anchors[anchor]):
-        noise += Gap.between(wanted, [_on_grid(each, grid) for each in wanted]).noise
+        noise += error.count * grid[2] ** 2 / 12
     inputs = {theirs: port for port, theirs in twin.counterparts.items() if graph.node(theirs.node).type == ops.DATA}
     for port in {each for p in twin.their_segment(anchor) for each in reads(graph.nodes[p]) if each}:
         if (source := twin.standing_for.get(port) or inputs.get(port)) and (grid := grid_of(graph, port, as_read=True)):
             values = own.compute([source])[source]
-            noise += signal * Gap.between(values, [_on_grid(each, grid) for each in values]).relative ** 2
+            noise += error.signal * Gap.between(values, [_on_grid(each, grid) for each in values]).relative ** 2
     return noise
 
 

@@ -116,9 +116,9 @@ class Setting:
                 reaching(twin.graph)[twin.graph.positions[theirs.node]],
                 self.computes_in,
             )
-            values = ([each[name] for each in runs] for runs in (self.expected, results))
+            wanted, got = ([each[name] for each in runs] for runs in (self.expected, results))
             maker, real = model.node(port.node).type, kept if precision.is_narrow else ()
-            figures[name] = judge_output(name, *values, precision, self.tolerance, maker=maker, kept=real)
+            figures[name] = judge_output(name, wanted, got, precision, self.tolerance, maker=maker, kept=real)
         return Outcome(tuple(figures.values()))
 
     def try_out(self, side: Side) -> Outcome:
@@ -163,8 +163,9 @@ def _twin(model: Side, other: Graph | Side | Runtime) -> Twin:
     if not graph_outputs(graph):
         raise GraphToolsError("the model has no outputs to compare.")
     if side.graph is graph:
-        return Twin(graph, side, graph, pair_with_itself(graph))
-    seen, pairs = pair_with_twin(graph, side.graph)
+        seen, pairs = pair_with_itself(graph)
+    else:
+        seen, pairs = pair_with_twin(graph, side.graph)
     return Twin(graph, side.part(seen), side.graph, pairs)
 
 

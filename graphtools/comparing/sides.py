@@ -1,8 +1,8 @@
 """What a model can be held against, and the one way in which a user names it."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from graphtools.errors import GraphToolsError, listing
 from graphtools.formats import load
@@ -12,7 +12,8 @@ from graphtools.runtime import Runtime, Side
 from graphtools.runtime.engines import installed
 
 
-class Dump(NamedTuple):
+@dataclass(frozen=True)
+class Dump:
     """A folder or an archive of tensors that a run recorded. `compiled` is the graph that ran."""
 
     folder: str | os.PathLike[str]

@@ -116,7 +116,10 @@ class Sweep:
                 is_better_unfed = not row.local or row.local.relative > 2 * row.gap.relative
                 excess |= {port: 2 * row.gap.relative} if is_better_unfed else {}
             for before in twin.anchors_before(port) if port in excess else ():
-                gap, least = rows[before].gap, max(excess[port], rows[before].precision.plain_rounding, 1e-3)
+                gap, least = (
+                    rows[before].gap,
+                    max(excess[port], rows[before].precision.plain_rounding, self._setting.tolerance.rtol),
+                )
                 if gap and gap.relative > least and before not in outputs and not rows[before].is_mask:
                     wrong.add(before)
                     excess[before] = excess[port]
@@ -151,12 +154,14 @@ class Sweep:
         twin, rows, tolerance = self.twin, self.rows, self._setting.tolerance
         if not twin:
             return set()
-        is_off = {p: not (gap := rows[p].gap) or gap.relative > tolerance.rtol / 10 for p in twin.anchors}
+        is_off = {p: not (gap := rows[p].gap) or gap.relative > tolerance.rtol for p in twin.anchors}
         felt = set(graph_outputs(twin.model))
         for port in reversed(twin.anchors):
             if port in felt and is_off[port]:
                 felt.update(twin.anchors_before(port))
-        return {p for p in twin.anchors if p not in felt and (gap := rows[p].gap) and gap.relative > tolerance.rtol}
+        return {
+            p for p in twin.anchors if p not in felt and (gap := rows[p].gap) and gap.relative > 10 * tolerance.rtol
+        }
 
 
 def _row(seen: Seen) -> Row:

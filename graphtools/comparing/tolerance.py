@@ -26,8 +26,8 @@ class Tolerance:
     'differs by up to 0.5 in 1 of 2 values'
     """
 
-    rtol: float = 1e-3
-    atol: float = 1e-4
+    rtol: float = 1e-4
+    atol: float = 1e-5
     scaled: bool = False
     """Whether `atol` is in units of the tensor's mean magnitude, so that small values are held to it too."""
 

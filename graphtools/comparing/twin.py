@@ -135,7 +135,7 @@ class Twin:
         model = self.model
         pairs: list[tuple[str, AttrValue, AttrValue]] = []
         for port in dict.fromkeys(reads(model.node(name))):
-            if port and port in self.counterparts and model.node(port.node).type == "Const":
+            if port and port in self.counterparts and model.node(port.node).type in ops.CONSTANTS:
                 own = model.node(port.node).attrs.get("value")
                 theirs = self.graph.node(self.counterparts[port].node).attrs.get("value")
                 if own is not None and theirs is not None:

@@ -196,7 +196,8 @@ def test_a_fusion_is_found_with_all_its_nodes(compare, tmp_path):
     model = model_of(body, "(float[1, 1, 2, 2] x) => (float[1, 1, 2, 2] y)", **weights)
     found = compare(model, faults=2)
     assert culprits(found) == ["D"]
-    assert found.searches[-1].outcome == "passes"
+    assert "mended, the output 'y' is equal" in found.notes[0]
+    assert found.values.passes == ["ConvMulFusion"]
     reproducer = found.faults[0].reproducer()
     assert reproducer.nodes == ("C", "D")
     save_report({}, [reproducer], tmp_path)
@@ -242,7 +243,7 @@ def test_what_cannot_be_compared_is_refused(compare):
         ([1.0, 1.0], [[1.0, 1.0]], False),
         ([100.0, 100.0, 0.0], [100.0, 100.0, 0.5], True),
         ([1e30, 1.0, 1.0], [1e30, 1.0, 1.5], False),
-        ([-3e38, 0.0], [-65504.0, 0.0], True),
+        ([-3e38, 0.0], [-65504.0, 0.0], False),
         ([-3e38, 0.0], [0.0, 0.0], False),
         (["a"], ["b"], False),
         ([], [], True),
@@ -261,7 +262,7 @@ def test_awkward_models_agree_with_themselves_and_yield_their_faults(tmp_path):
         assert bisect_against(model, inputs=inputs).searches[0].outcome == "passes", path
         proto = onnx.load(path)
         for node in model.nodes:
-            if node.type not in ("Data", "Const", "NetOutput") and node.output_desc(0).dtype == "float32":
+            if node.type not in ("Data", "Const", "Constant", "NetOutput") and node.output_desc(0).dtype == "float32":
                 twin = opened(planted(proto, node.outputs[0].name), tmp_path / "twin.onnx")
                 (fault,) = bisect_against(model, twin, inputs=inputs, masked=True).faults
                 assert fault.search.culprit == node.name, path

@@ -91,7 +91,7 @@ def test_each_kind_of_dump_passes_until_a_node_goes_wrong(model, tmp_path, kind)
         ("trans_TransData_0", "x", ()),
     ]:
         bad = compare_recorded(model, dumped(tmp_path / blamed[-1] / fault[-1], kind, fault=fault), compiled=compiled())
-        assert (bad.first_divergence, bad.device_node, bad.unseen) == (blamed, fault, unseen)
+        assert (bad.first_divergence, bad.device_node, bad.blame.nodes[:-1]) == (blamed, fault, unseen)
         assert ("right when it is made" in bad.summary) == fault.startswith("trans")
 
 

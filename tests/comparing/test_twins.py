@@ -191,12 +191,11 @@ def test_a_mask_does_not_drown_the_scores_beside_it(tmp_path):
     assert blamed(model, opened(twin, tmp_path / "b.onnx")) == "S"
 
 
-def test_scores_that_a_quantised_mask_wipes_out_are_not_judged(tmp_path):
+def test_scores_that_a_quantised_mask_wipes_out_are_blamed_on_the_softmax(tmp_path):
     samples = [{"x": 2 * normal(2, 8), "attention_mask": numpy.tri(2, 8, 6, dtype="int64")} for _ in range(8)]
     twin = statically(attention(), tmp_path / "b.onnx", "QOperator", samples)
     report = compare_values(opened(attention(), tmp_path / "a.onnx"), twin, inputs=samples)
-    assert (report.first_divergence, report.worst[0].node) == (None, "Y")
-    assert "'Y' could not be judged" in report.summary
+    assert (report.verdict, report.first_divergence, report.worst[0].node) == ("differs", "Y", "Y")
 
 
 def residual(join="Add", pool="MaxPool"):

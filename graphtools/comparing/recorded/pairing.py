@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from graphtools.comparing.twin import ports_by_tensor
+from graphtools.comparing.pairing import ports_by_tensor
 from graphtools.errors import GraphToolsError, listing
 from graphtools.formats.data.recordings import Recording
 from graphtools.matching.sources import Sources, nodes_by_name

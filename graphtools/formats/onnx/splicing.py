@@ -5,7 +5,7 @@ differ where they meet, and their operator sets differ too.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper, version_converter
@@ -120,7 +120,9 @@ class _Joiner:
         self._frame, self._graph, self._saturate = frame, graph, saturate
         self._tensors = NameAllocator(value.name for value in (*frame.input, *frame.output))
         self._nodes = NameAllocator()
-        self._made = {value.name: (value.name, value.type.tensor_type.elem_type) for value in frame.input}
+        self._made: dict[str, tuple[str, int]] = {
+            value.name: (value.name, value.type.tensor_type.elem_type) for value in frame.input
+        }
         """By the whole model's name: the tensor that holds it here, and its type, or 0 if that is unknown."""
         self._outputs = {value.name: value.type.tensor_type.elem_type for value in frame.output}
         self._casts: dict[tuple[str, int], str] = {}
@@ -162,11 +164,11 @@ class _Joiner:
         )
         return str(self._graph.initializer[-1].name)
 
-    def _add(self, kind: str, inputs: list[str], name: str = "", **attributes: int) -> str:
+    def _add(self, kind: str, inputs: list[str], name: str = "", **attributes: Any) -> str:
         output = self._tensors.take(name or kind)
         self._graph.node.append(
             helper.make_node(kind, inputs, [output], self._nodes.take(f"{output}/{kind}"), **attributes)
-        )  # type: ignore[arg-type]
+        )
         return output
 
     def add(self, part: Message, names: Mapping[str, str]) -> None:

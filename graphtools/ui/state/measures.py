@@ -146,7 +146,7 @@ class ErrorMeasure(Measure["ValueReport"]):
 
     def _measure(self, settings: dict[str, Any], progress: Progress) -> ValueReport:
         from graphtools.comparing import compare_recorded, compare_values
-        from graphtools.runtime.optimiser import optimised
+        from graphtools.runtime import Runtime
 
         model, way, feeds = self.graph, settings["way"], given_feeds(settings.get("inputs"))
         options = {name: settings[name] for name in ("rtol", "atol", "samples", "sizes") if name in settings}
@@ -158,7 +158,13 @@ class ErrorMeasure(Measure["ValueReport"]):
             progress(0, "Pairing the tensors")
             return compare_recorded(model, path, compiled=compiled, inputs=_one(feeds), progress=progress, **options)
         progress(0, "Optimising" if way == OPTIMISER else "Reading")
-        twin = self._twin(settings["twin"], progress) if way == TWIN else optimised(model) if way == OPTIMISER else None
+        twin = (
+            self._twin(settings["twin"], progress)
+            if way == TWIN
+            else Runtime("optimized")
+            if way == OPTIMISER
+            else None
+        )
         progress(0, "Preparing the inputs")
         return compare_values(model, twin, inputs=feeds, progress=progress, **options)
 

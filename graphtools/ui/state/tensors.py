@@ -56,13 +56,13 @@ def _stored(tensor: Tensor, progress: Progress) -> list[Any]:
 
 
 def _computed(graph: Graph, port: Port, given: ModelInputs, progress: Progress) -> list[Any]:
-    from graphtools.comparing.walk import Walk
+    from graphtools.comparing.tensor_walk import TensorWalk
 
     samples = given.samples()
     if graph.node(port.node).type == ops.DATA:
         values = [sample.get(tensor_name(graph, port)) for sample in samples]
     else:
-        seen = (each.expected for each in Walk(graph, None, samples, progress=progress) if each.port == port)
+        seen = (each.expected for each in TensorWalk(graph, None, samples, progress=progress) if each.port == port)
         values = next(seen, [None])
     if not all(hasattr(each, "dtype") for each in values):
         raise GraphToolsError("It is no tensor that a run gives: a sequence, a map, or an output that is left out.")

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from graphtools import runtime
-from graphtools.bisection import Bisection, zip_report
+from graphtools.bisection import zip_report
 from graphtools.errors import listing
 from graphtools.ui.kept import kept, kept_result, kept_upload
 from graphtools.ui.state import Notes, Pane, Progress, Source
 from graphtools.ui.transfer.outbox import download_button
-from graphtools.ui.views.bisect_parts import adopt_button, show_outcome, trials_table
+from graphtools.ui.views.bisect_parts import adopt_button, trials_table
 from graphtools.ui.widgets import alert, plain
 
 if TYPE_CHECKING:
-    from graphtools.bisection.against import Comparison
+    from graphtools.bisection.against import FaultReport
 
 
 def show(pane: Pane, has_twin: bool) -> None:
@@ -35,16 +35,12 @@ def show(pane: Pane, has_twin: bool) -> None:
 
     model = pane.target
 
-    def compare(progress: Progress) -> Comparison:
+    def compare(progress: Progress) -> FaultReport:
         from graphtools.bisection.against import bisect_against
-
-        def on_trial(search: Bisection) -> None:
-            done = len(search.trials)
-            progress(done / max(1, done + search.probes_left), f"Probe {done + 1}")
 
         other = Source.of_upload(twin).load(progress) if twin else None
         inputs = [runtime.read_feeds(file) for file in (samples.files if samples else ())]
-        return bisect_against(model, other, inputs=inputs, on_trial=on_trial, **options)
+        return bisect_against(model, other, inputs=inputs, progress=progress, **options)
 
     inputs = has_twin, twin and twin.token, samples and samples.token, options
     # A result refers to both models, for its reproducers.
@@ -66,10 +62,10 @@ def _options(notes: Notes, is_seeded: bool) -> dict[str, Any]:
     return {"rtol": rtol, "atol": atol, "samples": samples, "faults": faults, "masked": masked}
 
 
-def _result(pane: Pane, found: Comparison, other: str) -> None:
+def _result(pane: Pane, found: FaultReport, other: str) -> None:
     report = found.to_json()
     pane.highlight(name for fault in found.faults for name in fault.search.suspects)
-    show_outcome(found.searches[0])
+    alert("note" if found.values.is_good else "warning", found.values.summary)
     for number, fault in enumerate(found.faults, 1):
         with st.container(border=True):
             st.markdown(f"**{plain(' or '.join(fault.search.suspects)[:300])}**: {plain(fault.detail)}")

@@ -96,7 +96,7 @@ def _setup(pane: Pane, comparison: ErrorMeasure) -> None:
 def _report(pane: Pane, comparison: ErrorMeasure, report: ValueReport) -> None:
     caveat = " The inputs were made up." * ("samples" in comparison.settings())
     caveat += f" Left out, and listed below: {counted(len(report.left_out), 'recording')}." * bool(report.left_out)
-    alert("warning" if report.first_divergence else "note", report.summary + caveat)
+    alert("note" if report.is_good else "warning", report.summary + caveat)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         offered = pane.memo.get("figures", figures_of, report)
         figure = kept(
@@ -109,7 +109,7 @@ def _report(pane: Pane, comparison: ErrorMeasure, report: ValueReport) -> None:
             width=165,
             label_visibility="collapsed",
         )
-        if blamed := report.first_divergence or report.first_non_finite:
+        if blamed := report.place:
             st.button("Show that node", icon=":material/my_location:", on_click=pane.visit, args=(blamed, None))
         colour_button(pane, ERROR)
     table = pane.memo.get("error rows", _rows, report, figure)
