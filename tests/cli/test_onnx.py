@@ -138,8 +138,7 @@ def test_bisect_blames_no_node_for_a_nan_in_the_inputs(cli, tmp_path):
     assert (report["culprit"], report["first_non_finite"], "'x'" in report["notes"][0]) == (None, None, True)
 
 
-def test_bisect_numbers_its_probes_across_faults(cli, tmp_path):
+def test_bisect_goes_on_past_a_fault(cli, tmp_path):
     twin = saved(RUNTIME_OP.replace("com.microsoft.Gelu", "Sin").replace("Neg", "Cos"), tmp_path, "twin.onnx")
     outcome = cli("bisect", saved(RUNTIME_OP, tmp_path), "--against", twin, "--faults", 2, "--json")
-    numbers = [line.partition(":")[0] for line in outcome.err.splitlines()]
-    assert numbers == [f"probe {number + 1}" for number in range(len(outcome.json["trials"]))]
+    assert len({fault["culprit"] for fault in outcome.json["faults"]}) == 2

@@ -147,7 +147,7 @@ def test_arrays_named_by_tensor_or_by_node(model, cli, tmp_path):
     assert done.json["tensors"][2]["sqnr_db"] == pytest.approx(-20 * numpy.log10(0.02), abs=0.01)
     assert "leaps to 0.02 at '/net.0/C'" in done.json["notes"][-1]
     strict = cli("compare", model.source, "--against", run, "--rtol", 0.001)
-    assert (strict.code, "wrong at '/net.0/C'" in strict.out, "stranger.npy" in strict.out) == (1, True, True)
+    assert (strict.code, "fault is at '/net.0/C'" in strict.out, "stranger.npy" in strict.out) == (1, True, True)
 
 
 def test_other_inputs_or_nothing_to_pair_is_never_a_verdict(model, cli, tmp_path):
