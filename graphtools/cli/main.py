@@ -30,6 +30,7 @@ COMMANDS = {
     "diff": "show what was added, removed, fused or changed between two graphs",
     "history": "follow a run's dumps, or one node, from stage to stage",
     "compare": "measure every tensor of a model, alone or against a twin or a device",
+    "repair": "mend a float16, quantised or edited twin by restoring a few nodes",
     "profile": "show where the time goes, from a profile or by running an ONNX model",
     "map-ops": "convert operators between GE and TensorFlow",
     "simulate": "run a message trace through a dataflow graph",

@@ -1,6 +1,6 @@
 """Name the node to blame. Figures choose what to try, and only an experiment on the outputs convicts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,7 +36,7 @@ class Blame:
     """The label of the subgraph that holds the culprit."""
 
 
-class Blaming:
+class FaultFinder:
     """Finds one fault after another, each with those before it mended."""
 
     def __init__(self, setting: Setting, sweep: Sweep, experiments: Experiments, whole: Outcome) -> None:
@@ -60,11 +60,11 @@ class Blaming:
             return self._among(odd, test)
         return None
 
-    def mend(self, blame: Blame) -> None:
+    def mend(self, anchors: Collection[Port]) -> None:
         if self._twin.is_runtime:  # its nodes run as one region, which can have no hole
-            self._open = self._open[self._open.index(blame.anchors[-1]) + 1 :]
+            self._open = self._open[max(map(self._open.index, anchors)) + 1 :]
         else:
-            self._open = [port for port in self._open if port not in blame.anchors]
+            self._open = [port for port in self._open if port not in anchors]
         self.whole = self._experiments.taking(self._open)
 
     @property
@@ -87,7 +87,7 @@ class Blaming:
         return self._search(anchors, test, together)
 
     def _search(self, anchors: Sequence[Port], test: Test, together: Outcome) -> Blame:
-        turn = first_turn(self._experiments, anchors, test, together)
+        turn = first_turn(self._experiments.taking, anchors, test, together)
         if len(turn.anchors) != 1:
             return self._suspected(turn.anchors, "no hybrid of the two sides could be judged in between")
         [anchor], is_runtime = turn.anchors, self._twin.is_runtime

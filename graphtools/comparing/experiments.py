@@ -81,13 +81,16 @@ class Turn(NamedTuple):
 
 
 def first_turn(
-    experiments: Experiments, anchors: Sequence[Port], is_wrong: Callable[[Outcome], bool | None], whole: Outcome
+    taking: Callable[[Sequence[Port]], Outcome],
+    anchors: Sequence[Port],
+    is_wrong: Callable[[Outcome], bool | None],
+    whole: Outcome,
 ) -> Turn:
     """Bisect. With none of the anchors the outputs are right, and with all of them they are wrong, as in `whole`."""
     good, bad, skipped = 0, len(anchors), set[int]()
     while len(skipped) < _MOST_INCONCLUSIVE and (open_ := [n for n in range(good + 1, bad) if n not in skipped]):
         middle = open_[(len(open_) - 1) // 2]
-        outcome = experiments.taking(anchors[:middle])
+        outcome = taking(anchors[:middle])
         if (verdict := is_wrong(outcome)) is None:
             skipped.add(middle)
         elif verdict:

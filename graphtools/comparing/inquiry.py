@@ -5,11 +5,11 @@ The outputs of an ordinary run give the verdict. Then every tensor is measured, 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
 
-from graphtools.comparing.blame import Blame, Blaming
+from graphtools.comparing.blame import Blame, FaultFinder
 from graphtools.comparing.branches import entering, subgraph_pairs
 from graphtools.comparing.experiments import Experiments
 from graphtools.comparing.non_finite import NonFinite
@@ -19,6 +19,7 @@ from graphtools.comparing.setting import Outcome, Setting, failed, run_all
 from graphtools.comparing.sweep import Sweep
 from graphtools.errors import GraphToolsError, StorageError
 from graphtools.formats.plumbing.progress import Progress
+from graphtools.model import Port
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Side
 from graphtools.slicing import cut_target
@@ -82,17 +83,19 @@ class Inquiry:
         side = self.setting.twin.side
         return Experiments(self.setting, self.sweep, side.rounded() if self.is_rounded_worse else side, self._progress)
 
-    def faults(self, most: int = 1, *, masked: bool = False) -> tuple[list[Blame], Outcome | None]:
+    def faults(self, most: int = 1, *, masked: bool = False, mended: Collection[Port] = ()) -> tuple[list[Blame], Outcome | None]:
         """The first faults, and the outputs once they are mended, if there proved to be no more."""
         if not self.deciding:
             return [], None
-        blaming, found = Blaming(self.setting, self.sweep, self.experiments, self.deciding), list[Blame]()
-        while blame := blaming.next(masked=masked):
+        finder, found = FaultFinder(self.setting, self.sweep, self.experiments, self.deciding), list[Blame]()
+        if mended:
+            finder.mend(mended)
+        while blame := finder.next(masked=masked):
             found.append(self._within_subgraph(blame))
             if len(found) == most or not blame.anchors:
                 return found, None
-            blaming.mend(blame)
-        return found, blaming.whole
+            finder.mend(blame.anchors)
+        return found, finder.whole
 
     def _within_subgraph(self, blame: Blame) -> Blame:
         """For an If or a Loop, go on inside it, with what it is really given."""

@@ -69,7 +69,7 @@ def pair_with_twin(model: Graph, twin: Graph) -> tuple[Graph, Pairs]:
 
 
 def pair_with_itself(model: Graph) -> tuple[Graph, Pairs]:
-    """The same for another runtime. That fuses a quantised operator only if it gets the quantisers on both its sides."""
+    """The same for another runtime, which fuses a quantised operator only with the quantisers on both its sides."""
     ports, outputs = list(ports_by_tensor(model).values()), graph_outputs(model)
     integers = {p: source for p in ports if (source := quantised_source(model, p))}
     graph, real = with_real_values(model, dict.fromkeys(integers.values()))

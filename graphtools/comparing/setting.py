@@ -100,6 +100,9 @@ class Setting:
         """With these of the samples only."""
         return replace(self, samples=[self.samples[n] for n in numbers], expected=[self.expected[n] for n in numbers])
 
+    def with_target(self, sqnr: float | None) -> Setting:
+        return replace(self, sqnr=sqnr)
+
     def in_precision(self, dtype: str | None) -> Setting:
         return replace(self, computes_in=of_dtypes([dtype]))
 

@@ -8,6 +8,7 @@ from graphtools.errors import FormatError, GraphToolsError, StorageError
 from graphtools.formats import load, onnx
 from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
 from graphtools.model import Graph
+from graphtools.runtime.rewriting import rewritten
 from graphtools.runtime.runner import Runner
 from graphtools.runtime.side import Runtime, Side
 from graphtools.runtime.worker import CannotRun, give_back, take_worker
@@ -28,29 +29,10 @@ def optimised(graph: Graph, level: str = "all") -> Graph:
     >>> optimised(load_sample("text_classifier"), "basic").nodes[-1].type
     'NetOutput'
     """
-    runtime = Runtime("optimized", level or "all", Side(graph).runtime.timeout)
+    runtime = Runtime("optimized", level or "all")
     if not graph.traits.can_run:
         raise GraphToolsError(f"only an ONNX model can be optimised, and this is {graph.format}.")
-    folder, worker = Scratch(), take_worker()
-    result = folder.path / "optimized.onnx"
-    with writing_scratch(), Scratch(folder.path) as scratch:
-        try:
-            onnx.write(graph, given := scratch / "model.onnx")
-            # With a weight file, the result may not fit in one file either.
-            weights = onnx.weight_file(result).name if onnx.weight_file(given).exists() else None
-            worker.ask("onnxruntime", 5 * runtime.timeout, "save_optimised", given, result, runtime.option, weights)
-        except CannotRun:  # its words for a full disk are "Protobuf serialization failed"
-            require_room(scratch)
-            raise
-        except StorageError:
-            raise
-        except FormatError as error:
-            raise CannotRun(str(error)) from error
-        finally:
-            give_back(worker)
-    made = replace(load(result), name=graph.name)
-    weakref.finalize(made, folder.close)  # its weights stay in the folder
-    return made
+    return rewritten(graph, "graphtools.runtime.engines.onnxruntime_engine:save_optimised", runtime.option)
 
 
 def active_passes(side: Side) -> dict[str, list[str]]:

@@ -16,10 +16,9 @@ from graphtools.runtime.engines import Model
 from graphtools.runtime.side import Side
 from graphtools.runtime.values import Values
 from graphtools.runtime.worker import CannotRun as CannotRun
-from graphtools.runtime.worker import give_back, take_worker
+from graphtools.runtime.worker import LOADING_FACTOR, give_back, take_worker
 from graphtools.vocabulary import ops
 
-_LOADING_FACTOR = 5
 
 
 @checks_graphs
@@ -62,7 +61,7 @@ class Runner:
         """What onnxruntime infers of each output, in order. It does not tell a scalar from an unknown rank."""
 
     def _load(self) -> Any:
-        seconds = self._runtime.timeout * _LOADING_FACTOR
+        seconds = self._runtime.timeout * LOADING_FACTOR
         return self._worker.ask(self._who, seconds, "load", self._runtime.name, self._model)
 
     def run(self, feeds: Mapping[str, Any]) -> Values:
@@ -84,13 +83,13 @@ class Runner:
 
     def end_profiling(self) -> Path:
         """The profile of the runs so far, for a runner with a `trace`."""
-        return Path(self._worker.ask(self._who, self._runtime.timeout * _LOADING_FACTOR, "end_profiling"))
+        return Path(self._worker.ask(self._who, self._runtime.timeout * LOADING_FACTOR, "end_profiling"))
 
     def close(self) -> None:
         if not self._is_closed:
             self._is_closed = True
             if self._worker.is_usable:
-                self._worker.ask(self._who, self._runtime.timeout * _LOADING_FACTOR, "unload")
+                self._worker.ask(self._who, self._runtime.timeout * LOADING_FACTOR, "unload")
             give_back(self._worker)
 
     def __enter__(self) -> Runner:

@@ -16,6 +16,8 @@ from graphtools.errors import GraphToolsError
 from graphtools.formats.plumbing.progress import check_stop
 from graphtools.formats.plumbing.scratch import writing_scratch
 
+LOADING_FACTOR = 5
+"""Loading or rewriting a model may take so many times the time limit of a run."""
 _MOST_IDLE, _POLL_SECONDS = 2, 0.1
 
 

@@ -96,7 +96,7 @@ def _provider_named(word: str) -> str:
     raise GraphToolsError(f"this onnxruntime has no provider {word!r}, only {listing(present, 9)}.{remedy}")
 
 
-def save_optimised(source: Path, result: Path, level: str, weight_file: str | None) -> None:
+def save_optimised(source: Path, result: Path, weight_file: str | None, level: str) -> None:
     options = _options(f"ORT_ENABLE_{level.upper()}")
     options.optimized_model_filepath = str(result)
     if weight_file:

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 from graphtools.errors import GraphToolsError
@@ -37,10 +38,8 @@ class _Requests:
     def unload(self) -> None:
         self._engine = None
 
-    def save_optimised(self, *arguments: Any) -> None:
-        from graphtools.runtime.engines.onnxruntime_engine import save_optimised
-
-        save_optimised(*arguments)
+    def call(self, function: str, *arguments: Any) -> Any:
+        return resolve_name(function)(*arguments)
 
 
 def main() -> None:
