@@ -49,6 +49,10 @@ def listing(names: Iterable[str], most: int = 5) -> str:
     return f"{shown} and {hidden} more" if hidden else shown
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def first_errors(messages: Sequence[str], most: int = 5) -> list[str]:
     """The first few messages, and a sentence that counts the rest.
 

@@ -53,9 +53,13 @@ def _print(found: Repair) -> None:
         groups = ((each.title, len(each.gains), each.gain_text, each.added_bytes) for each in found.groups)
         print_table(groups, ("restored", "nodes", "each gains", "bytes added"))
         print()
-    judged = ((each.way, each.samples, _db(each.outcome.db), "yes" if each.is_met else "no") for each in found.judgements)
+    judged = (
+        (each.way, each.samples, _db(each.outcome.db), "yes" if each.is_met else "no") for each in found.judgements
+    )
     print_table(judged, ("the written file", "samples", "dB", "met"))
-    if further := [each for each in found.curve if set(each.restored) > set(found.restored) and found.target_db is None]:
+    if further := [
+        each for each in found.curve if set(each.restored) > set(found.restored) and found.target_db is None
+    ]:
         print()
         rows = ((_db(each.sqnr_db), len(each.restored), each.weight_bytes) for each in further[-6:])
         print_table(rows, ("further dB", "nodes restored", "weight bytes"))

@@ -179,5 +179,5 @@ class Gap:
     def __str__(self) -> str:
         if self.misfit or not self.noise:
             return self.misfit or "is equal"
-        ratio = "" if self.sqnr_db is None else f", SQNR {self.sqnr_db:.1f} dB"
+        ratio = "" if self.sqnr_db is None else f", SQNR {self.sqnr_db:z.1f} dB"
         return f"differs by up to {self.largest:.3g}{ratio}"

@@ -83,7 +83,9 @@ class Inquiry:
         side = self.setting.twin.side
         return Experiments(self.setting, self.sweep, side.rounded() if self.is_rounded_worse else side, self._progress)
 
-    def faults(self, most: int = 1, *, masked: bool = False, mended: Collection[Port] = ()) -> tuple[list[Blame], Outcome | None]:
+    def faults(
+        self, most: int = 1, *, masked: bool = False, mended: Collection[Port] = ()
+    ) -> tuple[list[Blame], Outcome | None]:
         """The first faults, and the outputs once they are mended, if there proved to be no more."""
         if not self.deciding:
             return [], None

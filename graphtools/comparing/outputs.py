@@ -53,9 +53,9 @@ class OutputFigures:
     def __str__(self) -> str:
         if self.damage or self.gap.sqnr_db is None or not self.gap.relative:
             return f"{self.name!r} {self.damage or self.gap}"
-        worst = "" if self.worst_slice_db is None else f", its worst slice {self.worst_slice_db:.1f} dB"
+        worst = "" if self.worst_slice_db is None else f", its worst slice {self.worst_slice_db:z.1f} dB"
         kept = "" if self.top1 is None else f", and {self.top1:.0%} of its top-1 are kept"
-        return f"{self.name!r} has {self.gap.sqnr_db:.1f} dB{worst}{kept}"
+        return f"{self.name!r} has {self.gap.sqnr_db:z.1f} dB{worst}{kept}"
 
     def to_json(self) -> dict[str, Any]:
         figures = {"worst_slice_db": self.worst_slice_db, "top1_kept": self.top1, "precision": self.precision.name}
@@ -134,7 +134,7 @@ def _evidence(pairs: list[tuple[Any, Any]], precision: Precision) -> tuple[str |
         is_lost, text = (_top1(pairs, True) or 0) < 0.5, "has other values in most places"
     else:
         is_lost, text = total.relative >= 1, "has an error as large as itself"
-        text += "" if total.sqnr_db is None else f" ({total.sqnr_db:.1f} dB)"
+        text += "" if total.sqnr_db is None else f" ({total.sqnr_db:z.1f} dB)"
     if is_lost:
         worst = max(range(len(gaps)), key=lambda number: gaps[number].relative)
         is_plain = total.count >= ENOUGH_VALUES or not precision.is_narrow

@@ -125,7 +125,7 @@ class ValueReport:
         if self.passes:
             parts.append(f"Disabling the optimiser's {listing(self.passes)} mends it.")
         if self.costs:
-            costs = ", ".join(f"{' + '.join(map(repr, each.nodes[:3]))} {each.sqnr_db:.1f} dB" for each in self.costs)
+            costs = ", ".join(f"{' + '.join(map(repr, each.nodes[:3]))} {each.sqnr_db:z.1f} dB" for each in self.costs)
             parts.append(f"Of the likeliest causes, each alone leaves: {costs}.")
         return " ".join(filter(None, (*parts, *self.doubts)))
 

@@ -69,9 +69,7 @@ class Repairer:
         """If it is stopped, `best` and `curve` have what it had found by then."""
         mixes, search, setting = self._mixes, self._search, self._inquiry.setting
         mixes.progress = progress
-        is_enough = self._sqnr is not None and all(
-            not setting.is_broken(mixes.outcome((), way)) for way in mixes.ways
-        )
+        is_enough = self._sqnr is not None and all(not setting.is_broken(mixes.outcome((), way)) for way in mixes.ways)
         if is_enough and self._held_out:
             is_enough = not self._held_out.is_broken(self._twin_held_out)
         if not is_enough:
@@ -82,9 +80,14 @@ class Repairer:
             if found := frozenset(anchor for fault in faults for anchor in fault.anchors):
                 search.gains |= dict.fromkeys(found, math.inf)
                 search.run(search.best | found)
-        if not search.best or self._sqnr is None:
-            search.explore(_FURTHER_DB)
         self._is_finished = True
+        if not search.best and self._sqnr is None:
+            self.explore(progress)
+
+    def explore(self, progress: Progress | None = None) -> None:
+        """Add to `curve` what each further few dB would cost."""
+        self._mixes.progress = progress
+        self._search.explore(_FURTHER_DB)
 
     @property
     def best(self) -> list[str]:
@@ -125,7 +128,7 @@ class Repairer:
             for outcome in [mixes.run_graph(written, way, setting)]
         )
         mixes.judged |= {(restored, each.way): each.outcome for each in judgements if not each.is_held_out}
-        before = [mixes.judged[key] for way in mixes.ways if (key := (frozenset(), way)) in mixes.judged]
+        before = [mixes.judged[key] for way in mixes.ways if (key := (Restored(), way)) in mixes.judged]
         (size, low), (twin_size, twin_low) = mixes.weight_bytes(restored), mixes.weight_bytes(())
         gains = self._search.gains if restored == self._search.best else {}
         complaint = checker_complaint(Path(out))

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from graphtools.comparing.figures import IDENTICAL_DB
 from graphtools.comparing.setting import Outcome
-from graphtools.errors import GraphToolsError
-from graphtools.model.text import counted
+from graphtools.errors import GraphToolsError, counted
 from graphtools.repairing.groups import LikeNodes
 
 
@@ -69,7 +68,8 @@ class Repair:
         if self.complaint:
             return f"onnx.checker refuses the written file: {self.complaint}"
         if not self.met:
-            return f"The target{goal} is not met. With {counted(len(self.restored), 'node')} restored, {where}, {worst.outcome}."
+            best = f"With {counted(len(self.restored), 'node')} restored, {where}, {worst.outcome}"
+            return f"The target{goal} is not met. {best}."
         if not self.restored:
             state = "is not broken" if self.target_db is None else f"already meets the target{goal}"
             return f"The twin {state}, so nothing was restored. At worst, {where}, {worst.outcome}."
@@ -101,7 +101,12 @@ class Repair:
             "runs": self.runs,
             "groups": [each.to_json() for each in self.groups],
             "judged": [
-                {"way": each.way, "held_out": each.is_held_out, "sqnr_db": plain_db(each.outcome.db), "met": each.is_met}
+                {
+                    "way": each.way,
+                    "held_out": each.is_held_out,
+                    "sqnr_db": plain_db(each.outcome.db),
+                    "met": each.is_met,
+                }
                 for each in self.judgements
             ],
             "curve": [{**each._asdict(), "sqnr_db": plain_db(each.sqnr_db)} for each in self.curve],

@@ -80,7 +80,9 @@ class Search:
         too_large = {port for port, row in rows.items() if row.range.overflows_float16 and not row.is_mask}
         for port in mixes.units:
             is_near = port in too_large or not too_large.isdisjoint(mixes.twin.anchors_before(port))
-            if (rows[port].is_unexplained and not rows[port].is_mask) or (is_near and rows[port].precision.name == "float16"):
+            if (rows[port].is_unexplained and not rows[port].is_mask) or (
+                is_near and rows[port].precision.name == "float16"
+            ):
                 self.best |= {port}
         while not self.is_sound(whole := mixes.outcome(self.best, way)):
             if not (rest := [port for port in mixes.units if port not in self.best]):

@@ -1,17 +1,12 @@
 """What onnxruntime's optimiser does to a model: the model that it makes, and the passes that change it."""
 
 import re
-import weakref
-from dataclasses import replace
 
-from graphtools.errors import FormatError, GraphToolsError, StorageError
-from graphtools.formats import load, onnx
-from graphtools.formats.plumbing.scratch import Scratch, require_room, writing_scratch
+from graphtools.errors import GraphToolsError
 from graphtools.model import Graph
 from graphtools.runtime.rewriting import rewritten
 from graphtools.runtime.runner import Runner
 from graphtools.runtime.side import Runtime, Side
-from graphtools.runtime.worker import CannotRun, give_back, take_worker
 
 # The log names only the pass that applies these rules, but each can be disabled by its own name.
 _RULES = """

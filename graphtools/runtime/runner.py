@@ -15,10 +15,9 @@ from graphtools.model.ports import tensor_name
 from graphtools.runtime.engines import Model
 from graphtools.runtime.side import Side
 from graphtools.runtime.values import Values
-from graphtools.runtime.worker import CannotRun as CannotRun
 from graphtools.runtime.worker import LOADING_FACTOR, give_back, take_worker
+from graphtools.runtime.worker import CannotRun as CannotRun
 from graphtools.vocabulary import ops
-
 
 
 @checks_graphs

@@ -22,6 +22,8 @@ class Sample:
     shows: str
     path: Path
     cut: tuple[str, ...]
+    twin: Path | None = None
+    """A model to hold it against."""
 
 
 @cache
@@ -33,7 +35,14 @@ def list_samples() -> dict[str, Sample]:
     """
     entries = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in SAMPLE_FOLDER.glob("*.toml")}
     return {
-        name: Sample(name, entry["title"], entry["shows"], SAMPLE_FOLDER / entry["file"], tuple(entry["cut"]))
+        name: Sample(
+            name,
+            entry["title"],
+            entry["shows"],
+            SAMPLE_FOLDER / entry["file"],
+            tuple(entry["cut"]),
+            SAMPLE_FOLDER / entry["twin"] if "twin" in entry else None,
+        )
         for name, entry in sorted(entries.items(), key=lambda pair: (pair[1]["order"], pair[0]))
     }
 

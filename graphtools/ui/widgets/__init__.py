@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from graphtools import GraphToolsError
+from graphtools.errors import counted as counted
 from graphtools.ui.state import Progress
 from graphtools.ui.state.uploads import without_folders
 
@@ -21,10 +22,6 @@ def plain(text: object) -> str:
     # Links and :emoji: are found after unescaping, so an invisible joiner has to break them up.
     unlinked = re.sub(r"(?i)(:(?=[\w/+-]+:|//)|\bwww(?=\.)|@|-(?=[->])|<(?=[-=]))", "\\1\u2060", named)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(unlinked.splitlines()))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def badge(severity: str, text: str) -> str:
