@@ -34,17 +34,21 @@ def _level_findings(graph: Graph, declared: Declaration) -> Iterator[Finding]:
     if len(graph.name) > _MAX_NAME or not re.fullmatch(r"\w*", graph.name, re.ASCII):
         message = f"ATB takes a name of up to {_MAX_NAME} letters, digits and underscores, not {graph.name!r:.140}."
         yield Finding("atb-name", "error", None, message)
-    counts = [("operations", len(operations), _MAX_OPERATIONS)]
-    if not graph.rewired:  # a cut has other tensors than those declared
-        groups = {"inputs": declared.inputs, "outputs": declared.outputs, "internal tensors": declared.internals}
-        counts += [(kind, len(names), _MAX_TENSORS) for kind, names in groups.items()]
-    for kind, count, most in counts:
-        if count > most:
-            yield Finding("atb-limit", "error", None, f"The graph has {count} {kind}; ATB allows {most} in one graph.")
+    for kind, count, most in passed_limits(graph, declared):
+        yield Finding("atb-limit", "error", None, f"The graph has {count} {kind}; ATB allows {most} in one graph.")
     for node in operations:
         yield from _operation_findings(node)
     yield from tensor_findings(graph, declared, operations)
     yield from _shape_findings(graph, operations)
+
+
+def passed_limits(graph: Graph, declared: Declaration) -> list[tuple[str, int, int]]:
+    """What one level has too many of, with the count and the limit."""
+    counts = [("operations", len(operations_of(graph, declared)), _MAX_OPERATIONS)]
+    if not graph.rewired:  # a cut has other tensors than those declared
+        groups = {"inputs": declared.inputs, "outputs": declared.outputs, "internal tensors": declared.internals}
+        counts += [(kind, len(names), _MAX_TENSORS) for kind, names in groups.items()]
+    return [(kind, count, most) for kind, count, most in counts if count > most]
 
 
 def _operation_findings(node: Node) -> Iterator[Finding]:

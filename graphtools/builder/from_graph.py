@@ -38,7 +38,10 @@ def tables_of(graph: Graph) -> Tabled:
     given = {id_of(node.output_desc(0)): node.output_desc(0) for node in reversed(graph.nodes) if not node.input_descs}
     reshapes, guessed = _reshapes(graph, names)
     tables = {
-        "inputs": [_input(names.tensors[n], given.get(n, Descriptor())) for n in range(declared.output_ids.start)],
+        "inputs": [
+            _input(names.tensors[n], given.get(n, Descriptor()), is_weight=n >= len(declared.inputs))
+            for n in range(declared.output_ids.start)
+        ],
         "outputs": [{"name": names.tensors[n]} for n in declared.output_ids],
         "operations": [_operation(node, position, names) for position, node in enumerate(operations)],
         "reshapes": reshapes,
@@ -46,13 +49,16 @@ def tables_of(graph: Graph) -> Tabled:
     notes = []
     if nested := [node.name for node in operations if node.subgraphs]:
         notes.append(f"The tables cannot nest graphs, so each nested one is a single operation: {listing(nested, 3)}.")
-    if declared.weights:
-        notes.append("The weights are listed as inputs.")
     if changed := [old for old, new in zip(declared.names, names.tensors, strict=True) if old != new]:
         notes.append(f"Renamed, because they repeat or hold a separator: {listing(changed, 3)}.")
     if guessed:
         notes.append(f"The file has no target shape for {listing(guessed, 3)}, so fill that in.")
     return Tabled(tables, [*notes, *_differences(graph, tables, names.tensors)])
+
+
+def own_ids(graph: Graph) -> dict[str, int]:
+    """The id that each tensor has in the graph itself, by its name in the tables."""
+    return {name: number for number, name in enumerate(_Names(declaration_of(graph) or Declaration()).tensors)}
 
 
 class _Names:
@@ -73,13 +79,13 @@ class _Names:
         return self.tensors[tensor] if tensor is not None and 0 <= tensor < len(self.tensors) else f"id_{tensor}"
 
 
-def _input(name: str, descriptor: Descriptor) -> dict[str, str]:
+def _input(name: str, descriptor: Descriptor, *, is_weight: bool) -> dict[str, str]:
     shape = "" if descriptor.shape is None else _dims(descriptor) or "[]"
-    return _filled(name=name, dtype=descriptor.dtype or "", shape=shape)
+    return _filled(name=name, dtype=descriptor.dtype or "", shape=shape, kind="weight" if is_weight else "")
 
 
 def _operation(node: Node, position: int, names: _Names) -> dict[str, str]:
-    op_type = node.type or UNNAMED * bool(node.subgraphs)
+    op_type = node.type or (UNNAMED if node.subgraphs else "")
     has_shapes = all(each.shape is not None for each in node.outputs)
     return _filled(
         step=str(position + 1),
@@ -101,7 +107,8 @@ def _reshapes(graph: Graph, names: _Names) -> tuple[Rows, list[str]]:
             source, shape = names.tensors[tensor.id], _dims(seen) if seen.elements else ""
             if isinstance(typed, dict) and isinstance(row := typed.get(view), dict):
                 source, shape = str(row.get("source")), str(row.get("shape"))
-            guessed += [view] * (not shape)
+            if not shape:
+                guessed.append(view)
             rows.append({"view": names.views[view], "source": source, "shape": shape or "-1"})
     return rows, guessed
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from graphtools.builder.checks import LIMIT_RULES, atb_findings
 from graphtools.builder.draft import UNNAMED, WRITTEN_AS, BuildError, Declaration, ViewError, borders, draft_graph
-from graphtools.builder.shapes import Handler, TargetShape, reshaped
+from graphtools.builder.shapes import Handler, TargetShape, reshaped, why_unchecked
 from graphtools.builder.versions import connect
 from graphtools.errors import did_you_mean, first_errors, listing
 from graphtools.model import Attrs, Descriptor, Graph, Node
@@ -53,25 +53,33 @@ class GraphBuilder:
         self._name = name
         self._inputs: list[str] = []
         self._outputs: list[str] = []
+        self._weights: list[str] = []
         self._described: dict[str, Descriptor] = {}
         self._ids: dict[str, int] = {}
         self._mentioned: dict[str, None] = {}
         self._views: dict[str, _Operand] = {}
         self._steps: list[_Step] = []
         self._step_names: set[str] = set()
+        self.unchecked_views: dict[str, str] = {}
+        """After `build`: the views whose reshape could not be checked, each with the cause."""
 
     def set_input_output(
-        self, inputs: Iterable[str], outputs: Iterable[str], descriptors: Mapping[str, Descriptor] | None = None
+        self,
+        inputs: Iterable[str],
+        outputs: Iterable[str],
+        descriptors: Mapping[str, Descriptor] | None = None,
+        *,
+        weights: Iterable[str] = (),
     ) -> Self:
-        """Name the graph's inputs and outputs. `descriptors` gives what is known of any of them, by name."""
-        input_names, output_names = _names(inputs), _names(outputs)
-        border = [*input_names, *output_names]
+        """Name the graph's inputs, weights and outputs. `descriptors` gives what is known of any of them, by name."""
+        input_names, weight_names, output_names = _names(inputs), _names(weights), _names(outputs)
+        border = [*input_names, *weight_names, *output_names]
         if twice := repeated(border):
             raise BuildError(f"input and output names must all differ, but these repeat: {listing(twice)}.")
         if hidden := [name for name in border if name in self._views]:
             raise _hidden(hidden)
         self._described = _by_name(descriptors, border, "an input or output")
-        self._inputs, self._outputs = input_names, output_names
+        self._inputs, self._weights, self._outputs = input_names, weight_names, output_names
         self._ids = {name: number for number, name in enumerate(dict.fromkeys([*border, *self._mentioned]))}
         return self
 
@@ -131,14 +139,15 @@ class GraphBuilder:
         With `strict=False` such a graph is built all the same, and `check_graph` says what is wrong with it.
         """
         views = {name: view.tensor for name, view in self._views.items()}
-        declared = Declaration(self._inputs, (), self._outputs, list(self._ids)[self._border_count :], views)
-        known = {name: self._described.get(name, BLANK) for name in self._inputs}
+        internals, self.unchecked_views = list(self._ids)[self._border_count :], {}
+        declared = Declaration(self._inputs, self._weights, self._outputs, internals, views)
+        known = {name: self._described.get(name, BLANK) for name in (*self._inputs, *self._weights)}
         described = list(known.values())
         operations = [self._node(step, declared, known) for step in self._steps]
         read = {operand.name for step in self._steps for operand in step.inputs}
         for view in self._views.values():
             if view.name not in read:  # a wrong reshape is refused even if nothing reads it yet
-                _seen_through(view, known.get(view.tensor, BLANK))
+                self._seen_through(view, known.get(view.tensor, BLANK))
         graph = connect(draft_graph(self._name, declared, operations, described))
         if strict:
             errors = [each for each in atb_findings(graph) if each.severity == "error" and each.rule not in LIMIT_RULES]
@@ -148,7 +157,7 @@ class GraphBuilder:
 
     @property
     def _border_count(self) -> int:
-        return len(self._inputs) + len(self._outputs)
+        return len(self._inputs) + len(self._weights) + len(self._outputs)
 
     def _mention(self, name: str) -> _Operand:
         if name in self._views:
@@ -160,8 +169,8 @@ class GraphBuilder:
     def _node(self, step: _Step, declared: Declaration, known: dict[str, Descriptor]) -> Node:
         """The step with a descriptor at each port. `known` follows the tensors as they are written."""
         inputs = tuple(
-            _seen_through(operand, declared.descriptor(self._ids[operand.tensor], known.get(operand.tensor, BLANK)))
-            for operand in step.inputs
+            self._seen_through(each, declared.descriptor(self._ids[each.tensor], known.get(each.tensor, BLANK)))
+            for each in step.inputs
         )
         results = _nested_results(step.node, inputs)
         read = {operand.tensor for operand in step.inputs}
@@ -173,6 +182,21 @@ class GraphBuilder:
             made = declared.descriptor(self._ids[tensor], known[tensor])
             outputs.append(made if name == tensor else replace(made, attrs={**made.attrs, WRITTEN_AS: name}))
         return replace(step.node, input_descs=inputs, outputs=tuple(outputs))
+
+    def _seen_through(self, operand: _Operand, whole: Descriptor) -> Descriptor:
+        if not operand.handlers:
+            return whole
+        shape = whole.shape
+        for view, handler in operand.handlers:
+            try:
+                source, shape = shape, reshaped(shape, handler)
+            except BuildError as error:
+                misfit = ViewError(f"view {view!r} of {operand.tensor!r}: {error}.")
+                misfit.view = view
+                raise misfit from error
+            if cause := why_unchecked(source, handler):
+                self.unchecked_views.setdefault(view, cause)
+        return replace(whole, name=operand.name, shape=shape, attrs={**whole.attrs, VIEW_OF: operand.tensor})
 
 
 def _names(given: Iterable[str]) -> list[str]:
@@ -198,20 +222,6 @@ def _by_name(descriptors: Mapping[str, Descriptor] | None, names: list[str], rol
 
 def _hidden(views: list[str]) -> BuildError:
     return BuildError(f"a view cannot have the name of an input or output, which would hide it: {listing(views)}.")
-
-
-def _seen_through(operand: _Operand, whole: Descriptor) -> Descriptor:
-    if not operand.handlers:
-        return whole
-    shape = whole.shape
-    for view, handler in operand.handlers:
-        try:
-            shape = reshaped(shape, handler)
-        except BuildError as error:
-            misfit = ViewError(f"view {view!r} of {operand.tensor!r}: {error}.")
-            misfit.view = view
-            raise misfit from error
-    return replace(whole, name=operand.name, shape=shape, attrs={**whole.attrs, VIEW_OF: operand.tensor})
 
 
 def _nested_results(node: Node, given: tuple[Descriptor, ...]) -> dict[int, Descriptor]:

@@ -118,10 +118,7 @@ def _product(word: str, axis: int) -> tuple[int, tuple[int | str, ...]]:
 
 def _with_open_sizes(source: Shape, target: TargetShape, dims: Shape) -> Shape:
     """Cancel the open sizes that both sides have. What is left must be able to balance, and may give the -1."""
-    products = [product for product in target.products if product]
-    used = [_axis(source, each) for _, axes in products for each in axes]
-    (have, own), (want, asked) = _factors(source, range(len(source))), _factors(source, used)
-    want *= math.prod(constant for constant, _ in products)
+    (have, own), (want, asked) = _balance(source, target)
     has_rest, spare, lacking = None in target.products, own - asked, asked - own
     if not have or not want or (spare and (lacking or has_rest)):
         return dims
@@ -131,6 +128,13 @@ def _with_open_sizes(source: Shape, target: TargetShape, dims: Shape) -> Shape:
     if not has_rest or lacking:
         return dims
     return tuple(dim if product else have // want for dim, product in zip(dims, target.products, strict=True))
+
+
+def _balance(source: Shape, target: TargetShape) -> tuple[tuple[int, Counter[Dim]], tuple[int, Counter[Dim]]]:
+    """The factors of the source's element count, and those of the target's without its -1."""
+    products = [product for product in target.products if product]
+    want, asked = _factors(source, [_axis(source, each) for _, axes in products for each in axes])
+    return _factors(source, range(len(source))), (want * math.prod(constant for constant, _ in products), asked)
 
 
 def _factors(shape: Shape, axes: Iterable[int]) -> tuple[int, Counter[Dim]]:
@@ -169,3 +173,16 @@ def reshaped(source: Shape | None, handler: Handler | TargetShape) -> Shape | No
             f"the reshape from {list(source)} to {sizes} changes the element count, {elements} to {others}"
         )
     return tuple(elements // others if size == -1 else size for size in sizes)
+
+
+def why_unchecked(source: Shape | None, handler: Handler | TargetShape) -> str | None:
+    """Why it is unknown whether a reshape that `reshaped` let pass keeps the element count. None if it is known."""
+    if source is None:
+        return "its source's shape is not given"
+    if Descriptor(shape=source).elements is not None:
+        return None
+    if isinstance(handler, TargetShape):
+        (have, own), (want, asked) = _balance(source, handler)
+        if (want and not have % want and not asked - own) if None in handler.products else (have, own) == (want, asked):
+            return None
+    return f"that depends on the open sizes of [{', '.join('?' if dim == -1 else str(dim) for dim in source)}]"

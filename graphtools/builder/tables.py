@@ -8,15 +8,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from graphtools.builder.draft import BuildError, ViewError, refuse_border_type
+from graphtools.builder.checks import passed_limits
+from graphtools.builder.draft import BuildError, Declaration, ViewError, declaration_of, refuse_border_type
 from graphtools.builder.named import GraphBuilder
 from graphtools.builder.shapes import parse_shape
+from graphtools.builder.tensors import list_tensors
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.model import Attrs, Descriptor, Finding, Graph
 from graphtools.model.dtypes import BITS
 
 TABLE_COLUMNS = {
-    "inputs": ("name", "dtype", "shape"),
+    "inputs": ("name", "dtype", "shape", "kind"),
     "outputs": ("name",),
     "operations": ("step", "type", "inputs", "outputs", "shapes", "name", "attrs"),
     "reshapes": ("view", "source", "shape"),
@@ -24,6 +26,7 @@ TABLE_COLUMNS = {
 
 RESHAPES = "atb.reshapes"
 """In a graph's extras: each view's source and target shape as typed, which the nodes do not tell."""
+_UNCHECKED = "atb.unchecked_views"
 
 Tables = Mapping[str, Sequence[Mapping[str, Any]]]
 
@@ -62,8 +65,9 @@ def build_from_tables(name: str, tables: Tables) -> Graph:
     for row in rows["inputs"]:
         with _errors_at(row):
             descriptors[row.needs("name")] = _descriptor(row.cells["dtype"], row.cells["shape"], _IN_ITS_COLUMN)
-    inputs, outputs = ([row.cells["name"] for row in rows[table]] for table in ("inputs", "outputs"))
-    builder = GraphBuilder(name.strip()).set_input_output(inputs, outputs, descriptors)
+    inputs, weights = ([row.cells["name"] for row in rows["inputs"] if _is_weight(row) == kind] for kind in (0, 1))
+    outputs = [row.cells["name"] for row in rows["outputs"]]
+    builder = GraphBuilder(name.strip()).set_input_output(inputs, outputs, descriptors, weights=weights)
     views = _views(rows["reshapes"])
     waiting = dict(views)
     typed: dict[str, Any] = {
@@ -84,16 +88,22 @@ def build_from_tables(name: str, tables: Tables) -> Graph:
         graph = builder.build(strict=False)
     except ViewError as error:
         raise BuildError(f"{views[error.view].place}: {error}") from error
-    return replace(graph, extras={**graph.extras, RESHAPES: typed}) if typed else graph
+    extras = {RESHAPES: typed, _UNCHECKED: builder.unchecked_views}
+    return replace(graph, extras={**graph.extras, **{key: value for key, value in extras.items() if value}})
 
 
 def placed_findings(findings: Iterable[Finding], graph: Graph, tables: Tables) -> list[Finding]:
-    """The findings on a graph that was built from these tables, each starting with the table and row to look at."""
+    """The findings on a graph that was built from these tables, each starting with the table and row to look at.
+
+    A warning is added for each reshape that could not be checked.
+    """
     rows = _all_rows(tables)
-    # The nodes are the inputs, the operations in running order, and the NetOutput.
-    by_node = {
-        node.name: row for node, row in zip(graph.nodes, [*rows["inputs"], *_by_step(rows["operations"])], strict=False)
-    }
+    # The nodes are the inputs, the weights, the operations in running order, and the NetOutput.
+    in_order = [*sorted(rows["inputs"], key=_is_weight), *_by_step(rows["operations"])]
+    by_node = {node.name: row for node, row in zip(graph.nodes, in_order, strict=False)}
+    # The findings that name no node come in the order of these two.
+    unused = (each.name for each in list_tensors(graph) if each.kind == "internal" and not each.writers + each.readers)
+    too_many = (kind for kind, *_ in passed_limits(graph, declaration_of(graph) or Declaration()))
 
     def place(finding: Finding) -> str:
         if finding.node in by_node:
@@ -101,13 +111,25 @@ def placed_findings(findings: Iterable[Finding], graph: Graph, tables: Tables) -
         if finding.node and finding.port is not None:
             return rows["outputs"][finding.port].place
         if finding.rule == "atb-never-written":  # only the source of a view that nothing reads is in no other row
-            sources = (row for row in rows["reshapes"] if f"tensor {row.cells['source']!r} " in finding.message)
-            return next((row.place for row in sources), "Reshapes")
+            source = next(unused, None)
+            return next((row.place for row in rows["reshapes"] if row.cells["source"] == source), "Reshapes")
         if finding.rule == "atb-limit":
-            return next((table for table in ("inputs", "outputs") if table in finding.message), "operations").title()
+            return kind.title() if (kind := next(too_many, "")) in TABLE_COLUMNS else "Operations"
         return "Graph name" if finding.rule == "atb-name" else "Operations"
 
-    return [replace(finding, message=f"{place(finding)}: {finding.message}") for finding in findings]
+    placed = [replace(finding, message=f"{place(finding)}: {finding.message}") for finding in findings]
+    unchecked = graph.extras.get(_UNCHECKED)
+    for row in rows["reshapes"]:
+        if isinstance(unchecked, dict) and (cause := unchecked.get(view := row.cells["view"])):
+            message = f"{row.place}: whether view {view!r} keeps the element count was not checked: {cause}."
+            placed.append(Finding("atb-unchecked-reshape", "warning", None, message))
+    return placed
+
+
+def _is_weight(row: _Row) -> bool:
+    if (kind := row.cells["kind"].lower()) not in ("", "input", "weight"):
+        raise BuildError(f"{row.place}: the kind is 'input' or 'weight', not {kind!r:.60}.")
+    return kind == "weight"
 
 
 def _all_rows(tables: Tables) -> dict[str, list[_Row]]:

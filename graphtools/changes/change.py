@@ -45,6 +45,8 @@ class Change:
     """Which of the nodes are constants."""
     likeness: Hashable = None
     """Equal for changes that are alike: the same edit to the same types of node, in another place."""
+    types: tuple[str, ...] = ()
+    """The op types in A and then in B, as the summary has them. Empty for a changed node."""
 
     @property
     def what(self) -> list[What]:

@@ -73,11 +73,13 @@ def _around(graph: Graph, changed: Iterable[Sequence[NodeRef]]) -> Excerpt:
 
 def _change(matching: Matching, kind: Kind, a: Sequence[int], b: Sequence[int], details: Sequence[Detail]) -> Change:
     a_side, b_side = matching.pairing.sides
+    types: tuple[str, ...] = ()
     if kind == "changed":
         more = f"; and {len(details) - _MOST_DETAILS} more" if len(details) > _MOST_DETAILS else ""
         summary = "; ".join(map(str, details[:_MOST_DETAILS])) + more
     else:
-        summary = " → ".join(_types(side, numbers) for side, numbers in ((a_side, a), (b_side, b)) if numbers)
+        types = tuple(_types(side, numbers) for side, numbers in ((a_side, a), (b_side, b)) if numbers)
+        summary = " → ".join(types)
     earlier = {name for number in a for name in passes(a_side.nodes[number])}
     return Change(
         kind,
@@ -89,6 +91,7 @@ def _change(matching: Matching, kind: Kind, a: Sequence[int], b: Sequence[int], 
         matching.at(a[0]).why if a and b else "",
         frozenset(s.ref(n) for s, numbers in ((a_side, a), (b_side, b)) for n in numbers if s.kinds[n] == CONSTANT),
         (_types(a_side, a), _types(b_side, b), *(_likeness(a_side, b_side, a, b, each) for each in details)),
+        types,
     )
 
 

@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
     except GraphToolsError as error:
         file = getattr(arguments, "file", None)
-        is_placed = not file or isinstance(error, FormatError) or f"{file}:" in str(error)
+        is_placed = not file or isinstance(error, FormatError)
         return _fail((str(error) if is_placed else f"{file}: {error}") + flag_hint(error, arguments))
     except MemoryError:
         return _fail(f"{getattr(arguments, 'file', arguments.command)}: there is not enough memory for this.")

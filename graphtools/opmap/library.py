@@ -88,6 +88,8 @@ class _Checker:
 
     def library(self, document: Any, name: str) -> Library:
         top = _Object(document, "the top level", "")
+        if top.members.keys() - {"version"} and not top.members.keys() & SECTIONS.values():
+            raise FormatError(f"this is not a mapping library: it has none of {listing(SECTIONS.values())}.")
         self._note_ignored(top, ("version", *SECTIONS.values()))
         entries = {direction: self._section(top, section) for direction, section in SECTIONS.items()}
         if self._errors:

@@ -11,7 +11,7 @@ from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.formats.data.arrays import gathered
 from graphtools.model import Descriptor, Graph, Port, Scope, find_scope
 from graphtools.model.arguments import checks_graphs
-from graphtools.model.ports import graph_inputs, tensor_name, tensor_names
+from graphtools.model.ports import graph_inputs, tensor_name
 from graphtools.navigation.names import tensor_makers
 from graphtools.runtime.feeds import feeds_to_try, fit_feeds
 from graphtools.runtime.runner import CannotRun, Runner
@@ -20,6 +20,7 @@ from graphtools.runtime.values import Values
 from graphtools.runtime.worker import TimedOut
 from graphtools.slicing import cut_target
 from graphtools.slicing.node_sets import needed, region_of
+from graphtools.slicing.selection import named_ports
 
 
 @checks_graphs
@@ -48,11 +49,7 @@ def _ports_named(graph: Graph, name: str) -> list[Port]:
     if name not in makers and name not in graph.positions:
         hint = did_you_mean(name, [*makers, *graph.positions])
         raise GraphToolsError(f"no tensor or node outside the subgraphs is named {name!r}.{hint}")
-    node = graph.nodes[makers[name]] if name in makers else graph.node(name)
-    ports = [
-        Port(node.name, n) for n, own in enumerate(tensor_names(node)) if own == name or (own and name not in makers)
-    ]
-    return ports or list(filter(None, node.inputs))  # the NetOutput stands for the model's outputs
+    return named_ports(graph, name)
 
 
 def values_at(graph: Graph, ports: Sequence[Port], feeds: Values) -> Values:

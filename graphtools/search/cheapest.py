@@ -88,18 +88,14 @@ def _along(sizes: Sizes, count: int) -> list[Suggestion]:
     # A cut that no tensor crosses only sorts independent branches, and would always come first.
     sending = [found for found in cheapest if found.tensors] or cheapest
     ranked = sorted(sending, key=lambda found: (found.cost, found.sliced_nodes))
-    if len(ranked) > count > 1 and _is_middle(ranked[-1]):
+    if len(ranked) > count > 1 and ranked[-1].is_middle:
         del ranked[-2]
     return ranked[:count]
 
 
 def middle_first(found: Iterable[Suggestion]) -> list[Suggestion]:
     """The order for a person: the cheapest cuts of all tend to lie at the very ends, where they divide nothing."""
-    return sorted(found, key=lambda each: not _is_middle(each))
-
-
-def _is_middle(found: Suggestion) -> bool:
-    return found.reason.partition(".")[0].endswith(_MIDDLE)
+    return sorted(found, key=lambda each: not each.is_middle)
 
 
 def _stretches(graph: Graph, count: int) -> Iterator[tuple[bytes, bytes, str]]:
@@ -132,13 +128,14 @@ def _cheapest(sizes: Sizes, searches: Iterable[tuple[bytes | bytearray, bytes | 
     """The cheapest cut of each search: the nodes to be sliced, those to remain, and words for that place."""
     from graphtools.search.min_cut import cheapest_set  # scipy loads only now
 
-    places: dict[bytes, str] = {}
+    places: dict[bytes, list[str]] = {}
     for sliced, remaining, place in searches:
         chosen = cheapest_set(sizes, sliced, remaining)
-        if places.setdefault(chosen, place) != place and place == _MIDDLE:
-            places[chosen] += f", and {place}"
+        if chosen not in places or place == _MIDDLE:
+            places.setdefault(chosen, []).append(place)
     explained = []
-    for found, place in zip(suggestions_for(sizes, list(places)), places.values(), strict=True):
+    for found, own in zip(suggestions_for(sizes, list(places)), places.values(), strict=True):
         flag = f" Size not known until run time: {listing(found.unknown, 3)}." if found.unknown else ""
-        explained.append(replace(found, reason=f"The cheapest cut {place}.{flag}"))
+        reason = f"The cheapest cut {', and '.join(dict.fromkeys(own))}.{flag}"
+        explained.append(replace(found, reason=reason, is_middle=_MIDDLE in own))
     return explained

@@ -27,6 +27,8 @@ class Suggestion:
     reason: str = ""
     causes: tuple[str, ...] = ()
     """The nodes that cause a shape break."""
+    is_middle: bool = False
+    """Whether it is the cheapest cut of the graph's middle stretch."""
 
     @property
     def cost(self) -> Cost:

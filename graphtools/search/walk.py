@@ -11,8 +11,8 @@ from graphtools.vocabulary import ops
 
 
 @dataclass(frozen=True)
-class Walk:
-    """A block is one node's position, or those of a whole cycle, which no cut can part."""
+class RunningOrder:
+    """The nodes in an order in which they can run, as blocks: one node, or a whole cycle, which no cut can part."""
 
     blocks: list[list[int]]
     rank: list[int]
@@ -29,7 +29,7 @@ class Walk:
 
 
 @per_graph
-def walk(graph: Graph) -> Walk:
+def walk(graph: Graph) -> RunningOrder:
     """Depth first, deepest input first: each branch is finished before the next, and constants come late."""
     require_unique_names(graph)
     edges = topology(graph)
@@ -58,7 +58,7 @@ def walk(graph: Graph) -> Walk:
     line = [blocks[number] for number in order]
     working = _working(graph, line)
     stops = [number + 1 for number in range(head, tail) if working[line[number][0]]][:-1]
-    return Walk(line, _ranks(line), head, tail, stops)
+    return RunningOrder(line, _ranks(line), head, tail, stops)
 
 
 def _ranks(blocks: Sequence[Sequence[int]]) -> list[int]:

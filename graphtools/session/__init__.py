@@ -21,9 +21,9 @@ from graphtools.formats.plumbing.json_shape import expect, expect_object
 from graphtools.formats.saving.staging import staged
 from graphtools.model import Graph, find_scope
 from graphtools.model.arguments import checks_graphs
+from graphtools.navigation.names import node_named
 from graphtools.session.scope_work import ANSWERED_ON, ScopeWork, one_of, read_scope_work, texts
 from graphtools.slicing import STAGES, Stage, cut_target
-from graphtools.slicing.choose import cut_position
 
 __all__ = ["ScopeWork", "Session", "load_session", "save_session", "source_hash"]
 
@@ -71,7 +71,7 @@ class Session:
         except GraphToolsError:
             warnings.append(f"The subgraph {self.subgraph!r} is gone, and with it the cut and the answers.")
             return replace(self, subgraph=None, cut=(), exact=False, answers=()), warnings
-        cut = tuple(name for name in self.cut if _can_cut(target, name))
+        cut = tuple(name for name in self.cut if node_named(target, name) is not None)
         answers = tuple(each for each in self.answers if each.after is None or each.after in target.positions)
         if lost := sorted({*self.cut} - {*cut}):
             warnings.append(f"The graph no longer has {listing(lost)}, so that is left out of the cut.")
@@ -210,11 +210,3 @@ def _found(path: str, session_file: Path) -> Path:
     # Path.exists raises on a name that is too long.
     is_moved = not os.path.exists(named) and os.path.exists(beside)  # noqa: PTH110
     return beside if is_moved and beside not in (session_file, session_file.parent) else named
-
-
-def _can_cut(graph: Graph, name: str) -> bool:
-    try:
-        cut_position(graph, name)
-    except GraphToolsError:
-        return False
-    return True

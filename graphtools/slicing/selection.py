@@ -85,13 +85,13 @@ def _results(graph: Graph) -> list[Port]:
 
 
 def _ports(graph: Graph, names: Sequence[str]) -> list[Port]:
-    return list(dict.fromkeys(port for name in names for port in _named_ports(graph, name)))
+    return list(dict.fromkeys(port for name in names for port in named_ports(graph, name)))
 
 
-def _named_ports(graph: Graph, name: str) -> list[Port]:
-    """A tensor, or all the outputs of a node."""
-    if name in _tensors(graph):
-        return [_tensors(graph)[name]]
+def named_ports(graph: Graph, name: str) -> list[Port]:
+    """A tensor, or all the outputs of a node. As in a cut, a node's name outranks that of another node's tensor."""
+    if (tensor := _tensors(graph).get(name)) and (tensor.node == name or name not in graph.positions):
+        return [tensor]
     node, _, number = name.rpartition(":")
     if name not in graph.positions and node and number.isdecimal():
         position = cut_position(graph, node)

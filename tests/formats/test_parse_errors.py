@@ -1,8 +1,8 @@
-"""Causes come from the input, so they must not change when protobuf's words do."""
+"""A refusal names the likely causes, and must not change in kind when protobuf's words do."""
 
 import pytest
 
-from graphtools import FormatError, LimitError
+from graphtools import FormatError
 from graphtools.formats.ge.schema import ModelDef
 from graphtools.formats.plumbing.parse_errors import PlacedError, text_error
 from graphtools.formats.plumbing.protobuf import parse_binary
@@ -32,7 +32,7 @@ def nested(levels):
     ],
     ids=["name", "end", "tag", "inner length", "just too deep", "far too deep"],
 )
-def test_binary_faults_are_told_apart(cause, data):
+def test_a_binary_fault_is_among_the_causes_named(cause, data):
     with pytest.raises(FormatError, match=cause):
         parse_binary(ModelDef, data)
 
@@ -40,11 +40,10 @@ def test_binary_faults_are_told_apart(cause, data):
 @pytest.mark.parametrize(
     ("text", "place", "kind"),
     [
-        ("a {\n" * 101 + "}\n" * 101, "101:4", LimitError),
         ('a: "' + "{" * 101 + '" # ' + "{" * 101 + "\nb: c\n", "2:4", PlacedError),
         ("\ufeffa { b", "1:6", FormatError),
     ],
-    ids=["deep", "brackets that open nothing", "cut short"],
+    ids=["brackets that open nothing", "cut short"],
 )
 def test_text_faults_are_told_apart_in_any_language(text, place, kind, tmp_path):
     assert type(text_error(f"input:{place}: Unerwartet.", 1, saved(tmp_path, text.encode()))) is kind

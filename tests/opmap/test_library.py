@@ -1,6 +1,7 @@
 import pytest
 
 from graphtools import FormatError
+from graphtools.formats.opening.samples import SAMPLE_FOLDER
 from graphtools.formats.tensorflow import signature
 from graphtools.opmap import load_library
 from tests.opmap.rules import default, dynamic, entry, field, ref
@@ -94,3 +95,8 @@ def test_the_built_in_library_is_clean_and_leads_back():
     assert all(signature(each.target_type) for each in library.entries["tf"].values())
     assert all(signature(each.source_type) for each in library.entries["ir"].values())
     assert {each.target_type for each in library.entries["ir"].values()} <= library.entries["tf"].keys()
+
+
+def test_a_graph_is_no_library():
+    with pytest.raises(FormatError, match="not a mapping library"):
+        load_library(SAMPLE_FOLDER / "small_convnet.json")

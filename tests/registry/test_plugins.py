@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -111,3 +112,13 @@ def test_built_in_formats_never_look_for_packages(tmp_path):
         "sys.exit(plugins.cache_info().misses or 'importlib.metadata' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program, tmp_path]).returncode == 0
+
+
+def test_a_zipped_format_is_asked_before_the_zip_is_unpacked(install, tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "model.zip", "w") as archive:
+        archive.writestr("toy-name", "boxed")
+    recognise = "lambda head: head.data.startswith(b'PK') and b'toy-name' in head.data"
+    read = "lambda path: __import__('graphtools').Graph(__import__('zipfile').Path(path, 'toy-name').read_text())"
+    install(zipped=f"replace(TOY, name='zipped', ending='.toyz', recognise={recognise}, read={read})")
+    assert (load(file).format, load(file).name) == ("zipped", "boxed")
+    assert [dump.member for dump in list_dumps(tmp_path)] == ["model.zip"]

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from graphtools.formats.onnx.descriptors import item_type, type_shape, typed_by_name, value_descriptor
-from graphtools.formats.onnx.shapes.walk import Inference, Walk
+from graphtools.formats.onnx.shapes.walk import GraphFacts, Inference
 from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs, without
 from graphtools.formats.plumbing.protobuf import Message
@@ -101,7 +101,7 @@ class Types:
         return _values(self.within(self.source.model))
 
     @cached_property
-    def _walk(self) -> Walk:
+    def _walk(self) -> GraphFacts:
         walk = self.source.inference.root
         for position, slot in self.path:
             walk = walk.body(position, slot)

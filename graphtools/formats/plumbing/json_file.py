@@ -1,6 +1,7 @@
 """Read a JSON file, with errors that name the place."""
 
 import json
+import re
 from collections import Counter
 from itertools import count
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Any
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
 from graphtools.formats.plumbing.progress import report
+
+_OPEN_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+\\?\Z')
 
 
 def read_json(path: Path) -> Any:
@@ -34,7 +37,7 @@ def read_json(path: Path) -> Any:
 
 def _cause(error: json.JSONDecodeError) -> str:
     rest = error.doc[error.pos : error.pos + 3]
-    if not rest or error.msg.startswith("Unterminated"):
+    if not rest or _OPEN_STRING.match(error.doc, error.pos):
         return "it is cut short"
     if rest.startswith(("//", "/*", "#")):
         return "it allows no comments. Remove this one"
@@ -42,7 +45,7 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "this is a Markdown code fence. Remove it"
     if rest[0] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
         return "there is a trailing comma before this bracket. Remove it"
-    return error.msg.removesuffix(" at")
+    return error.msg
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

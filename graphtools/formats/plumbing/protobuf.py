@@ -50,7 +50,7 @@ def parse_binary(message_class: Any, data: bytes | memoryview) -> Message:
     try:
         return message_class.FromString(data)
     except DecodeError as error:
-        raise binary_error(message_class, data) from error
+        raise binary_error(message_class, error) from error
 
 
 def serialise(message: Message) -> bytes:

@@ -8,6 +8,7 @@ from graphtools.navigation.names import origin_note
 from graphtools.slicing import STAGES
 from graphtools.ui.kept import kept, undo_buttons
 from graphtools.ui.state import Pane
+from graphtools.ui.state.work import MOST_LISTED_NAMES
 from graphtools.ui.widgets import plain
 
 # Every option travels to the browser on every click.
@@ -50,14 +51,16 @@ def _search(pane: Pane) -> None:
 def show(pane: Pane) -> None:
     state, graph = st.session_state, pane.target
     is_large = len(graph.nodes) > _MOST_OPTIONS
-    state["cut_names"], state["exact"], state["stage"] = list(pane.cut_names), pane.work.exact, pane.opened.stage
+    names = pane.cut_names
+    unlisted, listed = names[:-MOST_LISTED_NAMES], names[-MOST_LISTED_NAMES:]
+    state["cut_names"], state["exact"], state["stage"] = list(listed), pane.work.exact, pane.opened.stage
     # The list's own search sees only its options, and so would deny that the other nodes of a large graph exist.
     offered = [] if is_large else pane.memo.get("offered", search_names, graph, "", _MOST_OPTIONS)
     st.multiselect(
         "Cut after",
-        dict.fromkeys([*pane.cut_names, *offered]),
+        dict.fromkeys([*listed, *offered]),
         key="cut_names",
-        on_change=lambda: pane.edit_cut(state["cut_names"]),
+        on_change=lambda: pane.edit_cut([*unlisted, *state["cut_names"]]),
         placeholder="No node yet" if is_large else "Search nodes",
         filter_mode=None if is_large else "fuzzy",
         disabled=is_large and not pane.cut_names,
@@ -65,6 +68,8 @@ def show(pane: Pane) -> None:
         wrap=True,
     )
     with st.container():
+        if unlisted:
+            st.caption(f"The cut has {len(unlisted):,} more nodes. Change those on the canvas.")
         if is_large:
             _search(pane)
         notes = {name: note for name in pane.work.names if (note := origin_note(graph, name))}

@@ -16,6 +16,7 @@ from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import colours
 from graphtools.ui.state.io_mapping import mapping_frame, wants_recovery
 from graphtools.ui.state.saving import command_line
+from graphtools.ui.state.work import MOST_LISTED_NAMES
 from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 
@@ -56,8 +57,12 @@ def _more(pane: Pane, cut: Slice | None) -> None:
         pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
         if not cut.is_whole:
             pictures["remaining"] = lambda: (cut.remaining or target, None)
-        st.caption("The command that repeats this cut")
-        st.code(command_line(pane), language="bash", wrap_lines=True)
+        title = "The command that repeats this cut"
+        if len(pane.cut_names) > MOST_LISTED_NAMES:
+            _buttons(title, {"cut.sh": partial(str, command_line(pane))})
+        else:
+            st.caption(title)
+            st.code(command_line(pane), language="bash", wrap_lines=True)
     _buttons("Tables", {f"{name}.csv": lambda make=make: to_csv(make()) for name, make in tables.items()})
     for ending, draw in (("svg", to_svg), ("dot", to_dot)):
         makers = {f"{name}.{ending}": lambda make=make, draw=draw: draw(*make()) for name, make in pictures.items()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphtools import Graph
 from graphtools.builder import TABLE_COLUMNS
-from graphtools.builder.from_graph import tables_of
+from graphtools.builder.from_graph import own_ids, tables_of
 from graphtools.formats.opening.samples import SAMPLE_FOLDER
 from graphtools.ui.state.notes import Notes
 
@@ -49,7 +49,7 @@ class BuildTables:
         """Fill the tables from one level of a file. `remarks` then says what they leave out."""
         tables, remarks = tables_of(graph)
         with self.notes.step(f"opening {title}"):
-            self._fill({"name": graph.name, **tables, "remarks": [*warnings, *remarks]})
+            self._fill({"name": graph.name, **tables, "remarks": [*warnings, *remarks], "file_ids": own_ids(graph)})
 
     def _fill(self, content: Mapping[str, Any]) -> None:
-        self.notes.update({name: content.get(name, []) for name in ("name", "remarks", *TABLE_COLUMNS)})
+        self.notes.update({name: content.get(name, []) for name in ("name", "remarks", "file_ids", *TABLE_COLUMNS)})

@@ -82,7 +82,7 @@ class DiffPanes:
             if change.details and (node := self.node(0, change.a[0])):
                 return f"{node.type}: {', '.join(change.what)}"
             is_merging = change.kind in ("fused", "folded")
-            return " ← ".join(change.summary.split(" → ")[::-1]) if is_merging else change.summary
+            return " ← ".join(reversed(change.types)) if is_merging else change.summary
 
         return list(map(gist, self.difference.changes))
 

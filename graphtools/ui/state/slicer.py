@@ -15,6 +15,7 @@ from graphtools.ui.state.saving import reopen
 from graphtools.ui.state.source import Source
 from graphtools.ui.state.uploads import Upload
 from graphtools.ui.state.weight_uploads import are_weights_of
+from graphtools.ui.state.work import MOST_LISTED_NAMES
 
 Query = Mapping[str, list[str]]
 """A URL's parameters, each with all of its values."""
@@ -118,7 +119,7 @@ class SlicerState:
                 root, exact = pane.opened.work(None), last.get("exact")
                 if "cut" in query or exact:
                     root.set_cut(names if "cut" in query else root.names, exact=exact not in (None, "subcut"))
-                if "graph" in query:
+                if "graph" in query and "long" not in query:
                     pane.work.set_cut(query.get("subcut", ()), exact=exact not in (None, "cut"))
                 if "cut" in query or "stage" in query:
                     pane.opened.stage = next((stage for stage in STAGES if stage == last.get("stage")), "describe")
@@ -149,4 +150,6 @@ class SlicerState:
             "view": [self.view] if self.view != SlicerState.view else [],
             "layout": [self.layout] if self.layout != SlicerState.layout else [],
         }
+        if max(len(root.names), len(pane.work.names)) > MOST_LISTED_NAMES:  # too long for an address; the desk has it
+            query = {**query, "cut": [], "subcut": [], "exact": [], "long": ["1"]}
         return {key: values for key, values in query.items() if values}

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from graphtools.bisection import Trial
 from graphtools.ui.state.notes import Notes
 
+MOST_LISTED_NAMES = 200
+"""Of a longer cut, the page does not spell out every name: a browser takes minutes to lay out thousands."""
+
 
 @dataclass
 class Work:

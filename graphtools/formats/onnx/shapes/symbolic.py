@@ -13,11 +13,11 @@ from typing import Any
 import numpy
 import onnx_ir as ir
 import sympy
-from onnx import TensorProto, helper
+from onnx import TensorProto
 from onnx_shape_inference import ShapeInferenceContext, registry
 
 from graphtools.formats.onnx.descriptors import DTYPES
-from graphtools.formats.onnx.shapes.facts import INTEGERS, MOST_VALUES, OPEN, UNKNOWN, Fact, Size, filled
+from graphtools.formats.onnx.shapes.facts import INTEGERS, MOST_VALUES, OPEN, UNKNOWN, Fact, Size, constant_fact, filled
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model.formulas import LONGEST_FORMULA
 
@@ -35,16 +35,13 @@ def refine(
 ) -> list[Fact]:
     """The outputs that ONNX's own rules gave, with what else follows. An input that is left out is None."""
     op, given = node.op_type, [each or UNKNOWN for each in inputs]
-    try:
-        found = [UNKNOWN] if op in _KEEPS_VALUES - {"Reshape"} else _ask(node, opset, inputs)
-        shape = _broadcast([each.shape for each in given]) if broadcasts else _own_shape(op, given)
-        if broadcasts or shape is not None:
-            found[0] = found[0]._replace(shape=shape, kind=given[0].kind if op == "STFT" else 0)
-        better = [filled(ours, theirs._replace(values=None)) for ours, theirs in zip(outputs, found, strict=False)]
-        values = found[0].values if op in _CARRIES_VALUES else None
-        better[0] = _with_values(better[0], _own_values(node, given, better[0]) if values is None else values)
-    except Exception:  # a broken node makes the library fail in any way
-        return outputs
+    found = [UNKNOWN] if op in _KEEPS_VALUES - {"Reshape"} else _ask(node, opset, inputs)
+    shape = _broadcast([each.shape for each in given]) if broadcasts else _own_shape(op, given)
+    if broadcasts or shape is not None:
+        found[0] = found[0]._replace(shape=shape, kind=given[0].kind if op == "STFT" else 0)
+    better = [filled(ours, theirs._replace(values=None)) for ours, theirs in zip(outputs, found, strict=False)]
+    values = found[0].values if op in _CARRIES_VALUES else None
+    better[0] = _with_values(better[0], _own_values(node, given, better[0]) if values is None else values)
     return [*better, *outputs[len(better) :]]
 
 
@@ -55,7 +52,12 @@ def _dim(formula: str) -> Any:
 
 def _term(size: Size) -> Any:
     """Symbols stand for whole numbers from 1 up."""
-    return sympy.Integer(size) if isinstance(size, int) else _dim(size)._expr
+    if isinstance(size, int):
+        return sympy.Integer(size)
+    try:
+        return _dim(size)._expr
+    except ValueError:  # the library cannot read every formula that it writes
+        return sympy.Symbol("_d")
 
 
 def _size(dim: Any) -> Size:
@@ -87,9 +89,13 @@ def _ask(node: Message, opset: int, inputs: Sequence[Fact | None]) -> list[Fact]
             context.set_symbolic_value(made, dims(fact.values))
         return made
 
-    attributes = [ir.serde.deserialize_attribute(each) for each in node.attribute]
-    asked = ir.Node("", node.op_type, [each and value(each) for each in safe], attributes, num_outputs=len(node.output))
-    rule(context, asked)
+    try:
+        given = [each and value(each) for each in safe]
+        attributes = [ir.serde.deserialize_attribute(each) for each in node.attribute]
+        asked = ir.Node("", node.op_type, given, attributes, num_outputs=len(node.output))
+        rule(context, asked)
+    except Exception:  # a broken node makes the library fail in any way, also in taking its inputs
+        return [UNKNOWN]
     found = []
     for output in asked.outputs:
         shape, values = output.shape, context.get_symbolic_value(output)
@@ -105,7 +111,9 @@ def _safe_inputs(node: Message, inputs: list[Fact | None]) -> list[Fact | None] 
         op in _NEEDS_NUMBERS and not all(e.is_fixed or e.kind not in INTEGERS for e in rest)
     ):
         return None
-    if op == "Reshape" and rest[0].values:
+    if op == "Reshape" and any(isinstance(s, int) and s > MOST_VALUES for each in rest for s in each.shape or ()):
+        return None  # the library would name each dimension of a rank that has no end
+    if op == "Reshape" and rest and rest[0].values:
         # A size that turns out -1 means something else, and so does 0: the data's own size along that axis.
         sizes = (
             s if isinstance(s, int) or s == own or (s != OPEN and _term(s).is_positive) else OPEN
@@ -127,17 +135,18 @@ def _safe_slice(inputs: list[Fact | None]) -> list[Fact | None] | None:
     if not (data and data.shape and starts and ends) or not all(each.is_fixed for each in (axes, steps) if each):
         return None
     count = len(axes.values or ()) if axes else starts.shape[0] if starts.shape else None
-    if not isinstance(count, int):
+    if not isinstance(count, int) or count > len(data.shape):
         return None
     unknown, begins, stops = (OPEN,) * count, list[Size](), list[Size]()
     strides = steps.values if steps else (1,) * count
-    for axis, start, end, step in zip(
-        (axes and axes.values) or range(count),
-        starts.values or unknown,
-        ends.values or unknown,
-        strides or (),
-        strict=True,
-    ):
+    along = (axes and axes.values) or range(count)
+    columns = along, starts.values or unknown, ends.values or unknown, strides or ()
+    is_whole = all(each.kind in INTEGERS for each in (starts, ends, axes, steps) if each)
+    if not is_whole or any(len(column) != count for column in columns):
+        return None
+    if not all(-len(data.shape) <= int(axis) < len(data.shape) for axis in along):
+        return None
+    for axis, start, end, step in zip(*columns, strict=True):
         size = data.shape[int(axis)]
         if (
             isinstance(start, str)
@@ -156,7 +165,9 @@ def _safe_slice(inputs: list[Fact | None]) -> list[Fact | None] | None:
 def _checked_slice(inputs: Sequence[Fact | None], found: Fact) -> Fact:
     """`Min(1, n)` comes back as 1, which is wrong where n is 0. So no number may follow from a formula."""
     data, _, ends, axes, _ = (each or UNKNOWN for each in inputs)
-    shape = list(found.shape or ())
+    if found.shape is None:
+        return found
+    shape = list(found.shape)
     for axis, end in zip(map(int, axes.values or range(len(shape))), ends.values or (), strict=False):
         if isinstance(shape[axis], int) and (isinstance(end, str) or isinstance((data.shape or ())[axis], str)):
             shape[axis] = OPEN
@@ -198,10 +209,13 @@ def _own_values(node: Message, inputs: list[Fact], output: Fact) -> tuple[Size, 
     if op in _KEEPS_VALUES:
         return inputs[0].values if inputs[0].kind in INTEGERS else None
     if op == "ConstantOfShape" and output.kind in INTEGERS and count is not None:
-        return (ir.from_proto(helper.get_node_attr_value(node, "value")).numpy().item(),) * count
+        fill = next((constant_fact(each.t).values for each in node.attribute if each.name == "value"), None)
+        return fill * count if fill and len(fill) == 1 else None
     if op not in ("Div", "Equal", "Where") or count is None or any(each.values is None for each in inputs):
         return None
     columns = [values * count if len(values := each.values or ()) == 1 else values for each in inputs]
+    if len(columns) != (3 if op == "Where" else 2) or any(len(column) != count for column in columns):
+        return None
     return tuple(_element(op, *row) for row in zip(*columns, strict=True))
 
 

@@ -50,7 +50,7 @@ class Inference:
         self._described: dict[Fact, Descriptor] = {}
         self._symbolic_count = 0
         inputs = {value.name: read_type(value.type, self.symbols.define) for value in model.graph.input}
-        self.root = Walk(self, model.graph, inputs, None)
+        self.root = GraphFacts(self, model.graph, inputs, None)
 
     def descriptor(self, name: str, fact: Fact) -> Descriptor:
         if (known := self._described.get(fact)) is None or known.extras:
@@ -89,10 +89,10 @@ def _may_be_refined(node: Message, inputs: tuple[Fact | None, ...], outputs: lis
     return op in SYMBOLIC and any(each.shape is None or OPEN in each.shape for each in outputs)
 
 
-class Walk:
+class GraphFacts:
     """The facts of one graph's tensors."""
 
-    def __init__(self, inference: Inference, graph: Message, inputs: dict[str, Fact], outer: Walk | None) -> None:
+    def __init__(self, inference: Inference, graph: Message, inputs: dict[str, Fact], outer: GraphFacts | None) -> None:
         self._inference, self._graph, self._outer, self._facts = inference, graph, outer, dict(inputs)
         defaults = inputs if inference.has_defaults else ()  # a default can be overridden
         self._weights = {each.name: each for each in graph.initializer if each.name not in defaults}
@@ -101,7 +101,7 @@ class Walk:
         for each in graph.sparse_initializer:
             self._facts.setdefault(each.values.name, Fact(each.values.data_type, tuple(each.dims)))
         self._records = typed_by_name([*graph.value_info, *graph.output])
-        self._bodies: dict[int, list[Walk]] = {}
+        self._bodies: dict[int, list[GraphFacts]] = {}
         self._steps = self._run()
 
     def fact(self, name: str) -> Fact:
@@ -112,8 +112,8 @@ class Walk:
                 any(name in self._facts for _ in self._steps)
             return self._so_far(name)
 
-    def body(self, position: int, slot: int) -> Walk:
-        """The walk through a subgraph of the node at this position."""
+    def body(self, position: int, slot: int) -> GraphFacts:
+        """The facts of a subgraph of the node at this position."""
         with self._inference.lock:
             if position not in self._bodies:
                 any(done == position for done in self._steps)
@@ -157,7 +157,9 @@ class Walk:
         names = chain(node.input, *(each.input for graph in graphs for each in graph.node))
         reads = {*names, *(value.name for graph in graphs for value in graph.output)} - {""}
         outputs, inputs = self._inference.rules.infer(node, {name: self._so_far(name) for name in reads})
-        bodies = [Walk(self._inference, child, given, self) for child, given in zip(children, inputs, strict=True)]
+        bodies = [
+            GraphFacts(self._inference, child, given, self) for child, given in zip(children, inputs, strict=True)
+        ]
         self._bodies[position] = bodies
         if node.op_type == "If" and node.domain in _STANDARD_DOMAINS and len(bodies) == 2:
             branches = ([body.fact(value.name) for value in body._graph.output] for body in bodies)

@@ -48,7 +48,7 @@ def show() -> None:
         with st.container(key="build_findings", gap="xsmall"):
             _findings(graph, typed, error)
     with below or right:
-        _id_table(graph)
+        _id_table(graph, dict(typed.notes.get("file_ids") or {}))
 
 
 def _built(name: str, typed: BuildTables) -> tuple[Graph, GraphToolsError | None]:
@@ -107,7 +107,7 @@ def _findings(graph: Graph, typed: BuildTables, error: GraphToolsError | None) -
             findings_table(rest, "build_findings")
 
 
-def _id_table(graph: Graph) -> None:
+def _id_table(graph: Graph, file_ids: dict[str, int]) -> None:
     def shape(descriptor: Descriptor) -> str:
         return "" if descriptor.is_blank else str(descriptor)
 
@@ -117,6 +117,8 @@ def _id_table(graph: Graph) -> None:
         rows.append((tensor.id, tensor.name, tensor.kind, shape(tensor.descriptor), *users))
         rows += [(tensor.id, name, "view", shape(view), "", "") for name, view in tensor.views.items()]
     frame = pandas.DataFrame(rows, columns=["Id", "Name", "Kind", "Shape", "Written by", "Read by"])
+    if any(file_ids.get(name, number) != number for number, name, *_ in rows):
+        frame.insert(1, "Id in the file", frame["Name"].map(file_ids).astype("Int64"))
     with st.container(key="table_ids", gap="xsmall"):
         st.markdown("**Tensor ids**")
         show_table(frame, "build_ids")

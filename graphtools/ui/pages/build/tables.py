@@ -18,6 +18,7 @@ _COLUMNS: dict[str, dict[str, tuple[str, int | None, str | None]]] = {
         "name": ("Name", None, None),
         "dtype": ("Dtype", None, "Optional, such as float16."),
         "shape": ("Shape", None, "Optional. Sizes, names or ?, such as: batch, 8, 64"),
+        "kind": ("Kind", 55, "Empty for an input, or: weight"),
     },
     "outputs": {"name": ("Name", None, None)},
     "operations": {
