@@ -3,13 +3,21 @@ BIN := .venv/bin
 TSC := npx --yes --package typescript@5.9.3 tsc
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
 
-.PHONY: run test lint bench pictures test-lowest test-tensorflow test-onnx-suite gauntlet
+# A worker takes whole files, and keeps one server and one browser for all of them. WORKERS=0 runs in one process.
+WORKERS ?= auto
+PYTEST := pytest --numprocesses $(WORKERS) --maxprocesses 8 --dist loadfile
+CORE := model slicing symbols checks builder matching changes registry released
+
+.PHONY: run test test-quick lint bench pictures test-lowest test-tensorflow test-onnx-suite gauntlet
 
 run: .venv/runs
 	$(BIN)/graphtools ui $(ARGS)
 
 test: .venv/dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/$(PYTEST) $(ARGS)
+
+test-quick: .venv/dev
+	$(BIN)/$(PYTEST) $(addprefix tests/,$(CORE)) $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -38,7 +46,7 @@ gauntlet: .venv/dev .venv-gauntlet/ready
 	touch $@
 
 test-lowest: .venv-lowest/ready
-	.venv-lowest/bin/pytest $(ARGS)
+	.venv-lowest/bin/$(PYTEST) $(ARGS)
 
 .venv-lowest/ready: requirements.txt pyproject.toml
 	$(PYTHON) -m venv --clear .venv-lowest
