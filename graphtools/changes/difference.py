@@ -109,7 +109,7 @@ def _types(nodes: Flat, numbers: Sequence[int]) -> str:
     shown = [number for number in numbers if nodes.kinds[number] != CONSTANT] or numbers
     counts = Counter(nodes.nodes[number].type for number in shown)
     terms = [kind if count == 1 else f"{count} {kind}" for kind, count in counts.items()]
-    return " + ".join(terms[:_MOST_TYPES]) + " + …" * (len(terms) > _MOST_TYPES)
+    return " + ".join(terms[:_MOST_TYPES]) + (" + …" if len(terms) > _MOST_TYPES else "")
 
 
 def _ranks(pairing: Pairing) -> tuple[list[float], list[float]]:

@@ -43,7 +43,7 @@ class History:
     def notes(self) -> list[str]:
         """What was passed over, in a few sentences."""
         counts = Counter(each.reason for each in self.skipped if each.reason != _DAMAGED)
-        passed = [f"Passed over {count} file{'s' * (count > 1)}: {reason}." for reason, count in counts.items()]
+        passed = [f"Passed over {count} file{'s' if count > 1 else ''}: {reason}." for reason, count in counts.items()]
         unread = next((note for each in self.differences for note in each.notes), None)
         return [*(f"Stepped over a damaged dump. {error}" for error in self.errors), *passed, *filter(None, [unread])]
 

@@ -70,7 +70,7 @@ def _print_mapping(cut: Slice, dims: dict[str, int]) -> None:
     sliced, remaining = (f", {size:,} bytes of weights" if size else "" for size in half_weights(cut))
     tensors = {link.output_index: sized(link.descriptor, dims) for link in cut.links}.values()
     known = [each for each in tensors if bytes_formula([each])]
-    uncounted = f", not counting {len(tensors) - len(known)} of unknown size" * (len(known) < len(tensors))
+    uncounted = f", not counting {len(tensors) - len(known)} of unknown size" if len(known) < len(tensors) else ""
     control = ", ".join(f"{source} -> {target}" for source, target in cut.boundary.control)
     print_table(
         [

@@ -94,7 +94,7 @@ def _by_category(values: NodeValues, given: list[Any], shown: NDArray[Any], item
         for number, count in own.items():
             shares[min(number, other)] += count
         text = ", ".join(f"{count:,} {texts[number]}" for number, count in own.most_common(_MOST_NAMED))
-        text += ", …" * (len(own) > _MOST_NAMED)
+        text += ", …" if len(own) > _MOST_NAMED else ""
         into[item] = len(readings)
         readings.append(Reading(text, shares.most_common(1)[0][0], sorted(shares.items()) if len(shares) > 1 else ()))
     return legend, sorted(range(len(legend)), key=lambda n: (n < other, -counts[names[n]])), readings
@@ -119,7 +119,7 @@ def _by_number(values: NodeValues, given: list[Any], shown: NDArray[Any], items:
 
     # A total falls between the nodes' own numbers, so its steps are always ranges.
     is_exact = len(numpy.unique(finite)) <= len(palette.RAMP) and values.combine != "sum"
-    bounds = [number_text(n, "B" * (values.unit == "B"), digits) for n in (*finite[:1], *starts)]
+    bounds = [number_text(n, "B" if values.unit == "B" else "", digits) for n in (*finite[:1], *starts)]
     labels = bounds if is_exact else [f"≥ {bound}" for bound in bounds]
     if not is_exact and len(starts):
         labels[0] = f"< {bounds[1]}"

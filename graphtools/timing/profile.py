@@ -124,7 +124,8 @@ def _mismatch(sources: Sources, kernels: Kernels, names: Mapping[str, str], laid
     if 2 * len(names) >= len(kernels.kernels):
         is_foreign = not laid or (is_compiled and 4 * laid < len(names))
         return "The profile fits the compiled graph, but that was compiled from another graph." if is_foreign else None
-    found = f"{len(names):,} of its {len(kernels.kernels):,} names are nodes of the {'compiled ' * is_compiled}graph"
+    graph_kind = "compiled graph" if is_compiled else "graph"
+    found = f"{len(names):,} of its {len(kernels.kernels):,} names are nodes of the {graph_kind}"
     if kernels.is_eager:
         return f"This is a profile of an eager run, not of this graph or any other: {found}."
     remedy = "" if is_compiled or kernels.is_onnxruntime else " If it is of this one compiled, give the compiled graph."

@@ -93,7 +93,8 @@ class TimeReport:
         rest = f" Rows that match no node take {self.unmatched_share:.1%}." if self.unmatched else ""
         return (
             f"The slowest is {first.names[-1]!r}{fused}, with {self.share(self.spent_us(first)):.1%} of the"
-            f" {time_text(self.total_us / self.runs)} that a {'typical ' * self.is_by_medians}run's kernels take.{rest}"
+            f" {time_text(self.total_us / self.runs)} that a "
+            f"{'typical ' if self.is_by_medians else ''}run's kernels take.{rest}"
         )
 
     @property

@@ -124,4 +124,4 @@ def remarks(file: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def commands_heading(files: Iterable[Mapping[str, Any]]) -> str:
     is_unset = any("${SOC_VERSION" in file["command"] for file in files)
-    return f"To compile{', with SOC_VERSION set to your chip (such as Ascend310P3)' * is_unset}:"
+    return f"To compile{', with SOC_VERSION set to your chip (such as Ascend310P3)' if is_unset else ''}:"

@@ -39,7 +39,7 @@ def output_bytes(graph: Graph, dims: Mapping[str, int]) -> NodeValues:
         sizes = [sized(Descriptor(dtype=dtype, shape=shape), dims).nbytes for dtype, shape in forms]
         if sizes and None not in sizes:
             totals |= dict.fromkeys(map(_NAME, nodes), sum(filter(None, sizes)))
-    title = "Output" + " at " * bool(dims) + ", ".join(f"{name} = {size}" for name, size in dims.items())
+    title = "Output" + (" at " if dims else "") + ", ".join(f"{name} = {size}" for name, size in dims.items())
     return NodeValues(title, totals, "B", missing=_UNKNOWN)
 
 

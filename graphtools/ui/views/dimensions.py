@@ -20,7 +20,7 @@ def set_dims(pane: Pane) -> dict[str, int]:
 
 def dims_text(dims: Mapping[str, int]) -> str:
     shown = [f"{name} = {size}" for name, size in dims.items()]
-    return ", ".join(shown[:_MOST_IN_A_TITLE]) + ", …" * (len(shown) > _MOST_IN_A_TITLE)
+    return ", ".join(shown[:_MOST_IN_A_TITLE]) + (", …" if len(shown) > _MOST_IN_A_TITLE else "")
 
 
 def dims_button(pane: Pane, unset: str) -> None:

@@ -42,7 +42,7 @@ def _plot(pane: Pane, sizes: Sizes) -> None:
             pane.set_cut(profile.cut(int(point["place"])))
             st.session_state["plot_clicks"] += 1
 
-    amber = " Amber: part of the size is unknown." * any(profile.unknown)
+    amber = " Amber: part of the size is unknown." if any(profile.unknown) else ""
     st.caption(f"Bytes that cross, by the number of nodes sliced. **Click to cut there.**{amber}")
     here = pane.cut.chosen.count(1) if pane.cut else None
     with st.container(key="crossing_plot", height=150, border=False):

@@ -63,7 +63,7 @@ def show(pane: Pane) -> None:
 
 def _first_few(ports: Sequence[Port]) -> str:
     rest = len(ports) - _MOST_CONSUMERS
-    return ", ".join(map(str, ports[:_MOST_CONSUMERS])) + f" and {rest:,} more" * (rest > 0)
+    return ", ".join(map(str, ports[:_MOST_CONSUMERS])) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _list_consumers(link: Link) -> None:

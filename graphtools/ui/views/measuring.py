@@ -18,7 +18,9 @@ def file_field(
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         upload = notes.get(name)
         if names := isinstance(upload, dict) and upload.get("names"):
-            shown = ", ".join(map(str, names[:3])) + ", …" * (len(names) > 3) if isinstance(names, list) else ""
+            shown = (
+                ", ".join(map(str, names[:3])) + (", …" if len(names) > 3 else "") if isinstance(names, list) else ""
+            )
             st.text_input(label, shown, disabled=True)
         else:
             kept(st.text_input, label, notes, f"{name}_path", "", placeholder=placeholder)
@@ -30,7 +32,7 @@ def file_field(
 
 def file_title(source: Source) -> str:
     files = source.upload.files if source.upload else [source.path]
-    return plain(files[0].name + f" and {len(files) - 1:,} more" * (len(files) > 1))
+    return plain(files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else ""))
 
 
 def run_button(pane: Pane, measure: Measure[Any], label: str, colouring: str, is_ready: bool) -> None:

@@ -31,7 +31,7 @@ def sizes_editor(pane: Pane, sizes: Sizes) -> None:
     if not sizes.dims and not can_run:
         return
     title = f"Estimated at {dims_text(sizes.dims)}" if sizes.dims else "Sizes"
-    title += " · model not run" * (can_run and not sizes.may_run)
+    title += " · model not run" if can_run and not sizes.may_run else ""
     with st.popover(plain(title), icon=":material/straighten:", type="tertiary", key="search_sizes"):
         dims_fields(pane, {name: f"{size} assumed" for name, size in sizes.dims.items()})
         if can_run:
