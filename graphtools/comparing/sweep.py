@@ -123,7 +123,7 @@ class Sweep:
                 if gap and gap.relative > least and before not in outputs and not rows[before].is_mask:
                     wrong.add(before)
                     excess[before] = excess[port]
-        return wrong | self._beaten_claims(twin)
+        return wrong | self._beaten_claims(twin) | twin.circular()
 
     def _beaten_claims(self, twin: Twin) -> set[Port]:
         """Several tensors of the model may claim one of the twin, as across an Identity. Only equals can be right."""

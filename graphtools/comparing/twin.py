@@ -81,6 +81,22 @@ class Twin:
         own = looking_back(self.model, anchor.node, self.anchors)[1]
         return list(dict.fromkeys([*own, *map(self.standing_for.__getitem__, theirs)]))
 
+    def circular(self) -> set[Port]:
+        """The anchors that one side needs for another anchor, from which the other side computes them.
+
+        A hybrid could then wait for itself. It takes a pair that is wrong, though its values may be equal.
+        """
+        order = {port: number for number, port in enumerate(self.anchors)}
+        edges = [(before, port) for port in self.anchors for before in self.anchors_before(port)]
+        if all(order[before] < order[port] for before, port in edges):
+            return set()
+        import networkx
+
+        rings = (each for each in networkx.strongly_connected_components(networkx.DiGraph(edges)) if len(each) > 1)
+        ring_of = {port: number for number, ring in enumerate(rings) for port in ring}
+        late = {a for a, b in edges if order[a] > order[b] and a in ring_of and ring_of[a] == ring_of.get(b)}
+        return late.difference(graph_outputs(self.model))
+
     def working_nodes(self, anchor: Port) -> list[Node]:
         """The model's nodes in a segment that work on its data: no constants, nor what is computed from them alone."""
         model, fed = self.model, self._fed_by_inputs

@@ -74,7 +74,10 @@ def assert_tidy(path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_restoring_nothing_gives_the_twin_and_everything_the_model(tmp_path, kind, seed):
     model = saved(random_model(seed), tmp_path / "model.onnx")
-    twin, feeds = twin_file(model, kind, tmp_path / "twin.onnx"), samples(7)[-1]
+    twin, feeds = (
+        twin_file(model, kind, tmp_path / "twin.onnx"),
+        {"x": samples(1)[0]["x"].astype("float16").astype("float32")},
+    )
     repairer = Repairer(load(model), load(twin), inputs=samples(1))
     narrow = {"x": feeds["x"].astype("float16")} if kind == "float16 inputs" else feeds
     untouched = to_onnx(repairer._mixes._hybrids.taking(repairer._mixes.twin.anchors)).SerializeToString()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -119,11 +119,17 @@ def bisect_against(
     model: Graph | Side,
     twin: Other | None = None,
     *,
+    inputs: Sequence[Mapping[str, Any]] = (),
+    samples: int = 3,
+    seed: int = 0,
+    sizes: Mapping[str, int] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    sqnr: float | None = None,
     faults: int = 1,
     masked: bool = False,
     on_trial: Callable[[Bisection], None] | None = None,
     progress: Progress | None = None,
-    **setting: Any,
 ) -> FaultReport:
     """Find the node at which a twin or another runtime goes wrong, by default onnxruntime's optimiser.
 
@@ -137,6 +143,8 @@ def bisect_against(
     if faults < 1:
         raise GraphToolsError("the number of faults must be at least 1.")
     graph = Side.of(model).graph
+    setting: dict[str, Any] = {"inputs": inputs, "samples": samples, "seed": seed, "sizes": sizes, "sqnr": sqnr}
+    setting |= {"rtol": rtol, "atol": atol}
     inquiry = None
     if isinstance(twin, Dump):
         report = compare_values(model, twin, progress=progress, **setting)
@@ -149,7 +157,7 @@ def bisect_against(
     if not searches:
         whole = Bisection(graph, on_passing=report.summary)
         searches = [whole.answer("good" if report.is_good else "skip", report.finding)]
-    tolerance = Tolerance.given(setting.get("rtol"), setting.get("atol"))
+    tolerance = Tolerance.given(rtol, atol)
     return FaultReport(tuple(searches), found, report, tolerance, bool(inquiry and inquiry.setting.is_made_up))
 
 
