@@ -14,6 +14,8 @@ from graphtools.errors import listing
 from graphtools.model import Port
 from graphtools.model.ports import tensor_name
 
+_MOST_MISPAIRED = 4
+
 Test = Callable[[Outcome], bool | None]
 """Whether a hybrid's outputs are wrong. None if it failed for a reason that says nothing."""
 
@@ -82,9 +84,22 @@ class FaultFinder:
         return lambda outcome: None if outcome.failure else any(map(is_harmed, outcome.outputs))
 
     def _among(self, anchors: Sequence[Port], test: Test) -> Blame | None:
-        if not anchors or not test(together := self._experiments.taking(anchors)):
-            return None
-        return self._search(anchors, test, together)
+        left = list(anchors)
+        for _ in range(_MOST_MISPAIRED):
+            if not left or not test(together := self._experiments.taking(left)):
+                break
+            found = self._search(left, test, together)
+            if not (found.culprit and self._is_mispaired(found.anchors[0])):
+                return found
+            left.remove(found.anchors[0])
+        return None
+
+    def _is_mispaired(self, anchor: Port) -> bool:
+        """Amid rounding, the values alone may not expose a wrong pair. But restoring a real fault does no harm."""
+        if self._twin.is_runtime or not any(each.precision.is_narrow for each in self.whole.outputs):
+            return False
+        restored = self._experiments.taking([port for port in self._open if port != anchor])
+        return not restored.failure and 0 < self.whole.db > restored.db + 1
 
     def _search(self, anchors: Sequence[Port], test: Test, together: Outcome) -> Blame:
         turn = first_turn(self._experiments.taking, anchors, test, together)

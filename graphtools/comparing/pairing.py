@@ -119,12 +119,17 @@ def _by_names(model: Graph, twin: Graph, pairs: Pairs) -> Pairs:
         later = named.get(tensor_name(twin, theirs))
         is_last = later and later not in pairs and looking_back(model, later.node, pairs)[1] == [own]
         moved[later if later and is_last else own] = theirs
-    blocked = _blocked(twin)
+    blocked, by_quantiser = _blocked(twin), {}
     for name, theirs in ports_by_tensor(twin).items():
         is_namesake = named.get(name) == theirs and model.node(theirs.node).type == twin.node(theirs.node).type
         if is_namesake and theirs not in pairs and theirs.node not in blocked:
             moved.setdefault(theirs, theirs)
-    return moved
+        # onnxruntime's quantiser names an integer tensor after the real one that it replaces.
+        real = name.removesuffix("_quantized")
+        if real != name and real in named and twin.node(theirs.node).type not in ops.CONSTANTS | QUANTISE:
+            by_quantiser[named[real]] = theirs
+    claimed = set(by_quantiser.values())
+    return {own: theirs for own, theirs in moved.items() if theirs not in claimed} | by_quantiser
 
 
 def _past_conversions(model: Graph, twin: Graph, own: Port, theirs: Port) -> Port:
