@@ -24,6 +24,8 @@ class Sizes:
     may_run: bool = False
     feeds: Mapping[str, Any] | None = field(default=None, repr=False)
     warnings: tuple[Finding, ...] = ()
+    given: Mapping[str, int] = field(default_factory=dict, repr=False)
+    """Those of `dims` that the caller set."""
 
     def total(self, crossing: Iterable[tuple[Port, Descriptor]]) -> Cost:
         """The cost of some outputs, as a boundary describes them."""
@@ -38,7 +40,7 @@ class Sizes:
             return {}, ()
         from graphtools.search.measuring import recover_boundaries
 
-        return recover_boundaries(self.graph, boundaries, self.feeds, self.dims)
+        return recover_boundaries(self.graph, boundaries, self.feeds, self.given)
 
 
 @checks_graphs
@@ -73,8 +75,8 @@ def tensor_sizes(
         taken, costs = measure_costs(graph, costs, given, feeds) or (taken, costs)
     except CannotRun as error:
         message = f"The model was not run, so some sizes stay unknown: {error}"
-        return Sizes(graph, taken, costs, may_run, feeds, (Finding("not-measured", "warning", None, message),))
-    return Sizes(graph, taken, costs, may_run, feeds)
+        return Sizes(graph, taken, costs, may_run, feeds, (Finding("not-measured", "warning", None, message),), given)
+    return Sizes(graph, taken, costs, may_run, feeds, given=given)
 
 
 def check_dims(graph: Graph, dims: Mapping[str, int], least: int = 0) -> None:
