@@ -22,11 +22,11 @@ from graphtools.ui.transfer.outbox import download_button
 
 
 def show(pane: Pane) -> None:
-    cut = pane.cut
+    cut, dims = pane.cut, pane.opened.dims
 
     def halves() -> bytes:
         assert cut
-        return zip_slice(probe_boundary(cut))
+        return zip_slice(probe_boundary(cut, sizes=dims))
 
     download_button("Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch")
     atc_popover(

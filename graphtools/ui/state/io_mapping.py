@@ -20,5 +20,5 @@ def is_symbolic(cut: Slice) -> bool:
 
 def mapping_frame(cut: Slice, dims: dict[str, int], *, recovers: bool = False) -> pandas.DataFrame:
     """The table of links, with their bytes at the user's dimensions."""
-    described = probe_boundary(cut) if recovers else cut
+    described = probe_boundary(cut, sizes=dims) if recovers else cut
     return mapping_table(described, dims if is_symbolic(described) else None)

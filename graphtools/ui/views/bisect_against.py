@@ -39,7 +39,7 @@ def show(pane: Pane, has_twin: bool) -> None:
         from graphtools.bisection.against import bisect_against
 
         other = Source.of_upload(twin).load(progress) if twin else None
-        inputs = [runtime.read_feeds(file) for file in (samples.files if samples else ())]
+        inputs = [each for file in (samples.files if samples else ()) for each in runtime.read_samples(file)]
         return bisect_against(model, other, inputs=inputs, progress=progress, **options)
 
     inputs = has_twin, twin and twin.token, samples and samples.token, options

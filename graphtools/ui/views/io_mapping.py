@@ -25,11 +25,10 @@ def show(pane: Pane) -> None:
     cut = require_cut(pane)
     if cut is None:
         return
-    unprobed, is_probed = cut, False
+    unprobed, is_probed, dims = cut, False, pane.opened.dims
     if wants_recovery(pane):
         with errors_shown(), st.spinner("Running the model"):
-            cut, is_probed = pane.memo.get("probed", probe_boundary, cut), True
-    dims = pane.opened.dims
+            cut, is_probed = pane.memo.get("probed", probe_boundary, cut, sizes=dict(dims)), True
     _figures(cut)
     st.caption(crossing_text(cut, dims) + (". Select a row to see it in the graph." if cut.links else ""))
     if cut.links:

@@ -1,6 +1,7 @@
 """Pick a region, see its border, and download it as a graph of its own. While open, it takes the place of the tabs."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +119,7 @@ def _region(pane: Pane, region: Extraction) -> None:
     pane.highlight(region.nodes)
     can_run = region.source.traits.can_run
     with st.container(horizontal=True, vertical_alignment="center"):
-        download_button("Download region", lambda: _zipped(region), "region.zip", type="primary")
+        download_button("Download region", partial(_zipped, region, pane.opened.dims), "region.zip", type="primary")
         if can_run:
             given = model_inputs(pane)
             download_button(
@@ -151,10 +152,10 @@ def _for_atc(region: Extraction) -> None:
     )
 
 
-def _zipped(region: Extraction) -> bytes:
+def _zipped(region: Extraction, dims: dict[str, int]) -> bytes:
     """A zip file, since weights may lie in a file of their own."""
 
     def write_into(folder: Path) -> None:
-        write(runtime.recover_border(region).graph, folder / f"region{own_ending(region.root)}")
+        write(runtime.recover_border(region, sizes=dims).graph, folder / f"region{own_ending(region.root)}")
 
     return zipped(write_into)

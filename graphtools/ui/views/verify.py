@@ -57,11 +57,11 @@ def _numeric(pane: Pane, cut: Slice) -> None:
             dims_button(pane, "two sizes")
 
     def run(progress: Progress) -> runtime.NumericReport:
-        feeds = runtime.read_feeds(upload.files[0]) if upload else None
-        feeds = feeds and runtime.subgraph_feeds(cut.root, cut.scope, feeds)
-        described = runtime.probe_boundary(cut, feeds, sizes=sizes)
+        given = runtime.read_samples(upload.files[0]) if upload else []
+        samples = [runtime.subgraph_feeds(cut.root, cut.scope, each) for each in given]
+        described = runtime.probe_boundary(cut, samples[0] if samples else None, sizes=sizes)
         progress(0.3, "Running the model and its halves")
-        return runtime.verify_cut(described, [] if feeds is None else [feeds], sizes=sizes)
+        return runtime.verify_cut(described, samples, sizes=sizes)
 
     inputs = pane.cut_inputs, notes.get("verify_inputs"), sizes
     report = kept_result(notes, "verify_numeric", inputs, run, is_pressed, "Verifying", most=_MOST_REPORTS)
