@@ -10,12 +10,17 @@ from typing import NamedTuple
 
 from graphtools.drawing.chunks import Chunk, split
 from graphtools.drawing.diagram import Diagram, Item
-from graphtools.drawing.placement import Placement, Placer, Size
+from graphtools.drawing.gathering import Form
+from graphtools.drawing.placement import FRAME_HEAD, FRAME_MARGIN, RANK_GAP, Placement, Placer, Size
 from graphtools.drawing.simplify import Pair, control_pairs, fold_constants, routed_pairs
+from graphtools.outline import Block
 
-NODE_HEIGHT, CHIP_HEIGHT = 38, 16
+NODE_HEIGHT, BLOCK_HEIGHT, CHIP_HEIGHT = 38, 28, 16
 
 _CHUNK_GAP, _PART_GAP = 30, 44
+_SERIES_GAP, _LABEL_ROOM = 10, 14
+"""In an outline the blocks of a series stand close, and all other boxes have room for a shape beneath."""
+_MARK_WIDTH, _BLOCK_BUTTONS = 80, 36
 _LANDSCAPE = 1.2
 _ITEMS_ON_SCREEN, _MOST_SMALL_PARTS_FIRST = 100, 200
 
@@ -42,6 +47,8 @@ class Layout:
     """Says so if Graphviz failed, and plain rows stand in for its layout."""
     rough: Sequence[int] = ()
     """The items that stand in plain rows, with their constants, until their turn with Graphviz comes."""
+    frames: Sequence[tuple[Block, Box]] = ()
+    """The open blocks, outer ones first. One whose nodes lie in several chunks has a frame in each."""
 
 
 def lay_out(diagram: Diagram) -> Layout:
@@ -65,13 +72,35 @@ class Plan:
         self.diagram = diagram
         self._chips = chips = fold_constants(diagram)
         self.hosts = hosts = {chip: host for host, own in chips.items() for chip in own}
-        self._sizes = {n: _size(item, len(chips.get(n, ()))) for n, item in enumerate(diagram.items) if n not in hosts}
+        items, pairs = diagram.items, routed_pairs(diagram, set(hosts))
+        self._sizes = {n: _size(item, [items[c] for c in chips.get(n, ())]) for n, item in enumerate(items) if n not in hosts}
+        frames: dict[int, list[Block]] = {}
+        self._room: dict[int, int] = {}
+        if is_outline := any(item.block or item.frame for item in items):
+            frames = _frames_around(items, self._sizes)
+            self._even_out_series(pairs)
+        self._frames = frames
         self._chunks: list[Chunk] = []
         self._parts: list[range] = []
-        for part in split(self._sizes, routed_pairs(diagram, set(hosts)), control_pairs(diagram)):
+        for part in split(self._sizes, pairs, control_pairs(diagram)):
             self._parts.append(range(len(self._chunks), len(self._chunks) + len(part)))
             self._chunks += part
-        self._placer = Placer(self._chunks, self._sizes)
+        padded = self._sizes | {n: (self._sizes[n][0], self._sizes[n][1] + room) for n, room in self._room.items()}
+        self._placer = Placer(self._chunks, padded, frames, _SERIES_GAP if is_outline else RANK_GAP)
+
+    def _even_out_series(self, pairs: list[Pair]) -> None:
+        """Give the blocks of a series one width, and room beneath to each box that no block like it follows."""
+        items, sizes = self.diagram.items, self._sizes
+        series = {n: (block.parent, block.stem) for n in sizes if (block := items[n].block)}
+        widths: dict[object, int] = {}
+        for number, key in series.items():
+            widths[key] = max(widths.get(key, 0), sizes[number][0])
+        sizes.update({number: (widths[key], sizes[number][1]) for number, key in series.items()})
+        self._room = dict.fromkeys(sizes, _LABEL_ROOM)
+        for source, target in pairs:
+            is_next = source in series and series[source] == series.get(target)
+            if is_next and items[source].subtitle == items[target].subtitle:
+                self._room.pop(source, None)
 
     def place(self, chunks: Collection[int] | None = None, is_behind: bool = False) -> None:
         """Run dot on these chunks, or on all. Work that `is_behind` yields the processors to all else."""
@@ -121,12 +150,15 @@ class Plan:
         ]
         boxes = [Box(0, 0, 0, 0)] * len(self.diagram.items)
         routes: dict[Pair, list[int]] = {}
+        frames: list[tuple[Block, Box]] = []
         for part, (part_width, _), (left, y) in zip(self._parts, extents, _pack(extents), strict=True):
             for number in part:
                 x = left + part_width // 2 - halves[number]
                 self._add_boxes(boxes, chunks[number], placements[number], x, y)
                 if is_final[number]:
                     _add_routes(routes, chunks[number], placements[number], x, y)
+                if is_final[number] and self._frames and placer.is_by_dot(number):
+                    frames += self._frame_boxes(boxes, chunks[number])
                 y += strides[number]
         for number, chunk in compress(enumerate(chunks), is_final):
             outward = chunk.leaving if chunk.leaving and not is_final[number + 1] else ()
@@ -135,25 +167,55 @@ class Plan:
                     source, target = boxes[pair[0]], boxes[pair[1]]
                     start = [source.x + source.width // 2, source.y + sizes[pair[0]][1]]
                     routes[pair] = _joined(start, [target.x + target.width // 2, target.y])
+        for pair, route in routes.items() if self._room else ():
+            if route[1] > (foot := boxes[pair[0]].y + sizes[pair[0]][1]):  # it starts beneath the room for a label
+                route[:0] = [route[0], foot] * 3
         rough = [item for number, chunk in enumerate(chunks) if not is_final[number] for item in chunk.items]
-        right = max((box.x + box.width for box in boxes), default=0)
-        bottom = max((box.y + box.height for box in boxes), default=0)
-        return Layout(right, bottom, boxes, self.hosts, routes, placer.warnings, rough)
+        drawn = [*boxes, *(box for _, box in frames)]
+        right = max((box.x + box.width for box in drawn), default=0)
+        bottom = max((box.y + box.height for box in drawn), default=0)
+        return Layout(right, bottom, boxes, self.hosts, routes, placer.warnings, rough, frames)
 
     def _add_boxes(self, boxes: list[Box], chunk: Chunk, placement: Placement, x: int, y: int) -> None:
         for index, item in enumerate(chunk.items):
             (centre_x, centre_y), (width, height) = placement.centres[str(index)], self._sizes[item]
-            boxes[item] = box = Box(
-                x + round(centre_x - width / 2), y + round(centre_y - height / 2), width, NODE_HEIGHT
-            )
+            top = y + round(centre_y - (height + self._room.get(item, 0)) / 2)
+            own_height = BLOCK_HEIGHT if self.diagram.items[item].block else NODE_HEIGHT
+            boxes[item] = box = Box(x + round(centre_x - width / 2), top, width, own_height)
             for row, chip in enumerate(self._chips.get(item, ())):
-                boxes[chip] = Box(box.x, box.y + NODE_HEIGHT + row * CHIP_HEIGHT, width, CHIP_HEIGHT)
+                inset = max(0, width - _MARK_WIDTH) // 2 if chip in self.diagram.marks else 0
+                boxes[chip] = Box(box.x + inset, top + own_height + row * CHIP_HEIGHT, width - 2 * inset, CHIP_HEIGHT)
+
+    def _frame_boxes(self, boxes: list[Box], chunk: Chunk) -> list[tuple[Block, Box]]:
+        """Each frame is as large as what it holds in this chunk, with its margins."""
+        edges: dict[Block, tuple[int, int, int, int]] = {}
+        for item in chunk.items:
+            (left, top, width, _), height = boxes[item], self._sizes[item][1]
+            right, bottom = left + width, top + height + self._room.get(item, 0)
+            for block in reversed(self._frames[item]):
+                left, top, right, bottom = left - FRAME_MARGIN, top - FRAME_HEAD, right + FRAME_MARGIN, bottom + FRAME_MARGIN
+                known = edges.get(block, (left, top, right, bottom))
+                edges[block] = min(left, known[0]), min(top, known[1]), max(right, known[2]), max(bottom, known[3])
+        outer_first = sorted(edges.items(), key=lambda pair: len(pair[0].lineage))
+        return [(block, Box(left, top, right - left, bottom - top)) for block, (left, top, right, bottom) in outer_first]
 
 
-def _size(item: Item, chip_count: int) -> Size:
-    text = max(len(item.title) * 8, len(item.subtitle) * 5.8, 130 if chip_count else 60)
+def _frames_around(items: list[Item], boxed: Iterable[int]) -> dict[int, list[Block]]:
+    framed = {item.frame for item in items}
+    lineages = {block: [each for each in block.lineage if not each.is_whole] for block in framed if block}
+    return {number: lineages[frame] if (frame := items[number].frame) else [] for number in boxed}
+
+
+def _size(item: Item, chips: list[Item]) -> Size:
+    rows = [chip for chip in chips if chip.form != Form.MARK]
+    least = 210 if any(row.title == "shape" for row in rows) else 130 if rows else _MARK_WIDTH if chips else 60
+    if item.block:
+        text = len(item.title) * 7.4 + len(item.subtitle) * 5.6 + _BLOCK_BUTTONS
+    else:
+        text = max(len(item.title) * 8, len(item.subtitle) * 5.8)
     # Few distinct widths make more chunks equal.
-    return math.ceil((text + 20) / 20) * 20, NODE_HEIGHT + chip_count * CHIP_HEIGHT
+    height = (BLOCK_HEIGHT if item.block else NODE_HEIGHT) + len(chips) * CHIP_HEIGHT
+    return math.ceil((max(text, least) + 20) / 20) * 20, height
 
 
 def _add_routes(routes: dict[Pair, list[int]], chunk: Chunk, placement: Placement, x: int, y: int) -> None:

@@ -19,6 +19,12 @@ LIGHT = {
     "copied": "#8b3fd1",
     "lit": "#f5c211",
     "selected": "#172033",
+    "block": "#e9eef7",
+    "frame": "#64748b14",
+    "matrix": "#2a9d9f",
+    "norm": "#9c8ad6",
+    "activation": "#dd8fb0",
+    "elementwise": "#a9b4c4",
 }
 
 DARK = LIGHT | {
@@ -35,6 +41,9 @@ DARK = LIGHT | {
     "inserted": "#36c58f",
     "copied": "#c08cf5",
     "selected": "#ffffff",
+    "block": "#263248",
+    "frame": "#94a3b814",
+    "elementwise": "#56647c",
 }
 
 PALETTES = {"light": LIGHT, "dark": DARK}

@@ -1,7 +1,7 @@
 """Place the boxes and lines of chunks with dot, or in plain rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import graphviz
@@ -10,9 +10,13 @@ from graphtools.drawing.chunks import Chunk
 from graphtools.drawing.workers import run_dot
 
 Size = tuple[int, int]
+Frames = Mapping[int, Sequence[Hashable]]
+"""The frames around each item, outermost first. Empty if there are none."""
 
 _POINTS = 72
-_RANK_GAP, _NODE_GAP = 34, 22
+RANK_GAP, _NODE_GAP = 34, 22
+FRAME_MARGIN, FRAME_HEAD = 9, 27
+"""From a frame to what it holds: at the sides and the bottom, and at the top, where its label is."""
 
 
 class Placement(NamedTuple):
@@ -27,10 +31,10 @@ class Placement(NamedTuple):
 class Placer:
     """The placements of chunks, by their numbers. Repeated layers make equal chunks, which are laid out once."""
 
-    def __init__(self, chunks: list[Chunk], sizes: Mapping[int, Size]) -> None:
-        self._chunks, self._sizes = chunks, sizes
+    def __init__(self, chunks: list[Chunk], sizes: Mapping[int, Size], frames: Frames, rank_gap: int) -> None:
+        self._chunks, self._sizes, self._rank_gap = chunks, sizes, rank_gap
         numbers: dict[_Shape, int] = {}
-        self._shape_of = [numbers.setdefault(_shape(chunk, sizes), len(numbers)) for chunk in chunks]
+        self._shape_of = [numbers.setdefault(_shape(chunk, sizes, frames), len(numbers)) for chunk in chunks]
         self._shapes = list(numbers)
         self._by_dot: dict[int, Placement] = {}
         self._rows: dict[int, Placement] = {}
@@ -47,8 +51,11 @@ class Placer:
 
         if not self._failure:
             shapes = self.left_to_place(numbers)
-            failure = run_dot(shapes, lambda shape: _dot_source(self._shapes[shape]), take, is_behind)
+            failure = run_dot(shapes, lambda shape: _dot_source(self._shapes[shape], self._rank_gap), take, is_behind)
             self._failure = self._failure or failure
+
+    def is_by_dot(self, number: int) -> bool:
+        return self._shape_of[number] in self._by_dot
 
     def best(self, number: int) -> Placement:
         return self._by_dot.get(self._shape_of[number]) or self.in_rows(number)
@@ -72,26 +79,30 @@ class _Shape(NamedTuple):
     inner: tuple[tuple[int, int], ...]
     entered: tuple[int, ...]
     left: tuple[int, ...]
+    frames: tuple[tuple[int, ...], ...]
 
 
-def _shape(chunk: Chunk, sizes: Mapping[int, Size]) -> _Shape:
+def _shape(chunk: Chunk, sizes: Mapping[int, Size], frames: Frames) -> _Shape:
+    numbers: dict[Hashable, int] = {}
     local = {item: index for index, item in enumerate(chunk.items)}
     return _Shape(
         tuple(sizes[item] for item in chunk.items),
         tuple((local[source], local[target]) for source, target in chunk.inner),
         tuple(local[target] for _, target in chunk.entering),
         tuple(local[source] for source, _ in chunk.leaving),
+        tuple(tuple(numbers.setdefault(each, len(numbers)) for each in frames[item]) for item in chunk.items if frames),
     )
 
 
-def _dot_source(shape: _Shape) -> str:
+def _dot_source(shape: _Shape, rank_gap: int) -> str:
     dot = graphviz.Digraph(
-        graph_attr={"ranksep": f"{_RANK_GAP / _POINTS:.3f}", "nodesep": f"{_NODE_GAP / _POINTS:.3f}", "nslimit": "8"},
+        graph_attr={"ranksep": f"{rank_gap / _POINTS:.3f}", "nodesep": f"{_NODE_GAP / _POINTS:.3f}", "nslimit": "8"},
         node_attr={"shape": "box", "fixedsize": "true", "label": ""},
         edge_attr={"dir": "none"},
     )
     # Names are plain numbers here, and the package's quoting would take longer than the layout.
     dot.body += [f"{n} [width={w / _POINTS:.3f} height={h / _POINTS:.3f}]\n" for n, (w, h) in enumerate(shape.sizes)]
+    dot.body += _clusters(shape.frames)
     # Side inputs must not pull the main line into a staircase, so edges from computed values weigh more.
     fed = {*shape.entered, *(target for _, target in shape.inner)}
     dot.body += [f"{source} -> {target} [weight={3 if source in fed else 1}]\n" for source, target in shape.inner]
@@ -101,6 +112,20 @@ def _dot_source(shape: _Shape) -> str:
     dot.edges((f"in{number}", str(item)) for number, item in enumerate(shape.entered))
     dot.edges((str(item), f"out{number}") for number, item in enumerate(shape.left))
     return str(dot.source)
+
+
+def _clusters(frames: tuple[tuple[int, ...], ...]) -> Iterator[str]:
+    """dot keeps a cluster's nodes together and all others out of it, and its label leaves room for ours."""
+    opened: tuple[int, ...] = ()
+    for around, item in sorted((around, item) for item, around in enumerate(frames)):
+        while around[: len(opened)] != opened:
+            opened = opened[:-1]
+            yield "}\n"
+        for number in around[len(opened) :]:
+            yield f'subgraph cluster{number} {{ margin={FRAME_MARGIN} label="." fontsize=9\n'
+        opened = around
+        yield f"{item}\n"
+    yield "}\n" * len(opened)
 
 
 def _parse(plain: str) -> Placement:
@@ -119,11 +144,11 @@ def _parse(plain: str) -> Placement:
 
 def _in_rows(chunk: Chunk, sizes: Mapping[int, Size]) -> Placement:
     """A row for each rank, and no routes."""
-    row_height = max(sizes[item][1] for item in chunk.items) + _RANK_GAP
+    row_height = max(sizes[item][1] for item in chunk.items) + RANK_GAP
     filled: Counter[int] = Counter()
     centres: dict[str, tuple[float, float]] = {}
     for index, item in enumerate(chunk.items):
         rank, (width, height) = chunk.ranks[item], sizes[item]
         centres[str(index)] = filled[rank] + width / 2, rank * row_height + height / 2
         filled[rank] += width + _NODE_GAP
-    return Placement(max(filled.values()) - _NODE_GAP, (max(filled) + 1) * row_height - _RANK_GAP, centres, {})
+    return Placement(max(filled.values()) - _NODE_GAP, (max(filled) + 1) * row_height - RANK_GAP, centres, {})

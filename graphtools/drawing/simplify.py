@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from graphtools.drawing.diagram import CONTROL, HIDDEN, Diagram
+from graphtools.drawing.diagram import CONTROL, HIDDEN, Diagram, Wire
 
 _MOST_CHIPS = 24
 _MOST_READERS = 6
@@ -12,15 +12,21 @@ Pair = tuple[int, int]
 
 
 def fold_constants(diagram: Diagram) -> dict[int, list[int]]:
-    """The constants shown as rows inside each item, each in the first of its consumers that has room."""
+    """The rows of each item: each constant in the first of its consumers that has room, and last a mark."""
     chips: dict[int, list[int]] = {}
     folded = set()
-    for source, target, *_ in diagram.wires:
+    for source, target, *_ in _shaping(diagram):
         is_free = HIDDEN not in (source, target) and source not in folded and diagram.items[source].is_foldable
         if is_free and len(chips.setdefault(target, [])) < _MOST_CHIPS:
             chips[target].append(source)
             folded.add(source)
+    for mark, host in diagram.marks.items():
+        chips.setdefault(host, []).append(mark)
     return chips
+
+
+def _shaping(diagram: Diagram) -> list[Wire]:
+    return [wire for wire in diagram.wires if wire[:4] not in diagram.quiet] if diagram.quiet else diagram.wires
 
 
 def control_pairs(diagram: Diagram) -> set[Pair]:
@@ -31,7 +37,7 @@ def control_pairs(diagram: Diagram) -> set[Pair]:
 
 def routed_pairs(diagram: Diagram, folded: set[int]) -> list[Pair]:
     """The pairs of items to join by a line. Of a widely shared tensor, only the first reader is."""
-    wires = [wire for wire in diagram.wires if HIDDEN not in wire[:2] and wire[0] != wire[1] and wire[0] not in folded]
+    wires = [w for w in _shaping(diagram) if HIDDEN not in w[:2] and w[0] != w[1] and w[0] not in folded]
     readers = Counter((wire.producer, wire.port) for wire in wires)
     pairs: dict[Pair, None] = {}
     for source, target, producer, port, _ in wires:

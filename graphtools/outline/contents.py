@@ -81,16 +81,31 @@ def parameters(graph: Graph) -> list[int]:
 
 
 def _make(graph: Graph, position: int) -> _Make:
-    node, edges, role, stored = graph.nodes[position], topology(graph), roles(graph), parameters(graph)
-    weights = []
-    for producer in edges.producers[position]:
-        while role[producer] == Role.STATIC and graph.nodes[producer].type in _KEEP_A_WEIGHT:
-            producer = edges.producers[producer][0]
-        if stored[producer]:
+    node, stored, weights = graph.nodes[position], parameters(graph), []
+    for producer in topology(graph).producers[position]:
+        if stored[producer := stored_source(graph, producer)]:
             described = stored_descriptor(graph, graph.nodes[producer])
             weights.append(f"{described.dtype or ''}{described.shape_text}")
     names = node.attrs if graph.traits.own_operators else _GEOMETRY.intersection(node.attrs)
     return _Make(node.type, tuple(weights), tuple((name, value_text(node.attrs[name])) for name in sorted(names)))
+
+
+def parameters_text(count: int) -> str:
+    """A count of parameters as people say it.
+
+    >>> parameters_text(768), parameters_text(1_774_464), parameters_text(999_999)
+    ('768', '1.77M', '1M')
+    """
+    rounded = round(count, 3 - len(str(count)))
+    power = min(4, (len(str(rounded)) - 1) // 3)
+    return f"{rounded / 1000**power:g}{' kMBT'[power]}".strip()
+
+
+def stored_source(graph: Graph, position: int) -> int:
+    """The constant of which a node is only a conversion or a rearrangement, or else the node itself."""
+    while graph.nodes[position].type in _KEEP_A_WEIGHT and roles(graph)[position] == Role.STATIC:
+        position = topology(graph).producers[position][0]
+    return position
 
 
 def stored_descriptor(graph: Graph, node: Node) -> Descriptor:

@@ -51,6 +51,11 @@ class Block:
         """From the outermost block to this one, without the root."""
         return [*self.parent.lineage, self] if self.parent else []
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it holds all the work of the graph, and so says nothing."""
+        return self.parent is None or (self.parent.entries == [self] and self.parent.is_whole)
+
     def walk(self) -> Iterator[Block]:
         """This block and all within it, each before its children."""
         pending = [self]

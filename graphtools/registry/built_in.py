@@ -103,6 +103,7 @@ BUILT_IN = (
         weight_files=_lazy("formats.onnx:weight_files"),
         weight_file=_lazy("formats.onnx:weight_file"),
         provenance=_lazy("formats.onnx.provenance:provenance"),
+        known_values=_lazy("formats.onnx.views:known_values"),
         function_calls=_lazy("formats.onnx.functions:calls"),
         inlined=_lazy("formats.onnx.functions:inlined"),
     ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -59,6 +59,8 @@ class Format:
     """Where `write` may put the weights of the file at this path."""
     provenance: Callable[[Node], Provenance | None] = lambda node: None
     """The modules and the line of source that an exporter recorded for a node."""
+    known_values: Callable[[Graph, Node, int], Sequence[float | str] | None] = lambda graph, node, port: None
+    """The elements of a scalar or a short list at an output, as numbers or formulas, if they follow from the shapes."""
     function_calls: Callable[[Graph], Collection[str]] = lambda graph: ()
     """The names of the top-level nodes that call a function which the file holds."""
     inlined: Callable[[Graph], Graph] = lambda graph: graph

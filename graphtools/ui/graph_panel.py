@@ -1,16 +1,16 @@
 """A pane's canvas, with its toolbar and inspector. The canvas counts nodes by position, and the pane names them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from itertools import compress
 
 from graphtools import Port
-from graphtools.drawing import View
 from graphtools.inspection import inspect_node
 from graphtools.model import Scope, topology
-from graphtools.model.names import name_prefixes
+from graphtools.outline import contents, outline, whereabouts
 from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, colour_by, colour_choice, colours
@@ -18,7 +18,7 @@ from graphtools.ui.state.gestures import apply_gesture
 from graphtools.ui.state.tensors import findings, look_into, offers
 from graphtools.ui.transfer.outbox import order_download
 
-_MOST_SCOPES_SOUGHT = 200
+_MOST_TYPES = 12
 _QUICK_SECONDS = 0.5
 """A look that ends within this needs no progress bar."""
 
@@ -35,6 +35,7 @@ def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view
     is_tracing = focus.trace is not None and selected is not None
     if focus.trace and selected is not None:
         lit = list(compress(range(len(graph.nodes)), getattr(topology(graph), focus.trace)([selected])))
+    view = pane.view()
     choice, values = colour_choice(pane), colours(pane)
     overlay = Overlay(
         values=values,
@@ -45,7 +46,8 @@ def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view
         dims_unlit=is_tracing,
         search_in=(pane.graph, pane.scope.label),
         selected=selected,
-        inspector=None if selected is None else _inspector(pane, selected),
+        has_switches=True,
+        inspector=_block_inspector(pane) if selected is None else _inspector(pane, selected),
         controls={
             "around": focus.around,
             "steps": focus.steps,
@@ -55,13 +57,8 @@ def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view
             "colourBy": choice,
             "colourings": CHOICES,
             "hasColours": choice == CUT or values is not None,
-            "isCollapsed": bool(focus.collapsed),
-            "hasScopes": any(
-                "/" in node.name[1:] for node in graph.nodes[:: len(graph.nodes) // _MOST_SCOPES_SOUGHT + 1]
-            ),
         },
     )
-    view = View(focus.collapsed, pane.visible())
     mount(graph, pane.key, height, view, overlay, partial(_handle, pane, open_view))
 
 
@@ -82,6 +79,13 @@ def _handle(pane: Pane, open_view: Callable[[str], None], event: Event) -> None:
             apply_gesture(pane, event)
 
 
+def _block_inspector(pane: Pane) -> dict[str, object] | None:
+    if (block := outline(pane.target).blocks.get(pane.focus.block or "")) is None:
+        return None
+    types = Counter(pane.target.nodes[position].type for position in block.positions())
+    return {"block": block.path, **contents(pane.target)[block]._asdict(), "types": types.most_common(_MOST_TYPES)}
+
+
 def _inspector(pane: Pane, position: int) -> dict[str, object]:
     scope, target = pane.scope, pane.target
     if position < len(scope.graph.nodes):
@@ -90,7 +94,8 @@ def _inspector(pane: Pane, position: int) -> dict[str, object]:
         report = inspect_node(target, Scope(target, target.name), position, pane.rules)
     return {
         **asdict(report),
-        "scopes": name_prefixes(report.name),
+        "scopes": [block.path for block in outline(target).block_of[position].lineage if not block.is_whole],
+        **whereabouts(target, position)._asdict(),
         "position": position,
         "tensors": findings(pane, position),
     }

@@ -45,6 +45,7 @@ class Decoder:
         limits.check_node_count(self._node_count)
         self.source.scopes.append(types := Types(self.source, path))
         extras = GraphExtras(proto, self.source)
+        extras.types = types
         extras.is_root, extras.nodes = outer is None, _Scope(self, proto, outer, types).nodes()
         graph = Graph(proto.name, extras.nodes, extras=extras, format="onnx")
         first, last = len(graph.nodes) - len(proto.node) - 1, len(graph.nodes) - 1
@@ -168,6 +169,7 @@ class _Scope:
         own = self._ports
         inputs = tuple([own.get(tensor) or self._port(tensor) for tensor in proto.input[:]])
         extras = NodeExtras(proto, self._source)
+        extras.types = self._types
         described = LazyDescriptors(outputs, self._describe)
         extras.node = Node(name, op_type, inputs, (), attrs, described, (), tuple(subgraphs), extras)
         return extras.node

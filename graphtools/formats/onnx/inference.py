@@ -110,6 +110,11 @@ class Types:
     def _infer(self, name: str) -> Descriptor:
         return self.source.inference.descriptor(name, self._walk.fact(name)) if name else Descriptor()
 
+    def values(self, name: str) -> tuple[float | str, ...] | None:
+        """The elements of a scalar or a short list, where known. Sizes are in the model's own names."""
+        values, in_words = self._walk.fact(name).values, self.source.inference.symbols.in_words
+        return None if values is None else tuple(in_words(each) if isinstance(each, str) else each for each in values)
+
     def contradictions(self) -> Iterator[str]:
         for name, value in self._recorded.items():
             yield from disagreements(self._infer(name), value_descriptor(value))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from graphtools.formats.onnx.inference import Source
+from graphtools.formats.onnx.inference import Source, Types
 from graphtools.formats.onnx.values import attribute_shell, packed, read_attribute, read_tensor, subgraphs_of, without
 from graphtools.formats.plumbing.lazy import DecodedOnce
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import Attrs, AttrValue, Node
+from graphtools.model import Attrs, AttrValue, Graph, Node
 
 CONST = "Const"
 SPARSE_VALUE = "sparse_value"
@@ -53,8 +53,9 @@ class WeightAttrs(_Lazy):
 class NodeExtras(_Lazy):
     """`node` is the node as it was read, which a writer can copy from `proto` without decoding it."""
 
-    __slots__ = ("node",)
+    __slots__ = ("node", "types")
     node: Node
+    types: Types
 
     def _decode(self) -> Attrs:
         proto = self.proto
@@ -73,6 +74,7 @@ class GraphExtras(_Lazy):
     """`nodes` are the graph's as they were read."""
 
     is_root: bool
+    types: Types
     nodes: tuple[Node, ...]
 
     @cached_property
@@ -95,3 +97,11 @@ class GraphExtras(_Lazy):
 
 def annotation_parameters(graph: Message) -> set[str]:
     return {entry.value for each in graph.quantization_annotation for entry in each.quant_parameter_tensor_names}
+
+
+def known_values(graph: Graph, node: Node, port: int) -> tuple[float | str, ...] | None:
+    """What inference knows of the elements at an output of a node that was read from a file."""
+    owner = node.extras if type(node.extras) is NodeExtras else graph.extras
+    if isinstance(owner, NodeExtras | GraphExtras) and (name := node.output_desc(port).name):
+        return owner.types.values(name)
+    return None

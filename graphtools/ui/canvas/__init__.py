@@ -30,6 +30,8 @@ class Overlay:
     marks: Mapping[int, str] = field(default_factory=dict)
     badges: Mapping[int, str] = field(default_factory=dict)
     inspector: Mapping[str, object] | None = None
+    has_switches: bool = False
+    """The toolbar switches between the outline and the flat view, and shows the plumbing."""
     controls: Mapping[str, object] | None = None
     """The state of the slicer's toolbar. A canvas without it only pans, zooms and selects.
 
@@ -144,6 +146,7 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "badges": dict(overlay.badges),
         "inspector": overlay.inspector,
         "controls": overlay.controls,
+        "switches": overlay.has_switches and {"isFlat": view.opened is None, "showsPlumbing": not view.folds_plumbing},
     }
     component = st.components.v2.component("graph_canvas", **sources())
     component(key=widget_key, data=data, on_events_change=receive)

@@ -14,12 +14,17 @@ import numpy
 
 from graphtools import Graph
 from graphtools.drawing import Diagram, Layout, NodeValues
+from graphtools.drawing.gathering import Form
+from graphtools.drawing.labels import block_summary, elide
 from graphtools.drawing.palette import ink_on
 from graphtools.drawing.shading import Indices, shade
 from graphtools.model import per_graph, reads, scopes, topology
 from graphtools.model.ports import listed_outputs
+from graphtools.navigation.functions import function_calls
 from graphtools.navigation.names import aliases
+from graphtools.outline import contents
 from graphtools.vocabulary import ops
+from graphtools.vocabulary.kinds import kind_of
 
 
 class Piece(NamedTuple):
@@ -45,7 +50,14 @@ def catalogue(graph: Graph) -> Piece:
     """Every node, whether the view shows it or not: search needs them all."""
     types, type_of = _numbered(node.type for node in graph.nodes)
     owners = {position: len(node.subgraphs) for position, node in enumerate(graph.nodes) if node.subgraphs}
-    return _piece(names=[node.name for node in graph.nodes], types=types, typeOf=type_of, subgraphs=owners)
+    return _piece(
+        names=[node.name for node in graph.nodes],
+        types=types,
+        kinds=list(map(kind_of, types)),
+        typeOf=type_of,
+        subgraphs=owners,
+        calls=[graph.positions[name] for name in sorted(function_calls(graph))],
+    )
 
 
 @per_graph
@@ -93,26 +105,34 @@ def edges(graph: Graph) -> Piece:
 def geometry(diagram: Diagram, hosts: Mapping[int, int]) -> Piece:
     """What a view shows, but not where."""
     titles, title_of = _numbered(item.title for item in diagram.items)
-    groups = {n: [item.scope, item.subtitle] for n, item in enumerate(diagram.items) if item.scope is not None}
+    items = diagram.items
+    frames = {block.path: block for item in items if item.frame for block in item.frame.lineage}
     return _piece(
-        positions=[item.position for item in diagram.items],
+        positions=[item.position for item in items],
         titles=titles,
         titleOf=title_of,
-        groups=groups,
-        members=[number for pair in diagram.item_of.items() if pair[1] in groups for number in pair],
+        groups={n: [item.block.path, item.subtitle] for n, item in enumerate(items) if item.block},
+        frames=list(frames),
+        rows=[n for n, item in enumerate(items) if item.form == Form.ROW],
+        marks=list(diagram.marks),
+        quiet=[n for n, wire in enumerate(diagram.wires) if wire[:4] in diagram.quiet] if diagram.quiet else [],
+        members=[n for pair in diagram.item_of.items() if items[pair[1]].position != pair[0] for n in pair],
         hosts=list(chain.from_iterable(hosts.items())),
         wires=[number for wire in diagram.wires for number in wire[:4]],
     )
 
 
-def layout(diagram: Diagram, placed: Layout, wire_labels: Iterable[str] = ()) -> Piece:
-    """Where a geometry's items and wires go, and what is written on the wires."""
+def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Iterable[str] = ()) -> Piece:
+    """Where a geometry's items, frames and wires go, and what is written on them."""
+    blocks = [*(item.block for item in diagram.items if item.block), *(block for block, _ in placed.frames)]
     labels, label_of = _numbered(wire_labels)
     return _piece(
         width=placed.width,
         height=placed.height,
         boxes=list(chain.from_iterable(placed.boxes)),
         routes=[placed.routes.get(wire[:2], 0) for wire in diagram.wires],
+        frames=[[block.path, elide(block.title, 40), block_summary(outlined, block), *box] for block, box in placed.frames],
+        differences={block.path: text for block in blocks if (text := contents(outlined)[block].difference)},
         rough=placed.rough,
         labels=labels,
         labelOf=label_of,

@@ -46,7 +46,11 @@ class Picture:
         self.whole: Piece | None = None
         self.address: str | None = None
         """Where the browser finds `whole` once that is there, and `null` until then."""
-        if len(diagram.items) <= _MOST_ITEMS_AT_ONCE:
+        self._part_of = view.part_of
+        # The first picture of a large graph does not wait for its shapes to be inferred.
+        has_shapes = len(graph.nodes) <= _MOST_ITEMS_AT_ONCE or _labelled(view.part_of or graph).is_set()
+        self._is_small = len(diagram.items) <= _MOST_ITEMS_AT_ONCE
+        if self._is_small and has_shapes:
             self._finish(graph, plan, is_behind=False)
 
     def layout(self, graph: Graph, positions: Iterable[int], items: Iterable[int]) -> Piece:
@@ -55,10 +59,11 @@ class Picture:
             assert self.whole
             return self.whole
         of_nodes = [int(item) for item in self._item_of[list(positions)] if item != HIDDEN][:_MOST_PLACES_FIRST]
-        shown = self._shown | plan.chunks_around([*of_nodes, *items])
+        wanted = range(len(plan.diagram.items)) if self._is_small else [*of_nodes, *items]
+        shown = self._shown | plan.chunks_around(wanted)
         if not self.first or shown != self._shown:
             plan.place(shown)
-            self.first, self._shown = payload.layout(plan.diagram, plan.layout(shown)), shown
+            self.first, self._shown = payload.layout(self._part_of or graph, plan.diagram, plan.layout(shown)), shown
         if not self.address:
             name = secrets.token_hex(16)
             self.address = publish(name, b"null")
@@ -76,9 +81,10 @@ class Picture:
         # Shapes are inferred while Graphviz works in its own processes.
         placing = threading.Thread(target=plan.place, kwargs={"is_behind": is_behind}, daemon=True)
         placing.start()
-        labels = wire_labels(graph, plan.diagram.wires)
+        labels = wire_labels(graph, plan.diagram)
+        _labelled(self._part_of or graph).set()
         placing.join()
-        self.whole = payload.layout(plan.diagram, plan.layout(), labels)
+        self.whole = payload.layout(self._part_of or graph, plan.diagram, plan.layout(), labels)
         self._plan = None
         return self.whole
 
@@ -89,6 +95,11 @@ class Picture:
 
 
 @per_graph
+def _labelled(graph: Graph) -> threading.Event:
+    return threading.Event()
+
+
+@per_graph
 def _pictures(graph: Graph) -> dict[View, Picture]:
     return {}
 
@@ -96,7 +107,7 @@ def _pictures(graph: Graph) -> dict[View, Picture]:
 def picture(graph: Graph, view: View) -> Picture:
     known = _pictures(graph)
     known[view] = found = known.pop(view, None) or Picture(graph, view)
-    # The plain view is the dearest to make again, so it is never the one to go.
-    for stale in [each for each in known if each != View()][:-_MOST_VIEWS]:
+    # The flat view of the whole graph is the dearest to make again, so it is never the one to go.
+    for stale in [each for each in known if each != View(folds_plumbing=view.folds_plumbing)][:-_MOST_VIEWS]:
         del known[stale]
     return found

@@ -39,19 +39,23 @@ class Focus:
     selected: NodeName | None = None
     trace: Literal["ancestors", "descendants"] | None = None
     """Which relatives of the selected node are lit."""
-    collapsed: frozenset[str] = frozenset()
-    """The name prefixes whose nodes are drawn as one box."""
+    opened: frozenset[str] | None = None
+    """The paths of the blocks that stand open in the outline. None until they differ from the first screen's."""
+    block: str | None = None
+    """The path of the block that is selected, instead of a node."""
     around: Literal["all", "node", "cut"] = "all"
     """The whole graph is drawn, or only what lies within `steps` of `centre`, or of the cut."""
     centre: NodeName | None = None
     steps: int = 3
 
     def to_data(self) -> dict[str, Any] | None:
-        return None if self == Focus() else asdict(self) | {"collapsed": sorted(self.collapsed)}
+        opened = None if self.opened is None else sorted(self.opened)
+        return None if self == Focus() else asdict(self) | {"opened": opened}
 
     @classmethod
     def from_data(cls, data: dict[str, Any] | None) -> Focus:
         if not data:
             return cls()
         selected, centre = (data[name] and NodeName(*data[name]) for name in ("selected", "centre"))
-        return cls(selected, data["trace"], frozenset(data["collapsed"]), data["around"], centre, data["steps"])
+        opened = None if data.get("opened") is None else frozenset(data["opened"])
+        return cls(selected, data["trace"], opened, data.get("block"), data["around"], centre, data["steps"])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from graphtools.navigation import name_scopes, scope_exits
+from graphtools.outline import outline
 from graphtools.ui.state.focus import NodeName
 from graphtools.ui.state.pane import Pane
 
@@ -14,6 +15,7 @@ def apply_gesture(pane: Pane, event: Mapping[str, Any]) -> None:
     match event:
         case {"type": "select", "position": None}:
             pane.select(None)
+            focus.block = event.get("block")
         case {"type": "select", "position": position}:
             pane.select(*NodeName.at(graph, position))
         case {"type": "visit", "name": name, "graph": label}:
@@ -34,19 +36,33 @@ def apply_gesture(pane: Pane, event: Mapping[str, Any]) -> None:
             focus.around, focus.steps = around, steps
             if around == "node" and focus.selected:
                 focus.centre = focus.selected
-        case {"type": "collapse", "scope": prefix}:
-            focus.collapsed |= {prefix}
-            pane.select(None)
-        case {"type": "expand", "scope": prefix}:
-            focus.collapsed -= {prefix}
-        case {"type": "collapseAll"}:
-            # A prefix that nearly every name has would leave one box.
-            parts = (name for name, members in name_scopes(graph).items() if len(members) < 0.8 * len(graph.nodes))
-            focus.collapsed = frozenset(parts)
-            pane.select(None)
-        case {"type": "expandAll"}:
-            focus.collapsed = frozenset()
-        case {"type": "cutAfter", "scope": prefix} if prefix in name_scopes(graph):
-            pane.set_cut(scope_exits(graph, prefix))
-        case {"type": "cutOnly" | "cutAfter"} if focus.selected:  # or the node is alone under its prefix
+        case {"type": "cutAfter", "scope": path} if path in name_scopes(graph):
+            pane.set_cut(scope_exits(graph, path))
+        case {"type": "cutOnly"} if focus.selected:
             pane.set_cut([focus.selected.name])
+        case {"type": "openCall", "position": position}:
+            pane.open_call(graph.nodes[position].name)
+        case _:
+            apply_view_gesture(pane, event)
+
+
+def apply_view_gesture(pane: Pane, event: Mapping[str, Any]) -> None:
+    """Those that only change how the graph is drawn, which every canvas with an outline takes."""
+    graph, focus = pane.target, pane.focus
+    match event:
+        case {"type": "expand", "scope": path} if block := outline(graph).blocks.get(path):
+            pane.open_paths(each.path for each in block.lineage)
+            focus.block = None
+        case {"type": "collapse", "scope": path} if block := outline(graph).blocks.get(path):
+            pane.open_paths(each.path for each in block.lineage)
+            pane.is_flat, focus.opened = False, pane.open_blocks - {path}
+            pane.select(None)
+        case {"type": "drawn", "isFlat": bool(is_flat)}:
+            if not is_flat and not pane.is_flat and focus.around == "all":  # a second press returns to the first screen
+                focus.opened = None
+                pane.select(None)
+            pane.is_flat, focus.around = is_flat, "all"
+            if focus.selected:
+                pane.select(*focus.selected)
+        case {"type": "plumbing", "isShown": bool(is_shown)}:
+            pane.shows_plumbing = is_shown

@@ -10,6 +10,7 @@ from graphtools import Graph, GraphToolsError, list_samples
 from graphtools.formats import Dump, list_dumps, weight_files
 from graphtools.formats.opening.dumps import choose_dump
 from graphtools.formats.plumbing.progress import Progress
+from graphtools.navigation.functions import inlined, inlined_for
 from graphtools.navigation.names import positions_named
 from graphtools.slicing import Stage
 from graphtools.ui.state import readings
@@ -43,6 +44,10 @@ class OpenGraph:
     stamp: list[list[int]] = field(default_factory=list)
     reading: readings.Reading | None = None
     """Holding it keeps the graph in the cache."""
+
+    def __post_init__(self) -> None:
+        is_inlined = self.notes(None).get("inlined")
+        self.graph = inlined(self.graph) if is_inlined else inlined_for(self.graph, self.notes(None).texts("cut"))
 
     @classmethod
     def read(

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from graphtools import Graph, GraphToolsError, Port, Slice, slice_graph
 from graphtools.bisection import Bisection
 from graphtools.checks import with_rule_errors
 from graphtools.formats.plumbing.progress import Progress
-from graphtools.model import find_scope
-from graphtools.model.names import name_prefixes
-from graphtools.navigation import neighbourhood
+from graphtools.drawing import View
+from graphtools.model import find_scope, topology
+from graphtools.navigation import neighbourhood, scope_exits, scope_named
+from graphtools.navigation.functions import inlined
 from graphtools.navigation.names import node_named
+from graphtools.outline import outline
+from graphtools.outline.opening import first_screen, is_large, ways_to
 from graphtools.slicing import cut_target
 from graphtools.symbols import RULE_SETS, RuleSet
 from graphtools.ui.state.focus import Focus, NodeName
@@ -22,6 +24,8 @@ from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.source import Source
 from graphtools.ui.state.work import Work
+
+_MOST_LED_TO = 12
 
 
 class Pane:
@@ -49,6 +53,7 @@ class Pane:
         self._wanted: str | None = None
         """The subgraph last entered, which this dump may lack."""
         self.lit: tuple[str | Port, ...] = ()
+        self._led_to: tuple[str | Port, ...] = ()
         self.notices: list[tuple[str, str]] = []
         """What to tell the user about this look, each with its severity."""
         self.error = opened.skipped
@@ -131,13 +136,17 @@ class Pane:
     @property
     def cut_names(self) -> tuple[str, ...]:
         """The nodes of the cut. An original's name has given way to that of the node that it became."""
-        named = map(partial(node_named, self.target), self.work.names)
-        return tuple(dict.fromkeys(name for name in named if name is not None))
+        return tuple(dict.fromkeys(node for name in self.work.names for node in self._nodes_named(name)))
+
+    def _nodes_named(self, name: str) -> list[str]:
+        """A command's session may name a block, and so does a call once its function is opened."""
+        if (node := node_named(self.target, name)) is not None:
+            return [node]
+        return [] if (path := scope_named(self.target, name)) is None else scope_exits(self.target, path)
 
     @property
     def absent_names(self) -> tuple[str, ...]:
-        target = self.target
-        return tuple(name for name in self.work.names if node_named(target, name) is None)
+        return tuple(name for name in self.work.names if not self._nodes_named(name))
 
     def set_cut(self, names: Iterable[str], *, exact: bool = False) -> None:
         self.work.set_cut(names, exact=exact)
@@ -224,11 +233,12 @@ class Pane:
     def select(self, name: str | None, repeat: int = 0) -> None:
         """Inspect a node, and see to it that the canvas shows it. A name that the scope lacks selects nothing."""
         focus, node = self.focus, None if name is None else NodeName(name, repeat)
+        focus.block = None
         if node is None or (position := node.position(self.target)) is None:
             focus.selected = focus.trace = None
             return
         focus.selected = node
-        focus.collapsed -= {node.name, *name_prefixes(node.name)}
+        self.open_way_to([position])
         if (visible := self.visible()) is not None and position not in visible:
             focus.around, focus.centre = "node", node
 
@@ -241,6 +251,72 @@ class Pane:
     def highlight(self, names: Iterable[str | Port]) -> None:
         """Light up nodes, or output ports with their edges, instead of those lit before."""
         self.lit = tuple(names)
+
+    # How it is drawn
+
+    @property
+    def is_flat(self) -> bool:
+        """Until the user chooses, for every graph at once, only a small graph is."""
+        choice = Notes(self.journal).get("drawn")
+        return choice == "flat" if choice else not is_large(self.target)
+
+    @is_flat.setter
+    def is_flat(self, is_flat: bool) -> None:
+        Notes(self.journal)["drawn"] = "flat" if is_flat else "outline"
+
+    @property
+    def shows_plumbing(self) -> bool:
+        return bool(Notes(self.journal).get("plumbing"))
+
+    @shows_plumbing.setter
+    def shows_plumbing(self, shows: bool) -> None:
+        Notes(self.journal)["plumbing"] = shows or None
+
+    @property
+    def open_blocks(self) -> frozenset[str]:
+        return first_screen(self.target) if self.focus.opened is None else self.focus.opened
+
+    def view(self) -> View:
+        """What the canvas draws. What has newly been lit is first brought out of its blocks."""
+        if self.lit != self._led_to:
+            self._led_to = self.lit
+            self._open_way_to_lit()
+        only = self.visible()
+        opened = None if self.is_flat or only is not None else self.open_blocks
+        return View(opened, only, folds_plumbing=not self.shows_plumbing)
+
+    def open_way_to(self, positions: Iterable[int]) -> None:
+        if not self.is_flat:
+            self.open_paths(ways_to(self.target, positions))
+
+    def open_paths(self, paths: Iterable[str]) -> None:
+        if not self.open_blocks.issuperset(wanted := set(paths)):
+            self.focus.opened = self.open_blocks | wanted
+
+    def _open_way_to_lit(self) -> None:
+        """An edge needs only the blocks open that hide both its ends. Many nodes are seen best in their blocks."""
+        graph, positions = self.target, self.target.positions
+        ports = [positions[each.node] for each in self.lit if isinstance(each, Port) and each.node in positions]
+        nodes = {positions[each] for each in self.lit if isinstance(each, str) and each in positions}
+        if self.is_flat or len(ports or nodes) > _MOST_LED_TO:
+            return
+        for producer in ports:
+            readers = topology(graph).consumers[producer]
+            ends = (ways_to(graph, [reader]) for reader in nodes.intersection(readers) or readers)
+            self.open_paths(ways_to(graph, [producer]).intersection(*ends))
+        if not ports:
+            blocks = outline(graph).blocks
+            self.open_paths(path for path in ways_to(graph, nodes) if not nodes.issuperset(blocks[path].positions()))
+
+    def open_call(self, name: str) -> None:
+        """Show the insides of local functions from now on, and open the block that this call has become."""
+        self.opened.notes(None)["inlined"] = True
+        self.opened.graph = inlined(self.graph)
+        self.select(None)
+        self.look_at(self.opened)
+        self.is_flat = False
+        if block := outline(self.target).blocks.get(name):
+            self.open_paths(each.path for each in block.lineage)
 
     def visible(self) -> frozenset[int] | None:
         """The positions of the nodes that the focus narrows the canvas to; None for all."""

@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from graphtools.drawing import View
 from graphtools.matching import NodeRef
 from graphtools.model import find_scope
 from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.pages.compare.sources import Shown
 from graphtools.ui.state import Notes
 from graphtools.ui.state.diff_panes import Choice, DiffPanes
+from graphtools.ui.state.gestures import apply_view_gesture
 from graphtools.ui.widgets import plain
 
 
@@ -21,6 +21,7 @@ def show(shown: Shown, choice: Choice | None) -> None:
     for side, (pane, column) in enumerate(zip(diff.panes, st.columns(2, gap="small"), strict=True)):
         positions = pane.target.positions
         overlay = Overlay(
+            has_switches=True,
             lit=[positions[name] for name in pane.lit if name in positions],
             selected=None if pane.selected is None else positions[pane.selected],
             values=diff.marks(side),
@@ -34,7 +35,7 @@ def show(shown: Shown, choice: Choice | None) -> None:
                 if (parent := pane.scope.parent) and (owner := pane.scope.owner):
                     up = notes, diff, side, owner.name, parent.label
                     st.button("Up", key=f"compare_up_{side}", type="tertiary", on_click=choose, args=up)
-            mount(pane.target, pane.key, height, View(), overlay, partial(_gesture, notes, diff, side))
+            mount(pane.target, pane.key, height, pane.view(), overlay, partial(_gesture, notes, diff, side))
 
 
 def _gesture(notes: Notes, diff: DiffPanes, side: int, event: Event) -> None:
@@ -47,6 +48,9 @@ def _gesture(notes: Notes, diff: DiffPanes, side: int, event: Event) -> None:
         case {"type": "select", "position": int(position)}:  # it stands for a value of an enclosing graph
             outer, place, _ = pane.scope.borrowed[position - len(pane.scope.graph.nodes)]
             choose(notes, diff, side, outer.graph.nodes[place].name, outer.label)
+        case _:  # the two sides are opened and shut alike
+            for each in diff.panes if event["type"] in ("expand", "collapse") else [pane]:
+                apply_view_gesture(each, event)
 
 
 def choose(notes: Notes, diff: DiffPanes, side: int, name: str, label: str | None) -> None:

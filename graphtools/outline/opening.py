@@ -1,0 +1,50 @@
+"""Which blocks stand open: on a first screen, and on the way to a node."""
+
+from collections.abc import Iterable
+
+from graphtools.model import Graph, per_graph
+from graphtools.outline.plumbing import Role, roles
+from graphtools.outline.tree import MOST_BOXES, Block, outline
+
+_SCREEN = 15
+"""About as many boxes as stand one above another on a laptop."""
+
+
+def is_large(graph: Graph) -> bool:
+    """Whether the graph is more than a screenful, and so opens on its outline."""
+    return roles(graph).count(Role.WORK) > MOST_BOXES
+
+
+@per_graph
+def first_screen(graph: Graph) -> frozenset[str]:
+    """The paths of the blocks that a picture opens with. Of a small graph, all.
+
+    A block that holds most of the model is opened, and then the largest for as long as all fits on a screen.
+    One of a series stays shut, since its siblings would then have to be opened too.
+    """
+    tree = outline(graph)
+    if not is_large(graph):
+        return frozenset(tree.blocks)
+    work: dict[Block, int] = {}
+    for block in reversed(list(tree.root.walk())):
+        work[block] = sum(work[entry] if isinstance(entry, Block) else 1 for entry in block.entries)
+    opened, boxes, shut = set(), len(tree.root.entries), _alone(tree.root)
+    while shut:
+        shut.remove(block := max(shut, key=work.__getitem__))
+        share = work[block] / work[tree.root]
+        if share > 1 / _SCREEN and boxes + len(block.entries) - 1 <= (MOST_BOXES if share > 0.6 else _SCREEN):
+            opened.add(block.path)
+            boxes, shut = boxes + len(block.entries) - 1, shut + _alone(block)
+    return frozenset(opened)
+
+
+def _alone(parent: Block) -> list[Block]:
+    """The children that belong to no series."""
+    stems = [child.stem for child in parent.children]
+    return [each for each in parent.children if stems.count(each.stem) == 1 or (each.stem == "part" and len(stems) < 3)]
+
+
+def ways_to(graph: Graph, positions: Iterable[int]) -> frozenset[str]:
+    """The paths of the blocks that must be open for these nodes to be seen."""
+    block_of = outline(graph).block_of
+    return frozenset(each.path for block in {block_of[position] for position in positions} for each in block.lineage)
