@@ -7,7 +7,7 @@ from graphtools.cli.csv_file import add_csv_argument, write_csv
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import print_json, print_table
 from graphtools.formats import list_dumps
-from graphtools.inspection.blocks import outline_data, outline_rows
+from graphtools.inspection.blocks import BlockRow, outline_data, outline_rows
 from graphtools.inspection.glance import NodeFacts, node_facts
 from graphtools.navigation.functions import inlined
 from graphtools.slicing.weights import size_text
@@ -60,12 +60,16 @@ def _outline(graph: Graph, summary: dict[str, object] | None) -> None:
         print_json(summary | {"outline": outline_data(graph)})
     elif rows := list(outline_rows(graph)):
         cells = (
-            ("  " * row.depth + row.title, row.kind, row.nodes, size_text(row.weight_bytes), row.paths[0], row.remark)
+            ("  " * row.depth + row.title, row.kind, row.nodes, size_text(row.weight_bytes), row.paths[0], _remark(row))
             for row in rows
         )
         print_table(cells, ("block", "kind", "nodes", "weights", "path", ""))
     else:
         print("The graph is too small to have blocks.")
+
+
+def _remark(row: BlockRow) -> str:
+    return row.difference or (f"same as {row.same_as}" if row.same_as else "")
 
 
 def _print_nodes(nodes: list[NodeFacts]) -> None:

@@ -18,6 +18,7 @@ HIDDEN = -1
 CONTROL = -1
 
 _MOST_TITLE, _MOST_SUBTITLE = 28, 30
+_FLAT = View()
 
 
 class Item(NamedTuple):
@@ -57,7 +58,7 @@ class Diagram:
     """For each mark, the item that it hangs under. The wires of a mark start at that item."""
 
 
-def make_diagram(graph: Graph, view: View = View(), *, labelled: bool = True) -> Diagram:
+def make_diagram(graph: Graph, view: View = _FLAT, *, labelled: bool = True) -> Diagram:
     """The top level of a graph, with blocks shut, plumbing folded and nodes hidden as the view says.
 
     Labels need the shapes, which may have to be inferred. Without `labelled`, they are left to `wire_labels`.
@@ -91,9 +92,12 @@ def make_diagram(graph: Graph, view: View = View(), *, labelled: bool = True) ->
 def wire_labels(graph: Graph, diagram: Diagram) -> list[str]:
     """What each wire of an unlabelled diagram carries, and the views through which its target reads it."""
     rows = {number for number, item in enumerate(diagram.items) if item.form == Form.ROW}
+    # A row of several inputs has no one shape.
+    inputs = Counter(map(diagram.item_of.get, topology(graph).of_type(ops.GRAPH_INPUTS)))
+    several = {number for number in rows if inputs[number] > 1}
     return [
         ""
-        if HIDDEN in (target, producer) or port == CONTROL
+        if HIDDEN in (target, producer) or port == CONTROL or source in several
         else f"{edge_label(graph, graph.nodes[producer], port, source in rows)} {views}".strip()
         for source, target, producer, port, views in diagram.wires
     ]

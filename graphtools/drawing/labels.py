@@ -10,6 +10,7 @@ from graphtools.registry import format_named
 from graphtools.vocabulary import carriers, ops
 
 _MOST_SIZE, _MOST_KIND, _MOST_LABEL, _MOST_VALUES = 24, 26, 64, 8
+_MOST_WITH_FORMULAS = 48
 _READ_A_SHAPE = frozenset({"Reshape", "Expand", "BroadcastTo", "Resize"})
 
 
@@ -72,7 +73,10 @@ def view_labels(node: Node) -> dict[tuple[str, int], str]:
 def _shape_label(shape: tuple[Dim, ...] | None) -> str:
     if shape is None:
         return ""
-    return elide("×".join(map(_size_label, shape)), _MOST_LABEL) or "scalar"
+    sizes = list(map(_size_label, shape))
+    if sum(map(len, sizes)) > _MOST_WITH_FORMULAS:
+        sizes = ["…" if size.startswith("(") else size for size in sizes]
+    return elide("×".join(sizes), _MOST_LABEL) or "scalar"
 
 
 def _value_label(value: Dim) -> str:

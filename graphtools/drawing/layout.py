@@ -73,7 +73,9 @@ class Plan:
         self._chips = chips = fold_constants(diagram)
         self.hosts = hosts = {chip: host for host, own in chips.items() for chip in own}
         items, pairs = diagram.items, routed_pairs(diagram, set(hosts))
-        self._sizes = {n: _size(item, [items[c] for c in chips.get(n, ())]) for n, item in enumerate(items) if n not in hosts}
+        self._sizes = {
+            n: _size(item, [items[c] for c in chips.get(n, ())]) for n, item in enumerate(items) if n not in hosts
+        }
         frames: dict[int, list[Block]] = {}
         self._room: dict[int, int] = {}
         if is_outline := any(item.block or item.frame for item in items):
@@ -193,11 +195,18 @@ class Plan:
             (left, top, width, _), height = boxes[item], self._sizes[item][1]
             right, bottom = left + width, top + height + self._room.get(item, 0)
             for block in reversed(self._frames[item]):
-                left, top, right, bottom = left - FRAME_MARGIN, top - FRAME_HEAD, right + FRAME_MARGIN, bottom + FRAME_MARGIN
+                left, top, right, bottom = (
+                    left - FRAME_MARGIN,
+                    top - FRAME_HEAD,
+                    right + FRAME_MARGIN,
+                    bottom + FRAME_MARGIN,
+                )
                 known = edges.get(block, (left, top, right, bottom))
                 edges[block] = min(left, known[0]), min(top, known[1]), max(right, known[2]), max(bottom, known[3])
         outer_first = sorted(edges.items(), key=lambda pair: len(pair[0].lineage))
-        return [(block, Box(left, top, right - left, bottom - top)) for block, (left, top, right, bottom) in outer_first]
+        return [
+            (block, Box(left, top, right - left, bottom - top)) for block, (left, top, right, bottom) in outer_first
+        ]
 
 
 def _frames_around(items: list[Item], boxed: Iterable[int]) -> dict[int, list[Block]]:

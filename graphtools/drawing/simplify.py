@@ -3,10 +3,13 @@
 from collections import Counter
 
 from graphtools.drawing.diagram import CONTROL, HIDDEN, Diagram, Wire
+from graphtools.vocabulary import ops
 
 _MOST_CHIPS = 24
 _MOST_READERS = 6
 _MOST_NEIGHBOURS = 16
+_MOST_BLOCKS = 3
+"""Lines to or from more, as of a mask or a cache, would pull a stack of layers into a staircase."""
 
 Pair = tuple[int, int]
 
@@ -39,12 +42,16 @@ def routed_pairs(diagram: Diagram, folded: set[int]) -> list[Pair]:
     """The pairs of items to join by a line. Of a widely shared tensor, only the first reader is."""
     wires = [w for w in _shaping(diagram) if HIDDEN not in w[:2] and w[0] != w[1] and w[0] not in folded]
     readers = Counter((wire.producer, wire.port) for wire in wires)
+    for output, count in Counter(wire[2:4] for wire in wires if diagram.items[wire.target].block).items():
+        if count > _MOST_BLOCKS:
+            readers[output] = _MOST_READERS + 1
     pairs: dict[Pair, None] = {}
     for source, target, producer, port, _ in wires:
         if readers[producer, port]:
             pairs[source, target] = None
         if readers[producer, port] > _MOST_READERS:
             readers[producer, port] = 0
+    pairs = _without_side_outputs(diagram, pairs)
     fan_out, fan_in = Counter(source for source, _ in pairs), Counter(target for _, target in pairs)
     first_target = dict(reversed(pairs.keys()))
     last_source = {target: source for source, target in pairs}
@@ -54,3 +61,14 @@ def routed_pairs(diagram: Diagram, folded: set[int]) -> list[Pair]:
         if (fan_out[source] <= _MOST_NEIGHBOURS or first_target[source] == target)
         and (fan_in[target] <= _MOST_NEIGHBOURS or last_source[target] == source)
     ]
+
+
+def _without_side_outputs(diagram: Diagram, pairs: dict[Pair, None]) -> dict[Pair, None]:
+    """Where many blocks give outputs of the graph on their way, only their main results keep a line."""
+    items = diagram.items
+    outputs = [pair for pair in pairs if items[pair[0]].block and items[pair[1]].title == ops.NET_OUTPUT]
+    if len(outputs) <= _MOST_BLOCKS:
+        return pairs
+    targets = Counter(source for source, _ in pairs)
+    side = {pair for pair in outputs if targets[pair[0]] > 1}
+    return {pair: None for pair in pairs if pair not in side}

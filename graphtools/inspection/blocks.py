@@ -17,7 +17,8 @@ class BlockRow(NamedTuple):
     nodes: int
     parameters: int
     weight_bytes: int
-    remark: str
+    same_as: str | None
+    difference: str | None
     paths: tuple[str, ...]
 
 
@@ -42,15 +43,16 @@ def outline_rows(graph: Graph) -> Iterator[BlockRow]:
     known, sizes = contents(graph), _weight_bytes(graph)
 
     def rows(parent: Block, depth: int) -> Iterator[BlockRow]:
+        while parent.children and parent.children[0].is_whole:
+            parent = parent.children[0]
         alike: dict[tuple[str, str], list[Block]] = {}
         for child in parent.children:
             alike.setdefault((child.stem, known[child].same_as or child.path), []).append(child)
         for first, *others in alike.values():
             kind, nodes, parameters, same_as, difference = known[first]
             title = f"{first.stem or first.title} × {len(others) + 1}" if others else first.title
-            remark = difference or (f"same as {same_as}" if same_as else "")
             paths = tuple(each.path for each in (first, *others))
-            yield BlockRow(depth, title, kind, nodes, parameters, sizes[first], remark, paths)
+            yield BlockRow(depth, title, kind, nodes, parameters, sizes[first], same_as, difference, paths)
             if not same_as:
                 yield from rows(first, depth + 1)
 

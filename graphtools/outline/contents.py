@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphtools.model import Descriptor, Graph, Node, Tensor, per_graph, topology, value_text
 from graphtools.outline.flow import flow
-from graphtools.outline.plumbing import Role, roles
+from graphtools.outline.plumbing import Role, is_embedding, roles
 from graphtools.outline.tree import Block, outline
 from graphtools.vocabulary import carriers, ops
 from graphtools.vocabulary.kinds import is_matrix, kind_of
@@ -14,6 +14,7 @@ from graphtools.vocabulary.kinds import is_matrix, kind_of
 # GE's nodes also carry addresses and kernel names, which differ between layers that compute alike.
 _GEOMETRY = frozenset({"strides", "pads", "dilations", "groups", "ksize", "padding", "axis", "axes", "perm", "mode"})
 _KEEP_A_WEIGHT = carriers.CARRIERS | {"Transpose", "Reshape"}
+_EMBEDDING = "embedding"
 _MOST_NAMED = 2
 
 
@@ -52,7 +53,7 @@ def contents(graph: Graph) -> dict[Block, Contents]:
     sizes: dict[Block, tuple[int, int]] = {}
     for block in reversed(blocks):
         own = [entry for entry in block.entries if isinstance(entry, int)]
-        types[block] = Counter([makes[position].type for position in own])
+        types[block] = Counter([_EMBEDDING if is_embedding(graph, each) else makes[each].type for each in own])
         count, total = len(own) + len(block.serving), sum(map(stored.__getitem__, (*own, *block.serving)))
         for child in block.children:
             types[block].update(types[child])
@@ -202,7 +203,7 @@ def _weight_of(op_type: str) -> int:
     """How much an operator says about its block: the least for the most."""
     if is_matrix(op_type):
         return 0
-    if "Softmax" in op_type:
+    if "Softmax" in op_type or op_type == _EMBEDDING:
         return 1
     order = ("norm, reduce, pool", "other", "elementwise", "activation", "shape, copy", "conversion", None)
     return 2 + order.index(kind_of(op_type))

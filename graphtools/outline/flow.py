@@ -11,6 +11,8 @@ class Flow(NamedTuple):
     """`sources` gives the work that each node of `order` reads, deepest first. It looks through rounding."""
 
     order: list[int]
+    rank: list[int]
+    """Each node's place in `order`, by position. All other nodes come after."""
     sources: dict[int, list[int]]
     side_values: set[int]
     """What several nodes read beside their main input, such as an attention mask."""
@@ -42,7 +44,10 @@ def flow(graph: Graph) -> Flow:
         (each for each, count in side_reads.items() if count > 1 and each not in main), key=depth.__getitem__
     )
     ends = sorted((each for each in sources if each not in main and each not in side_reads), key=lambda n: -depth[n])
-    return Flow(post_order([*shared, *ends, *sources], sources), sources, set(shared))
+    order, rank = post_order([*shared, *ends, *sources], sources), [len(role)] * len(role)
+    for number, position in enumerate(order):
+        rank[position] = number
+    return Flow(order, rank, sources, set(shared))
 
 
 def post_order(starts: Iterable[int], sources: Mapping[int, Sequence[int]]) -> list[int]:

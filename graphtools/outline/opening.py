@@ -6,8 +6,9 @@ from graphtools.model import Graph, per_graph
 from graphtools.outline.plumbing import Role, roles
 from graphtools.outline.tree import MOST_BOXES, Block, outline
 
-_SCREEN = 15
-"""About as many boxes as stand one above another on a laptop."""
+_SCREEN = 18
+"""About as many blocks as stand one above another on a laptop. A node, with its rows, counts as two."""
+_MOST_OF = 0.6
 
 
 def is_large(graph: Graph) -> bool:
@@ -28,13 +29,15 @@ def first_screen(graph: Graph) -> frozenset[str]:
     work: dict[Block, int] = {}
     for block in reversed(list(tree.root.walk())):
         work[block] = sum(work[entry] if isinstance(entry, Block) else 1 for entry in block.entries)
-    opened, boxes, shut = set(), len(tree.root.entries), _alone(tree.root)
+    opened, shown, shut = set(), tree.root.entries, _alone(tree.root)
     while shut:
         shut.remove(block := max(shut, key=work.__getitem__))
         share = work[block] / work[tree.root]
-        if share > 1 / _SCREEN and boxes + len(block.entries) - 1 <= (MOST_BOXES if share > 0.6 else _SCREEN):
+        then = [*(entry for entry in shown if entry is not block), *block.entries]
+        fits = sum(1 if isinstance(entry, Block) else 2 for entry in then) <= _SCREEN
+        if block.is_whole or (share > _MOST_OF and len(then) <= MOST_BOXES) or (share > 1 / _SCREEN and fits):
             opened.add(block.path)
-            boxes, shut = boxes + len(block.entries) - 1, shut + _alone(block)
+            shown, shut = then, shut + _alone(block)
     return frozenset(opened)
 
 

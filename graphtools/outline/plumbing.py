@@ -46,25 +46,20 @@ def roles(graph: Graph) -> list[Role]:
             found[position] = Role.STATIC if is_static[position] else Role.STORED
         elif node.type in ops.SHAPE_READERS or all(map(is_static.__getitem__, producers)):
             is_plain = producers and not (node.control_inputs or node.subgraphs or node.type in never)
-            if is_plain and not (node.type in _LOOK_UPS and _is_weight_matrix(graph, producers[0])):
+            if is_plain and not is_embedding(graph, position):
                 is_static[position], found[position] = 1, Role.STATIC
     for exit_node in edges.of_type([ops.NET_OUTPUT, ops.INNER_NET_OUTPUT]):
         for position in edges.producers[exit_node]:
             if is_static[position] and nodes[position].type not in ops.CONSTANTS:
                 found[position] = Role.WORK
     for position in edges.of_type(["QuantizeLinear"]):
-        pair = [position, *edges.consumers[position]]
-        is_pair = all(nodes[reader].type in carriers.DEQUANTISE and edges.consumers[reader] for reader in pair[1:])
-        scales = (producer for each in pair for producer in edges.producers[each][1:])
-        if (
-            is_pair
-            and len(pair) > 1
-            and edges.producers[position]
-            and found[position] == Role.WORK
-            and all(map(is_static.__getitem__, scales))
-        ):
-            for each in pair:
-                found[each] = Role.ROUNDING
+        readers = edges.consumers[position]
+        if found[position] == Role.WORK and readers and edges.producers[position]:
+            is_pair = all(nodes[each].type in carriers.DEQUANTISE and edges.consumers[each] for each in readers)
+            scales = (producer for each in (position, *readers) for producer in edges.producers[each][1:])
+            if is_pair and all(map(is_static.__getitem__, scales)):
+                for each in (position, *readers):
+                    found[each] = Role.ROUNDING
     return found
 
 
@@ -72,10 +67,12 @@ def _is_random(op_type: str) -> bool:
     return "Random" in op_type or op_type in ("Bernoulli", "Multinomial", "TruncatedNormal", "Dropout")
 
 
-def _is_weight_matrix(graph: Graph, position: int) -> bool:
-    """A look-up in one is an embedding, and so part of the model, even where it depends on a length alone."""
-    producers = topology(graph).producers
-    if graph.nodes[position].type in carriers.CARRIERS and producers[position]:
-        position = producers[position][0]
-    node = graph.nodes[position]
-    return node.type == "Const" and len(node.output_desc(0).shape or ()) > 1
+def is_embedding(graph: Graph, position: int) -> bool:
+    """Whether a node looks rows up in a weight. That is part of the model, even where it depends on a length alone."""
+    nodes, producers = graph.nodes, topology(graph).producers
+    if nodes[position].type not in _LOOK_UPS or not producers[position]:
+        return False
+    table = producers[position][0]
+    if nodes[table].type in carriers.CARRIERS and producers[table]:
+        table = producers[table][0]
+    return nodes[table].type == "Const" and len(nodes[table].output_desc(0).shape or ()) > 1

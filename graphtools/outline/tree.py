@@ -19,7 +19,8 @@ from graphtools.vocabulary import carriers
 
 MOST_BOXES = 40
 """No block has more blocks and working nodes directly in it."""
-_MOST_UNDIVIDED, _GROUP, _MOST_DIVISIONS = 20, 10, 8
+_MOST_UNDIVIDED, _SERIES, _GROUP, _MOST_DIVISIONS = 30, 4, 10, 8
+_NEARLY_ALL = 0.8
 
 
 @dataclass(eq=False)
@@ -166,21 +167,29 @@ def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, di
 
 
 def _divide(graph: Graph, block: Block, divisions_left: int) -> None:
-    """Give a crowded block fewer entries."""
-    if len(block.entries) <= _MOST_UNDIVIDED:
+    """Give a crowded block fewer entries. Beside a series of layers, loose nodes are gathered however few."""
+    stems = Counter(child.stem for child in block.children)
+    if len(block.entries) <= _MOST_UNDIVIDED and max(stems.values(), default=0) < _SERIES:
         return
-    entries: list[Block | int] = []
-    for is_loose, alike in groupby(block.entries, lambda entry: isinstance(entry, int)):
-        run = list(alike)
-        if not is_loose or not divisions_left:
+    rank, entries = flow(graph).rank, list[Block | int]()
+    # A run ends wherever another block's nodes come between, or the two would each feed the other.
+    runs = groupby(
+        enumerate(block.entries), lambda pair: None if isinstance(pair[1], Block) else rank[pair[1]] - pair[0]
+    )
+    for offset, numbered in runs:
+        run = [entry for _, entry in numbered]
+        if offset is None or not divisions_left:
             entries += run
             continue
         positions = [entry for entry in run if isinstance(entry, int)]
         for stretch in divide(graph, positions) if len(run) == len(block.entries) else [Stretch(positions)]:
             if FEWEST_NODES <= len(stretch.positions) < len(block.entries):
-                title = "layer" if stretch.is_repeat else "part"
-                entries.append(made := Block(title=title, is_named=False, entries=[*stretch.positions]))
+                made = Block(
+                    title="layer" if stretch.is_repeat else "part", is_named=False, entries=[*stretch.positions]
+                )
                 _divide(graph, made, divisions_left - 1)
+                is_most = made.children and len(stretch.positions) > _NEARLY_ALL * len(block.entries)
+                entries += made.entries if is_most else [made]
             else:
                 entries += stretch.positions
     while len(entries) > MOST_BOXES:
@@ -222,10 +231,7 @@ def _with_paths(graph: Graph, root: Block, taken: set[str]) -> dict[str, Block]:
 def _place_serving(graph: Graph, root: Block, block_of: list[Block], by_module: dict[str, Block]) -> None:
     """Rounding goes with what it rounds. The rest goes with its first reader, unless it names another module."""
     edges, role, given = topology(graph), roles(graph), node_modules(graph)
-    last = len(role)
-    rank = [last] * last
-    for number, position in enumerate(flow(graph).order):
-        rank[position] = number
+    rank = list(flow(graph).rank)
     for position in edges.order:
         if role[position] == Role.ROUNDING:
             source = edges.producers[position][0]

@@ -43,7 +43,7 @@ def test_the_order_of_the_file_does_not_hide_the_layers(tmp_path):
 def test_the_odd_layer_stands_out_with_how(tmp_path):
     rows = {row.title: row for row in outline_rows(read(tmp_path, odd=2))}
     assert rows["layer × 3"].paths == tuple(f"/encoder/layer.{n}" for n in (0, 1, 3))
-    assert rows["layer.2"].remark == "1 more Sigmoid, 1 fewer Relu than layer.0"
+    assert rows["layer.2"].difference == "1 more Sigmoid, 1 fewer Relu than layer.0"
 
 
 def test_a_node_has_its_module_and_its_line_outside_pytorch(tmp_path):

@@ -125,6 +125,7 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
     lit = bytearray(len(graph.nodes) if overlay.lit else 0)
     for position in overlay.lit:
         lit[position] = 1
+    switches = {"isFlat": view.opened is None, "showsPlumbing": not view.folds_plumbing}
     data = {
         "key": key,
         "height": height,
@@ -146,7 +147,8 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "badges": dict(overlay.badges),
         "inspector": overlay.inspector,
         "controls": overlay.controls,
-        "switches": overlay.has_switches and {"isFlat": view.opened is None, "showsPlumbing": not view.folds_plumbing},
+        "switches": switches if overlay.has_switches else None,
+        "opensBlocks": view.opened is not None,
     }
     component = st.components.v2.component("graph_canvas", **sources())
     component(key=widget_key, data=data, on_events_change=receive)

@@ -106,13 +106,12 @@ def geometry(diagram: Diagram, hosts: Mapping[int, int]) -> Piece:
     """What a view shows, but not where."""
     titles, title_of = _numbered(item.title for item in diagram.items)
     items = diagram.items
-    frames = {block.path: block for item in items if item.frame for block in item.frame.lineage}
     return _piece(
         positions=[item.position for item in items],
         titles=titles,
         titleOf=title_of,
         groups={n: [item.block.path, item.subtitle] for n, item in enumerate(items) if item.block},
-        frames=list(frames),
+        frames=sorted({item.frame.path for item in items if item.frame}),  # so that other frames give another id
         rows=[n for n, item in enumerate(items) if item.form == Form.ROW],
         marks=list(diagram.marks),
         quiet=[n for n, wire in enumerate(diagram.wires) if wire[:4] in diagram.quiet] if diagram.quiet else [],
@@ -131,7 +130,9 @@ def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Itera
         height=placed.height,
         boxes=list(chain.from_iterable(placed.boxes)),
         routes=[placed.routes.get(wire[:2], 0) for wire in diagram.wires],
-        frames=[[block.path, elide(block.title, 40), block_summary(outlined, block), *box] for block, box in placed.frames],
+        frames=[
+            [block.path, elide(block.title, 40), block_summary(outlined, block), *box] for block, box in placed.frames
+        ],
         differences={block.path: text for block in blocks if (text := contents(outlined)[block].difference)},
         rough=placed.rough,
         labels=labels,

@@ -45,6 +45,7 @@ class DiffPanes:
         self.difference = differences[step]
         self.sides = Sides(self.difference)
         self._marks: dict[tuple[int, str | None], NodeValues] = {}
+        self._led_to: Choice | None = None
 
     def side_of(self, choice: Choice) -> int:
         return choice.at - self.step + 1
@@ -105,17 +106,21 @@ class DiffPanes:
         own = dict.fromkeys([choice.node, *(change.main_nodes(nodes_of(change, side)) if change else ())])
         return [list(own), self.sides.partners(side, choice.node)][:: -1 if side else 1]
 
-    def look_at(self, choice: Choice | None) -> list[list[str]]:
-        """Turn both panes to the choice. Returns, for each, the names to bring into view."""
+    def look_at(self, choice: Choice | None, *, opens: bool = True) -> list[list[str]]:
+        """Turn both panes to the choice. Returns, for each, the names to bring into view.
+
+        It `opens` the blocks around a choice once, so that the user can shut them again.
+        """
         shown = []
+        opens, self._led_to = opens and choice != self._led_to, choice if opens else None
         for side, pane in enumerate(self.panes):
             group = near = self.groups(choice)[side] if choice else []
             if choice and not group:
                 near = self.sides.place_beyond(1 - side, self.panes[1 - side].graph, choice.node)
             if near and near[0].graph != pane.subgraph:
                 pane.enter(near[0].graph)
-            pane.highlight(node.name for node in group if node.graph == pane.subgraph)
-            pane.select(choice.node.name if choice and self.side_of(choice) == side else None)
+            pane.highlight((node.name for node in group if node.graph == pane.subgraph), opens=opens)
+            pane.select(choice.node.name if choice and self.side_of(choice) == side else None, opens=opens)
             shown.append([node.name for node in near if node.graph == pane.subgraph])
         return shown
 

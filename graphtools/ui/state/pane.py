@@ -230,15 +230,19 @@ class Pane:
     def selected(self) -> str | None:
         return self.focus.selected.name if self.focus.selected else None
 
-    def select(self, name: str | None, repeat: int = 0) -> None:
-        """Inspect a node, and see to it that the canvas shows it. A name that the scope lacks selects nothing."""
+    def select(self, name: str | None, repeat: int = 0, *, opens: bool = True) -> None:
+        """Inspect a node, and see to it that the canvas shows it. A name that the scope lacks selects nothing.
+
+        Unless it `opens` the way, the node may stay inside a shut block.
+        """
         focus, node = self.focus, None if name is None else NodeName(name, repeat)
         focus.block = None
         if node is None or (position := node.position(self.target)) is None:
             focus.selected = focus.trace = None
             return
         focus.selected = node
-        self.open_way_to([position])
+        if opens and not self.is_flat:
+            self.open_paths(ways_to(self.target, [position]))
         if (visible := self.visible()) is not None and position not in visible:
             focus.around, focus.centre = "node", node
 
@@ -248,9 +252,11 @@ class Pane:
             self.enter(subgraph)
         self.select(name)
 
-    def highlight(self, names: Iterable[str | Port]) -> None:
+    def highlight(self, names: Iterable[str | Port], *, opens: bool = True) -> None:
         """Light up nodes, or output ports with their edges, instead of those lit before."""
         self.lit = tuple(names)
+        if not opens:
+            self._led_to = self.lit
 
     # How it is drawn
 
@@ -284,10 +290,6 @@ class Pane:
         only = self.visible()
         opened = None if self.is_flat or only is not None else self.open_blocks
         return View(opened, only, folds_plumbing=not self.shows_plumbing)
-
-    def open_way_to(self, positions: Iterable[int]) -> None:
-        if not self.is_flat:
-            self.open_paths(ways_to(self.target, positions))
 
     def open_paths(self, paths: Iterable[str]) -> None:
         if not self.open_blocks.issuperset(wanted := set(paths)):

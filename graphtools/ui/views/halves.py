@@ -1,4 +1,4 @@
-"""The sliced and remaining graphs side by side."""
+"""The sliced and remaining graphs, in the blocks of the whole."""
 
 from collections.abc import Collection
 
@@ -10,6 +10,7 @@ from graphtools.navigation import neighbourhood
 from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
+from graphtools.ui.state.gestures import apply_view_gesture
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
 from graphtools.ui.widgets import counted
 
@@ -22,18 +23,19 @@ def show(pane: Pane) -> None:
     cut = require_cut(pane)
     if cut is None:
         return
-    is_large = len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
+    is_long = pane.is_flat and len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.caption(crossing_text(cut, pane.opened.dims), width="stretch")
-        is_whole = not is_large or kept(st.toggle, "Draw whole halves", pane.work.notes, "whole_halves", False)
-    height = f"calc(var(--view-height) - {140 if cut.warnings else 94}px)"
-    left, right = st.columns(2, gap="small")
-    with left:
-        marks = {} if cut.is_whole else {len(cut.sliced.nodes) - 1: "inserted"}
-        _half(pane, cut, "sliced", cut.sliced, marks, is_whole, height)
-    with right:
-        if cut.remaining:
-            _half(pane, cut, "remaining", cut.remaining, _remaining_marks(cut), is_whole, height)
+        is_whole = not is_long or kept(st.toggle, "Draw whole halves", pane.work.notes, "whole_halves", False)
+    # The stylesheet puts the halves side by side where there is room, and else one above the other.
+    height = f"calc((var(--view-height) - {106 if cut.warnings else 60}px) / var(--half-rows) - 36px)"
+    with st.container(key="halves", gap="xsmall"):
+        with st.container(gap="xxsmall"):
+            marks = {} if cut.is_whole else {len(cut.sliced.nodes) - 1: "inserted"}
+            _half(pane, cut, "sliced", cut.sliced, marks, is_whole, height)
+        with st.container(gap="xxsmall"):
+            if cut.remaining:
+                _half(pane, cut, "remaining", cut.remaining, _remaining_marks(cut), is_whole, height)
     show_warnings(cut)
 
 
@@ -46,6 +48,8 @@ def _half(pane: Pane, cut: Slice, side: str, half: Graph, marks: dict[int, str],
         position = event.get("position")
         if position is not None and marks.get(position) != "inserted":
             pane.select(half.nodes[position].name)
+        elif event["type"] in ("expand", "collapse"):
+            apply_view_gesture(pane, event)
 
     own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
     st.markdown(f"**{side.capitalize()}** :gray[· {counted(own, 'node')}{added}]")
@@ -53,7 +57,9 @@ def _half(pane: Pane, cut: Slice, side: str, half: Graph, marks: dict[int, str],
     ends = [*marks, *(half.positions[name] for _, name in cut.boundary.control if name in half.positions)]
     only = None if is_whole else _near(half, start, ends[:_MOST_OTHER_ENDS])
     overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks, opens_on=start)
-    mount(half, side, height, View(only=only, unfolded=frozenset(marks)), overlay, inspect)
+    opened = None if pane.is_flat else pane.open_blocks
+    view = View(opened, only, frozenset(marks), folds_plumbing=not pane.shows_plumbing, part_of=cut.graph)
+    mount(half, side, height, view, overlay, inspect)
 
 
 def _start(cut: Slice, side: str, names: Collection[str]) -> int:

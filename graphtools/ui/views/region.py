@@ -14,8 +14,7 @@ from graphtools.formats.atc import for_atc, single_op
 from graphtools.formats.atc.files import atc_files
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, write
-from graphtools.model.names import name_prefixes
-from graphtools.navigation import name_scopes
+from graphtools.navigation import name_scopes, scopes_around
 from graphtools.slicing.weights import size_text
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
@@ -40,10 +39,13 @@ def open_region(pane: Pane, nodes: Iterable[str] = (), *, hops: int = 0) -> None
 
 
 def button(pane: Pane) -> None:
-    """Opens the panel, for the selected node unless that is a part of the region that was left there."""
+    """Opens the panel, for the selected block, or the selected node unless that is in the region left there."""
 
     def on_click() -> None:
         notes = pane.work.notes
+        if pane.focus.block:
+            with notes.step(f"picking {pane.focus.block} as the region"):
+                notes.update(region_way="Name scope", region_name_scope=pane.focus.block)
         picked = (name for side in ("nodes", "starts", "ends") for name in notes.texts(f"region_{side}"))
         open_region(pane, [pane.selected] if pane.selected and pane.selected not in picked else ())
 
@@ -96,10 +98,11 @@ def _nodes(pane: Pane, key: str, label: str) -> list[str]:
 
 
 def _name_scope(pane: Pane) -> str | None:
-    """The name scopes of the selected node come first, then the outermost."""
+    """The blocks around the selected node come first, then the largest."""
     notes, known = pane.work.notes, name_scopes(pane.target)
-    own = [path for path in name_prefixes(pane.selected or "") if path in known]
-    outermost = sorted(known, key=lambda path: path.count("/"))[:_MOST_OPTIONS]
+    position = pane.target.positions.get(pane.selected or "")
+    own = [] if position is None else [path for path in scopes_around(pane.target, position) if path in known]
+    outermost = sorted(known, key=lambda path: -len(known[path]))[:_MOST_OPTIONS]
     typed = [path] if isinstance(path := notes.get("region_name_scope"), str) else []
     chosen: str | None = kept(
         st.selectbox,
@@ -109,7 +112,7 @@ def _name_scope(pane: Pane) -> str | None:
         None,
         options=list(dict.fromkeys([*own, *outermost, *typed])),
         index=None,
-        placeholder="Search name scopes" if known else "No names in this graph share a path",
+        placeholder="Search blocks and name scopes" if known else "This graph has no blocks",
         accept_new_options=True,
     )
     return chosen

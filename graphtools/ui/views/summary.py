@@ -1,19 +1,16 @@
 """What the views of a cut all start with: how to make one, or what it comes to."""
 
-from collections import Counter
 from collections.abc import Mapping
 
-import pandas
 import streamlit as st
 
-from graphtools import Graph, Slice, summarise
+from graphtools import Slice
 from graphtools.drawing.diagram import elide
-from graphtools.model import per_graph
 from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing.weights import size_text
 from graphtools.ui.state import Pane
+from graphtools.ui.views import overview
 from graphtools.ui.widgets import counted, plain
-from graphtools.ui.widgets.table import selected_row
 
 _MOST_WARNINGS = 20
 
@@ -22,31 +19,10 @@ def require_cut(pane: Pane) -> Slice | None:
     if pane.refusal:
         st.info("This cut is refused. The message above says why.", icon=":material/block:")
     elif pane.cut is None:
-        st.info(
-            "**Double-click a node** to cut after it. It and all that it depends on become the sliced graph."
-            " Not sure where? Try **Plan cuts**.",
-            icon=":material/content_cut:",
-        )
-        _overview(pane)
+        how = "**Double-click a node**" + ("" if pane.is_flat else ", or press a block's **scissors**,")
+        st.info(f"{how} to cut after it. Not sure where? Try **Plan cuts**.", icon=":material/content_cut:")
+        overview.show(pane)
     return pane.cut
-
-
-def _overview(pane: Pane) -> None:
-    summary = summarise(pane.target)
-    graphs = f" in {summary.graphs:,} graphs" * (summary.graphs > 1)
-    st.caption(
-        f"{counted(summary.nodes, 'node')}{graphs}, {counted(summary.data_edges, 'data edge')} and"
-        f" {counted(summary.control_edges, 'control edge')}. Select an op type to see its nodes."
-    )
-    counts = _op_types(pane.target)
-    if (row := selected_row(pandas.DataFrame(counts, columns=["op type", "nodes here"]), "op_types")) is not None:
-        pane.highlight(node.name for node in pane.target.nodes if node.type == counts[row][0])
-
-
-@per_graph
-def _op_types(graph: Graph) -> list[tuple[str, int]]:
-    """Without those of its subgraphs, which the canvas could not light up."""
-    return Counter(node.type for node in graph.nodes).most_common()
 
 
 def crossing_text(cut: Slice, dims: Mapping[str, int]) -> str:

@@ -4,7 +4,7 @@ import { boundary, choose, toggled } from "./cut.js";
 import { button } from "./dom.js";
 import { HIDDEN } from "./scene.js";
 
-const UNFORESEEN = new Set(["undo", "cutAfter", "enter"]);
+const UNFORESEEN = new Set(["undo", "cutAfter", "enter", "openCall"]);
 
 /**
  * The cut once the server has answered all gestures. Null if only the core can tell.
@@ -29,20 +29,21 @@ function comingCut(canvas) {
 export function foresee(canvas) {
   const { scene, data, previewed } = canvas;
   const coming = comingCut(canvas);
-  const cut = coming && (previewed === null ? coming.cut : toggled(coming.cut, previewed));
-  if (cut && cut !== data.cut) scene.setCut(cut, choose(canvas.edges, cut, coming.isExact));
-  else scene.setCut(data.cut);
+  const isBlock = previewed !== null && scene.groups[scene.itemOf[previewed]];
+  const cut = coming && (previewed === null ? coming.cut : isBlock ? scene.nodesOf(scene.itemOf[previewed]) : toggled(coming.cut, previewed));
+  if (cut && cut !== data.cut) scene.setCut(canvas.edges, cut, choose(canvas.edges, cut, coming.isExact && !isBlock));
+  else scene.setCut(canvas.edges, data.cut);
   canvas.frame.classList.toggle("is-previewing", Boolean(cut) && previewed !== null);
   canvas.minimap.invalidate();
 }
 
 /**
- * Paint what a double click on this item would do, and return it in words. HIDDEN ends the preview.
+ * Paint what cutting at this item would do, and return it in words. HIDDEN ends the preview.
  * @param {GraphCanvas} canvas
  */
 export function preview(canvas, item) {
   const { scene, data } = canvas;
-  const coming = scene && item !== HIDDEN && !scene.groups[item] && comingCut(canvas);
+  const coming = scene && item !== HIDDEN && comingCut(canvas);
   const position = coming ? scene.positions[item] : null;
   if (position === canvas.previewed) return position === null ? "" : canvas.previewText;
   canvas.previewed = position;

@@ -39,9 +39,15 @@ export function attachPointer(picture, canvas, signal) {
   for (const type of ["keydown", "keyup"]) document.addEventListener(type, shift, { signal });
   picture.addEventListener("click", (event) => {
     if (press?.isDrag || event.detail > 1) return;
-    clicked = canvas.itemAt(event);
+    const gesture = canvas.gestureAt(event);
+    clicked = gesture ? HIDDEN : canvas.itemAt(event);
+    if (gesture) {
+      canvas.isOwnCut = gesture.type === "cutAfter";
+      canvas.hover(HIDDEN);
+      return canvas.send(gesture);
+    }
     canvas.click(clicked);
-    if (event.shiftKey) canvas.activate(clicked);
+    if (event.shiftKey && clicked !== HIDDEN && canvas.data.controls) canvas.toggle();
   });
   picture.addEventListener("dblclick", () => canvas.activate(clicked));
   picture.addEventListener(

@@ -7,7 +7,7 @@ const MOST_CONTROL_PEERS = 30;
 const MOST_ORIGINS = 100;
 
 /** `act` has `send(event)`, `toggle()`, `cutOnly()`, `close()` and `visit(name)`. */
-export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
+export function inspectorContent(report, { isCut, hasOtherCuts, trace, isFolded, isCall }, act) {
   const peer = (name, label = name) => button(label, () => act.visit(name), { className: "link" });
   const traceButton = (label, direction) =>
     button(label, () => act.send({ type: "trace", direction }), { ariaPressed: String(trace === direction) });
@@ -22,11 +22,14 @@ export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
         element("h3", {}, report.type),
         hasOtherCuts && button("Cut only here", () => act.cutOnly(), { title: "Replace the cut with this node" }),
         button(isCut ? "Remove from cut" : "Add to cut", act.toggle, { className: isCut ? "" : "primary", title: "X" }),
-        button("×", act.close, { ariaLabel: "Close the inspector", title: "Esc" }),
+        panelButtons(act),
       ),
       element("div", { className: "code" }, report.name),
     ),
+    whereFrom(report),
+    isFolded && row(faint("Folded into the marked row."), button("Show the plumbing", act.plumbing, { className: "link" })),
     row(
+      isCall && button("Open the function", () => act.send({ type: "openCall", position: report.position }), { title: "Show each call as a block, which can be cut inside" }),
       traceButton("Ancestors", "ancestors"),
       traceButton("Descendants", "descendants"),
       button("Neighbourhood", () => act.send({ type: "around", around: "node", steps: 3 })),
@@ -34,24 +37,50 @@ export function inspectorContent(report, { isCut, hasOtherCuts, trace }, act) {
     section("Made from", madeFrom(report)),
     section("Runs on", [report.engine && row(report.engine, report.stream !== null && faint(`stream ${report.stream}`))]),
     section("Subgraphs", report.subgraphs.map((label) => row(button(`Open ${label}`, () => act.send({ type: "enter", label }), { className: "link" })))),
+    section("Values", tensorRows(report.tensors ?? [], report.position, act)),
     section("Inputs", ports(report.inputs, report.input_count, "from", peer)),
     section("Outputs", ports(report.outputs, report.output_count, "to", peer)),
-    section("Values", tensorRows(report.tensors ?? [], report.position, act)),
     section("Runs after", controlPeers(report.control_inputs, peer)),
     section("Runs before", controlPeers(report.control_outputs, peer)),
     section("Attributes", [own.length > 0 && pairs(own), folded("internal", bookkeeping), folded("other fields", Object.entries(report.extras))]),
-    section("Name scopes", report.scopes.map((scope) => scopeRow(scope, act))),
+    section("Blocks", report.scopes.map((scope) => scopeRow(scope, act))),
   ].filter(Boolean);
 }
 
-export function scopeContent(scope, size, act) {
+/** @param {BlockReport} report */
+export function blockContent({ block, kind, nodes, parameters, same_as, difference, types }, act) {
+  const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
   return [
-    element("header", {}, row(element("h3", {}, `Name scope of ${size}`), button("×", act.close, { ariaLabel: "Close the inspector" })), element("div", { className: "code" }, scope)),
-    row(
-      button("Cut after this scope", () => act.send({ type: "cutAfter", scope }), { className: "primary", title: "X" }),
-      button("Expand", () => act.send({ type: "expand", scope })),
+    element(
+      "header",
+      {},
+      row(
+        element("h3", {}, kind),
+        button("Open", () => act.send({ type: "expand", scope: block }), { title: "Double-click" }),
+        button("Cut after this block", () => act.send({ type: "cutAfter", scope: block }), { className: "primary", title: "X" }),
+        panelButtons(act),
+      ),
+      element("div", { className: "code" }, block),
     ),
+    row(`${count(nodes, "node")}, ${count(parameters, "parameter")}.`),
+    same_as && row(faint("Built like"), element("span", { className: "code" }, same_as)),
+    difference && row(`It has ${difference}.`),
+    section("Op types", [row(types.map(([type, number]) => `${number.toLocaleString("en")} ${type}`).join(", "))]),
+  ].filter(Boolean);
+}
+
+function panelButtons(act) {
+  return [
+    button("↕", act.enlarge, { className: "enlarge", ariaLabel: "Enlarge or shrink the inspector", title: "Enlarge or shrink" }),
+    button("×", act.close, { ariaLabel: "Close the inspector", title: "Esc" }),
   ];
+}
+
+/** A name that begins with its module says enough. */
+function whereFrom({ name, scope, source }) {
+  const entry = (word, text, title = "") => [faint(`${word} `), element("span", { className: "code", title }, text), " "];
+  const parts = [scope && !name.startsWith(scope) && entry("in", scope), source && entry("from", source.split(/[\\/]/).slice(-2).join("/"), source)];
+  return parts.some(Boolean) && element("div", { className: "origin" }, parts);
 }
 
 function madeFrom({ origins, passes }) {
@@ -115,7 +144,7 @@ function controlPeers(names, peer) {
 function scopeRow(scope, act) {
   return row(
     element("span", { className: "code grow" }, scope),
-    button("Collapse", () => act.send({ type: "collapse", scope })),
+    button("Shut", () => act.send({ type: "collapse", scope })),
     button("Cut after", () => act.send({ type: "cutAfter", scope })),
   );
 }

@@ -1,14 +1,15 @@
 // One canvas on the page: it takes each run's data from Python, and sends gestures back.
 
 import { askForView, awaitWhole, moor, mooring } from "./arrival.js";
+import { blockGesture, paintFrames } from "./blocks.js";
 import { element } from "./dom.js";
 import { explainToggle, foresee, preview } from "./foresight.js";
 import { describe } from "./hook.js";
 import { attachKeys, attachPointer } from "./input.js";
 import { Minimap } from "./minimap.js";
 import { paintNodes } from "./nodes.js";
-import { readTheme, showControls, showInspector, showLegend } from "./panels.js";
-import { bringUp, follow, jump, resize } from "./placing.js";
+import { readTheme, showControls, showInspector, showLegend, showSwitches } from "./panels.js";
+import { anchorAt, bringUp, follow, jump, resize } from "./placing.js";
 import { HIDDEN, Scene } from "./scene.js";
 import { attachSearch } from "./search.js";
 import { keepLatest, piece, store } from "./store.js";
@@ -17,12 +18,14 @@ import { paintWires } from "./wires.js";
 
 const CULLING_MARGIN = 150;
 const PIECES = ["catalogue", "geometry", "layout", "shading", "otherNames", "edges"];
+const GESTURE_NAMES = { expand: "Open", collapse: "Shut", cutAfter: "Cut after" };
 
 export class GraphCanvas {
   viewport = new Viewport();
   unanswered = [];
   selected = null;
   selectedScope = null;
+  /** @type {Look["aimed"]} */ aimed = null;
   /** @type {Message} */ data;
   /** @type {Scene | null} */ scene = null;
   /** @type {OtherNames | null} */ otherNames = null;
@@ -34,6 +37,7 @@ export class GraphCanvas {
   /** @type {string | undefined} */ background;
   legendShown = "";
   inspected = "";
+  /** @type {string | number | undefined} */ inspectedSubject;
   inspectorTimer = 0;
   /** @type {Edges | null} */ edges = null;
   // Kept by arrival.js.
@@ -45,6 +49,8 @@ export class GraphCanvas {
   previewText = "";
   // Kept by placing.js.
   isPlaced = false;
+  /** @type {{ path: string, x: number, y: number } | null} The block being opened or shut, and its place on the screen. */
+  anchor = null;
   jumps = -1;
 
   /** @param {HTMLElement} frame @param {Message} data */
@@ -70,7 +76,10 @@ export class GraphCanvas {
       toggle: () => this.toggle(),
       cutOnly: () => this.send({ type: "cutOnly", position: this.selected }),
       close: () => this.select(null),
-      collapse: () => this.send({ type: this.data.controls.isCollapsed ? "expandAll" : "collapseAll" }),
+      outline: () => this.send({ type: "drawn", isFlat: false }),
+      flat: () => this.send({ type: "drawn", isFlat: true }),
+      plumbing: () => this.send({ type: "plumbing", isShown: !this.data.switches.showsPlumbing }),
+      enlarge: () => this.frame.classList.toggle("is-inspecting"),
       send: (event) => this.send(event),
       visit: (name) => this.visit(this.scene.position(name)),
     };
@@ -101,12 +110,8 @@ export class GraphCanvas {
   }
 
   get selectedItem() {
-    if (this.selectedScope !== null) return this.scopeItem(this.selectedScope);
+    if (this.selectedScope !== null) return this.scene.blockItem(this.selectedScope);
     return this.selected === null ? HIDDEN : (this.scene.itemOf[this.selected] ?? HIDDEN);
-  }
-
-  scopeItem(scope) {
-    return Number(Object.keys(this.scene.groups).find((item) => this.scene.groups[item][0] === scope) ?? HIDDEN);
   }
 
   /** @param {Message} data */
@@ -115,6 +120,7 @@ export class GraphCanvas {
     Object.assign(this, { data, trigger });
     this.frame.style.height = data.height;
     this.frame.classList.toggle("has-controls", Boolean(data.controls));
+    this.frame.classList.toggle("has-switches", Boolean(data.switches));
     this.frame.classList.toggle("has-search", data.hasSearch);
     readTheme(this);
     this.unanswered = this.unanswered.filter((event) => event.serial > data.answered);
@@ -135,7 +141,8 @@ export class GraphCanvas {
     else if (layout !== this.scene.layout) this.rearrange(new Scene(catalogue, geometry, layout));
     awaitWhole(this);
     if (isNewPicture || (!this.isOwnCut && String(data.cut) !== String(before.cut))) this.note.hidden = true;
-    if (this.selectedScope !== null && this.scopeItem(this.selectedScope) === HIDDEN) this.selectedScope = null;
+    if (!this.unanswered.length && data.controls) this.selectedScope = data.inspector?.block ?? null;
+    if (this.selectedScope !== null && this.scene.blockItem(this.selectedScope) === HIDDEN) this.selectedScope = null;
     const wasSelected = this.selected;
     // A page that never names a selection leaves it to the canvas.
     const isToldSelection = data.controls || isNewPicture || data.selected !== null || before.selected !== null;
@@ -143,6 +150,7 @@ export class GraphCanvas {
     this.scene.setOverlay(data, shading);
     foresee(this);
     showLegend(this);
+    showSwitches(this);
     if (data.controls) showControls(this);
     resize(this);
     if (!isNewPicture) follow(this, before, wasSelected);
@@ -153,16 +161,14 @@ export class GraphCanvas {
   rearrange(scene) {
     const { viewport } = this;
     const view = this.isPlaced && mooring(this, this.scene.itemsIn(viewport.area()));
-    const wasWhole = viewport.shows(this.whole);
+    const wasWhole = viewport.shows(this.whole) && (scene.width !== this.scene.width || scene.height !== this.scene.height);
     this.scene = scene;
     if (view && wasWhole) viewport.centre(this.whole, viewport.scaleToFit(this.whole));
     else if (view) moor(this, view);
   }
 
   send(event) {
-    if (event.scope !== undefined) {
-      this.anchor = this.scene.names.findIndex((name) => name.startsWith(`${event.scope}/`));
-    }
+    if (["expand", "collapse"].includes(event.type)) this.anchor = anchorAt(this, event.scope);
     store.serial = Math.max(store.serial + 1, Date.now());
     this.unanswered.push({ ...event, serial: store.serial, catalogue: this.data.catalogue });
     const tell = () => this.unanswered.length && this.trigger("events", [...this.unanswered]);
@@ -176,7 +182,7 @@ export class GraphCanvas {
   }
 
   select(position, scope = null) {
-    if (position !== this.selected) this.send({ type: "select", position });
+    if (position !== this.selected || scope !== this.selectedScope) this.send({ type: "select", position, block: scope });
     [this.selected, this.selectedScope] = [position, scope];
     showInspector(this);
     this.paint();
@@ -196,11 +202,17 @@ export class GraphCanvas {
     this.select(item === HIDDEN || scope !== null ? null : this.scene.positions[item], scope);
   }
 
-  /** A double click: open a collapsed scope, or put a node in or out of the cut. */
+  /** A double click: open a block, or put a node in or out of the cut. */
   activate(item) {
-    if (item === HIDDEN || !this.data.controls || !this.scene) return;
-    if (this.selectedScope !== null) this.send({ type: "expand", scope: this.selectedScope });
-    else this.toggle();
+    const { scene, data } = this;
+    if (item === HIDDEN || !scene) return;
+    if (scene.groups[item] && (data.controls || data.opensBlocks)) this.send({ type: "expand", scope: scene.groups[item][0] });
+    else if (data.controls) this.toggle();
+  }
+
+  /** What a click here would do to a block, if anything. */
+  gestureAt(pointer) {
+    return blockGesture(this, this.itemAt(pointer), this.viewport.toLayout(pointer.offsetX, pointer.offsetY));
   }
 
   toggle() {
@@ -218,13 +230,13 @@ export class GraphCanvas {
 
   hover(item, event, isPreview = false) {
     const { tip, viewport } = this;
-    const outcome = preview(this, isPreview ? item : HIDDEN);
-    this.picture.style.cursor = item === HIDDEN ? "" : "pointer";
-    tip.hidden = item === HIDDEN;
+    const aimed = event ? this.gestureAt(event) : null;
+    const outcome = preview(this, isPreview || aimed?.type === "cutAfter" ? item : HIDDEN);
+    if (JSON.stringify(aimed) !== JSON.stringify(this.aimed)) this.move(() => (this.aimed = aimed));
+    this.picture.style.cursor = item === HIDDEN && !aimed ? "" : "pointer";
+    tip.hidden = item === HIDDEN && !aimed;
     if (tip.hidden) return;
-    tip.textContent = this.scene.name(item).slice(0, 400);
-    const { shading } = this.scene;
-    if (shading) tip.textContent += ` · ${this.scene.reading(item)?.text ?? shading.missing}`;
+    tip.textContent = aimed ? `${GESTURE_NAMES[aimed.type]} ${aimed.scope.slice(0, 400)}` : this.scene.description(item);
     if (outcome) tip.append(element("b", {}, outcome));
     tip.style.left = "0";
     tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, viewport.width - tip.offsetWidth - 4))}px`;
@@ -256,8 +268,9 @@ export class GraphCanvas {
     pen.resetTransform();
     pen.clearRect(0, 0, picture.width, picture.height);
     pen.setTransform(scale * ratio, 0, 0, scale * ratio, viewport.x * ratio, viewport.y * ratio);
-    const look = { scale, colours: this.colours, theme: this.theme, font: this.font, selected: this.selectedItem };
+    const look = { scale, colours: this.colours, theme: this.theme, font: this.font, selected: this.selectedItem, aimed: this.aimed };
     const area = viewport.area(CULLING_MARGIN);
+    paintFrames(pen, scene, viewport.area(), look);
     paintWires(pen, scene, area, look);
     const items = scene.itemsIn(area);
     paintNodes(pen, scene, items, look);

@@ -1,9 +1,9 @@
 // Paints the boxes, with less detail the smaller they are.
 
-import { HIDDEN, MIXED, SLICED } from "./scene.js";
-import { paintDots, paintShares, paintSymbol } from "./values.js";
+import { paintBlock, TEXT_FROM } from "./blocks.js";
+import { HIDDEN, MIXED, REMAINING, SLICED } from "./scene.js";
+import { paintDots, paintSymbol } from "./values.js";
 
-export const TEXT_FROM = 0.32;
 export const DIMMED = 0.18;
 const OUTLINES_FROM = 0.1;
 const RADIUS = 8;
@@ -20,7 +20,7 @@ export function paintNodes(pen, scene, items, look) {
   for (const item of items) if (scene.lit[item] && !dimsUnlit) ring(pen, scene.box(item, true), look.colours.lit, 4, 6);
   for (const item of items) {
     pen.globalAlpha = scene.isRough[item] || (dimsUnlit && !scene.lit[item]) ? DIMMED : 1;
-    (scene.hostOf[item] === HIDDEN ? paintBox : paintChip)(pen, scene, item, look);
+    (scene.groups[item] ? paintBlock : scene.hostOf[item] === HIDDEN ? paintBox : paintChip)(pen, scene, item, look);
   }
   pen.globalAlpha = 1;
   for (const item of items) paintMarks(pen, scene, item, look);
@@ -58,7 +58,7 @@ function paintSpecks(pen, scene, items, look) {
 function paintBox(pen, scene, item, look) {
   const { scale, colours, theme, font } = look;
   const { x, y, width, height } = scene.box(item);
-  const [group, position, side] = [scene.groups[item], scene.positions[item], scene.side[item]];
+  const [position, side] = [scene.positions[item], scene.side[item]];
   const mark = scene.overlay.marks[position];
   const isFilled = side === SLICED && !mark;
   const [top, bottom] = [isFilled ? RADIUS : 1, isFilled && !scene.chipHeight[item] ? RADIUS : 1];
@@ -70,16 +70,16 @@ function paintBox(pen, scene, item, look) {
   pen.strokeStyle = mark ? colours[mark] : isFilled ? colours.sliced : colours.outline;
   pen.lineWidth = isFilled && !isBlue ? Math.max(4, 2 / scale) : Math.max(mark ? 2 : 1, 0.8 / scale);
   if (scene.shading && !swatch && !isFilled) pen.setLineDash(NO_VALUE_DASH);
-  // A collapsed scope looks like a stack of cards.
-  for (const offset of group ? [6, 3, 0] : [0]) {
-    pen.beginPath();
-    pen.roundRect(x + offset, y - offset, width, height, [top, top, bottom, bottom]);
-    pen.fill();
-    if (offset && isBlue) pen.strokeStyle = colours.paper;
-    pen.stroke();
-  }
+  pen.beginPath();
+  pen.roundRect(x, y, width, height, [top, top, bottom, bottom]);
+  pen.fill();
+  pen.stroke();
   pen.setLineDash([]);
-  if (swatch && group) paintShares(pen, scene, item, look);
+  const kindColour = !scene.shading && colours[scene.kind(position)?.split(",")[0]];
+  if (kindColour) {
+    pen.fillStyle = kindColour;
+    pen.fillRect(x + 3, y + 6, 3, height - 12);
+  }
   if (side === MIXED) {
     pen.fillStyle = colours.sliced;
     pen.fillRect(x, y, width, 5);
@@ -90,7 +90,7 @@ function paintBox(pen, scene, item, look) {
   pen.fillText(scene.titles[scene.titleOf[item]], x + width / 2, y + 13, width - 8);
   pen.fillStyle = ink ?? (isBlue ? colours.slicedFaint : colours.faint);
   pen.font = `11.5px ${font}`;
-  pen.fillText(group?.[1] ?? tail(scene.names[position], 30), x + width / 2, y + 28, width - 8);
+  pen.fillText(tail(scene.names[position], 30), x + width / 2, y + 28, width - 8);
 }
 
 /** @param {Pen} pen @param {Scene} scene @param {Look} look */
@@ -98,25 +98,33 @@ function paintChip(pen, scene, item, look) {
   const { scale, colours, theme, font } = look;
   const { x, y, width, height } = scene.box(item);
   const isSliced = scene.side[item] === SLICED;
-  const crosses = isSliced && scene.side[scene.hostOf[item]] !== SLICED;
+  const [isMark, [own, host]] = [scene.marks.has(item), [item, scene.hostOf[item]].map((each) => scene.side[each])];
+  // A row feeds its box, and a mark is fed by it.
+  const crosses = own === MIXED || (isMark ? host === SLICED && !isSliced : isSliced && host === REMAINING);
   const reading = scene.reading(item);
   const plain = scene.shading ? colours.node : isSliced ? colours.slicedChip : colours.chip;
   pen.fillStyle = reading?.swatch.fills[theme] ?? plain;
   pen.strokeStyle = crosses ? colours.crossing : isSliced ? colours.sliced : colours.outline;
   pen.lineWidth = crosses ? 2 : 1;
-  pen.fillRect(x, y, width, height);
+  pen.beginPath();
+  pen.roundRect(x, y, width, height, isMark ? [0, 0, RADIUS, RADIUS] : 0);
+  pen.fill();
   if (scene.shading && !reading && !isSliced) pen.setLineDash(NO_VALUE_DASH);
-  pen.strokeRect(x, y, width, height);
+  pen.stroke();
   pen.setLineDash([]);
   if (scale < TEXT_FROM) return;
-  const shape = tail(reading?.text ?? scene.shapeOf.get(item) ?? "", 16);
-  const name = tail(scene.name(item).split("/").pop(), Math.floor((width - 26) / 5.4) - shape.length);
   pen.font = `10.5px ${font}`;
   pen.fillStyle = reading?.swatch.inks[theme] ?? colours.faint;
+  const title = scene.titles[scene.titleOf[item]];
+  if (isMark) return void pen.fillText(title, x + width / 2, y + height / 2, width - 6);
+  const letters = Math.floor((width - 26) / 5.2);
+  const shape = tail(reading?.text ?? scene.shapeOf.get(item) ?? "", title === "shape" ? letters + 6 : 16);
+  const name = tail(scene.rows.has(item) ? title : scene.name(item).split("/").pop(), Math.max(5, letters - shape.length));
+  const room = Math.min(pen.measureText(shape).width, width - 48);
   pen.textAlign = "right";
-  pen.fillText(shape, x + width - 5, y + height / 2 + 0.5);
+  pen.fillText(shape, x + width - 5, y + height / 2 + 0.5, width - 48);
   pen.textAlign = "left";
-  pen.fillText(name, x + 13, y + height / 2 + 0.5, width - 21 - pen.measureText(shape).width);
+  pen.fillText(name, x + 13, y + height / 2 + 0.5, width - 21 - room);
   pen.textAlign = "center";
   paintDiamond(pen, x + 7, y + height / 2, isSliced);
 }
@@ -141,7 +149,7 @@ function paintMarks(pen, scene, item, look) {
   const isCut = scene.cut.has(item);
   if (isCut) ring(pen, box, colours.crossing, 2, 3);
   if (item === look.selected) ring(pen, box, colours.selected, isCut ? 6 : 3.5, 2);
-  if (look.scale >= TEXT_FROM) paintTags(pen, box, tagsOf(scene, item, look), look);
+  if (look.scale >= TEXT_FROM) paintTags(pen, box, tagsOf(scene, item, look), Boolean(scene.groups[item]) || scene.hostOf[item] !== HIDDEN, look);
 }
 
 /** @param {Scene} scene @param {Look} look @returns {Tag[]} */
@@ -151,7 +159,11 @@ function tagsOf(scene, item, look) {
   const reading = scene.hostOf[item] === HIDDEN && scene.reading(item);
   const text = reading && (reading.text.length > MOST_TAG ? `${reading.text.slice(0, MOST_TAG - 1)}…` : reading.text);
   const value = reading && !reading.swatch.is_quiet ? [{ text, colour: colours.text, swatch: reading.shares.length ? null : reading.swatch }] : [];
-  if (scene.groups[item]) return value;
+  if (scene.groups[item]) {
+    const cut = scene.side[item] === MIXED ? "cut inside" : scene.cut.has(item) && "cut";
+    const differs = !scene.shading && scene.differences.has(scene.groups[item][0]) && "differs";
+    return [{ text: cut, colour: colours.crossing }, { text: differs, colour: colours.faint }, ...value].filter((tag) => tag.text);
+  }
   const position = scene.positions[item];
   const [mark, subgraphs] = [scene.overlay.marks[position], scene.subgraphs[position]];
   return [
@@ -159,26 +171,28 @@ function tagsOf(scene, item, look) {
     { text: mark, colour: colours[mark] },
     { text: scene.overlay.badges[position], colour: colours.copied },
     { text: subgraphs && `${subgraphs} subgraph${subgraphs > 1 ? "s" : ""}`, colour: colours.faint },
+    { text: scene.calls.has(position) && "function", colour: colours.faint },
     ...value,
   ].filter((tag) => tag.text);
 }
 
 /** @param {Pen} pen @param {Box} box @param {Look} look @param {Tag[]} tags */
-function paintTags(pen, box, tags, look) {
+function paintTags(pen, box, tags, isBeside, look) {
   pen.font = `600 10px ${look.font}`;
   const indents = tags.map((tag) => (tag.swatch?.symbol ? 10 : 0));
   const widths = tags.map((tag, i) => pen.measureText(tag.text).width + 10 + indents[i]);
   // Tags end at the right corner, but never cover the middle, where the edges arrive.
   const total = widths.reduce((sum, width) => sum + width + 2, 0);
-  let left = Math.max(box.x + box.width / 2 + 8, box.x + box.width + 8 - total);
+  let left = isBeside ? box.x + box.width + 6 : Math.max(box.x + box.width / 2 + 8, box.x + box.width + 8 - total);
+  const y = isBeside ? box.y + Math.min(box.height, 28) / 2 : box.y - 3;
   tags.forEach(({ text, colour, swatch }, i) => {
     pen.fillStyle = colour;
     pen.beginPath();
-    pen.roundRect(left, box.y - 10, widths[i], 14, 7);
+    pen.roundRect(left, y - 7, widths[i], 14, 7);
     pen.fill();
     pen.fillStyle = look.colours.paper;
-    pen.fillText(text, left + (widths[i] + indents[i]) / 2, box.y - 2.5);
-    if (indents[i]) paintSymbol(pen, swatch, left + 8, box.y - 3);
+    pen.fillText(text, left + (widths[i] + indents[i]) / 2, y + 0.5);
+    if (indents[i]) paintSymbol(pen, swatch, left + 8, y);
     left += widths[i] + 2;
   });
 }

@@ -1,7 +1,7 @@
 // What surrounds a canvas's picture: its theme, its toolbar and its inspector.
 
 import { element } from "./dom.js";
-import { inspectorContent, scopeContent } from "./inspector.js";
+import { blockContent, inspectorContent } from "./inspector.js";
 import { legendContent } from "./values.js";
 
 const DOUBLE_CLICK_MS = 320;
@@ -46,13 +46,18 @@ export function showControls(canvas) {
   const { controls, cut } = canvas.data;
   const action = (name) => /** @type {HTMLButtonElement} */ (canvas.frame.querySelector(`[data-action=${name}]`));
   action("jump").disabled = !cut.length;
-  Object.assign(action("collapse"), { disabled: !controls.hasScopes, textContent: controls.isCollapsed ? "Expand" : "Collapse" });
   canvas.around.value = controls.around;
   canvas.around.options[1].disabled = !cut.length;
   canvas.around.options[2].disabled = canvas.selected === null && controls.around !== "node";
   Object.assign(canvas.steps, { value: controls.steps, hidden: controls.around === "all" });
   showColourChoice(canvas);
   showInspector(canvas);
+}
+
+/** @param {GraphCanvas} canvas */
+export function showSwitches({ data: { switches }, frame }) {
+  const pressed = switches ? { outline: !switches.isFlat, flat: switches.isFlat, plumbing: switches.showsPlumbing } : {};
+  for (const [name, isOn] of Object.entries(pressed)) frame.querySelector(`[data-action=${name}]`).ariaPressed = String(isOn);
 }
 
 /** @param {GraphCanvas} canvas */
@@ -73,14 +78,20 @@ export function showInspector(canvas) {
   clearTimeout(canvas.inspectorTimer);
   if (inspector.hidden && wait > 0) return void (canvas.inspectorTimer = setTimeout(() => showInspector(canvas), wait));
   if (!scene || !data.controls) return;
-  const report = canvas.selected !== null && data.inspector;
+  // While the server answers, the panel keeps what it has, so that the picture does not move twice.
+  const report = (canvas.selected !== null || canvas.selectedScope !== null) && data.inspector;
   const hasOtherCuts = data.cut.some((position) => position !== data.selected);
-  const state = { isCut: data.cut.includes(data.selected), hasOtherCuts, trace: data.controls.trace };
-  const shown = JSON.stringify([canvas.selectedScope, report, state]);
-  inspector.hidden = canvas.selectedScope === null && !report;
-  if (inspector.hidden || shown === canvas.inspected) return;
+  const item = scene.itemOf[data.selected];
+  const isFolded = scene.marks.has(item) || (scene.rows.has(item) && scene.nodesOf(item).length > 1);
+  const state = { isCut: data.cut.includes(data.selected), hasOtherCuts, trace: data.controls.trace, isFolded, isCall: scene.calls.has(data.selected) };
+  const shown = JSON.stringify([report, state]);
+  inspector.hidden = !report;
+  if (!report || shown === canvas.inspected) return;
+  const [subject, savesBefore] = [report.block ?? report.position, inspector.querySelectorAll(".saves").length];
   canvas.inspected = shown;
-  const group = scene.groups[canvas.selectedItem];
-  const isScope = canvas.selectedScope !== null;
-  inspector.replaceChildren(...(isScope ? scopeContent(group[0], group[1], canvas.actions) : inspectorContent(report, state, canvas.actions)));
+  inspector.replaceChildren(...(report.block ? blockContent(report, canvas.actions) : inspectorContent(report, state, canvas.actions)));
+  const saves = inspector.querySelectorAll(".saves");
+  if (subject !== canvas.inspectedSubject) inspector.scrollTop = 0;
+  else if (saves.length > savesBefore) inspector.scrollTop += Math.max(0, saves[saves.length - 1].getBoundingClientRect().bottom + 6 - inspector.getBoundingClientRect().bottom);
+  canvas.inspectedSubject = subject;
 }

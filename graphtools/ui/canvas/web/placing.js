@@ -1,12 +1,13 @@
 // Which part of the picture a canvas shows, when the user has not just moved it by hand.
 
 import { moor } from "./arrival.js";
-import { TEXT_FROM } from "./nodes.js";
+import { TEXT_FROM } from "./blocks.js";
 import { HIDDEN } from "./scene.js";
 import { store } from "./store.js";
 import { READABLE } from "./viewport.js";
 
 const SMALLEST_FIRST_FIT = 0.55;
+const SMALLEST_OUTLINE_FIT = 0.62;
 const FEW_ITEMS = 15;
 
 /**
@@ -68,6 +69,16 @@ export function jump(canvas) {
 }
 
 /**
+ * Where the middle of a block's top edge is on the screen. It stays there when the block is opened or shut.
+ * @param {GraphCanvas} canvas
+ */
+export function anchorAt({ scene, viewport }, path) {
+  const box = scene?.blockBox(path);
+  const at = box && viewport.toScreen(box.x + box.width / 2, box.y);
+  return box ? { path, x: at.x, y: at.y < 0 || at.y > viewport.height ? viewport.height / 3 : at.y } : { path, x: viewport.width / 2, y: viewport.height / 3 };
+}
+
+/**
  * The first viewport of a picture: where it was left, or all of it, or the part that matters.
  * @param {GraphCanvas} canvas
  */
@@ -76,16 +87,22 @@ function place(canvas) {
   canvas.isPlaced = true;
   const saved = store.viewports.get(`${data.key} ${data.geometry}`);
   const fitting = viewport.scaleToFit(canvas.whole);
-  const wanted = [canvas.selectedItem, canvas.anchor === undefined ? HIDDEN : (scene.itemOf[canvas.anchor] ?? HIDDEN)];
-  const [focus] = wanted.filter((item) => item !== HIDDEN);
-  canvas.anchor = undefined;
+  const { anchor } = canvas;
+  const anchored = anchor && scene.blockBox(anchor.path);
+  canvas.anchor = null;
+  if (anchored) {
+    const at = viewport.toScreen(anchored.x + anchored.width / 2, anchored.y);
+    return viewport.pan(anchor.x - at.x, anchor.y - at.y);
+  }
+  const [focus] = [canvas.selectedItem, scene.lit.indexOf(1)].filter((item) => item !== HIDDEN && (item === canvas.selectedItem || !data.dimsUnlit));
   if (saved && focus === undefined) return moor(canvas, saved);
-  const smallest = scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
+  const hasBlocks = scene.frames.length || Object.keys(scene.groups).length;
+  const smallest = hasBlocks ? SMALLEST_OUTLINE_FIT : scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
   if (fitting >= smallest) return viewport.centre(canvas.whole, fitting);
-  viewport.scale = Math.min(READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));
+  viewport.scale = Math.min(hasBlocks ? 0.75 : READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));
   const marked = [data.opensOn, ...Object.keys(data.marks)].map((position) => scene.itemOf[position]);
   const [first] = [focus, ...scene.cut, ...marked].filter((item) => item !== undefined && item !== HIDDEN);
-  const [top] = scene.itemsIn({ x: 0, y: 0, width: scene.width, height: 10 }).sort((a, b) => scene.boxes[4 * a] - scene.boxes[4 * b]);
+  const [top] = scene.itemsIn({ x: 0, y: 0, width: scene.width, height: 90 }).sort((a, b) => scene.boxes[4 * a + 1] - scene.boxes[4 * b + 1] || scene.boxes[4 * a] - scene.boxes[4 * b]);
   viewport.centre(scene.box(first ?? top ?? 0));
   viewport.keepFilled(canvas.whole);
 }

@@ -17,6 +17,8 @@ export class Scene {
     this.names = catalogue.names;
     this.types = catalogue.types;
     this.typeOf = catalogue.typeOf;
+    this.kinds = catalogue.kinds;
+    this.calls = new Set(catalogue.calls);
     this.subgraphs = catalogue.subgraphs;
     this.width = layout.width;
     this.height = layout.height;
@@ -25,6 +27,12 @@ export class Scene {
     this.titles = geometry.titles;
     this.titleOf = geometry.titleOf;
     this.groups = geometry.groups;
+    this.rows = new Set(geometry.rows);
+    this.marks = new Set(geometry.marks);
+    this.quiet = new Set(geometry.quiet);
+    /** @type {Frame[]} */
+    this.frames = layout.frames.map(([path, title, summary, x, y, width, height]) => ({ path, title, summary, box: { x, y, width, height } }));
+    this.differences = new Map(Object.entries(layout.differences));
     this.members = geometry.members;
     this.hosts = geometry.hosts;
     this.wires = geometry.wires;
@@ -52,7 +60,7 @@ export class Scene {
     this.shapeOf = new Map();
     this.routes.forEach((_, wire) => {
       const source = this.wires[4 * wire];
-      if (this.hostOf[source] >= 0) this.shapeOf.set(source, this.labels[this.labelOf[wire]]);
+      if (this.hostOf[source] >= 0 && (this.positions[source] === this.wires[4 * wire + 2] || !this.shapeOf.has(source))) this.shapeOf.set(source, this.labels[this.labelOf[wire]]);
     });
   }
 
@@ -65,11 +73,47 @@ export class Scene {
   }
 
   /** `chosen` is a flag per node, or null for no cut. Without it, the core's flags are painted. */
-  setCut(cut, chosen = undefined) {
+  setCut(edges, cut, chosen = undefined) {
     this.chosen = chosen;
     this.isSliced = chosen ? (position) => chosen[position] : bits(chosen === null ? null : this.overlay.sliced);
     this.side = this.flagsByItem((position) => (this.isSliced(position) ? SLICED : REMAINING));
     this.cut = new Set(cut.map((position) => this.itemOf[position]));
+    this.crossedInto = new Set(edges && this.side.includes(MIXED) ? this.crossingsIntoMixed(edges) : []);
+  }
+
+  /**
+   * Of the wires into an item with nodes on both sides, only some cross. Yields each as "producer,port,item".
+   * @param {Edges} edges
+   */
+  *crossingsIntoMixed({ starts, producers, ports }) {
+    for (let position = 0; position < this.itemOf.length; position++) {
+      if (this.side[this.itemOf[position]] !== MIXED || this.isSliced(position)) continue;
+      for (let edge = starts[position]; edge < starts[position + 1]; edge++) {
+        if (this.isSliced(producers[edge])) yield `${producers[edge]},${ports[edge] ?? CONTROL},${this.itemOf[position]}`;
+      }
+    }
+  }
+
+  crosses(wire) {
+    const [, target, producer, port] = this.wires.slice(4 * wire, 4 * wire + 4);
+    if (producer === HIDDEN || !this.isSliced(producer)) return false;
+    return this.side[target] === REMAINING || (this.side[target] === MIXED && this.crossedInto.has(`${producer},${port},${target}`));
+  }
+
+  /** The item of a shut block, or HIDDEN. */
+  blockItem(path) {
+    return Number(Object.keys(this.groups).find((item) => this.groups[item][0] === path) ?? HIDDEN);
+  }
+
+  /** The box of a shut block, or the first frame of an open one. */
+  blockBox(path) {
+    const item = this.blockItem(path);
+    return item === HIDDEN ? this.frames.find((frame) => frame.path === path)?.box : this.box(item);
+  }
+
+  /** The positions of the nodes that an item shows. */
+  nodesOf(item) {
+    return [...this.itemOf.keys()].filter((position) => this.itemOf[position] === item);
   }
 
   flagsByItem(flagOf) {
@@ -120,8 +164,20 @@ export class Scene {
     return this.groups[item]?.[0] ?? this.names[this.positions[item]];
   }
 
+  /** What the pointer learns of an item. */
+  description(item) {
+    const difference = this.groups[item] && this.differences.get(this.groups[item][0]);
+    const kind = !this.groups[item] && this.hostOf[item] === HIDDEN && this.kind(this.positions[item]);
+    const remark = this.shading ? (this.reading(item)?.text ?? this.shading.missing) : difference ? `has ${difference}` : kind;
+    return [this.name(item).slice(0, 400), this.rows.has(item) && this.shapeOf.get(item), remark].filter(Boolean).join(" · ");
+  }
+
   type(position) {
     return this.types[this.typeOf[position]];
+  }
+
+  kind(position) {
+    return this.kinds[this.typeOf[position]];
   }
 
   position(name) {

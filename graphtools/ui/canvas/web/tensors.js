@@ -15,7 +15,7 @@ export function tensorRows(findings, position, act) {
       { className: "port tensor" },
       element("div", { className: "row" }, element("span", { className: "code grow" }, name), !contents && ask),
       error && element("div", { role: "alert" }, error),
-      contents && [histogram(contents), figures(contents), element("div", {}, faint(basis)), element("div", { className: "row" }, saves)],
+      contents && [histogram(contents), figures(contents), element("div", {}, faint(basis)), element("div", { className: "row saves" }, saves)],
     );
   });
 }

@@ -10,18 +10,26 @@ type Box = { x: number; y: number; width: number; height: number };
 
 type Colours = Record<
   | "paper" | "node" | "outline" | "text" | "faint" | "edge" | "sliced" | "slicedText" | "slicedFaint" | "slicedChip"
-  | "chip" | "crossing" | "inserted" | "copied" | "lit" | "selected",
+  | "chip" | "crossing" | "inserted" | "copied" | "lit" | "selected" | "block" | "frame",
   string
 >;
 
 /** How one frame is painted. `selected` is an item. */
-type Look = { scale: number; colours: Colours; theme: Theme; font: string; selected: number };
+type Look = { scale: number; colours: Colours; theme: Theme; font: string; selected: number; aimed: { type: string; scope: string } | null };
+
+/** An open block, or the part of it that lies in one chunk of the layout. */
+type Frame = { path: string; title: string; summary: string; box: Box };
+
+/** The selected block: see outline/contents.py. */
+type BlockReport = { block: string; kind: string; nodes: number; parameters: number; same_as: string | null; difference: string | null; types: [string, number][] };
 
 /** Every node, by position. */
 interface Catalogue {
   names: string[];
   types: string[];
+  kinds: (string | null)[];
   typeOf: number[];
+  calls: number[];
   subgraphs: Record<number, number>;
 }
 
@@ -49,7 +57,11 @@ interface Geometry {
   positions: number[];
   titles: string[];
   titleOf: number[];
-  groups: Record<number, [scope: string, size: string]>;
+  groups: Record<number, [path: string, summary: string]>;
+  /** The items that are folded plumbing, and the wires that only serve it. */
+  rows: number[];
+  marks: number[];
+  quiet: number[];
   members: number[];
   hosts: number[];
   wires: number[];
@@ -61,6 +73,8 @@ interface Layout {
   height: number;
   boxes: number[];
   routes: (number[] | 0)[];
+  frames: [path: string, title: string, summary: string, x: number, y: number, width: number, height: number][];
+  differences: Record<string, string>;
   rough: number[];
   labels: string[];
   labelOf: number[];
@@ -113,13 +127,13 @@ interface Message {
   opensOn: number | null;
   marks: Record<number, "inserted" | "copied">;
   badges: Record<number, string>;
-  inspector: object | null;
+  inspector: (BlockReport & { position?: number }) | null;
+  opensBlocks: boolean;
+  switches: { isFlat: boolean; showsPlumbing: boolean } | null;
   controls: {
     around: string;
     steps: number;
     trace: string | null;
-    isCollapsed: boolean;
-    hasScopes: boolean;
     isExact: boolean;
     copies: boolean;
     colourBy: string;

@@ -3,7 +3,7 @@
 import { element } from "./dom.js";
 import { SLICED } from "./scene.js";
 
-const SHARES_HEIGHT = 6;
+const SHARES_HEIGHT = 4;
 const SMALLEST_SHARE = 4;
 
 /**
@@ -37,18 +37,18 @@ export function paintSymbol(pen, swatch, x, y, size = 1) {
 }
 
 /**
- * A bar under a collapsed name scope, divided among the categories of its nodes.
+ * A bar along the foot of a shut block, divided among the categories of its nodes.
  * @param {Pen} pen @param {Scene} scene @param {Look} look
  */
 export function paintShares(pen, scene, item, look) {
   const { shares } = scene.reading(item);
-  const { x, y, width, height } = scene.box(item, true);
+  const { x, y, width, height } = scene.box(item);
   const total = shares.reduce((sum, [, count]) => sum + count, 0);
   let left = x;
   for (const [swatch, count] of shares) {
     const length = SMALLEST_SHARE + ((width - SMALLEST_SHARE * shares.length) * count) / total;
     pen.fillStyle = scene.shading.legend[swatch].fills[look.theme];
-    pen.fillRect(left, y + height + 2, length - 1, SHARES_HEIGHT);
+    pen.fillRect(left, y + height - SHARES_HEIGHT, length - 1, SHARES_HEIGHT);
     left += length;
   }
 }

@@ -1,10 +1,11 @@
 // Paints the edges: along their routes, or as markers where they have none.
 
 import { DIMMED } from "./nodes.js";
-import { CONTROL, HIDDEN, REMAINING } from "./scene.js";
+import { CONTROL, HIDDEN } from "./scene.js";
 
 const WIRES_FROM = 0.04;
 const LABELS_FROM = 0.6;
+const SHORTEST_LABELLED = 16;
 const MOST_DRAWN_IN_FULL = 200;
 
 /** @param {Pen} pen @param {Scene} scene @param {Box} area @param {Look} look */
@@ -14,22 +15,27 @@ export function paintWires(pen, scene, area, look) {
   const [top, bottom] = [area.y, area.y + area.height];
   const [labels, markers] = [new Map(), new Map()];
   const views = []; // a reshape belongs to the reader, not to the tensor
+  const crossing = [];
   let drawnInFull = 0;
   for (let wire = 0, i = 0; wire < routes.length; wire++, i += 4) {
     const [source, target] = [wires[i], wires[i + 1]];
     const from = boxes[4 * (source === HIDDEN ? target : source) + 1];
     const to = boxes[4 * (target === HIDDEN ? source : target) + 1];
     if ((from < top && to < top) || (from > bottom && to > bottom)) continue;
-    if (target !== HIDDEN && (hostOf[source] === target || (scene.isRough[source] && scene.isRough[target]))) continue;
+    if (target !== HIDDEN && (hostOf[source] === target || (hostOf[target] === source && scene.marks.has(target)) || (scene.isRough[source] && scene.isRough[target]))) continue;
     const style = styleOf(scene, wire, look);
+    const isQuiet = scene.quiet.has(wire);
+    if (isQuiet && !style.crosses && !style.isLit && !(style.isPicked && !scene.groups[look.selected])) continue;
     let route = routes[wire];
+    // Edges between two blocks share a route, and one that crosses must not be painted over.
+    if (route && style.crosses) crossing.push({ route, style });
     if (!route && style.isPicked && source !== HIDDEN && target !== HIDDEN && drawnInFull++ < MOST_DRAWN_IN_FULL) {
       route = curveBetween(scene.box(source, true), scene.box(target));
     }
     if (route) {
       paintRoute(pen, route, style);
       const key = `${wires[i + 2]}:${wires[i + 3]}`;
-      if (look.scale < LABELS_FROM) continue;
+      if (look.scale < LABELS_FROM || (route.at(-1) - route[1] < SHORTEST_LABELLED && route.at(-1) >= route[1]) || (isQuiet && !style.crosses)) continue;
       const [text, view] = (scene.labels[scene.labelOf[wire]] ?? "").split(/ ?→ /);
       if (view) views.push({ text: `as ${view}`, route, style, isAtEnd: true });
       if (!labels.has(key) || style.crosses) labels.set(key, { text, route, style });
@@ -38,6 +44,7 @@ export function paintWires(pen, scene, area, look) {
       if (target !== HIDDEN && to >= top && to <= bottom) note(markers, target, style);
     }
   }
+  for (const { route, style } of crossing) paintRoute(pen, route, style);
   const taken = [];
   for (const label of [...views, ...[...labels.values()].sort((a, b) => b.style.crosses - a.style.crosses)]) {
     paintLabel(pen, label, taken, area, look);
@@ -52,9 +59,9 @@ function styleOf(scene, wire, look) {
   const { colours, selected, scale } = look;
   const [source, target, producer, port] = scene.wires.slice(4 * wire, 4 * wire + 4);
   const { dimsUnlit } = scene.overlay;
-  const crosses = producer !== HIDDEN && scene.isSliced(producer) && scene.side[target] === REMAINING;
+  const crosses = scene.crosses(wire);
   const isLit = scene.litPorts.size > 0 && scene.litPorts.has(`${producer},${port}`);
-  const isSelected = selected !== HIDDEN && (source === selected || target === selected);
+  const isSelected = selected !== HIDDEN && (source === selected || target === selected || scene.itemOf[producer] === selected);
   return {
     colour: crosses ? colours.crossing : isSelected ? colours.selected : colours.edge,
     halo: isLit && colours.lit,
@@ -62,6 +69,7 @@ function styleOf(scene, wire, look) {
     dash: port === CONTROL ? [5, 4] : [],
     alpha: dimsUnlit && !(scene.lit[source] && scene.lit[target]) ? DIMMED : 1,
     crosses,
+    isLit,
     isPicked: isLit || isSelected,
   };
 }
@@ -111,7 +119,7 @@ function paintLabel(pen, label, taken, area, look) {
   const route = isAtEnd ? label.route.slice(-2) : label.route;
   const y = route[1] + (isAtEnd ? -8 : 12);
   if (!text || y < area.y || route[0] < area.x || route[0] > area.x + area.width) return;
-  pen.font = `10.5px ${font}`;
+  pen.font = `11.5px ${font}`;
   pen.textBaseline = "middle";
   pen.textAlign = "left";
   const { width } = pen.measureText(text);
@@ -137,8 +145,10 @@ function note(markers, key, style) {
 function paintMarker(pen, scene, item, isLeaving, { style, count }, look) {
   const box = scene.box(item, true);
   const isChip = scene.hostOf[item] !== HIDDEN;
-  const [x, y] = isChip ? [box.x + box.width, box.y + box.height / 2] : [box.x + 12, isLeaving ? box.y + box.height : box.y];
-  const [endX, endY] = isChip ? [x + 9, y] : [x, y + (isLeaving ? 11 : -11)];
+  const isAtSide = isChip || scene.groups[item]; // blocks stand too close for a marker between them
+  const [side, way] = isChip ? [box.x + box.width, 1] : [box.x, -1];
+  const [x, y] = isAtSide ? [side, box.y + box.height * (isChip ? 0.5 : isLeaving ? 0.75 : 0.3)] : [box.x + 12, isLeaving ? box.y + box.height : box.y];
+  const [endX, endY] = isAtSide ? [x + 9 * way, y] : [x, y + (isLeaving ? 11 : -11)];
   usePen(pen, { ...style, width: Math.min(style.width, 2.5), dash: style.dash.length ? [2, 2] : [] });
   pen.beginPath();
   pen.moveTo(x, y);
@@ -152,8 +162,8 @@ function paintMarker(pen, scene, item, isLeaving, { style, count }, look) {
   pen.stroke();
   if (count > 1 && look.scale >= LABELS_FROM) {
     pen.font = `10px ${look.font}`;
-    pen.textAlign = "left";
+    pen.textAlign = endX < x ? "right" : "left";
     pen.fillStyle = style.colour;
-    pen.fillText(String(count), endX + 6, endY);
+    pen.fillText(String(count), endX + (endX < x ? -6 : 6), endY);
   }
 }

@@ -16,7 +16,7 @@ from graphtools.ui.widgets import plain
 
 def show(shown: Shown, choice: Choice | None) -> None:
     diff, notes = shown.diff, shown.notes
-    in_view = diff.look_at(choice)
+    in_view = diff.look_at(choice, opens="chosen" in notes)  # until then, the outline shows which blocks changed
     height = f"calc(100vh - {465 if shown.history else 380}px)"
     for side, (pane, column) in enumerate(zip(diff.panes, st.columns(2, gap="small"), strict=True)):
         positions = pane.target.positions

@@ -1,6 +1,6 @@
 """The part of a table that is on show: its rows found, sorted and paged, and their cells as text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -19,6 +19,8 @@ class Column(NamedTuple):
     title: str | None = None
     format: str | None = None
     help: str | None = None
+    text: Callable[[Any], str] | None = None
+    """Writes each cell, where no format would do. The column still sorts by its values."""
 
 
 def row_order(frame: pandas.DataFrame, find: str = "", sort: tuple[int, bool] | None = None) -> pandas.Index:
@@ -43,7 +45,8 @@ def sheet(frame: pandas.DataFrame, columns: Mapping[str, Column | None]) -> list
     described = []
     for name, cells in frame.items():
         column = columns.get(str(name)) or Column()
-        texts = [_text(cell, column.format) for cell in cells.astype(object).where(cells.notna(), None)]
+        values = cells.astype(object).where(cells.notna(), None)
+        texts = [column.text(cell) if column.text else _text(cell, column.format) for cell in values]
         shared, shorts = short_names(texts)
         described.append(
             {
