@@ -19,8 +19,8 @@ LIGHT = {
     "copied": "#8b3fd1",
     "lit": "#f5c211",
     "selected": "#172033",
-    "block": "#e9eef7",
-    "frame": "#64748b14",
+    "block": "#e0e8f5",
+    "frame": "#eef2f7",
     "matrix": "#2a9d9f",
     "norm": "#9c8ad6",
     "activation": "#dd8fb0",
@@ -42,7 +42,7 @@ DARK = LIGHT | {
     "copied": "#c08cf5",
     "selected": "#ffffff",
     "block": "#263248",
-    "frame": "#94a3b814",
+    "frame": "#171f2d",
     "elementwise": "#56647c",
 }
 

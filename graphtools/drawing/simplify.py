@@ -42,7 +42,8 @@ def routed_pairs(diagram: Diagram, folded: set[int]) -> list[Pair]:
     """The pairs of items to join by a line. Of a widely shared tensor, only the first reader is."""
     wires = [w for w in _shaping(diagram) if HIDDEN not in w[:2] and w[0] != w[1] and w[0] not in folded]
     readers = Counter((wire.producer, wire.port) for wire in wires)
-    for output, count in Counter(wire[2:4] for wire in wires if diagram.items[wire.target].block).items():
+    by_series = Counter((wire[2:4], block.stem) for wire in wires if (block := diagram.items[wire.target].block))
+    for (output, _), count in by_series.items():
         if count > _MOST_BLOCKS:
             readers[output] = _MOST_READERS + 1
     pairs: dict[Pair, None] = {}

@@ -167,9 +167,8 @@ def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, di
 
 
 def _divide(graph: Graph, block: Block, divisions_left: int) -> None:
-    """Give a crowded block fewer entries. Beside a series of layers, loose nodes are gathered however few."""
-    stems = Counter(child.stem for child in block.children)
-    if len(block.entries) <= _MOST_UNDIVIDED and max(stems.values(), default=0) < _SERIES:
+    """Give a crowded block fewer entries. Around a series of layers, loose nodes are gathered however few."""
+    if len(block.entries) <= _MOST_UNDIVIDED and not any(map(_has_series, block.walk())):
         return
     rank, entries = flow(graph).rank, list[Block | int]()
     # A run ends wherever another block's nodes come between, or the two would each feed the other.
@@ -197,6 +196,10 @@ def _divide(graph: Graph, block: Block, divisions_left: int) -> None:
         fewer = [each for _, alike in series for each in _in_groups(list(alike))]
         entries = fewer if len(fewer) * 2 <= len(entries) or len(fewer) <= MOST_BOXES else _in_groups(entries)
     block.entries = entries
+
+
+def _has_series(block: Block) -> bool:
+    return len(block.entries) >= _SERIES and any(n >= _SERIES for n in Counter(c.stem for c in block.children).values())
 
 
 def _in_groups(entries: list[Block | int]) -> list[Block | int]:

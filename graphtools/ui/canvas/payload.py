@@ -22,7 +22,7 @@ from graphtools.model import per_graph, reads, scopes, topology
 from graphtools.model.ports import listed_outputs
 from graphtools.navigation.functions import function_calls
 from graphtools.navigation.names import aliases
-from graphtools.outline import contents
+from graphtools.outline import Block, contents
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.kinds import kind_of
 
@@ -130,15 +130,17 @@ def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Itera
         height=placed.height,
         boxes=list(chain.from_iterable(placed.boxes)),
         routes=[placed.routes.get(wire[:2], 0) for wire in diagram.wires],
-        frames=[
-            [block.path, elide(block.title, 40), block_summary(outlined, block), *box] for block, box in placed.frames
-        ],
+        frames=[[block.path, *_frame_label(outlined, block), *box] for block, box in placed.frames],
         differences={block.path: text for block in blocks if (text := contents(outlined)[block].difference)},
         rough=placed.rough,
         labels=labels,
         labelOf=label_of,
         warnings=placed.warnings,
     )
+
+
+def _frame_label(outlined: Graph, block: Block) -> tuple[str, str, int]:
+    return elide(block.title, 40), block_summary(outlined, block), sum(not each.is_whole for each in block.lineage)
 
 
 def shading(graph: Graph, values: NodeValues, item_of: Indices) -> Piece:

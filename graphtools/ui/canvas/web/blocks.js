@@ -45,7 +45,7 @@ export function paintFrames(pen, scene, area, look) {
   for (const frame of scene.frames) {
     const { x, y, width, height } = frame.box;
     if (y > area.y + area.height || y + height < area.y) continue;
-    [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [colours.frame, `${colours.outline}90`, Math.max(1, 0.6 / scale)];
+    [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [frame.depth % 2 ? colours.frame : colours.paper, `${colours.outline}90`, Math.max(1, 0.6 / scale)];
     pen.beginPath();
     pen.roundRect(x, y, width, height, 6);
     pen.fill();

@@ -31,7 +31,7 @@ export class Scene {
     this.marks = new Set(geometry.marks);
     this.quiet = new Set(geometry.quiet);
     /** @type {Frame[]} */
-    this.frames = layout.frames.map(([path, title, summary, x, y, width, height]) => ({ path, title, summary, box: { x, y, width, height } }));
+    this.frames = layout.frames.map(([path, title, summary, depth, x, y, width, height]) => ({ path, title, summary, depth, box: { x, y, width, height } }));
     this.differences = new Map(Object.entries(layout.differences));
     this.members = geometry.members;
     this.hosts = geometry.hosts;

@@ -18,7 +18,7 @@ type Colours = Record<
 type Look = { scale: number; colours: Colours; theme: Theme; font: string; selected: number; aimed: { type: string; scope: string } | null };
 
 /** An open block, or the part of it that lies in one chunk of the layout. */
-type Frame = { path: string; title: string; summary: string; box: Box };
+type Frame = { path: string; title: string; summary: string; depth: number; box: Box };
 
 /** The selected block: see outline/contents.py. */
 type BlockReport = { block: string; kind: string; nodes: number; parameters: number; same_as: string | null; difference: string | null; types: [string, number][] };
@@ -73,7 +73,7 @@ interface Layout {
   height: number;
   boxes: number[];
   routes: (number[] | 0)[];
-  frames: [path: string, title: string, summary: string, x: number, y: number, width: number, height: number][];
+  frames: [path: string, title: string, summary: string, depth: number, x: number, y: number, width: number, height: number][];
   differences: Record<string, string>;
   rough: number[];
   labels: string[];
