@@ -18,14 +18,14 @@ def is_large(graph: Graph) -> bool:
 
 @per_graph
 def first_screen(graph: Graph) -> frozenset[str]:
-    """The paths of the blocks that a picture opens with. Of a small graph, all.
+    """The paths of the blocks that a picture opens with. Of a small graph, none.
 
     A block that holds most of the model is opened, and then the largest for as long as all fits on a screen.
     One of a series stays shut, since its siblings would then have to be opened too.
     """
     tree = outline(graph)
     if not is_large(graph):
-        return frozenset(tree.blocks)
+        return frozenset()
     work: dict[Block, int] = {}
     for block in reversed(list(tree.root.walk())):
         work[block] = sum(work[entry] if isinstance(entry, Block) else 1 for entry in block.entries)

@@ -33,7 +33,7 @@ def kept(widget: Callable[..., Any], label: str, notes: Notes, name: str, defaul
     """
     value = _fitted(notes.get(name), default, options)
     shown = options.get("format_func", str)(value) if widget is st.selectbox and value is not None else None
-    key = _key_showing(options.pop("key", name), value, shown)
+    key = key_showing(options.pop("key", name), value, shown)
     if default is None and widget is st.number_input:
         options["value"] = None
 
@@ -47,7 +47,7 @@ def kept(widget: Callable[..., Any], label: str, notes: Notes, name: str, defaul
     return value
 
 
-def _key_showing(name: str, value: Any, shown: str | None) -> str:
+def key_showing(name: str, value: Any, shown: str | None) -> str:
     """The key of a widget that shows this value, under the text `shown` if it is a select box.
 
     A widget in a closed popover hears nothing, and later reports its old or blank value as a change. So a value that

@@ -36,7 +36,7 @@ st.set_page_config(layout="wide")
 left, right, colourings = material(int(st.query_params.get("nodes", 5000)))
 with st.container(horizontal=True):
     values = colourings[st.radio("Colour by", colourings, horizontal=True)]
-    view = View(frozenset({"stem", "block1", "head"} if st.toggle("Collapsed") else ()))
+    view = View(frozenset() if st.toggle("Collapsed") else None)
     is_broken = st.toggle("No Graphviz")
 selected = st.session_state.get("selected")
 one, other = st.columns(2)

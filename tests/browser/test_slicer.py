@@ -151,11 +151,11 @@ def test_a_subgraph_opens_is_cut_and_leaves_the_outer_cut_alone(page, server):
     canvas.wait("choose", "it.isCut")
 
 
-def test_name_scopes_collapse_are_cut_after_and_expand(page, canvas):
-    page.get_by_role("button", name="Collapse", exact=True).click()
+def test_a_small_graphs_blocks_are_shut_cut_after_and_opened(page, canvas):
+    page.get_by_role("button", name="Outline", exact=True).click()
     canvas.wait(None, "it.items === 5")
     canvas.click("block1")
-    page.get_by_role("button", name="Cut after this scope").click()
+    page.get_by_role("button", name="Cut after this block").click()
     canvas.wait("block1", "it.side === 'sliced'")
     settle(page)
     assert "cut=block1%2Fadd" in page.url

@@ -15,7 +15,7 @@ from tests.drawing.test_pictures import AWKWARD, NAMES, texts
 def shaded(by_node, collapsed="", unit="", **options):
     """The shading of a graph of these nodes, and each item's text and swatch."""
     graph = Graph("g", tuple(Node(name, "Op") for name in by_node))
-    item_of = items_by_position(graph, make_diagram(graph, View(frozenset(collapsed))))
+    item_of = items_by_position(graph, make_diagram(graph, View(frozenset() if collapsed else None)))
     shading = shade(graph, NodeValues("T", by_node, unit, **options), item_of)
     readings = [None if n == NO_VALUE else shading.readings[n] for n in shading.reading_of]
     return shading, [each and (each.text, shading.legend[each.swatch].label) for each in readings]

@@ -121,14 +121,13 @@ def test_a_node_with_a_repeated_name_can_be_selected():
 
 def test_selecting_a_hidden_node_brings_it_into_view(sample_pane):
     pane = sample_pane()
+    gesture(pane, "drawn", isFlat=False)
     gesture(pane, "select", "image")
     gesture(pane, "around", around="node", steps=1)
-    gesture(pane, "collapseAll")
     far = pane.target.positions["head/dense"]
-    assert far not in pane.visible() and {"head", "stem"} <= pane.focus.collapsed
+    assert far not in pane.visible() and not pane.open_blocks
     pane.select("head/dense")
-    assert far in pane.visible()
-    assert "head" not in pane.focus.collapsed and "stem" in pane.focus.collapsed
+    assert far in pane.visible() and pane.open_blocks == {"head"}
 
 
 def test_a_trace_ends_with_its_selection(sample_pane):

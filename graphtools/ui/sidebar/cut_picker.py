@@ -6,9 +6,10 @@ from graphtools.errors import listing
 from graphtools.navigation import search_names
 from graphtools.navigation.names import origin_note
 from graphtools.slicing import STAGES
-from graphtools.ui.kept import kept, undo_buttons
+from graphtools.ui.kept import kept, key_showing, undo_buttons
 from graphtools.ui.state import Pane
 from graphtools.ui.state.work import MOST_LISTED_NAMES
+from graphtools.ui.streamlit_private import widget_value
 from graphtools.ui.widgets import plain
 
 # Every option travels to the browser on every click.
@@ -53,14 +54,16 @@ def show(pane: Pane) -> None:
     is_large = len(graph.nodes) > _MOST_OPTIONS
     names = pane.cut_names
     unlisted, listed = names[:-MOST_LISTED_NAMES], names[-MOST_LISTED_NAMES:]
-    state["cut_names"], state["exact"], state["stage"] = list(listed), pane.work.exact, pane.opened.stage
+    state["exact"], state["stage"] = pane.work.exact, pane.opened.stage
     # The list's own search sees only its options, and so would deny that the other nodes of a large graph exist.
     offered = [] if is_large else pane.memo.get("offered", search_names, graph, "", _MOST_OPTIONS)
-    st.multiselect(
+    # A list that has not heard of a cut made on the canvas would send its old value, and so take the cut back.
+    key = key_showing("cut_list", list(listed), None)
+    st.container(key="cut_names").multiselect(
         "Cut after",
         dict.fromkeys([*listed, *offered]),
-        key="cut_names",
-        on_change=lambda: pane.edit_cut([*unlisted, *state["cut_names"]]),
+        key=key,
+        on_change=lambda: pane.edit_cut([*unlisted, *widget_value(key)]),
         placeholder="No node yet" if is_large else "Search nodes",
         filter_mode=None if is_large else "fuzzy",
         disabled=is_large and not pane.cut_names,
@@ -91,5 +94,7 @@ def show(pane: Pane) -> None:
         STAGES,
         format_func=_STAGE_NOTES.__getitem__,
         key="stage",
+        help="A cut is made in four steps. Stop early only to see what one step does, or to compare it with another"
+        " tool's. The last gives halves that are ready to run.",
         on_change=lambda: setattr(pane.opened, "stage", state["stage"]),
     )

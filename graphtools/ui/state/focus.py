@@ -43,6 +43,8 @@ class Focus:
     """The paths of the blocks that stand open in the outline. None until they differ from the first screen's."""
     block: str | None = None
     """The path of the block that is selected, instead of a node."""
+    link: tuple[str, int, int] | None = None
+    """The crossing tensor that is picked: its node and port, and its input of the remaining half."""
     around: Literal["all", "node", "cut"] = "all"
     """The whole graph is drawn, or only what lies within `steps` of `centre`, or of the cut."""
     centre: NodeName | None = None
@@ -58,4 +60,5 @@ class Focus:
             return cls()
         selected, centre = (data[name] and NodeName(*data[name]) for name in ("selected", "centre"))
         opened = None if data.get("opened") is None else frozenset(data["opened"])
-        return cls(selected, data["trace"], opened, data.get("block"), data["around"], centre, data["steps"])
+        link = tuple(data["link"]) if data.get("link") else None
+        return cls(selected, data["trace"], opened, data.get("block"), link, data["around"], centre, data["steps"])

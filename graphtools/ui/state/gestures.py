@@ -40,6 +40,10 @@ def apply_gesture(pane: Pane, event: Mapping[str, Any]) -> None:
             pane.set_cut(scope_exits(graph, path))
         case {"type": "cutOnly"} if focus.selected:
             pane.set_cut([focus.selected.name])
+        case {"type": "link", "position": position, "port": port} if cut := pane.cut:
+            pane.pick_link(
+                next((each for each in cut.links if each.source == (graph.nodes[position].name, port)), None)
+            )
         case {"type": "openCall", "position": position}:
             pane.open_call(graph.nodes[position].name)
         case _:

@@ -106,6 +106,8 @@ class OpenGraph:
         """Those of a scope: in all dumps of the run, or in one."""
         section = json.dumps([self.source.run, subgraph, dump])
         basis = [self.source.member, self.stamp, self.reading and self.reading.changed_at]
+        if self.reading and self.graph is not self.reading.graph:
+            basis.append("inlined")
         return Notes(self.journal, section, self.place(subgraph), basis)
 
     def sections(self) -> list[tuple[str | None, str | None]]:

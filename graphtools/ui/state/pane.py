@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from graphtools import Graph, GraphToolsError, Port, Slice, slice_graph
+from graphtools import Graph, GraphToolsError, Link, Port, Slice, slice_graph
 from graphtools.bisection import Bisection
 from graphtools.checks import with_rule_errors
-from graphtools.formats.plumbing.progress import Progress
 from graphtools.drawing import View
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import find_scope, topology
 from graphtools.navigation import neighbourhood, scope_exits, scope_named
 from graphtools.navigation.functions import inlined
@@ -257,6 +257,23 @@ class Pane:
         self.lit = tuple(names)
         if not opens:
             self._led_to = self.lit
+
+    @property
+    def link(self) -> Link | None:
+        """The crossing tensor that is picked. Its row, its edge and its symbol light up together."""
+        if not self.focus.link or not (cut := self.cut):
+            return None
+        node, port, index = self.focus.link
+        own = [link for link in cut.links if link.source == (node, port)]
+        return next((link for link in own if link.input_index == index), own[0] if own else None)
+
+    def pick_link(self, link: Link | None) -> None:
+        self.focus.link = (*link.source, link.input_index) if link else None
+
+    def light_link(self) -> None:
+        """Light the picked tensor's edge and readers, unless a view has lit something else."""
+        if not self.lit and (link := self.link):
+            self.highlight([link.source, *(port.node for port in link.consumers)])
 
     # How it is drawn
 

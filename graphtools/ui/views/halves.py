@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from graphtools import Graph, Slice
+from graphtools import Graph, Link, Slice
 from graphtools.drawing import View
 from graphtools.navigation import neighbourhood
 from graphtools.ui.canvas import Event, Overlay, mount
@@ -24,7 +24,7 @@ def show(pane: Pane) -> None:
     if cut is None:
         return
     is_long = pane.is_flat and len(cut.graph.nodes) > _MOST_NODES_SHOWN_WHOLE
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="halves_head"):
         st.caption(crossing_text(cut, pane.opened.dims), width="stretch")
         is_whole = not is_long or kept(st.toggle, "Draw whole halves", pane.work.notes, "whole_halves", False)
     # The stylesheet puts the halves side by side where there is room, and else one above the other.
@@ -56,10 +56,19 @@ def _half(pane: Pane, cut: Slice, side: str, half: Graph, marks: dict[int, str],
     start = _start(cut, side, pane.cut_names)
     ends = [*marks, *(half.positions[name] for _, name in cut.boundary.control if name in half.positions)]
     only = None if is_whole else _near(half, start, ends[:_MOST_OTHER_ENDS])
-    overlay = Overlay(sliced=bytes([side == "sliced"]) * len(half.nodes), marks=marks, opens_on=start)
+    ports = _picked_port(pane.link, side, half)
+    flags, lit = bytes([side == "sliced"]) * len(half.nodes), [position for position, _ in ports]
+    overlay = Overlay(sliced=flags, marks=marks, opens_on=start, lit=lit, lit_ports=ports)
     opened = None if pane.is_flat else pane.open_blocks
     view = View(opened, only, frozenset(marks), folds_plumbing=not pane.shows_plumbing, part_of=cut.graph)
     mount(half, side, height, view, overlay, inspect)
+
+
+def _picked_port(link: Link | None, side: str, half: Graph) -> list[tuple[int, int]]:
+    """Where the picked tensor leaves the sliced half, or enters the remaining one."""
+    if link is None:
+        return []
+    return [(half.positions[link.source.node], link.source.number) if side == "sliced" else (link.input_index, 0)]
 
 
 def _start(cut: Slice, side: str, names: Collection[str]) -> int:

@@ -30,7 +30,7 @@ def show(pane: Pane) -> None:
         with errors_shown(), st.spinner("Running the model"):
             cut, is_probed = pane.memo.get("probed", probe_boundary, cut, sizes=dict(dims)), True
     _figures(cut)
-    st.caption(crossing_text(cut, dims) + (". Select a row to see it in the graph." if cut.links else ""))
+    st.caption(crossing_text(cut, dims) + (". Select a row, or an orange edge." if cut.links else ""))
     if cut.links:
         frame = mapping_frame(cut, dims)
         shown = frame.rename(columns={"output_index": "out", "input_index": "in"})
@@ -38,10 +38,11 @@ def show(pane: Pane) -> None:
         if is_symbolic(cut):  # one column for both, to leave room for the others
             numbers = shown["bytes"].astype(object).map("{:,}".format, na_action="ignore")
             shown["bytes"] = numbers.where(numbers.notna(), shown.pop("formula"))
-        if (row := selected_row(shown, "links")) is not None:
-            link = cut.links[row]
-            _list_consumers(link)
-            pane.highlight([link.source, *(port.node for port in link.consumers)])
+        links, picked = cut.links, pane.link
+        rows = [row for row, link in enumerate(links) if picked and link.input_index == picked.input_index]
+        selected_row(shown, "links", lambda row: pane.pick_link(None if row is None else links[row]), rows)
+        if picked:
+            _list_consumers(picked)
         with st.container(horizontal=True, vertical_alignment="center"):
             csv_download(lambda: frame, "io_mapping.csv")
             if cut.graph.traits.can_run and not is_probed and any(map(is_open, cut.boundary.produced.values())):

@@ -79,7 +79,8 @@ export function paintBlock(pen, scene, item, look) {
 }
 
 /** @param {Pen} pen @param {Scene} scene @param {Box} box @param {Look} look */
-function paintHead(pen, scene, box, { path, title, summary }, isOpen, [ink, faint], look) {
+function paintHead(pen, scene, box, label, isOpen, inks, look) {
+  const [{ path, title, summary }, [ink, faint]] = [label, inks];
   const [y, right] = [box.y + box.height / 2 + 0.5, box.x + box.width - (scene.overlay.controls ? SCISSORS : 6)];
   const isAimedAt = (...types) => look.aimed?.scope === path && types.includes(look.aimed.type);
   [pen.textAlign, pen.textBaseline, pen.fillStyle] = ["left", "middle", ink];

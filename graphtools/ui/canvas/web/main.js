@@ -14,11 +14,11 @@ import { HIDDEN, Scene } from "./scene.js";
 import { attachSearch } from "./search.js";
 import { keepLatest, piece, store } from "./store.js";
 import { Viewport } from "./viewport.js";
-import { paintWires } from "./wires.js";
+import { crossingAt, paintWires } from "./wires.js";
 
 const CULLING_MARGIN = 150;
 const PIECES = ["catalogue", "geometry", "layout", "shading", "otherNames", "edges"];
-const GESTURE_NAMES = { expand: "Open", collapse: "Shut", cutAfter: "Cut after" };
+const GESTURE_NAMES = { expand: "Open", collapse: "Shut", cutAfter: "Cut after", link: "Pick the crossing tensor" };
 
 export class GraphCanvas {
   viewport = new Viewport();
@@ -210,9 +210,11 @@ export class GraphCanvas {
     else if (data.controls) this.toggle();
   }
 
-  /** What a click here would do to a block, if anything. */
+  /** What a click here would do, if it is on a block's handle or scissors, or on a crossing edge. */
   gestureAt(pointer) {
-    return blockGesture(this, this.itemAt(pointer), this.viewport.toLayout(pointer.offsetX, pointer.offsetY));
+    const [item, point] = [this.itemAt(pointer), this.viewport.toLayout(pointer.offsetX, pointer.offsetY)];
+    const isFree = item === HIDDEN && this.scene && this.data.controls && this.previewed === null;
+    return blockGesture(this, item, point) ?? (isFree ? crossingAt(this.picture.getContext("2d"), this.scene, point) : null);
   }
 
   toggle() {
@@ -236,7 +238,8 @@ export class GraphCanvas {
     this.picture.style.cursor = item === HIDDEN && !aimed ? "" : "pointer";
     tip.hidden = item === HIDDEN && !aimed;
     if (tip.hidden) return;
-    tip.textContent = aimed ? `${GESTURE_NAMES[aimed.type]} ${aimed.scope.slice(0, 400)}` : this.scene.description(item);
+    const subject = aimed && ("scope" in aimed ? aimed.scope : `${this.scene.names[aimed.position]}:${aimed.port}`);
+    tip.textContent = aimed ? `${GESTURE_NAMES[aimed.type]} ${subject.slice(0, 400)}` : this.scene.description(item);
     if (outcome) tip.append(element("b", {}, outcome));
     tip.style.left = "0";
     tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, viewport.width - tip.offsetWidth - 4))}px`;

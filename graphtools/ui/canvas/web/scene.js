@@ -75,6 +75,8 @@ export class Scene {
   /** `chosen` is a flag per node, or null for no cut. Without it, the core's flags are painted. */
   setCut(edges, cut, chosen = undefined) {
     this.chosen = chosen;
+    /** @type {number[] | undefined} The routed wires that cross, once the pointer has needed them. */
+    this.crossingRoutes = undefined;
     this.isSliced = chosen ? (position) => chosen[position] : bits(chosen === null ? null : this.overlay.sliced);
     this.side = this.flagsByItem((position) => (this.isSliced(position) ? SLICED : REMAINING));
     this.cut = new Set(cut.map((position) => this.itemOf[position]));

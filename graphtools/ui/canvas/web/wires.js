@@ -6,6 +6,7 @@ import { CONTROL, HIDDEN } from "./scene.js";
 const WIRES_FROM = 0.04;
 const LABELS_FROM = 0.6;
 const SHORTEST_LABELLED = 16;
+const POINTER_REACH = 14;
 const MOST_DRAWN_IN_FULL = 200;
 
 /** @param {Pen} pen @param {Scene} scene @param {Box} area @param {Look} look */
@@ -91,10 +92,15 @@ function usePen(pen, { colour, width, dash, alpha }) {
 }
 
 /** @param {Pen} pen */
-function paintRoute(pen, route, style) {
+function trace(pen, route) {
   pen.beginPath();
   pen.moveTo(route[0], route[1]);
   for (let i = 2; i < route.length; i += 6) pen.bezierCurveTo(route[i], route[i + 1], route[i + 2], route[i + 3], route[i + 4], route[i + 5]);
+}
+
+/** @param {Pen} pen */
+function paintRoute(pen, route, style) {
+  trace(pen, route);
   if (style.halo) {
     usePen(pen, { colour: style.halo, width: style.width + 7, dash: [], alpha: 1 });
     pen.stroke();
@@ -166,4 +172,19 @@ function paintMarker(pen, scene, item, isLeaving, { style, count }, look) {
     pen.fillStyle = style.colour;
     pen.fillText(String(count), endX + (endX < x ? -6 : 6), endY);
   }
+}
+
+/**
+ * The output that a crossing edge carries, if one passes this point of the layout.
+ * @param {Pen} pen @param {Scene} scene @returns {{ type: "link", position: number, port: number } | null}
+ */
+export function crossingAt(pen, scene, { x, y }) {
+  scene.crossingRoutes ??= [...scene.routes.keys()].filter((wire) => scene.routes[wire] && scene.crosses(wire));
+  pen.resetTransform();
+  pen.lineWidth = POINTER_REACH;
+  const wire = scene.crossingRoutes.find((each) => {
+    trace(pen, scene.routes[each]);
+    return scene.wires[4 * each + 3] !== CONTROL && pen.isPointInStroke(x, y);
+  });
+  return wire === undefined ? null : { type: "link", position: scene.wires[4 * wire + 2], port: scene.wires[4 * wire + 3] };
 }

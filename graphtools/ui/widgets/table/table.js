@@ -79,7 +79,7 @@ class Table {
     });
     const head = element("thead", {}, element("tr", {}, headings));
     const below = columns.slice(across).map((_, number) => this.title(across + number));
-    if (below.length) head.append(element("tr", { className: "below" }, element("th", { colSpan: across }, below)));
+    if (below.length) head.append(element("tr", { className: "below" }, element("th", { colSpan: across }, element("i", {}, "Under each row:"), below)));
     this.box.replaceChildren(element("table", {}, head, numbers.map((_, place) => this.row(place))));
     this.mark(this.selected);
   }
