@@ -8,6 +8,7 @@ import { READABLE } from "./viewport.js";
 
 const SMALLEST_FIRST_FIT = 0.55;
 const SMALLEST_OUTLINE_FIT = 0.62;
+const OUTLINE_SCALE = 0.75;
 const FEW_ITEMS = 15;
 
 /**
@@ -97,9 +98,9 @@ function place(canvas) {
   const [focus] = [canvas.selectedItem, scene.lit.indexOf(1)].filter((item) => item !== HIDDEN && (item === canvas.selectedItem || !data.dimsUnlit));
   if (saved && focus === undefined) return moor(canvas, saved);
   const hasBlocks = scene.frames.length || Object.keys(scene.groups).length;
-  const smallest = hasBlocks ? SMALLEST_OUTLINE_FIT : scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
+  const smallest = hasBlocks ? (data.opensOn === null ? SMALLEST_OUTLINE_FIT : OUTLINE_SCALE) : scene.count < FEW_ITEMS ? TEXT_FROM + 0.05 : SMALLEST_FIRST_FIT;
   if (fitting >= smallest) return viewport.centre(canvas.whole, fitting);
-  viewport.scale = Math.min(hasBlocks ? 0.75 : READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));
+  viewport.scale = Math.min(hasBlocks ? OUTLINE_SCALE : READABLE, Math.max(0.7, viewport.scaleToFit({ width: scene.width, height: 1 })));
   const marked = [data.opensOn, ...Object.keys(data.marks)].map((position) => scene.itemOf[position]);
   const [first] = [focus, ...scene.cut, ...marked].filter((item) => item !== undefined && item !== HIDDEN);
   const [top] = scene.itemsIn({ x: 0, y: 0, width: scene.width, height: 90 }).sort((a, b) => scene.boxes[4 * a + 1] - scene.boxes[4 * b + 1] || scene.boxes[4 * a] - scene.boxes[4 * b]);
