@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from graphtools.model import Graph, per_graph
-from graphtools.outline import Block, contents, outline
+from graphtools.outline import Block, contents, likeness, outline
 from graphtools.slicing.weights import weight_bytes
 
 
@@ -29,10 +29,10 @@ def outline_data(graph: Graph) -> list[dict[str, Any]]:
     >>> [(block["path"], block["nodes"]) for block in outline_data(load_sample("residual_network"))][:1]
     [('stem', 3)]
     """
-    known, sizes = contents(graph), _weight_bytes(graph)
+    known, alike, sizes = contents(graph), likeness(graph), _weight_bytes(graph)
 
     def data(block: Block) -> dict[str, Any]:
-        facts = {"path": block.path, **known[block]._asdict(), "weight_bytes": sizes[block]}
+        facts = {"path": block.path, **known[block]._asdict(), **alike[block]._asdict(), "weight_bytes": sizes[block]}
         return facts | {"children": list(map(data, block.children))}
 
     return list(map(data, outline(graph).root.children))
@@ -40,16 +40,16 @@ def outline_data(graph: Graph) -> list[dict[str, Any]]:
 
 def outline_rows(graph: Graph) -> Iterator[BlockRow]:
     """Each block before its children. Those of a block that repeats an earlier one are left out."""
-    known, sizes = contents(graph), _weight_bytes(graph)
+    known, like, sizes = contents(graph), likeness(graph), _weight_bytes(graph)
 
     def rows(parent: Block, depth: int) -> Iterator[BlockRow]:
         while parent.children and parent.children[0].is_whole:
             parent = parent.children[0]
         alike: dict[tuple[str, str], list[Block]] = {}
         for child in parent.children:
-            alike.setdefault((child.stem, known[child].same_as or child.path), []).append(child)
+            alike.setdefault((child.stem, like[child].same_as or child.path), []).append(child)
         for first, *others in alike.values():
-            kind, nodes, parameters, same_as, difference = known[first]
+            (kind, nodes, parameters), (same_as, difference) = known[first], like[first]
             title = f"{first.stem or first.title} × {len(others) + 1}" if others else first.title
             paths = tuple(each.path for each in (first, *others))
             yield BlockRow(depth, title, kind, nodes, parameters, sizes[first], same_as, difference, paths)

@@ -7,7 +7,7 @@ from graphtools.vocabulary import carriers, ops
 from graphtools.vocabulary.kinds import is_matrix
 
 _BORDERS = ops.GRAPH_INPUTS | {ops.NET_OUTPUT, ops.INNER_DATA, ops.INNER_NET_OUTPUT}
-_LOOK_UPS = frozenset({"Gather", "GatherV2", "GatherV2D"})
+LOOK_UPS = frozenset({"Gather", "GatherV2", "GatherV2D"})
 
 
 class Role(IntEnum):
@@ -70,7 +70,7 @@ def _is_random(op_type: str) -> bool:
 def is_embedding(graph: Graph, position: int) -> bool:
     """Whether a node looks rows up in a weight. That is part of the model, even where it depends on a length alone."""
     nodes, producers = graph.nodes, topology(graph).producers
-    if nodes[position].type not in _LOOK_UPS or not producers[position]:
+    if nodes[position].type not in LOOK_UPS or not producers[position]:
         return False
     table = producers[position][0]
     if nodes[table].type in carriers.CARRIERS and producers[table]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from os.path import commonprefix
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from graphtools.vocabulary import carriers
 MOST_BOXES = 40
 """No block has more blocks and working nodes directly in it."""
 _MOST_UNDIVIDED, _SERIES, _GROUP, _MOST_DIVISIONS = 30, 4, 10, 8
+_LONGEST_TITLE = 200
 _NEARLY_ALL = 0.8
 
 
@@ -45,7 +47,12 @@ class Block:
     @property
     def stem(self) -> str:
         """The title without its number, which the blocks of a series share."""
-        return re.sub(r"\d+(?=\D*$)", "", self.title, count=1).strip("._-")
+        return _stem(self.title)
+
+    @property
+    def is_group(self) -> bool:
+        """It only bundles the entries of a block that had too many."""
+        return not self.is_named and self.stem == "group"
 
     @property
     def lineage(self) -> list[Block]:
@@ -69,6 +76,11 @@ class Block:
         return [each for block in self.walk() for each in (*block.entries, *block.serving) if isinstance(each, int)]
 
 
+@lru_cache(maxsize=1 << 14)
+def _stem(title: str) -> str:
+    return re.sub(r"\d+(?=\D*$)", "", title[-_LONGEST_TITLE:], count=1).strip("._-")
+
+
 @dataclass(frozen=True, eq=False)
 class Outline:
     root: Block
@@ -90,8 +102,10 @@ def outline(graph: Graph) -> Outline:
     """
     modules = _with_neighbours_modules(graph)
     root, by_module = _module_tree(graph, modules)
-    for block in list(root.walk()):
-        _divide(graph, block, _MOST_DIVISIONS)
+    named = list(root.walk())
+    around_series = {each for block in filter(_has_series, named) for each in (root, *block.lineage)}
+    for block in named:
+        _divide(graph, block, around_series, _MOST_DIVISIONS)
     blocks = _with_paths(graph, root, set(by_module))
     block_of = [root] * len(graph.nodes)
     for block in blocks.values():
@@ -166,9 +180,9 @@ def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, di
     return root, by_module
 
 
-def _divide(graph: Graph, block: Block, divisions_left: int) -> None:
+def _divide(graph: Graph, block: Block, around_series: Container[Block], divisions_left: int) -> None:
     """Give a crowded block fewer entries. Around a series of layers, loose nodes are gathered however few."""
-    if len(block.entries) <= _MOST_UNDIVIDED and not any(map(_has_series, block.walk())):
+    if len(block.entries) <= _MOST_UNDIVIDED and block not in around_series:
         return
     rank, entries = flow(graph).rank, list[Block | int]()
     # A run ends wherever another block's nodes come between, or the two would each feed the other.
@@ -186,7 +200,7 @@ def _divide(graph: Graph, block: Block, divisions_left: int) -> None:
                 made = Block(
                     title="layer" if stretch.is_repeat else "part", is_named=False, entries=[*stretch.positions]
                 )
-                _divide(graph, made, divisions_left - 1)
+                _divide(graph, made, (), divisions_left - 1)
                 is_most = made.children and len(stretch.positions) > _NEARLY_ALL * len(block.entries)
                 entries += made.entries if is_most else [made]
             else:
@@ -210,18 +224,19 @@ def _in_groups(entries: list[Block | int]) -> list[Block | int]:
 
 
 def _with_paths(graph: Graph, root: Block, taken: set[str]) -> dict[str, Block]:
-    """Give each block its parent, and number those found in the structure within the nearest block that is no group."""
+    """Give each block its parent, and a number if it was found in the structure. Groups do not break a series."""
     blocks: dict[str, Block] = {}
     numbers: Counter[str] = Counter()
     homes = {root: ""}
     for block in root.walk():
         if block.parent:
             homes[block] = homes[block.parent]
-            is_group, stem = not block.is_named and block.title == "group", block.title
+            is_group, stem = block.is_group, block.title
+            home = f"{block.parent.path}/" if is_group and block.parent.parent else homes[block]
             while not block.path:
-                path = f"{homes[block]}{stem}"
+                path = home + stem
                 block.title, numbers[path] = f"{stem}.{numbers[path]}", numbers[path] + 1
-                if (path := homes[block] + block.title) not in taken and path not in graph.positions:
+                if (path := home + block.title) not in taken and path not in graph.positions:
                     block.path = path
             blocks[block.path] = block
             if not is_group:
@@ -241,11 +256,14 @@ def _place_serving(graph: Graph, root: Block, block_of: list[Block], by_module: 
             block_of[position], rank[position] = block_of[source], rank[source]
     for position in reversed(edges.order):
         if role[position] in (Role.STATIC, Role.STORED):
-            reader = min(edges.consumers[position], key=rank.__getitem__)
+            readers = edges.consumers[position]
+            reader = min(readers, key=rank.__getitem__) if len(readers) > 1 else readers[0]
             block_of[position], rank[position] = block_of[reader], rank[reader]
             if (own := given[position]) is not None and edges.producers[position]:
                 named = next((by_module[path] for path in reversed(own) if path in by_module), root)
-                if named is not next((each for each in reversed(block_of[reader].lineage) if each.is_named), root):
+                if named is not block_of[reader] and named is not next(
+                    (each for each in reversed(block_of[reader].lineage) if each.is_named), root
+                ):
                     block_of[position] = named
     for position, own_role in enumerate(role):
         if own_role != Role.WORK:

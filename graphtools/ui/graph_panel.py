@@ -10,7 +10,7 @@ from itertools import compress
 from graphtools import Port
 from graphtools.inspection import inspect_node
 from graphtools.model import Scope, topology
-from graphtools.outline import contents, outline, whereabouts
+from graphtools.outline import contents, likeness, outline, whereabouts
 from graphtools.ui.canvas import Event, Overlay, mount
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, colour_by, colour_choice, colours
@@ -84,7 +84,8 @@ def _block_inspector(pane: Pane) -> dict[str, object] | None:
     if (block := outline(pane.target).blocks.get(pane.focus.block or "")) is None:
         return None
     types = Counter(pane.target.nodes[position].type for position in block.positions())
-    return {"block": block.path, **contents(pane.target)[block]._asdict(), "types": types.most_common(_MOST_TYPES)}
+    facts = contents(pane.target)[block]._asdict() | likeness(pane.target)[block]._asdict()
+    return {"block": block.path, **facts, "types": types.most_common(_MOST_TYPES)}
 
 
 def _inspector(pane: Pane, position: int) -> dict[str, object]:

@@ -8,7 +8,7 @@ from graphtools import extract, load, slice_graph
 from graphtools.cli.main import main
 from graphtools.inspection.blocks import outline_rows
 from graphtools.navigation import name_scopes
-from graphtools.outline import contents, outline, whereabouts
+from graphtools.outline import contents, likeness, outline, whereabouts
 from graphtools.outline.plumbing import Role, roles
 from graphtools.outline.tree import MOST_BOXES
 from tests.onnx_models import assert_same_outputs, export, floats, saved
@@ -30,7 +30,7 @@ def test_the_layers_are_found_however_the_model_is_named(tmp_path, naming, quant
         block = outline(graph).blocks[LAYERS[naming].format(number)]
         expected = {n for n, node in enumerate(named.nodes) if node.name.startswith(f"/encoder/layer.{number}/")}
         assert {n for n in block.positions() if graph.nodes[n].type != "Const"} == expected
-        assert contents(graph)[block].same_as == (LAYERS[naming].format(0) if number else None)
+        assert likeness(graph)[block].same_as == (LAYERS[naming].format(0) if number else None)
         assert contents(graph)[block].parameters == 5 * 8 * 8
 
 

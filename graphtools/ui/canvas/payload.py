@@ -22,7 +22,7 @@ from graphtools.model import per_graph, reads, scopes, topology
 from graphtools.model.ports import listed_outputs
 from graphtools.navigation.functions import function_calls
 from graphtools.navigation.names import aliases
-from graphtools.outline import Block, contents
+from graphtools.outline import Block, likeness
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.kinds import kind_of
 
@@ -121,17 +121,18 @@ def geometry(diagram: Diagram, hosts: Mapping[int, int]) -> Piece:
     )
 
 
-def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Iterable[str] = ()) -> Piece:
-    """Where a geometry's items, frames and wires go, and what is written on them."""
+def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Iterable[str] | None = None) -> Piece:
+    """Where a geometry's items, frames and wires go, and what is written on them. The slower words come with labels."""
     blocks = [*(item.block for item in diagram.items if item.block), *(block for block, _ in placed.frames)]
-    labels, label_of = _numbered(wire_labels)
+    labels, label_of = _numbered(wire_labels or ())
+    alike = likeness(outlined) if blocks and wire_labels is not None else {}
     return _piece(
         width=placed.width,
         height=placed.height,
         boxes=list(chain.from_iterable(placed.boxes)),
         routes=[placed.routes.get(wire[:2], 0) for wire in diagram.wires],
         frames=[[block.path, *_frame_label(outlined, block), *box] for block, box in placed.frames],
-        differences={block.path: text for block in blocks if (text := contents(outlined)[block].difference)},
+        differences={block.path: text for block in blocks if alike and (text := alike[block].difference)},
         rough=placed.rough,
         labels=labels,
         labelOf=label_of,

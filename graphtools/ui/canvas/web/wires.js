@@ -7,6 +7,7 @@ const WIRES_FROM = 0.04;
 const LABELS_FROM = 0.6;
 const SHORTEST_LABELLED = 16;
 const POINTER_REACH = 14;
+const MOST_ON_A_LINE = 4;
 const MOST_DRAWN_IN_FULL = 200;
 
 /** @param {Pen} pen @param {Scene} scene @param {Box} area @param {Look} look */
@@ -16,7 +17,7 @@ export function paintWires(pen, scene, area, look) {
   const [top, bottom] = [area.y, area.y + area.height];
   const [labels, markers] = [new Map(), new Map()];
   const views = []; // a reshape belongs to the reader, not to the tensor
-  const crossing = [];
+  const [crossing, between] = [[], new Map()];
   let drawnInFull = 0;
   for (let wire = 0, i = 0; wire < routes.length; wire++, i += 4) {
     const [source, target] = [wires[i], wires[i + 1]];
@@ -25,6 +26,11 @@ export function paintWires(pen, scene, area, look) {
     if ((from < top && to < top) || (from > bottom && to > bottom)) continue;
     if (target !== HIDDEN && (hostOf[source] === target || (hostOf[target] === source && scene.marks.has(target)) || (scene.isRough[source] && scene.isRough[target]))) continue;
     const style = styleOf(scene, wire, look);
+    // Thousands of tensors may pass between two blocks, all along one line.
+    if (scene.groups[source] && routes[wire] && !style.isLit) {
+      const key = `${source} ${target} ${style.crosses}`;
+      if (between.set(key, (between.get(key) ?? 0) + 1).get(key) > MOST_ON_A_LINE) continue;
+    }
     const isQuiet = scene.quiet.has(wire);
     if (isQuiet && !style.crosses && !style.isLit && !(style.isPicked && !scene.groups[look.selected])) continue;
     let route = routes[wire];
