@@ -29,14 +29,17 @@ from tests.browser.driver import Canvas, serving, settle
 NETRON_PATIENCE = 100
 _PAINTED = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
-# Netron disables eval, which Playwright's own ways of waiting need.
-_NETRON_WATCH = """
-const watch = setInterval(() => {
-  if (!document.querySelector("body.default .node")) return;
-  clearInterval(watch);
-  requestAnimationFrame(() => requestAnimationFrame(() => console.log("drawn")));
-}, 20);
-"""
+NETRON = (sys.executable, "-c", "import netron; netron.main()")
+NETRON_DRAWN = 'document.querySelector("body.default .node")'
+
+
+def watch_for(condition: str) -> str:
+    """A script that logs "drawn" once the condition holds. Netron disables eval, which Playwright's waiting needs."""
+    return f"""const watch = setInterval(() => {{
+      if (!({condition})) return;
+      clearInterval(watch);
+      requestAnimationFrame(() => requestAnimationFrame(() => console.log("drawn")));
+    }}, 20);"""
 
 
 class Case(NamedTuple):
@@ -85,7 +88,7 @@ def time_ours(model: Path, is_released: bool = False) -> tuple[float, float]:
 
 def time_netron(model: Path) -> tuple[float, str]:
     """The seconds, and a note if they are only a lower bound."""
-    command = (sys.executable, "-c", "import netron; netron.main()", model, "--host", "127.0.0.1", "--port")
+    command = (*NETRON, model, "--host", "127.0.0.1", "--port")
     with serving(command, stderr=subprocess.DEVNULL) as (url, _), chromium() as context:
         context.add_cookies([{"name": "consent", "value": "1", "url": url}])
         page = context.new_page()
@@ -93,7 +96,7 @@ def time_netron(model: Path) -> tuple[float, str]:
         page.goto(url, wait_until="networkidle")
         page.goto("about:blank")
         page.unroute("**/data/*")
-        page.add_init_script(_NETRON_WATCH)
+        page.add_init_script(watch_for(NETRON_DRAWN))
         served = []
         page.on("response", lambda response: "/data/" in response.url and served.append(response.status))
         start = time.perf_counter()

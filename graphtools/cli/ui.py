@@ -6,8 +6,9 @@ from pathlib import Path
 
 from graphtools import GraphToolsError
 
-# Imported while the server starts, rather than while the user waits for the first file.
-_PRELOADED = ("ui.pages.slicer", "formats.onnx.shapes.symbolic", "formats.ge.text")
+# Imported while the server starts, rather than while the user waits for the first file. A file that is named
+# is waited for already, and its first picture needs few of them.
+_PRELOADED = ("ui.pages.slicer", "ui.views.halves", "formats.onnx.shapes.symbolic", "formats.ge.text")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> int:
     from graphtools.drawing.workers import keep_spare_worker
     from graphtools.ui.streamlit_private import run_command
 
-    for module in _PRELOADED:
+    for module in () if arguments.file else _PRELOADED:
         import_module(f"graphtools.{module}")
     keep_spare_worker()
     run_command(words)

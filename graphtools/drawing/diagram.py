@@ -123,10 +123,13 @@ def _add_wires(graph: Graph, view: View, diagram: Diagram) -> None:
     nodes, positions = graph.nodes, graph.positions
     items, item_of, marks = diagram.items, diagram.item_of, diagram.marks
     role = roles(graph) if view.folds_plumbing else None
+    producers, dangling = topology(graph).producers, topology(graph).dangling
     is_quiet: dict[Wire, bool] = {}
     is_built = BUILT_TENSORS in graph.extras  # no other graph has views, and its descriptors may be slow to decode
     for position, target in item_of.items():
         node, form = nodes[position], items[target].form
+        if form and not dangling and {*map(item_of.get, producers[position]), target} == {target} and view.only is None:
+            continue  # most nodes of a shut block read only from that block
         views = view_labels(node) if is_built and not form else None
         for name, port in (*filter(None, reads(node)), *((name, CONTROL) for name in node.control_inputs)):
             producer = positions.get(name, HIDDEN)

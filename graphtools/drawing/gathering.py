@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from graphtools.model import Graph, topology
@@ -70,7 +72,7 @@ def _shut_blocks(
     if whole := view.part_of:
         places = (whole.positions.get(node.name) for node in graph.nodes)
         block_of = [tree.root if place is None else tree.block_of[place] for place in places]
-    wrappers = [block for block in tree.root.walk() if block.is_whole]
+    wrappers = [tree.root, *takewhile(attrgetter("is_whole"), tree.blocks.values())]
     shut: dict[Block | None, Block | None] = dict.fromkeys(wrappers)
     frame: dict[Block | None, Block | None] = dict.fromkeys(wrappers)
     for block in tree.blocks.values():

@@ -36,7 +36,7 @@ def contents(graph: Graph) -> dict[Block, Contents]:
         words[position] = _EMBEDDING if is_embedding(graph, position) else words[position]
     types: dict[Block, dict[str, int]] = {}
     found: dict[Block, Contents] = {}
-    for block in reversed(list(outline(graph).root.walk())):
+    for block in (*reversed(outline(graph).blocks.values()), outline(graph).root):
         types[block] = own = {}
         count, total = len(block.serving), sum(map(stored.__getitem__, block.serving))
         for entry in block.entries:

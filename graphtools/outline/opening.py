@@ -27,7 +27,7 @@ def first_screen(graph: Graph) -> frozenset[str]:
     if not is_large(graph):
         return frozenset()
     work: dict[Block, int] = {}
-    for block in reversed(list(tree.root.walk())):
+    for block in (*reversed(tree.blocks.values()), tree.root):
         work[block] = sum(work[entry] if isinstance(entry, Block) else 1 for entry in block.entries)
     opened, shown, shut = set(), tree.root.entries, _alone(tree.root)
     while shut:

@@ -85,7 +85,7 @@ def _stem(title: str) -> str:
 class Outline:
     root: Block
     blocks: dict[str, Block]
-    """By path, without the root."""
+    """By path, each before its children, without the root."""
     block_of: list[Block]
     """The innermost block of each node, by position."""
     scope_of: list[str | None]
@@ -155,9 +155,10 @@ def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, di
     """The root, and the block of each module. One of a single node, or that is all of its parent, has no own."""
     order, root = flow(graph).order, Block()
     chains = Counter(modules[position] or () for position in order)
-    sizes: Counter[str] = Counter()
+    sizes: dict[str, int] = {}
     for chain, count in chains.items():
-        sizes.update(dict.fromkeys(chain, count))
+        for path in chain:
+            sizes[path] = sizes.get(path, 0) + count
     classes = {
         path: name
         for each in {id(each.modules): each for each in provenances(graph) if each}.values()
@@ -261,13 +262,17 @@ def _place_serving(graph: Graph, root: Block, block_of: list[Block], by_module: 
             block_of[position], rank[position] = block_of[reader], rank[reader]
             if (own := given[position]) is not None and edges.producers[position]:
                 named = next((by_module[path] for path in reversed(own) if path in by_module), root)
-                if named is not block_of[reader] and named is not next(
-                    (each for each in reversed(block_of[reader].lineage) if each.is_named), root
-                ):
+                if named is not _named_around(block_of[reader]):
                     block_of[position] = named
     for position, own_role in enumerate(role):
         if own_role != Role.WORK:
             block_of[position].serving.append(position)
+
+
+def _named_around(block: Block) -> Block:
+    while not block.is_named and block.parent:
+        block = block.parent
+    return block
 
 
 class Whereabouts(NamedTuple):

@@ -1,10 +1,8 @@
 """The frame around the pages."""
 
-import gc
 import logging
 import time
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import streamlit as st
 
 from graphtools.ui.browser_session import keep_desk
 from graphtools.ui.canvas.assets import preload
-from graphtools.ui.streamlit_private import STYLESHEET, guard_gestures, stop_address_lookups
+from graphtools.ui.streamlit_private import STYLESHEET, guard_gestures
 from graphtools.ui.transfer.outbox import deliver
 from graphtools.ui.views import jobs
 from graphtools.ui.widgets import errors_shown, plain
@@ -25,15 +23,6 @@ _PAGES = {
     "op_mapping": ("Operator mapping", "swap_horiz"),
     "dataflow": ("Dataflow", "timeline"),
 }
-
-
-@cache
-def prepare_process() -> None:
-    """What the server's process needs once, beyond what Streamlit's configuration can say."""
-    stop_address_lookups()
-    # A graph is millions of small objects and no garbage. Collect rarely, and never walk the libraries again.
-    gc.set_threshold(100_000, 10, 100)
-    gc.freeze()
 
 
 def main() -> None:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import streamlit as st
 
 from graphtools import Graph, GraphToolsError, list_samples
-from graphtools.matching import NodeRef
 from graphtools.ui.state import Notes, OpenGraph, Pane, Progress, Source
 from graphtools.ui.state.desk import Desk
 from graphtools.ui.state.memo import Memo
@@ -88,7 +87,7 @@ def send_to_slicer(graph: Graph, title: str, sender: Notes) -> None:
     show_in_slicer(open_graph(Source.of_upload(Upload.of_graph(graph, title))), sender)
 
 
-def show_in_slicer(opened: OpenGraph, sender: Notes, cut: NodeRef | None = None) -> None:
+def show_in_slicer(opened: OpenGraph, sender: Notes, cut: tuple[str, str | None] | None = None) -> None:
     """Go to the Slicer with a graph from `open_graph`. Undo there leads back. Not from a callback either."""
     pane, own = slicer_state().pane, Notes(sender.journal)
     sent = own.get(_SENT)
@@ -101,7 +100,7 @@ def show_in_slicer(opened: OpenGraph, sender: Notes, cut: NodeRef | None = None)
     pane.turn_to(replace(opened, journal=pane.journal))
     if cut:
         pane.visit(*cut)
-        pane.set_cut([cut.name])
+        pane.set_cut([cut[0]])
     st.switch_page(st.session_state["slicer_page"])
 
 

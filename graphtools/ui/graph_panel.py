@@ -28,6 +28,7 @@ def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view
 
     `open_view` is called with the view in which to provide the values of a colouring that has none.
     """
+    pane.is_drawn = True
     pane.light_link()
     graph, focus, cut = pane.target, pane.focus, pane.cut
     positions, selected = graph.positions, focus.selected.position(graph) if focus.selected else None

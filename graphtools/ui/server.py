@@ -1,11 +1,15 @@
 """What `st.App` needs to serve the page. The guard is part of the server, so no request comes before it."""
 
+import gc
 import secrets
 import signal
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +18,9 @@ from starlette.middleware import Middleware
 
 from graphtools.ui.access.guard import OwnerOnly
 from graphtools.ui.access.peer import can_tell_peers
-from graphtools.ui.app import prepare_process
+from graphtools.ui.streamlit_private import stop_address_lookups
+
+_FOR_A_FIRST_PICTURE = ("ui.app", "ui.pages.slicer", "formats.onnx")
 
 
 def server_arguments() -> dict[str, Any]:
@@ -30,6 +36,24 @@ def server_arguments() -> dict[str, Any]:
 
     script = Path(__file__).with_name("launch") / "script.py"
     return {"script_path": script, "middleware": [Middleware(OwnerOnly, token=token)], "lifespan": lifespan}
+
+
+@cache
+def prepare_process() -> None:
+    """What the server's process needs once, beyond what Streamlit's configuration can say."""
+    stop_address_lookups()
+    # A graph is millions of small objects and no garbage, so collect rarely.
+    gc.set_threshold(100_000, 10, 100)
+    # The browser asks for many small files, and each would wait several turns of a thread that computes.
+    sys.setswitchinterval(0.001)
+    threading.Thread(target=_import_the_page, daemon=True).start()
+
+
+def _import_the_page() -> None:
+    """While the browser starts and loads Streamlit's scripts."""
+    for module in _FOR_A_FIRST_PICTURE:
+        import_module(f"graphtools.{module}")
+    gc.freeze()  # no collection walks the libraries again
 
 
 def _announce(token: str) -> None:

@@ -35,12 +35,12 @@ def serving(command=(sys.executable, "-m", "graphtools", "ui", "--no-browser", "
     }  # never the user's own
     process = subprocess.Popen([*map(str, command), str(port)], stdout=subprocess.DEVNULL, **popen)
     try:
-        for _ in range(1200):
+        for _ in range(6000):
             assert process.poll() is None, "the server stopped"
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
-            time.sleep(0.1)
+            time.sleep(0.02)
         yield f"http://127.0.0.1:{port}", process
     finally:
         process.terminate()

@@ -9,7 +9,7 @@ from tests.browser.driver import Canvas, serving, settle
 SCRIPT = """
 import streamlit as st
 from graphtools.ui import graph_panel
-from graphtools.ui.app import prepare_process
+from graphtools.ui.server import prepare_process
 from graphtools.ui.state import OpenGraph, Pane, Source
 
 prepare_process()

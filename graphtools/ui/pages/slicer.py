@@ -128,8 +128,18 @@ def _panels(slicer: SlicerState) -> None:
             import_module(f"graphtools.ui.views.{name}").show(pane)
 
     # A view may light nodes up, so it goes first. The halves never do, and must not delay the recolouring.
-    for step in (show_picture, show_view) if name == "halves" and pane.cut else (show_view, show_picture):
-        step()
+    if name == "halves" and pane.cut:
+        show_picture()
+        show_view()
+    elif pane.is_drawn:
+        show_view()
+        show_picture()
+    else:  # nor must any view delay the first picture of a graph
+        show_picture()
+        lit = pane.lit
+        show_view()
+        if pane.lit != lit:
+            st.rerun()
 
 
 def _tabs(slicer: SlicerState, holder: Any) -> tuple[Any, str]:

@@ -11,10 +11,8 @@ from graphtools.drawing import to_dot, to_svg
 from graphtools.formats.atc.files import atc_files
 from graphtools.formats.saving.export import halves_by_stem
 from graphtools.runtime import probe_boundary
-from graphtools.tables import endpoint_table, finding_table, node_table, to_csv
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import colours
-from graphtools.ui.state.io_mapping import mapping_frame, wants_recovery
 from graphtools.ui.state.saving import command_line
 from graphtools.ui.state.work import MOST_LISTED_NAMES
 from graphtools.ui.transfer.atc import atc_popover
@@ -45,6 +43,10 @@ def show(pane: Pane) -> None:
 
 
 def _more(pane: Pane, cut: Slice | None) -> None:
+    # A first picture does not wait for pandas.
+    from graphtools.tables import endpoint_table, finding_table, node_table, to_csv
+    from graphtools.ui.state.io_mapping import mapping_frame, wants_recovery
+
     graph, target, rules = pane.graph, pane.target, pane.rules
     tables: dict[str, Callable[[], Any]] = {
         "nodes": lambda: node_table(graph),

@@ -53,6 +53,7 @@ class Pane:
         self._wanted: str | None = None
         """The subgraph last entered, which this dump may lack."""
         self.lit: tuple[str | Port, ...] = ()
+        self.is_drawn = False
         self._led_to: tuple[str | Port, ...] = ()
         self.notices: list[tuple[str, str]] = []
         """What to tell the user about this look, each with its severity."""

@@ -10,16 +10,17 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import pandas
 import streamlit as st
 
 from graphtools import Graph, GraphToolsError
-from graphtools.tables import to_csv
 from graphtools.ui.state.uploads import Upload
 from graphtools.ui.streamlit_private import UNCOMPRESSED_TYPE, press_once
 from graphtools.ui.widgets import plain, show_error
+
+if TYPE_CHECKING:
+    import pandas
 
 # A click elsewhere starts the page again, so the making must not be part of a run.
 _MAKERS = ThreadPoolExecutor(thread_name_prefix="download")
@@ -67,7 +68,9 @@ def order_download(make: Callable[[], bytes | str], file_name: str) -> None:
     _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
 
 
-def csv_download(table: Callable[[], pandas.DataFrame], file_name: str) -> None:
+def csv_download(table: Callable[[], "pandas.DataFrame"], file_name: str) -> None:
+    from graphtools.tables import to_csv  # a first picture does not wait for pandas
+
     download_button("CSV", lambda: to_csv(table()), file_name, key=f"csv_{file_name}")
 
 

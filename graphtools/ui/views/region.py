@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas
 import streamlit as st
 
 from graphtools import Extraction, extract, runtime
@@ -23,7 +22,6 @@ from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.searching import node_picker
 from graphtools.ui.widgets import alert, counted, plain
-from graphtools.ui.widgets.table import show_table
 
 _WAYS = ("Nodes", "Name scope", "Between")
 _MOST_OPTIONS, _MOST_HOPS = 1000, 1000
@@ -119,6 +117,10 @@ def _name_scope(pane: Pane) -> str | None:
 
 
 def _region(pane: Pane, region: Extraction) -> None:
+    import pandas  # the sidebar imports this module, and a first picture does not wait for pandas
+
+    from graphtools.ui.widgets.table import show_table
+
     pane.highlight(region.nodes)
     can_run = region.source.traits.can_run
     with st.container(horizontal=True, vertical_alignment="center"):
