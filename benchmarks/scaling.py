@@ -13,7 +13,7 @@ from benchmarks.measure import report
 from benchmarks.transformers import write_transformer
 
 SIZES = (10_000, 100_000)
-STEPS = ("loading", "slicing", "symbols", "layout")
+STEPS = ("loading", "slicing", "symbols", "outline", "layout")
 REPEATS = 5
 
 _RUN_STEPS = "import sys; from benchmarks.scaling import run_steps; run_steps(*sys.argv[1:])"
@@ -27,6 +27,7 @@ def run_steps(path: str, cut: str, quantity: str) -> None:
     """Print each step's CPU seconds, or the peak MB that it allocates, in a process that has its imports behind it."""
     from graphtools import find_symbols, load, load_sample, slice_graph
     from graphtools.drawing import lay_out, make_diagram
+    from graphtools.inspection.blocks import outline_data
 
     warm = load(Path(path).with_name("warm.onnx"))
     slice_graph(warm, warm.nodes[-5].name).to_json()  # ONNX builds its table of operators on first use
@@ -39,6 +40,7 @@ def run_steps(path: str, cut: str, quantity: str) -> None:
         lambda: graphs.append(load(path)),
         lambda: slice_graph(graphs[0], cut).to_json(),
         lambda: find_symbols(graphs[0]).classes,
+        lambda: outline_data(graphs[0]),
         lambda: lay_out(make_diagram(graphs[0])),
     ):
         tracemalloc.reset_peak()

@@ -1,6 +1,7 @@
-"""Take the README's pictures from the real page: `make pictures`."""
+"""Take the README's pictures from the real page: `make pictures`, or only those that are named."""
 
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from benchmarks.models import model_path
 from tests.browser.driver import Canvas, open_tab, serving, settle, upload
 
 
-def cut(page: Page, _: Path) -> None:
-    Canvas(page).wait("block1/conv1", "it.isCut")
-    Canvas(page, "remaining").wait("Data_0")
+def cut(page: Page, models: Path) -> None:
+    _open_minilm(page, models, "Halves")
+    page.mouse.click(**Canvas(page).wait("/encoder/layer.3")["scissors"])
+    for half in ("graph", "sliced", "remaining"):
+        Canvas(page, half).wait(None, "it.isWhole")
 
 
 def changes(page: Page, _: Path) -> None:
@@ -27,13 +30,13 @@ def error(page: Page, models: Path) -> None:
     page.keyboard.press("Enter")
     settle(page)
     page.get_by_role("button", name="Compare").click()
-    _show(page, "/encoder/layer.3/intermediate/dense/MatMul")
+    _show(page, "/encoder/layer.3")
 
 
 def time(page: Page, models: Path) -> None:
     _open_minilm(page, models, "Time")
     page.get_by_role("button", name="Time it").click()
-    _show(page, "/encoder/layer.1/intermediate/dense/MatMul")
+    _show(page, "/encoder/layer.1")
 
 
 def _open_minilm(page: Page, models: Path, view: str) -> None:
@@ -42,21 +45,19 @@ def _open_minilm(page: Page, models: Path, view: str) -> None:
     open_tab(page, view)
 
 
-def _show(page: Page, node: str) -> None:
+def _show(page: Page, block: str) -> None:
     canvas = Canvas(page)
-    canvas.wait(node, "it.value")
+    canvas.wait(block, "it.value")
     settle(page)
-    canvas.find(node)
-    canvas.inspector.get_by_text("×", exact=True).click()
-    settle(page)
-    page.locator(".fitted-table .rows").first.evaluate("rows => rows.scrollTo(0, 0)")  # it followed the selection
+    page.mouse.click(**canvas.wait(block)["handle"])
+    canvas.wait(block, "it.isOpen")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, serving(cwd=scratch) as (url, _), chromium() as browser:
         for model in ("minilm", "minilm-quantised"):
             shutil.copy(model_path(model), Path(scratch, f"{model}.onnx"))
-        for scene in (cut, changes, error, time):
+        for scene in (each for each in (cut, changes, error, time) if each.__name__ in sys.argv or not sys.argv[1:]):
             (page := browser.new_page()).goto(url)
             settle(page)
             scene(page, Path(scratch))

@@ -5,14 +5,16 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from graphtools.changes.change import Difference
 from graphtools.changes.difference import diff_graphs
-from graphtools.changes.life import Event, Start, life_of, start_of
+from graphtools.changes.life import Event, Start, arrivals, life_of, start_of
 from graphtools.changes.series import FIRST_STAGE, FRAGMENT, Skipped, choose_series, is_fragment_of, recorded_graph_id
 from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats import Dump, list_dumps, load
+from graphtools.matching import NodeRef
 from graphtools.model import Graph
 
 _DAMAGED = "damaged"
@@ -38,6 +40,11 @@ class History:
         The name is taken in the first dump that has it, or in `dumps[at]`, in the subgraph labelled `graph`.
         """
         return life_of(self._start, self.differences, name, at, graph)
+
+    @cached_property
+    def first_seen(self) -> dict[str, tuple[int, NodeRef]]:
+        """For the name of each node of any dump, the first dump that has it, and the node there."""
+        return {node.name: (at, node) for at, node in reversed(list(arrivals(self._start, self.differences)))}
 
     @property
     def notes(self) -> list[str]:

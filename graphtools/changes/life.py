@@ -1,6 +1,8 @@
 """One node's life, read off the differences of a history. No graph is needed for it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from graphtools.changes.change import Change, Difference
@@ -53,15 +55,20 @@ def life_of(start: Start, steps: Sequence[Difference], name: str, at: int | None
     return [*sorted(earlier, key=lambda event: event.step), *later]
 
 
+def arrivals(start: Start, steps: Sequence[Difference]) -> Iterator[tuple[int, NodeRef]]:
+    """Each node of the first dump, and each that a later step made or renamed, with the number of its dump."""
+    yield from ((0, node) for node in start.nodes)
+    for number, step in enumerate(steps[1:], 1):
+        yield from ((number, node) for node in (*step.renamed.values(), *(n for each in step.changes for n in each.b)))
+
+
 def _first_seen(start: Start, steps: Sequence[Difference], name: str) -> tuple[int, set[NodeRef]]:
     known: set[str] = set(start.made_from)
-    for number, step in enumerate(steps):
-        arrived = (
-            [*step.renamed.values(), *(node for each in step.changes for node in each.b)] if number else start.nodes
-        )
-        if found := {node for node in arrived if node.name == name}:
+    for number, arrived in groupby(arrivals(start, steps), itemgetter(0)):
+        nodes = [node for _, node in arrived]
+        if found := {node for node in nodes if node.name == name}:
             return number, found
-        known.update(node.name for node in arrived)
+        known.update(node.name for node in nodes)
     if name in start.made_from:
         return 0, set(start.made_from[name])
     raise GraphToolsError(f"no dump has a node named {name!r}.{did_you_mean(name, known)}")

@@ -45,6 +45,8 @@ class Overlay:
     """The node at which a picture opens that is too large to be shown whole, if none is selected or cut."""
     search_in: tuple[Graph, str] | None = None
     """The file's whole graph, and the label of the scope drawn. Gives a search box, which may send a `visit`."""
+    search_beyond: Callable[[], Mapping[str, str]] = dict
+    """Names that only other graphs have, each with where. Choosing one sends an `elsewhere`."""
 
 
 @dataclass
@@ -104,7 +106,9 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "layout": layout,
         "shading": drawn.shading(graph, overlay.values) if overlay.values else None,
         "edges": edges(graph) if overlay.controls and "isExact" in overlay.controls else None,
-        "otherNames": other_names(*overlay.search_in) if overlay.search_in and is_searched else None,
+        "otherNames": other_names(*overlay.search_in, overlay.search_beyond)
+        if overlay.search_in and is_searched
+        else None,
     }
     pieces = [piece for piece in named.values() if piece]
 

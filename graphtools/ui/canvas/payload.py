@@ -6,7 +6,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -61,14 +61,17 @@ def catalogue(graph: Graph) -> Piece:
 
 
 @per_graph
-def _other_names(root: Graph) -> dict[str, Piece]:
+def _other_names(root: Graph) -> dict[tuple[str, int], Piece]:
     return {}
 
 
-def other_names(root: Graph, label: str) -> Piece:
-    """What a search finds beyond the catalogue of one scope: origins, tensors, and the nodes of the other scopes."""
-    known = _other_names(root)
-    if label not in known:
+def other_names(root: Graph, label: str, elsewhere: Callable[[], Mapping[str, str]] = dict) -> Piece:
+    """What a search finds beyond the catalogue of one scope: origins, tensors, and the nodes of the other scopes.
+
+    `elsewhere` gives the names that only other graphs have, each with the words that say where.
+    """
+    known, beyond = _other_names(root), elsewhere()
+    if (key := (label, hash(frozenset(beyond.items())))) not in known:
         graphs = {scope.label: scope.graph for scope in scopes(root)}
         rows = [
             (name, kind, position) if home == label else (name, kind, graphs[home].nodes[position].name, home)
@@ -76,8 +79,8 @@ def other_names(root: Graph, label: str) -> Piece:
             if home != label or kind != "node"
         ]
         known.clear()
-        known[label] = _piece(rows=rows)
-    return known[label]
+        known[key] = _piece(rows=[*rows, *((name, "elsewhere", name, where) for name, where in beyond.items())])
+    return known[key]
 
 
 @per_graph

@@ -28,6 +28,7 @@ function find(scene, others, wanted) {
 
 /** @param {Scene} scene @param {OtherNames["rows"][number]} row */
 function remark(scene, [, kind, node, graph]) {
+  if (kind === "elsewhere") return `in ${graph}`;
   const [name, type] = typeof node === "number" ? [scene.names[node], scene.type(node)] : [node, ""];
   const what = { node: type, origin: `became ${name}`, tensor: `output of ${name}` }[kind];
   return graph === undefined ? what : `${what} in ${graph || "the root graph"}`;
@@ -68,10 +69,10 @@ export function attachSearch(canvas) {
     list.children[active]?.scrollIntoView({ block: "nearest" });
   }
 
-  function pick([, , node, graph]) {
+  function pick([, kind, node, graph]) {
     input.blur();
     if (graph === undefined) canvas.visit(node);
-    else canvas.send({ type: "visit", name: node, graph });
+    else canvas.send({ type: kind === "elsewhere" ? kind : "visit", name: node, graph });
   }
 
   for (const type of ["input", "focus"]) {

@@ -35,7 +35,7 @@ interface Catalogue {
 
 /** What else a search finds. The node is a position in the catalogue, or a name in the scope labelled `graph`. */
 interface OtherNames {
-  rows: [name: string, kind: "node" | "origin" | "tensor", node: number | string, graph?: string][];
+  rows: [name: string, kind: "node" | "origin" | "tensor" | "elsewhere", node: number | string, graph?: string][];
   folded?: string[];
 }
 

@@ -25,6 +25,7 @@ def followed(notes: Notes, diff: DiffPanes, numbers: list[int]) -> Choice | None
     """The chosen node. At first, and whenever another sort is listed, it is that of the first change."""
     choice = Choice.from_data(notes.get("chosen"), len(diff.differences))
     if choice is None or notes.get("chosen among") != notes.get(_SORT):
+        notes["is first"] = choice is None or None
         choice = diff.first_of(numbers)
         notes.update({"chosen": choice and choice.to_data(), "chosen among": notes.get(_SORT)})
     return choice
@@ -49,6 +50,7 @@ def _table(notes: Notes, diff: DiffPanes, numbers: list[int], choice: Choice | N
 
     def go(to: int | None) -> None:
         if to is not None:
+            notes["is first"] = None
             notes["chosen"] = diff.choice_of(difference.changes[numbers[to % len(numbers)]]).to_data()
 
     sorts = {_ALL: f"{counted(len(difference.changes), 'change')}, {difference.same:,} the same"}

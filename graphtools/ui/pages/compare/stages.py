@@ -30,11 +30,11 @@ def stepper(notes: Notes, history: History) -> int:
     step: int = kept(st.selectbox, "Stage", notes, _STAGE, first, **names)
     with st.container(horizontal=True, gap="xsmall"):
         for word, other in (("Earlier", step - 1), ("Later", step + 1)):
-            st.button(word, on_click=_go, args=(notes, other), disabled=other not in steps, width="stretch")
+            st.button(word, on_click=go, args=(notes, other), disabled=other not in steps, width="stretch")
     return step
 
 
-def _go(notes: Notes, step: int) -> None:
+def go(notes: Notes, step: int) -> None:
     notes.choose(_STAGE, step, "the change of stage")
 
 
@@ -58,7 +58,7 @@ def strip(notes: Notes, history: History, step: int, choice: Choice | None) -> N
 
     def pick() -> None:
         for point in st.session_state[key]["selection"].get("stage") or ():
-            _go(notes, max(1, point["step"]))
+            go(notes, max(1, point["step"]))
 
     with st.container(key="compare_strip"):
         st.vega_lite_chart(_chart(rows, bool(room)), key=key, on_select=pick, width="stretch")
