@@ -37,7 +37,7 @@ def contents(graph: Graph) -> dict[Block, Contents]:
     types: dict[Block, dict[str, int]] = {}
     found: dict[Block, Contents] = {}
     for block in (*reversed(outline(graph).blocks.values()), outline(graph).root):
-        types[block] = own = {}
+        own = types.setdefault(block, {})
         count, total = len(block.serving), sum(map(stored.__getitem__, block.serving))
         for entry in block.entries:
             if isinstance(entry, int):

@@ -6,6 +6,7 @@ from graphtools import save
 from tests.browser.driver import Canvas, download, settle
 from tests.changes.test_history import stage
 from tests.onnx_models import saved
+from tests.outline.models import transformer
 from tests.sketch import op
 
 
@@ -95,3 +96,24 @@ def test_a_run_names_a_damaged_dump_and_offers_the_ids_inside_its_files(page, se
     page.get_by_role("combobox", name="Graph id").click()
     page.get_by_role("option", name="4", exact=True).click()
     expect(page.locator(".facts .differs")).to_contain_text("SinCos")
+
+
+def test_the_outline_marks_the_block_that_changed_and_opens_on_both_sides(page, server, tmp_path):
+    page.goto(f"{server}/compare")
+    press(page, "Two files", "radio")
+    give_path(page, "a", saved(transformer(layers=6), tmp_path, "a.onnx"))
+    give_path(page, "b", saved(transformer(layers=6, odd=4), tmp_path, "b.onnx"))
+    before, after = Canvas(page, "before"), Canvas(page, "after")
+    assert after.wait("/encoder/layer.4", "it.value && it.isOnScreen")["block"]
+    assert after.peek("/encoder/layer.3")["value"] is None
+    after.click("/encoder/layer.4", 2)
+    assert before.wait("/encoder/layer.4/mlp", "it.value")["block"]
+
+
+def test_the_search_leads_to_a_node_of_another_stage(page, server):
+    page.goto(f"{server}/compare")
+    Canvas(page, "before").wait("bn1")
+    search = Canvas(page, "after").element.get_by_label("Search nodes")
+    search.fill("conv1relu1")
+    search.press("Enter")
+    Canvas(page, "after").wait("conv1relu1", "it.isSelected")

@@ -1,7 +1,7 @@
 // Blocks of the outline: a shut one is a box, an open one a frame. Each has a handle to open or shut it, and scissors.
 
 import { MIXED, SLICED } from "./scene.js";
-import { paintShares } from "./values.js";
+import { NO_VALUE_DASH, paintShares } from "./values.js";
 
 const HANDLE = 22;
 const SCISSORS = 26;
@@ -60,13 +60,15 @@ export function paintBlock(pen, scene, item, look) {
   const [box, side, [path, summary]] = [scene.box(item), scene.side[item], scene.groups[item]];
   const swatch = scene.reading(item)?.swatch;
   const isBlue = side === SLICED && !scene.shading;
-  pen.fillStyle = swatch?.fills[theme] ?? (isBlue ? colours.sliced : colours.block);
+  pen.fillStyle = swatch?.fills[theme] ?? (isBlue ? colours.sliced : scene.shading ? colours.node : colours.block);
   pen.strokeStyle = side === SLICED ? colours.sliced : side === MIXED ? colours.crossing : colours.outline;
   pen.lineWidth = Math.max(side === SLICED && !isBlue ? 4 : side === MIXED ? 2 : 1.2, 0.8 / scale);
+  if (scene.shading && !swatch && side !== SLICED) pen.setLineDash(NO_VALUE_DASH);
   pen.beginPath();
   pen.roundRect(box.x, box.y, box.width, box.height, side === SLICED ? 8 : 1);
   pen.fill();
   pen.stroke();
+  pen.setLineDash([]);
   if (swatch) paintShares(pen, scene, item, look);
   if (side === MIXED) {
     pen.fillStyle = colours.sliced;

@@ -2,14 +2,13 @@
 
 import { paintBlock, TEXT_FROM } from "./blocks.js";
 import { HIDDEN, MIXED, REMAINING, SLICED } from "./scene.js";
-import { paintDots, paintSymbol } from "./values.js";
+import { NO_VALUE_DASH, paintDots, paintSymbol } from "./values.js";
 
 export const DIMMED = 0.18;
 const OUTLINES_FROM = 0.1;
 const RADIUS = 8;
 const MOST_SPECKS = 15000;
 const MOST_TAG = 24;
-const NO_VALUE_DASH = [4, 3];
 
 /** @param {Pen} pen @param {Scene} scene @param {Look} look */
 export function paintNodes(pen, scene, items, look) {
@@ -149,7 +148,11 @@ function paintMarks(pen, scene, item, look) {
   const isCut = scene.cut.has(item);
   if (isCut) ring(pen, box, colours.crossing, 2, 3);
   if (item === look.selected) ring(pen, box, colours.selected, isCut ? 6 : 3.5, 2);
-  if (look.scale >= TEXT_FROM) paintTags(pen, box, tagsOf(scene, item, look), Boolean(scene.groups[item]) || scene.hostOf[item] !== HIDDEN, look);
+  const tags = look.scale >= TEXT_FROM ? tagsOf(scene, item, look) : [];
+  if (!tags.length) return;
+  // Blocks and rows stand too close for a tag above them, so theirs go beside them where that is free.
+  const beside = { x: box.x + box.width + 4, y: box.y + 4, width: 60, height: 8 };
+  paintTags(pen, box, tags, (scene.groups[item] || scene.hostOf[item] !== HIDDEN) && !scene.itemsIn(beside).length, look);
 }
 
 /** @param {Scene} scene @param {Look} look @returns {Tag[]} */

@@ -3,6 +3,7 @@
 import { element } from "./dom.js";
 import { SLICED } from "./scene.js";
 
+export const NO_VALUE_DASH = [4, 3];
 const SHARES_HEIGHT = 4;
 const SMALLEST_SHARE = 4;
 
