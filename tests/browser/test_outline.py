@@ -37,7 +37,7 @@ def test_one_press_cuts_after_a_layer_and_the_picture_agrees_with_the_mapping(pa
     canvas.wait("encoder.layer.3", "it.isCut && it.side === 'sliced'")
     links = slice_graph(load(model), "encoder.layer.3").links
     assert sorted(canvas.wait()["crossing"]) == sorted(str(link.source) for link in links)
-    assert Canvas(page, "remaining").wait("encoder.layer.4")["size"][0] > 125
+    assert Canvas(page, "remaining").wait()["scale"] >= 0.75
 
     above, below = (canvas.wait(f"encoder.layer.{number}") for number in (3, 4))
     page.mouse.click(below["x"], (above["y"] + below["y"]) / 2)

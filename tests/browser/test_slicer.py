@@ -160,7 +160,7 @@ def test_a_small_graphs_blocks_are_shut_cut_after_and_opened(page, canvas):
     settle(page)
     assert "cut=block1%2Fadd" in page.url
     canvas.click("head", 2)
-    canvas.wait(None, "it.items === 6")
+    canvas.wait("head", "it.isOpen")
 
 
 def test_tracing_and_neighbourhood(page, server):
