@@ -72,7 +72,8 @@ class Region:
         own = (rewired[position] for position in self.own_inputs)
         nodes = [replace(node, attrs={**node.attrs, "index": index}) for index, node in enumerate(own)]
         for new, entry in zip(self.new_inputs, entries, strict=True):
-            descriptor = with_batch_mark(new.descriptor, graph.node(new.source.node))
+            source = graph.node(new.source.node)
+            descriptor = new.descriptor if graph.traits.can_run else with_batch_mark(new.descriptor, source)
             nodes.append(Node(entry.node, ops.DATA, attrs={"index": len(nodes)}, outputs=(descriptor,)))
         for source in map(graph.node, self.copied):
             nodes.append(replace(source, inputs=(None,) * len(source.inputs), control_inputs=()))
