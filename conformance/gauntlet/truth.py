@@ -150,10 +150,12 @@ def _is_one_piece_of_work(twin: Victim, name: str, group: Sequence[str]) -> bool
     return len(weighted) < 2 or twin.node(name).op_type in _CONVERSIONS
 
 
-def _with_plain_names(twin: Victim) -> Victim:
-    """The quantiser calls a tensor `T_quantized` where the model's `T` is no longer there."""
+def _with_plain_names(twin: Victim, model: Victim) -> Victim:
+    """The quantiser's `T_quantized` stands for the model's `T`, or for the result of a Relu that it folded in."""
     names = {name: name.removesuffix("_quantized") for name in twin.computed}
-    names = {name: plain for name, plain in names.items() if plain not in twin.computed}
+    relus = {node.input[0]: node.output[0] for node in model.model.graph.node if node.op_type == "Relu"}
+    folded = {tensor: result for tensor, result in relus.items() if result not in names.values()}
+    names = {name: folded.get(plain, plain) for name, plain in names.items() if plain not in twin.computed}
     for node in twin.model.graph.node:
         node.input[:], node.output[:] = ([names.get(each, each) for each in side] for side in (node.input, node.output))
     twin.computed |= set(names.values())
@@ -171,7 +173,8 @@ def _planted(twin: Path, kind: str, chance: random.Random) -> Iterator[tuple[str
 
 def _right_names(folder: Path, victim: Victim, name: str) -> tuple[list[str], list[str]]:
     """A piece of work lies between tensors that bear the same name in the model and in the twin."""
-    model, twin, node = Victim(folder / "model.onnx"), _with_plain_names(victim), victim.node(name)
+    model = Victim(folder / "model.onnx")
+    twin, node = _with_plain_names(victim, model), victim.node(name)
     shared = model.computed & twin.computed
     ends, queue = set(), list(node.output)
     for tensor in queue:
