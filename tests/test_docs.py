@@ -23,7 +23,7 @@ def steps(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/walkthrough-onnx.md", "docs/walkthrough-ascend.md", "docs/python.md"]
+    "name", ["README.md", "docs/walkthrough-onnx.md", "docs/walkthrough-ascend.md", "docs/python.md", "docs/repair.md"]
 )
 def test_the_commands_print_what_the_page_shows(name, tmp_path):
     (tmp_path / "sample_graphs").symlink_to(CHECKOUT / "sample_graphs")
