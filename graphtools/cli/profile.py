@@ -71,7 +71,7 @@ def _print(report: TimeReport, most: int) -> None:
 def _print_timed(title: str, report: TimeReport, entries: Sequence[Timed], most: int) -> None:
     rows = [
         (
-            f"{report.share(each.total_us):.1%}",
+            f"{report.share(each.typical_us):.1%}",
             *(time_text(each.total_us), each.times_run, time_text(each.median_us), each.type),
             each.names[-1] + (f" and {len(each.names) - 1} fused with it" if len(each.names) > 1 else ""),
         )

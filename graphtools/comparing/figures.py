@@ -15,6 +15,7 @@ IDENTICAL_DB = 300.0
 FLOAT16_MAX = 65504.0
 _CHUNK = 2**15
 """So many values stay in the processor's cache through the several passes over them."""
+_LOWEST = -1e38
 _LEAST_SQUARE = 1e-25
 """Below this, float32 may have lost squares to underflow."""
 
@@ -117,7 +118,8 @@ class Gap:
     @classmethod
     def _in_double(cls, wanted: Any, got: Any) -> Gap:
         a, b = _numbers(wanted), _numbers(got)
-        if not (is_finite := numpy.isfinite(a) & numpy.isfinite(b)).all():
+        # The lowest float stands for minus infinity. Where both have it, it would drown every error beside it.
+        if not (is_finite := numpy.isfinite(a) & numpy.isfinite(b) & ~((a == b) & (a < _LOWEST))).all():
             if not numpy.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):
                 return cls(misfit="has its NaN or Inf in other places")
             a, b = a[is_finite], b[is_finite]

@@ -114,8 +114,11 @@ def _blocked(twin: Graph) -> dict[str, Port | None]:
 
 def _by_names(model: Graph, twin: Graph, pairs: Pairs) -> Pairs:
     """A node that does the next nodes' work too bears the name of their result. A node's namesake gets a chance too."""
-    named, moved = ports_by_tensor(model), {}
+    named, moved, taken = ports_by_tensor(model), {}, set(pairs.values())
     for own, theirs in pairs.items():
+        namesake = ports_by_tensor(twin).get(tensor_name(model, own))
+        if namesake and namesake not in taken and looking_back(twin, namesake.node, taken)[1] == [theirs]:
+            theirs = namesake  # the twin has put nodes in between
         later = named.get(tensor_name(twin, theirs))
         is_last = later and later not in pairs and looking_back(model, later.node, pairs)[1] == [own]
         moved[later if later and is_last else own] = theirs

@@ -11,7 +11,7 @@ from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
 from graphtools.model.names import NameAllocator
 from graphtools.model.ports import readers, tensor_name
 from graphtools.model.topology import rebind
-from graphtools.vocabulary.quantised import INTEGER_OPS, MOVES_VALUES
+from graphtools.vocabulary.quantised import INTEGER_OPS, MOVES_VALUES, RESULT_SCALES
 
 _DEQUANTISE, _QUANTISE = "DequantizeLinear", "QuantizeLinear"
 _MOST_MOVES = 16
@@ -56,7 +56,19 @@ def quantised_source(graph: Graph, port: Port) -> Port | None:
 
 
 def scale_of(graph: Graph, port: Port) -> tuple[Port | None, ...] | None:
-    """The scale and zero point with which some reader takes this tensor; None if it is not quantised."""
+    """The scale and zero point with which this tensor is made, or else read; None if it is not quantised."""
+    maker = graph.node(port.node)
+    for _ in range(_MOST_MOVES):
+        if maker.type in MOVES_VALUES and (source := maker.inputs[0]) and source.node in graph.positions:
+            maker = graph.node(source.node)
+    first = 1 if maker.type == _QUANTISE else RESULT_SCALES.get(maker.type)
+    if (
+        first is not None
+        and len(own := maker.inputs[first : first + 2]) == 2
+        and all(own)
+        and _is_one_number(graph, own[0])
+    ):
+        return own
     queue = [port]
     for each in queue:
         for reader, number in readers(graph, each):
@@ -66,6 +78,10 @@ def scale_of(graph: Graph, port: Port) -> tuple[Port | None, ...] | None:
             if reader.type in MOVES_VALUES and number == 0 and len(queue) < _MOST_MOVES:
                 queue.append(Port(reader.name))
     return None
+
+
+def _is_one_number(graph: Graph, port: Port | None) -> bool:
+    return (value := _constant(graph, port)) is not None and value.size == 1
 
 
 def with_real_values(graph: Graph, ports: Iterable[Port]) -> tuple[Graph, dict[Port, Port]]:

@@ -70,10 +70,10 @@ class Twin:
 
     def own_segment(self, anchor: Port) -> list[int]:
         """The positions of the model's nodes in it, with their constants and inputs."""
-        return _segment(self.model, anchor, self.anchors)
+        return segment(self.model, anchor, self.anchors)
 
     def their_segment(self, anchor: Port) -> list[int]:
-        return _segment(self.graph, self.anchors[anchor], self.standing_for)
+        return segment(self.graph, self.anchors[anchor], self.standing_for)
 
     def anchors_before(self, anchor: Port) -> list[Port]:
         """Those that its segment reads, on either side."""
@@ -159,7 +159,8 @@ class Twin:
         return pairs
 
 
-def _segment(graph: Graph, port: Port, borders: Collection[Port]) -> list[int]:
+def segment(graph: Graph, port: Port, borders: Collection[Port]) -> list[int]:
+    """The nodes that compute a tensor from the nearest of the borders before it, in running order."""
     position = graph.positions[port.node]
     return in_order(graph, {position, *needed(graph, filter(None, reads(graph.nodes[position])), borders)})
 

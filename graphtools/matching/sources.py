@@ -2,12 +2,14 @@
 
 from functools import cached_property
 
+from graphtools.matching.device_names import DeviceNames
 from graphtools.matching.flat import NodeRef
 from graphtools.matching.match import Matching, match_graphs
 from graphtools.model import Graph, Node, per_graph, topology
 from graphtools.model.origins import expanded_from, origins
 from graphtools.model.scopes import scopes
 from graphtools.vocabulary import ops
+from graphtools.vocabulary.carriers import CARRIERS
 
 
 @per_graph
@@ -36,7 +38,17 @@ class Sources:
     def named(self, origin: str) -> NodeRef | None:
         """The source's node of this name, or the one that GE expanded into a node of this name."""
         name = origin if origin in self._known else expanded_from(origin, self._known)
-        return self._known[name][0] if name else None
+        found = [name] if name else self.on_device.nodes(origin)
+        return self._known[found[0]][0] if len(found) == 1 else None
+
+    @cached_property
+    def on_device(self) -> DeviceNames:
+        return DeviceNames(self.source)
+
+    def _runs_by_itself(self, origin: str) -> bool:
+        """Origins can list a node that is still there, and a conversion can bear the name of the node after it."""
+        own = nodes_by_name(self.compiled).get(origin)
+        return bool(own) and origins(nodes_by_name(self.compiled)[origin][1]) in (None, (origin,))
 
     def of(self, name: str) -> tuple[NodeRef, ...]:
         """In running order, and without their constants. None stand behind a node that the compiler made."""
@@ -45,6 +57,8 @@ class Sources:
             return (place,)
         if self.is_recorded or not self.compiled.traits.can_run:
             listed = origins(node)
+            kept = [each for each in listed or () if each == name or not self._runs_by_itself(each)]
+            listed = listed if listed is None or not (kept or node.type in CARRIERS) else tuple(kept)
             found = tuple(dict.fromkeys(filter(None, map(self.named, (name,) if listed is None else listed))))
         else:
             match = self.matching.of_b(*place)

@@ -42,7 +42,9 @@ def probe_boundary(
         return cut
     weights, _ = half_weights(cut)
     if max_weight_bytes is not None and weights > max_weight_bytes:
-        return cut.with_descriptors({}, [_not_run(f"its {weights:,} bytes of weights are loaded only to export it.")])
+        return cut.with_descriptors(
+            {}, [_not_run(f"the half's {weights:,} bytes of weights are loaded only to export it.")]
+        )
     return cut.with_descriptors(*recover_outputs(sliced_region(cut.graph, cut.chosen, cut.boundary), feeds, sizes))
 
 
@@ -53,11 +55,11 @@ def what_was_recovered(before: Slice, after: Slice) -> str:
     changed = [f"{new.name} is {new} (was {old})" for old, new in pairs if str(old) != str(new)]
     confirmed = [new.name for old, new in pairs if str(old) == str(new) and not is_open(new)]
     left = [new.name for _, new in pairs if is_open(new)]
-    more = f"; and {len(changed) - _MOST_TOLD:,} more" * (len(changed) > _MOST_TOLD)
+    more = f"; and {len(changed) - _MOST_TOLD:,} more" if len(changed) > _MOST_TOLD else ""
     sentences = [
         f"Recovered: {'; '.join(changed[:_MOST_TOLD])}{more}." if changed else "No shape has changed.",
-        f"Confirmed as the file has it: {listing(confirmed)}." * bool(confirmed),
-        f"Still open: {listing(left)}." * bool(left),
+        f"Confirmed as the file has it: {listing(confirmed)}." if confirmed else "",
+        f"Still open: {listing(left)}." if left else "",
         *(note.message for note in after.notes if note not in before.notes),
     ]
     return " ".join(filter(None, sentences))
@@ -111,4 +113,4 @@ def _with_outer_values_recovered(cut: Slice, sizes: Mapping[str, int] | None, ma
 
 
 def _not_run(cause: str) -> Finding:
-    return Finding("not-probed", "warning", None, f"The sliced half was not run to confirm its outputs: {cause}")
+    return Finding("not-probed", "warning", None, f"The model was not run to confirm the types at the border: {cause}")

@@ -37,8 +37,7 @@ def recover_border(
         return region
     inputs = {position for position, node in enumerate(source.nodes) if node.type == ops.DATA}
     before = region_of(source, needed(source, ports, ()) | inputs, ports, lambda port: produced_at(source, port))
-    better, failures = recover_outputs(before, feeds, sizes)
-    notes = [replace(each, message=each.message.replace("The sliced half", "The model", 1)) for each in failures]
+    better, notes = recover_outputs(before, feeds, sizes)
     return replace(region, recovered=better, notes=(*region.notes, *notes))
 
 

@@ -1,13 +1,14 @@
 """Lay the rows of a profile on the nodes of a graph. Rows join by name, never by type."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from math import fsum
 from typing import Any
 
 from graphtools.errors import listing
 from graphtools.formats.data.profiles import Kernel, Kernels, read_profile
+from graphtools.formats.plumbing.progress import Progress
 from graphtools.matching.flat import NodeRef
 from graphtools.matching.sources import Sources, nodes_by_name
 from graphtools.model import Graph
@@ -26,7 +27,7 @@ def profile_graph(
     inputs: Mapping[str, Any] | None = None,
     sizes: Mapping[str, int] | None = None,
     runs: int = 10,
-    progress: Callable[[float, str], None] | None = None,
+    progress: Progress | None = None,
 ) -> TimeReport:
     """The time of each node, from a profile's file or folder. `compiled` is the graph that ran, if not `graph` itself.
 
@@ -83,32 +84,44 @@ def _node_names(ran: Graph, kernels: Kernels) -> dict[str, str]:
 
 def _report(sources: Sources, kernels: Kernels, names: Mapping[str, str]) -> TimeReport:
     groups: dict[tuple[NodeRef, ...], list[Kernel]] = {}
-    unmatched = []
-    for kernel in kernels.kernels:
-        if kernel.name in names and (nodes := sources.of(names[kernel.name])):
+    unmatched, names, types = [], dict(names), dict[tuple[NodeRef, ...], str]()
+    is_by_device_names = sources.compiled is sources.source and kernels.has_names and not kernels.is_onnxruntime
+    for kernel in sorted(kernels.kernels, key=lambda each: -each.total_us):
+        nodes = sources.of(names[kernel.name]) if kernel.name in names else ()
+        if is_by_device_names and (members := sources.on_device.nodes(kernel.name)):
+            nodes, names[kernel.name] = tuple(NodeRef(name, None) for name in members), members[-1]
+        if nodes:
+            types.setdefault(nodes, _type_of(sources, nodes, names[kernel.name]))
             groups.setdefault(nodes, []).append(kernel)
         else:
             unmatched.append(Timed((kernel.name,), *kernel[1:], (kernel.name,)))
-    timed = (_as_one(nodes, group) for nodes, group in groups.items())
+    timed = (_as_one(nodes, types[nodes], group) for nodes, group in groups.items())
     notes = [*kernels.notes, *([] if kernels.is_onnxruntime else [_OVERLAP])]
     if made := [each.names[0] for each in unmatched if each.names[0] in names]:
         notes.append(f"No node of the source model is known to stand behind {listing(made, 3)}.")
     return TimeReport(
         sources.source,
-        tuple(sorted(timed, key=lambda each: -each.total_us)),
-        tuple(sorted(unmatched, key=lambda each: -each.total_us)),
+        tuple(sorted(timed, key=lambda each: -each.typical_us)),
+        tuple(sorted(unmatched, key=lambda each: -each.typical_us)),
         kernels.runs,
         _mismatch(sources, kernels, names, sum(map(len, groups.values()))),
         tuple(notes),
     )
 
 
-def _as_one(nodes: tuple[NodeRef, ...], kernels: list[Kernel]) -> Timed:
+def _type_of(sources: Sources, nodes: tuple[NodeRef, ...], ran: str) -> str:
+    """From the graph, since a profile gives a fused kernel its first member's type, or one for all fusions."""
+    if len(nodes) > 1 and sources.compiled is not sources.source:
+        return nodes_by_name(sources.compiled)[ran][1].type
+    return "+".join(nodes_by_name(sources.source)[node.name][1].type for node in nodes)
+
+
+def _as_one(nodes: tuple[NodeRef, ...], kind: str, kernels: list[Kernel]) -> Timed:
     """One original may run as several kernels."""
     count = max(each.times_run for each in kernels)
     return Timed(
         tuple(node.name for node in nodes if node.graph == nodes[-1].graph),
-        max(kernels, key=lambda each: each.total_us).type,
+        kind,
         count,
         fsum((each.median_us or 0) * (each.times_run / count) for each in kernels),
         fsum(each.total_us for each in kernels),

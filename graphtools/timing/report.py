@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import fsum
 from typing import Any, NamedTuple
@@ -54,7 +54,7 @@ def time_text(microseconds: float | None) -> str:
 
 @dataclass(frozen=True, eq=False)
 class TimeReport:
-    """`nodes` and `unmatched` are slowest first. A share is of the time of both, over all `runs`."""
+    """`nodes` and `unmatched` are slowest first. Ranks, shares and sums go by medians, so one slow run is no matter."""
 
     graph: Graph
     nodes: tuple[Timed, ...]
@@ -63,26 +63,17 @@ class TimeReport:
     mismatch: str | None = None
     """Why this does not seem to be a profile of the graph."""
     notes: tuple[str, ...] = ()
-    is_by_medians: bool = False
-
-    def by_medians(self) -> "TimeReport":
-        """The same rows, ranked, shared and summed as they are coloured, so that one slow run counts for nothing."""
-        nodes, rest = (tuple(sorted(rows, key=lambda each: -each.typical_us)) for rows in (self.nodes, self.unmatched))
-        return replace(self, nodes=nodes, unmatched=rest, is_by_medians=True)
-
-    def spent_us(self, entry: Timed) -> float:
-        return entry.typical_us if self.is_by_medians else entry.total_us
 
     @cached_property
     def total_us(self) -> float:
-        return fsum(map(self.spent_us, (*self.nodes, *self.unmatched)))
+        return fsum(each.typical_us for each in (*self.nodes, *self.unmatched))
 
     def share(self, microseconds: float) -> float:
         return microseconds / self.total_us if self.total_us else 0.0
 
     @property
     def unmatched_share(self) -> float:
-        return self.share(fsum(map(self.spent_us, self.unmatched)))
+        return self.share(fsum(each.typical_us for each in self.unmatched))
 
     @property
     def summary(self) -> str:
@@ -92,15 +83,15 @@ class TimeReport:
         fused = f" and the {len(first.names) - 1} fused with it" if len(first.names) > 1 else ""
         rest = f" Rows that match no node take {self.unmatched_share:.1%}." if self.unmatched else ""
         return (
-            f"The slowest is {first.names[-1]!r}{fused}, with {self.share(self.spent_us(first)):.1%} of the"
+            f"The slowest is {first.names[-1]!r}{fused}, with {self.share(first.typical_us):.1%} of the"
             f" {time_text(self.total_us / self.runs)} that a "
-            f"{'typical ' if self.is_by_medians else ''}run's kernels take.{rest}"
+            f"typical run's kernels take.{rest}"
         )
 
     @property
     def by_type(self) -> list[Sum]:
         """By the type of what ran, unmatched rows included."""
-        return self._sums((each.type, self.spent_us(each)) for each in (*self.nodes, *self.unmatched))
+        return self._sums((each.type, each.typical_us) for each in (*self.nodes, *self.unmatched))
 
     @property
     def by_name_scope(self) -> list[Sum]:
@@ -115,7 +106,7 @@ class TimeReport:
             first, *others = (around(name, each.graph) for name in each.names)
             return [path for path in first if all(path in paths for paths in others)]
 
-        return self._sums((path, self.spent_us(each)) for each in self.nodes for path in shared(each))
+        return self._sums((path, each.typical_us) for each in self.nodes for path in shared(each))
 
     def _sums(self, amounts: Iterator[tuple[str, float]]) -> list[Sum]:
         totals: defaultdict[str, float] = defaultdict(float)
@@ -149,7 +140,7 @@ class TimeReport:
                 yield (*cells, is_matched)
 
     def _entry(self, each: Timed) -> dict[str, Any]:
-        figures = each.times_run, each.median_us, each.total_us, self.share(self.spent_us(each))
+        figures = each.times_run, each.median_us, each.total_us, self.share(each.typical_us)
         return dict(zip(COLUMNS, (list(each.names), each.type, *figures, each.graph, list(each.ran_as)), strict=False))
 
     def to_json(self) -> dict[str, Any]:

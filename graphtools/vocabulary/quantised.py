@@ -13,6 +13,13 @@ INTEGER_OPS: dict[str, tuple[str, slice | tuple[int, ...]]] = {
 }
 """The operator that each stands for, and the inputs that are its operands, each before its scale and zero point."""
 
+RESULT_SCALES = (
+    dict.fromkeys(INTEGER_OPS, 3)
+    | dict.fromkeys(("QLinearConv", "QLinearMatMul", "QLinearAdd", "QLinearMul"), 6)
+    | {"QGemm": 7, "QLinearWhere": 7, "QLinearConcat": 0}
+)
+"""The input that holds the scale of each one's result. Its zero point follows."""
+
 MOVES_VALUES = frozenset(
     {"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Gather", "Slice", "Split", "Pad", "Resize"}
     | {"MaxPool", "DepthToSpace", "Identity"}

@@ -107,7 +107,7 @@ def test_without_the_compiled_graph_names_pair_and_the_rest_is_listed(model, tmp
     with pytest.raises(GraphToolsError, match="the inputs that the device had"):
         compare_recorded(model, folder)
     report = compare_recorded(model, folder, inputs={"x": X})
-    assert (report.first_divergence, len(report.left_out)) == ("/net.0/C", 6)
+    assert (report.first_divergence, len(report.left_out)) == ("/net.0/C", 4)
 
 
 @pytest.mark.parametrize(("name", "origin"), [("_net_0_A", None), ("fused", "/net.0/B")])
@@ -116,7 +116,7 @@ def test_a_fused_node_is_not_blamed_for_doing_its_readers_work(model, tmp_path, 
     (tmp_path / "d" / f"Conv.{name}.1.2.3").write_bytes(dump_bytes([], [list(device_run())[1][2]], origin))
     report = compare_recorded(model, tmp_path / "d", inputs={"x": X})
     assert (report.first_divergence, report.unpaired) == (None, ["a", "c", "y"])
-    assert "The output 'y' was not compared" in " ".join(report.notes)
+    assert (report.verdict, "The output 'y' was not compared" in report.summary) == ("unjudged", True)
 
 
 def test_what_cannot_be_read_is_listed_and_the_rest_compared(model, tmp_path):

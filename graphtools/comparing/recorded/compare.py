@@ -1,20 +1,25 @@
-"""Run the model beside a recorded run, and name the first node whose inputs agree and whose output does not."""
+"""Run the model beside a recorded run. The recorded outputs give the verdict, and local errors the blame."""
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from graphtools.comparing.blame import Blame
 from graphtools.comparing.figures import Gap, Range
-from graphtools.comparing.non_finite import Birth
-from graphtools.comparing.pairing import graph_outputs, input_ports, looking_back
-from graphtools.comparing.recorded.judging import LEAST_COSINE, MOST_RELATIVE, judged
+from graphtools.comparing.non_finite import NonFinite
+from graphtools.comparing.outputs import judge_output
+from graphtools.comparing.pairing import graph_outputs, input_ports
+from graphtools.comparing.precision import HALVES
+from graphtools.comparing.recorded.blame import DeviceErrors, last_recorded
+from graphtools.comparing.recorded.judging import LEAST_COSINE, MOST_RELATIVE, Verdict, fault_in, judged, recorded_value
 from graphtools.comparing.recorded.pairing import Pair, Unpaired
 from graphtools.comparing.recorded.run import RecordedRun
 from graphtools.comparing.report import TensorFigures, ValueReport
 from graphtools.comparing.setting import require_runnable
+from graphtools.comparing.sweep import Row
 from graphtools.comparing.tensor_walk import TensorWalk
 from graphtools.comparing.tolerance import Tolerance
 from graphtools.errors import GraphToolsError, listing
@@ -22,16 +27,8 @@ from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import Graph, Port, topology
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name
-from graphtools.slicing.node_sets import in_order
 
 _MOST_FUSED = 4
-_SUDDEN, _NOTICEABLE = 10, 5e-3
-
-
-class _Verdict(NamedTuple):
-    pair: Pair
-    gap: Gap
-    fault: str | None
 
 
 @checks_graphs
@@ -62,50 +59,77 @@ def compare_recorded(
     """
     require_runnable(model, "model")
     tolerance = None if rtol is None and atol is None else Tolerance(rtol or 0, atol or 0)
-    run = RecordedRun(model, folder, compiled)
-    feeds, judge = run.feeds(inputs), _Judge(model, run, tolerance)
+    run, rule = RecordedRun(model, folder, compiled), partial(fault_in, tolerance, sqnr)
+    feeds, judge = run.feeds(inputs), _Judge(model, run, rule)
     for port in input_ports(model):
         judge.look(port, feeds.get(name := tensor_name(model, port)))
         first = next(iter(judge.verdicts.get(port, ())), None)
-        if first and first.fault and "saturated" not in first.fault:
+        if (
+            first
+            and not first.is_saturated
+            and (other := fault_in(None, None, feeds[name], recorded_value(first.pair, first.shape)))
+        ):
             raise GraphToolsError(
-                f"{folder} records a run on other inputs: in {first.pair.recording.label}, {name!r} {first.fault}."
+                f"{folder} records a run on other inputs: in {first.pair.recording.label}, {name!r} {other}."
             )
-    ranges = {}
-    for seen in TensorWalk(model, None, [feeds], progress=progress):
-        ranges[seen.port] = Range.of(seen.expected)
+    rows, walk, outputs, figures = {}, TensorWalk(model, None, [feeds], progress=progress), graph_outputs(model), []
+    for seen in walk:
+        rows[seen.port] = Row(Range.of(seen.expected))
         judge.look(seen.port, seen.expected[0])
+        if seen.port in outputs and (found := judge.verdicts[seen.port]):
+            got, name = recorded_value(found[-1].pair, found[-1].shape), tensor_name(model, seen.port)
+            figures.append(judge_output(name, seen.expected, [got], HALVES["float16"], Tolerance.given(None, None)))
     verdicts = {port: found for port, found in judge.verdicts.items() if found}
-    run.require_any([port for port in verdicts if port in ranges])
+    run.require_any([port for port in verdicts if port in rows])
+
+    errors, ends = DeviceErrors(walk.own, verdicts), last_recorded(model, list(verdicts), outputs)
+    last = [(port, verdicts[port][-1]) for port in ends]
+    stuck = [(port, each) for port, found in verdicts.items() for each in found if each.is_saturated]
+    wrong = [f"{tensor_name(model, port)!r} {each.fault}" for port, each in (*last, *stuck) if each.fault]
+    wrong += [str(each) for each in figures if each.damage and sqnr is None and not tolerance]
+    blamed = errors.blame(ends, partial(_fault_or_damage, rule)) if wrong else None
+    doubts = [f"The output {each.name!r} cannot be judged: {each.doubt}." for each in figures if each.doubt]
+    if lacking := [tensor_name(model, port) for port in outputs if port not in verdicts]:
+        doubts.append(f"The output {listing(lacking)} was not compared, so it may still be wrong.")
+    local = {jump.port: jump.local for jump in errors.jumps if not jump.is_conversion}
     gaps = {port: found[0].gap for port, found in verdicts.items()}
-    tensors = tuple(
-        TensorFigures(port.node, model.node(port.node).type, tensor_name(model, port), own, gaps.get(port))
-        for port, own in ranges.items()
-    )
-    outputs = [gaps[port] for port in graph_outputs(model) if port in gaps]
-    blamed = next(((port, each) for port, found in verdicts.items() for each in found if each.fault), None)
-    detail, unseen = _blame(model, *blamed, verdicts) if blamed else ("", ())
-    is_whole = len(outputs) == len(graph_outputs(model))
+    agreeing = f"the output {max(figures, key=lambda each: each.relative)}" if figures else "no output was recorded"
     return ValueReport(
-        tensors,
-        "differs" if blamed else "agrees" if is_whole else "unjudged",
-        blamed and Blame((*unseen, blamed[0].node), blamed[0].node, detail=detail),
-        next((Birth(each.node, each.tensor, "holds NaN") for each in tensors if each.range.nans), None),
-        output_error=sum(outputs, Gap()) if outputs else None,
-        finding=f"{len(verdicts):,} recorded tensors were compared",
-        notes=(*run.notes, *judge.notes, *([] if blamed else _caveats(model, gaps, tolerance))),
+        tuple(
+            TensorFigures(p.node, model.node(p.node).type, tensor_name(model, p), row.range, gaps.get(p), local.get(p))
+            for p, row in rows.items()
+        ),
+        "differs" if wrong else "unjudged" if doubts else "agrees",
+        blamed[0] if blamed else None,
+        NonFinite(model, rows, [feeds]).first,
+        tuple(replace(each, mismatch=None) for each in figures),
+        sum((each.gap for each in figures), Gap()) if figures else None,
+        wrong[0] if wrong else agreeing,
+        () if wrong else tuple(doubts),
+        (*run.notes, *judge.notes, *([] if wrong or tolerance or sqnr is not None else _caveats(errors))),
         left_out=tuple(run.left_out),
-        device_node=blamed and blamed[1].pair.node,
+        device_node=blamed[1].node if blamed else None,
         samples=[feeds],
     )
+
+
+def _fault_or_damage(rule: Callable[[Any, Any], str | None], expected: Any, actual: Any) -> str | None:
+    return rule(expected, actual) or judge_output("", [expected], [actual], HALVES["float16"], Tolerance()).damage
+
+
+def _caveats(errors: DeviceErrors) -> Iterator[str]:
+    yield f"An output agrees at a cosine above {LEAST_COSINE} and a relative distance below {MOST_RELATIVE}."
+    largest = max(errors.jumps, key=lambda jump: jump.relative, default=None)
+    if largest and largest.relative > HALVES["float16"].plain_rounding:
+        yield f"Within that, the distance leaps to {largest.relative:.3g} at {largest.port.node!r}."
 
 
 class _Judge:
     """A fused node may keep its first member's name and record nothing. Its output then agrees with a later tensor."""
 
-    def __init__(self, model: Graph, run: RecordedRun, tolerance: Tolerance | None) -> None:
-        self._model, self._run, self._tolerance = model, run, tolerance
-        self.verdicts: dict[Port, list[_Verdict]] = {}
+    def __init__(self, model: Graph, run: RecordedRun, rule: Callable[[Any, Any], str | None]) -> None:
+        self._model, self._run, self._rule = model, run, rule
+        self.verdicts: dict[Port, list[Verdict]] = {}
         self._doubted: defaultdict[Port, list[Pair]] = defaultdict(list)
         self.notes: list[str] = []
 
@@ -116,14 +140,14 @@ class _Judge:
         for pair in self._doubted.pop(port, ()):
             earlier = self.verdicts[pair.port]
             with suppress(Unpaired):
-                verdict = _Verdict(pair, *judged(pair, expected, self._tolerance))
+                verdict = judged(pair, expected, self._rule)
                 if not verdict.fault and any(each.pair is pair for each in earlier):
                     earlier[:] = (each for each in earlier if each.pair is not pair)
                     found.append(verdict)
                     self.notes.append(f"The device's {pair.node!r} was taken to do the work up to {port.node!r} too.")
         for pair in self._run.pairs.get(port, ()):
             try:
-                found.append(verdict := _Verdict(pair, *judged(pair, expected, self._tolerance)))
+                found.append(verdict := judged(pair, expected, self._rule))
             except Unpaired as why:
                 self._run.left_out.append((pair.recording.label, str(why)))
                 continue
@@ -140,35 +164,3 @@ class _Judge:
                 break
             later.append(following)
         return later
-
-
-def _blame(
-    model: Graph, port: Port, verdict: _Verdict, verdicts: dict[Port, list[_Verdict]]
-) -> tuple[str, tuple[str, ...]]:
-    """What was seen, and the nodes before it that may be at fault as well."""
-    pair, text = verdict.pair, f"{tensor_name(model, port)!r} {verdict.fault}"
-    if verdicts[port][0] is not verdict:
-        how = "reads" if pair.recording.is_input else "converts"
-        return f"it is right when it is made, but as the device's {pair.node!r} {how} it, {text}", ()
-    unseen, seen = looking_back(model, port.node, verdicts)
-    if pair.node and pair.node != port.node and not pair.recording.is_input:
-        text = f"from the device's {pair.node!r}, {text}"
-    inherited = max((verdicts[each][0].gap.relative for each in seen), default=0)
-    if 2 * inherited > verdict.gap.relative:
-        text += f". Its inputs were already off by {inherited:.3g}, so the error may just have built up"
-    return text, tuple(model.nodes[position].name for position in in_order(model, unseen))
-
-
-def _caveats(model: Graph, gaps: dict[Port, Gap], tolerance: Tolerance | None) -> list[str]:
-    """What a comparison that blames nothing may have missed."""
-    notes = []
-    if lacking := [tensor_name(model, port) for port in graph_outputs(model) if port not in gaps]:
-        notes.append(f"The output {listing(lacking)} was not compared, so it may still be wrong.")
-    if not tolerance:
-        notes.append(f"A tensor agrees at a cosine above {LEAST_COSINE} and a relative distance below {MOST_RELATIVE}.")
-        for port, gap in ((port, gap) for port, gap in gaps.items() if gap.relative > _NOTICEABLE):
-            if gap.relative > _SUDDEN * max(
-                (gaps[p].relative for p in looking_back(model, port.node, gaps)[1]), default=0
-            ):
-                return [*notes, f"Within that, the distance leaps to {gap.relative:.3g} at {port.node!r}."]
-    return notes

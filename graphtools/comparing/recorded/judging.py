@@ -1,19 +1,33 @@
 """Bring a recorded tensor into the model's shape, and say whether it agrees."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy
 
 from graphtools.comparing.figures import FLOAT16_MAX, Gap
 from graphtools.comparing.recorded.pairing import Pair, Unpaired
-from graphtools.comparing.tolerance import MASK_VALUE, Tolerance, with_masks_alike
+from graphtools.comparing.tolerance import CLIPPED_MASK_VALUE, MASK_VALUE, Tolerance, is_float, with_masks_alike
 from graphtools.errors import FormatError
 from graphtools.formats.data.device_layouts import restored
 from graphtools.model import Descriptor
-from graphtools.runtime.values import is_text
 
 LEAST_COSINE, MOST_RELATIVE = 0.99, 0.05
 """msprobe's rule."""
+
+
+class Verdict(NamedTuple):
+    """One recording beside the model's tensor, of that `shape`. `fault` counts only at an output."""
+
+    pair: Pair
+    shape: tuple[int, ...]
+    gap: Gap
+    fault: str | None
+    is_saturated: bool = False
+
+    @property
+    def is_as_given(self) -> bool:
+        return not self.gap.relative
 
 
 def recorded_value(pair: Pair, shape: tuple[int, ...] | None) -> Any:
@@ -42,34 +56,52 @@ def recorded_value(pair: Pair, shape: tuple[int, ...] | None) -> Any:
     is_reshaped = (layout or len(own) == 1) and sorted(own) != sorted(wanted)
     if own == wanted or (is_reshaped and array.size == numpy.prod(shape)):
         return array.reshape(shape)
+    if array.ndim == len(shape) and array.size != numpy.prod(shape) and (layout or not pair.node):
+        return array  # no layout explains that, so it is the device's own doing
     hint = " The compiled graph would tell its layout." if pair.node and not layout and not pair.described else ""
     raise Unpaired(f"it has shape {list(array.shape)}, and the model's tensor {list(shape)}.{hint}")
 
 
-def judged(pair: Pair, expected: Any, tolerance: Tolerance | None) -> tuple[Gap, str | None]:
-    """The figures, and what is wrong if anything is. Without a tolerance, msprobe's rule decides."""
+def judged(pair: Pair, expected: Any, rule: Callable[[Any, Any], str | None]) -> Verdict:
+    """Raises `Unpaired`."""
     if not isinstance(expected, numpy.ndarray):
         raise Unpaired("the model's value is a sequence or a map, not a tensor.")
     actual = recorded_value(pair, expected.shape)
-    is_exact = expected.dtype.kind in "iub" or is_text(expected) or is_text(actual)
-    if actual.dtype.kind in "iu" and not is_exact and not numpy.array_equal(expected, actual):
+    if actual.dtype.kind in "iu" and is_float(expected) and not numpy.array_equal(expected, actual):
         raise Unpaired(f"it holds {actual.dtype}, perhaps quantised, and the model's tensor {expected.dtype}.")
     gap = Gap.between(expected, actual)
-    if is_exact:
-        return gap, str(gap) if gap.relative else None
-    if saturated := _saturated(expected, actual):
-        return gap, f"is saturated: {saturated:,} of its values are stuck at float16's limit of 65504"
-    if tolerance:
-        return gap, tolerance.mismatch(expected, with_masks_alike(expected, actual))
-    unmasked = Gap.between(*(each[expected > MASK_VALUE] for each in (expected, actual)))
-    if unmasked.relative < MOST_RELATIVE and (unmasked.cosine or 1) > LEAST_COSINE:
-        return gap, None
-    figures = (
-        f"has cosine {unmasked.cosine:.4g} and a relative distance of {unmasked.relative:.3g}"
-        if unmasked.cosine
-        else None
+    if not gap.misfit and is_float(expected) and (count := _saturated(expected, actual)):
+        fault = f"is saturated: {count:,} of its values are stuck at float16's limit of 65504"
+        return Verdict(pair, expected.shape, gap, fault, True)
+    return Verdict(pair, expected.shape, gap, rule(expected, actual))
+
+
+def forgiving_gap(expected: Any, actual: Any) -> Gap:
+    """For a verdict: without the places at which both hold an attention mask."""
+    if not (is_float(expected) and is_float(actual) and expected.shape == actual.shape):
+        return Gap.between(expected, actual)
+    kept = (expected > CLIPPED_MASK_VALUE) | (actual > CLIPPED_MASK_VALUE)
+    is_mask = kept.any() and numpy.abs(expected[kept]).max() < -CLIPPED_MASK_VALUE / 10
+    return (
+        Gap.between(expected[kept], actual[kept])
+        if is_mask
+        else Gap.between(expected, with_masks_alike(expected, actual))
     )
-    return gap, figures or str(unmasked)
+
+
+def fault_in(tolerance: Tolerance | None, sqnr: float | None, expected: Any, actual: Any) -> str | None:
+    """What is wrong with a result: by the user's tolerance or target, or else by msprobe's rule."""
+    gap = forgiving_gap(expected, actual)
+    if gap.misfit or not gap.relative:
+        return gap.misfit
+    if sqnr is not None and gap.relative > 10 ** (-sqnr / 20):
+        return str(gap)
+    if tolerance:
+        wanted, got = (each if is_float(each) else each.astype("float64") for each in (expected, actual))
+        return tolerance.mismatch(wanted, with_masks_alike(wanted, got))
+    is_near = gap.relative < MOST_RELATIVE and (gap.cosine or 1) > LEAST_COSINE
+    is_quantised = expected.dtype.name in ("int8", "uint8") and gap.largest <= 1
+    return None if sqnr is not None or is_quantised or (is_near and is_float(expected)) else str(gap)
 
 
 def _saturated(expected: Any, actual: Any) -> int:

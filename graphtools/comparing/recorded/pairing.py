@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from graphtools.comparing.pairing import ports_by_tensor
 from graphtools.errors import GraphToolsError, listing
 from graphtools.formats.data.recordings import Recording
+from graphtools.matching.device_names import DeviceNames
 from graphtools.matching.sources import Sources, nodes_by_name
 from graphtools.model import Descriptor, Graph, Node, Port, reads, topology
 from graphtools.model.origins import tensor_origin
@@ -31,6 +33,10 @@ class Pair(NamedTuple):
     described: Descriptor | None = None
 
 
+def _mangled(name: str) -> str:
+    return re.sub(r"[ ./\\]", "_", name)
+
+
 class _Names:
     """Finds a name from its spelling in a file's name, where separators have become underscores or gone."""
 
@@ -42,7 +48,7 @@ class _Names:
 
     @staticmethod
     def _spellings(name: str) -> tuple[str, str, str]:
-        return name, re.sub(r"[ ./\\]", "_", name), re.sub(r"[\W_]+", "_", name).strip("_")
+        return name, _mangled(name), re.sub(r"[\W_]+", "_", name).strip("_")
 
     def find(self, text: str) -> str | None:
         exact, mangled, loose = self._spelt
@@ -61,6 +67,7 @@ class Pairing:
         self._model, self._sources = model, Sources(model, compiled or model)
         self._ports = ports_by_tensor(model)
         self._tensors, self._nodes = _Names(self._ports), _Names(nodes_by_name(compiled or model))
+        self._on_device = DeviceNames(model, _mangled)
 
     def pair(self, recording: Recording) -> Pair | None:
         """None for a weight that a node reads, which a compiler is free to change. Raises `Unpaired`."""
@@ -70,15 +77,21 @@ class Pairing:
             return Pair(recording, self._at_border(recording))
         text = recording.node or recording.stem or ""
         name, is_compiled = self._nodes.find(text), self._sources.compiled is not self._model
-        if recording.origin and recording.origin.node in self._model.positions:
-            return self._checked(Pair(recording, recording.origin, name or text, self._described(name, recording)))
+        is_traced = is_compiled and name and recording.kind in CARRIERS  # its origin may be the node after it
+        if not is_traced and (origin := self._in_model(recording.origin)):
+            return self._checked(Pair(recording, origin, name or text, self._described(name, recording)))
+        if not is_compiled and (members := self._on_device.nodes(text)):
+            if len(members) > 1:
+                last = Port(members[-1], recording.number)
+                return None if recording.is_input else self._checked(Pair(recording, last, text))
+            name = members[0]
         if name is None:
             hint = " The compiled graph would tell." if recording.node and not is_compiled else ""
             raise Unpaired(f"the {'compiled graph' if is_compiled else 'model'} has nothing named {text!r}.{hint}")
         place, node = nodes_by_name(self._sources.compiled)[name]
         if not recording.is_input:
             port = Port(name, recording.number)
-        elif not (port := node.inputs[recording.number] if recording.number < len(node.inputs) else None):
+        elif not (port := next(islice(filter(None, node.inputs), recording.number, None), None)):
             return None
         if is_compiled:
             port = self._value_at(find_scope(self._sources.compiled, place.graph).graph, port)
@@ -87,6 +100,10 @@ class Pairing:
         elif recording.is_input and not self._keeps_its_place(node, port):
             return None
         return port and self._checked(Pair(recording, port, name, self._described(name, recording)))
+
+    def _in_model(self, origin: Port | None) -> Port | None:
+        found = origin and self._sources.named(origin.node)
+        return Port(found.name, origin.number) if origin and found and found.graph is None else None
 
     def _by_tensor(self, recording: Recording) -> Port | None:
         """A name with slashes may have become folders."""
@@ -111,7 +128,10 @@ class Pairing:
         if name is None or self._sources.compiled is self._model:
             return None
         node = nodes_by_name(self._sources.compiled)[name][1]
-        return (node.input_desc if recording.is_input else node.output_desc)(recording.number)
+        if not recording.is_input:
+            return node.output_desc(recording.number)
+        wired = [number for number, port in enumerate(node.inputs) if port]  # a dump counts only these
+        return node.input_desc(wired[recording.number]) if recording.number < len(wired) else None
 
     def _checked(self, pair: Pair) -> Pair | None:
         node = self._model.node(pair.port.node)
@@ -134,7 +154,8 @@ class Pairing:
             if node.type in ops.COPYABLE:
                 return None
             origin = None if graph.traits.names_tensors else tensor_origin(node.output_desc(port.number))
-            if origin and origin.node in self._model.positions:
+            origin = self._in_model(origin)
+            if origin and not (node.type in CARRIERS and self._is_followed_by(graph, node.name, origin.node)):
                 return origin
             if members := [each.name for each in self._sources.of(node.name) if each.graph is None]:
                 return self._result_of(graph, port, members)

@@ -16,6 +16,7 @@ from graphtools.model.ports import tensor_name
 from graphtools.runtime import fit_feeds
 from graphtools.runtime.values import Values
 from graphtools.vocabulary import ops
+from graphtools.vocabulary.carriers import CARRIERS
 
 
 class RecordedRun:
@@ -33,7 +34,14 @@ class RecordedRun:
                 self.left_out.append((recording.label, str(why)))
         self.pairs: defaultdict[Port, list[Pair]] = defaultdict(list)
         for pair in self._of_one_iteration(found):
-            self.pairs[pair.port].append(pair)
+            # A conversion before a node can have that node as its origin, so it counts only behind the node's own.
+            is_early = (
+                pair.recording.kind in CARRIERS and pair.recording.origin == pair.port and pair.port not in self.pairs
+            )
+            if is_early and not compiled and model.node(pair.port.node).type not in CARRIERS | {ops.DATA}:
+                self.left_out.append((pair.recording.label, f"it may be a conversion before {pair.port.node!r}."))
+            else:
+                self.pairs[pair.port].append(pair)
         self.require_any([port for port in self.pairs if model.node(port.node).type != ops.DATA])
 
     def require_any(self, compared: list[Port]) -> None:

@@ -121,7 +121,9 @@ def _ends_in_total(tasks: list[_Task]) -> bool:
     """Someone may have summed the column in a spreadsheet."""
     *others, last = tasks
     is_sum = isclose(last.duration_us, fsum(each.duration_us for each in others), rel_tol=1e-3)
-    return is_sum and not last.type and any(each.type for each in others)
+    is_untyped = not last.type and any(each.type for each in others)
+    is_called_so = bool({last.name.casefold().strip(": "), last.type.casefold()} & {"total", "grand total"})
+    return bool(others) and (is_called_so or (is_sum and is_untyped))
 
 
 def _amount(sheet: Sheet, line: int, cells: dict[str, str], column: str) -> float:

@@ -16,9 +16,11 @@ from graphtools.formats.opening.reading import folder_of, reading_file
 from graphtools.formats.plumbing.ledger import note_source
 from graphtools.model import Port
 
-_DUMP = r"[^.]+\.(?P<node>[^.]+)\.\d+(?:\.\d+)??\.(?P<time>\d{1,30})(?:(?:\.\d+){4})?"
+_DUMP = r"(?P<kind>[^.]+)\.(?P<node>[^.]+)\.\d+(?:\.\d+)??\.(?P<time>\d{1,30})(?:(?:\.\d+){4})?"
 _RAW = re.compile(rf"{_DUMP}|\d+")
-_CONVERTED = re.compile(r"(?P<dump>.+)\.(?P<side>input|output)\.(?P<number>\d{1,9})(?:\.[\dx]+)?")
+_CONVERTED = re.compile(
+    r"(?P<dump>.+)\.(?P<side>input|output)\.(?P<number>\d{1,9})(?:\.[\dx]+|\.(?P<layout>[A-Z]\w*))?"
+)
 _REFERENCE = re.compile(r"(?P<node>.+)\.(?P<number>\d{1,9})\.(?P<time>\d{1,30})")
 _TEST_DATA = re.compile(r"(?P<side>input|output)_(?P<number>\d{1,9})\.pb", re.IGNORECASE)
 _MAPPING = "mapping.csv"
@@ -36,6 +38,8 @@ class Recording(NamedTuple):
     number: int = 0
     time: int = 0
     origin: Port | None = None
+    kind: str | None = None
+    """The type of the device's operator."""
     is_of_graph: bool = False
     """Whether `number` counts the inputs or outputs of the whole graph, rather than those of a node."""
 
@@ -89,7 +93,8 @@ def _in_file(folder: Path, member: PurePosixPath, true_names: dict[str, str]) ->
             dump = re.fullmatch(_DUMP, true_names.get(converted["dump"], converted["dump"]))
             node, time = (dump["node"], int(dump["time"])) if dump else (converted["dump"], 0)
             is_input, number = converted["side"] == "input", int(converted["number"])
-            return [named._replace(node=node, is_input=is_input, number=number, time=time)]
+            read = partial(_read_npy, folder, member, converted["layout"])
+            return [named._replace(read=read, node=node, is_input=is_input, number=number, time=time)]
         if reference := _REFERENCE.fullmatch(stem):
             return [named._replace(node=reference["node"], number=int(reference["number"]))]
         return [named]
@@ -113,12 +118,13 @@ def _in_file(folder: Path, member: PurePosixPath, true_names: dict[str, str]) ->
             slot.number,
             int(dump["time"] or 0),
             slot.origin,
+            dump["kind"],
         )
         for slot in slots
     ]
 
 
-def _read_npy(folder: Path, member: PurePosixPath) -> Stored:
+def _read_npy(folder: Path, member: PurePosixPath, layout: str | None = None) -> Stored:
     """It takes the folder, since an unpacked archive lasts only while that is held."""
     try:
         array = numpy.lib.format.open_memmap(folder / member, mode="r")
@@ -126,4 +132,4 @@ def _read_npy(folder: Path, member: PurePosixPath) -> Stored:
         raise FormatError(f"it is no .npy file of a plain array ({error}).") from error
     if array.dtype.kind in "VMm":
         raise FormatError(f"its type, {array.dtype}, is none that a tensor has. Save it as float32.")
-    return Stored(numpy.array(array))
+    return Stored(numpy.array(array), layout)

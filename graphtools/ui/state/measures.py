@@ -206,7 +206,7 @@ class TimeMeasure(Measure["TimeReport"]):
             compiled = _compiled(settings["compiled"], progress)
             progress(0, "Reading the profile")
             report = profile_graph(self.graph, settings["profile"].path, compiled=compiled)
-        return replace(report.by_medians(), graph=Graph())
+        return replace(report, graph=Graph())
 
 
 def given_feeds(given: Source | None) -> list[dict[str, Any]]:

@@ -94,7 +94,7 @@ def _figure_columns() -> dict[str, Any]:
 
 
 def _frame(report: TimeReport, entries: Sequence[Timed]) -> pandas.DataFrame:
-    shares = [report.share(report.spent_us(each)) for each in entries]
+    shares = [report.share(each.typical_us) for each in entries]
     rows = [
         (names[-1], share, median, op_type, count, total, " + ".join(names[:-1]), graph)
         for share, (names, op_type, count, median, total, _, graph) in zip(shares, entries, strict=True)
