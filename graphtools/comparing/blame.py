@@ -13,6 +13,7 @@ from graphtools.comparing.twin import Twin
 from graphtools.errors import listing
 from graphtools.model import Port
 from graphtools.model.ports import tensor_name
+from graphtools.slicing.node_sets import SOURCES
 
 _MOST_MISPAIRED = 4
 
@@ -129,8 +130,7 @@ class FaultFinder:
         twin = self._twin
         names = [node.name for node in twin.working_nodes(anchor)]
         theirs = [twin.graph.nodes[position].name for position in twin.their_segment(anchor)]
-        # Of nodes that were fused, the one whose name lives on does the most.
-        culprit = next((name for name in reversed(names) if name in theirs), names[-1])
+        culprit = _main_node(twin, anchor)
         detail = self._seen_at(anchor)
         if cast := self._overflowing_cast(anchor):
             culprit, source = cast
@@ -162,6 +162,14 @@ class FaultFinder:
             if source and is_lost and twin.is_copy(anchor, but_for_casts=True):
                 return node.name, source
         return None
+
+
+def _main_node(twin: Twin, anchor: Port) -> str:
+    """Of nodes that were fused, the one whose name or type lives on, as in `conv_quant` or FusedConv. Else the last."""
+    own, theirs = twin.working_nodes(anchor), [twin.graph.nodes[position] for position in twin.their_segment(anchor)]
+    names, kinds = {node.name.removesuffix("_quant") for node in theirs}, {node.type for node in theirs}
+    by_type = (node for node in own if any(kind.endswith(node.type) for kind in kinds) and len(kinds - SOURCES) == 1)
+    return (next((node for node in reversed(own) if node.name in names), None) or next(by_type, own[-1])).name
 
 
 def _narrows(twin: Twin, cast: str) -> bool:

@@ -60,7 +60,7 @@ class Experiments:
         frontier, outputs = leaving(model, members), graph_outputs(model)
         try:
             samples = before.feeds(members)
-            part = region_of(model, members, frontier, lambda port: before.at_border(port, self._side)).build()
+            part = region_of(model, members, frontier, before.at_border).build()
             with Runner(self._side.part(part), keep_shapes=False) as runner:
                 runs = [runner.run(feeds) for feeds in samples] if frontier else []
             for port in frontier:

@@ -75,7 +75,7 @@ def _run(
     values = own.compute(sorted(twin.standing_for[port] for port in read))
 
     def describe(port: Port) -> Descriptor:
-        shape = own.describe(twin.standing_for[port]).shape if port in read and not twin.side.runtime.is_plain else None
+        shape = own.describe(twin.standing_for[port]).shape if port in read else None
         return Descriptor(tensor_name(graph, port), theirs.dtype(port), shape)
 
     part, names = severed(graph, members, read, list(dict.fromkeys(outputs)), describe)

@@ -121,14 +121,13 @@ class Evaluation:
         shape = tuple(sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*ranked, strict=True))
         return replace(self._rankless(port), shape=shape)
 
-    def at_border(self, port: Port, side: Side | None = None) -> Descriptor:
-        """For a region that `side` is to run. An optimiser or a compiler goes by its inputs' shapes, so it gets them.
-
-        An output's type is left to the runtime, since inferring it here would take longer than the run.
-        """
-        if port not in self.known:
-            return Descriptor(tensor_name(self.graph, port), extras={OPEN: True})
-        return self._rankless(port) if (side or self.side).runtime.is_plain else self.describe(port)
+    def at_border(self, port: Port) -> Descriptor:
+        """For a region that is to run. An output's type is left to the runtime, which infers it sooner."""
+        return (
+            self.describe(port)
+            if port in self.known
+            else Descriptor(tensor_name(self.graph, port), extras={OPEN: True})
+        )
 
     def _rankless(self, port: Port) -> Descriptor:
         """The port's name and type without a shape, so that a region takes samples of any size."""

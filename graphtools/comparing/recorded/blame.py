@@ -87,10 +87,15 @@ class DeviceErrors:
         read = {
             port for position in members for port in reads(model.nodes[position]) if port in self._verdicts and port
         }
-        part, names = severed(model, members, read, ports, lambda p: Descriptor(tensor_name(model, p), own.dtype(p)))
+        given = {port: saturated(self._value(port, -1), own.dtype(port)) for port in read}
+
+        def describe(port: Port) -> Descriptor:
+            return Descriptor(tensor_name(model, port), own.dtype(port), given[port].shape if port in given else None)
+
+        part, names = severed(model, members, read, ports, describe)
         inputs = {tensor_name(model, Port(model.nodes[p].name)) for p in members if model.nodes[p].type == ops.DATA}
         feeds = {name: value for name, value in own.samples[0].items() if name in inputs}
-        feeds |= {name: saturated(self._value(port, -1), own.dtype(port)) for port, name in names.items()}
+        feeds |= {name: given[port] for port, name in names.items()}
         try:
             with Runner(own.side.part(part), keep_shapes=False) as runner:
                 values = runner.run(feeds)
