@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 
 from graphtools.ui.streamlit_private import STYLESHEET
 from tests.browser.driver import Canvas, open_tab, settle
-from tests.browser.test_slicer import select_row
+from tests.browser.test_slicer import select_row, write_chain
 
 FRONT_END = Path(streamlit.__file__).with_name("static")
 
 
-def test_every_rule_of_the_stylesheet_finds_its_element(page, server):
+def test_every_rule_of_the_stylesheet_finds_its_element(page, server, tmp_path):
     rules = re.sub(r"(?s)/\*.*?\*/|@media[^{]*\{", "", STYLESHEET.read_text())
     selectors = {selector.strip() for selector in re.findall(r"([^{}]+)\{", rules)}
     # Some elements are there for a moment only, so every change of the page is looked at.
@@ -38,6 +38,10 @@ def test_every_rule_of_the_stylesheet_finds_its_element(page, server):
     settle(page)
     page.get_by_role("link", name="Compare").click()
     expect(page.locator(".facts")).to_be_visible()
+    large = write_chain(tmp_path / "large.json", *(f"encoder/layer.{n}/attention/output/dense" for n in range(1001)))
+    page.goto(f"{server}/?path={large}")
+    page.get_by_label("Find a node to cut after").fill("layer.99")
+    expect(page.locator(".st-key-node_matches button p").first).to_be_visible()
     missing = selectors - set(page.evaluate("Object.keys(sessionStorage)"))
     # Only a slow download shows its spinner, so that is looked for in Streamlit's code instead.
     # A long run's progress is looked at in test_measure.py.

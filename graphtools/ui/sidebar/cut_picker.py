@@ -10,7 +10,7 @@ from graphtools.ui.kept import kept, key_showing, undo_buttons
 from graphtools.ui.state import Pane
 from graphtools.ui.state.work import MOST_LISTED_NAMES
 from graphtools.ui.streamlit_private import widget_value
-from graphtools.ui.widgets import plain
+from graphtools.ui.widgets import counted, plain
 
 # Every option travels to the browser on every click.
 _MOST_OPTIONS = 1000
@@ -45,7 +45,9 @@ def _search(pane: Pane) -> None:
             )
     if len(found) > _MOST_MATCHES:
         st.caption(f"The first {_MOST_MATCHES} matches. Type more to narrow them.")
-    elif not found:
+    elif found:
+        st.caption(f"{counted(len(found), 'node')} found.")
+    else:
         st.caption("No node here has that in its name or type.")
 
 
