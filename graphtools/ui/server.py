@@ -18,9 +18,9 @@ from starlette.middleware import Middleware
 
 from graphtools.ui.access.guard import OwnerOnly
 from graphtools.ui.access.peer import can_tell_peers
-from graphtools.ui.streamlit_private import stop_address_lookups
+from graphtools.ui.streamlit_private import skip_use_warning, stop_address_lookups
 
-_FOR_A_FIRST_PICTURE = ("ui.app", "ui.pages.slicer", "formats.onnx")
+_FOR_A_FIRST_PICTURE = ("graphtools.ui.app", "graphtools.ui.pages.slicer", "graphtools.formats.onnx", "PIL.Image")
 
 
 def server_arguments() -> dict[str, Any]:
@@ -42,6 +42,7 @@ def server_arguments() -> dict[str, Any]:
 def prepare_process() -> None:
     """What the server's process needs once, beyond what Streamlit's configuration can say."""
     stop_address_lookups()
+    skip_use_warning()
     # A graph is millions of small objects and no garbage, so collect rarely.
     gc.set_threshold(100_000, 10, 100)
     # The browser asks for many small files, and each would wait several turns of a thread that computes.
@@ -52,7 +53,7 @@ def prepare_process() -> None:
 def _import_the_page() -> None:
     """While the browser starts and loads Streamlit's scripts."""
     for module in _FOR_A_FIRST_PICTURE:
-        import_module(f"graphtools.{module}")
+        import_module(module)
     gc.freeze()  # no collection walks the libraries again
 
 

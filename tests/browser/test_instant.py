@@ -112,6 +112,9 @@ def test_a_large_graph_shows_the_part_in_view_first_and_does_not_jump(page, serv
     page.route("**/media/*", lambda route: route.fulfill(body="null"))  # as if the rest took long
     page.goto(f"{server}/?{urlencode({'path': tmp_path / 'irregular.onnx'})}")
     canvas = Canvas(page)
+    canvas.wait()
+    page.get_by_role("button", name="Flat", exact=True).click()
+    canvas.wait(None, "it.items > 6000")
     before = canvas.wait("x", "it.isOnScreen")
     assert not before["isRough"]
     assert canvas.peek("n3000")["isRough"]

@@ -74,3 +74,13 @@ def test_streamlits_command_runs_in_this_process(monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", [])
     streamlit_private.run_command(["run", "--help"])
     assert "--server.address" in capsys.readouterr().out
+
+
+def test_streamlit_still_has_the_flag_that_spares_it_reading_the_stack():
+    assert isinstance(streamlit.delta_generator._use_warning_has_been_displayed, bool)
+
+
+def test_the_first_picture_imports_neither_pandas_nor_sympy():
+    modules = "graphtools.ui.app, graphtools.ui.pages.slicer, graphtools.formats.onnx"
+    script = f"import sys, {modules}; print(sorted({{'pandas', 'sympy', 'networkx'}} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

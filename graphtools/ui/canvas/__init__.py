@@ -155,5 +155,6 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "opensBlocks": view.opened is not None,
     }
     component = st.components.v2.component("graph_canvas", **sources())
-    component(key=widget_key, data=data, on_events_change=receive)
+    # In a list, since Streamlit would import pandas to ask of each value of a dict whether it is a table.
+    component(key=widget_key, data=[data], on_events_change=receive)
     link.sent = tuple(piece.id for piece in pieces)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit import net_util, runtime
+from streamlit import delta_generator, net_util, runtime
 from streamlit.components.v1 import declare_component
 from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.memory_media_file_storage import MemoryFile, MemoryMediaFileStorage
@@ -51,6 +51,11 @@ def stop_address_lookups() -> None:
     """To judge a foreign origin Streamlit would ask the internet for this machine's address. No option stops it."""
     for lookup in ("get_external_ip", "get_internal_ip"):
         setattr(net_util, lookup, lambda: None)
+
+
+def skip_use_warning() -> None:
+    """Before the first element Streamlit asks whether it runs in a REPL, by reading the source of the whole stack."""
+    delta_generator._use_warning_has_been_displayed = True
 
 
 def serve_folder(folder: Path, name: str) -> str:

@@ -285,7 +285,7 @@ export class GraphCanvas {
 
 window.graphtoolsCanvas = (key, name) => (store.canvases.has(key) ? describe(store.canvases.get(key), name) : null);
 
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data: [data], setTriggerValue }) {
   const frame = parentElement.querySelector(".frame");
   if (store.canvases.get(data.key)?.frame !== frame) store.canvases.set(data.key, new GraphCanvas(frame, data));
   store.canvases.get(data.key).update(data, setTriggerValue);
