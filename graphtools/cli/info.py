@@ -65,7 +65,7 @@ def _outline(graph: Graph, summary: dict[str, object] | None) -> None:
         )
         print_table(cells, ("block", "kind", "nodes", "weights", "path", ""))
     else:
-        print("The graph is too small to have blocks.")
+        print("Neither its names nor its structure divide this graph into blocks.")
 
 
 def _remark(row: BlockRow) -> str:

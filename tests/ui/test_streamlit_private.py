@@ -5,6 +5,8 @@ Its DOM is tested in tests/browser/test_streamlit_private.py.
 
 import re
 import socket
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 

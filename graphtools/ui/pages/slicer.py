@@ -25,6 +25,7 @@ def show() -> None:
     # Every region exists on every run: an element inserted above a canvas would remount it.
     header, messages = st.container(), st.empty()
     progress = progress_in(messages)
+    is_new_tab = "slicer" not in st.session_state
     slicer = slicer_state(progress)
     pane = slicer.pane
     follow_address(slicer, progress)
@@ -32,13 +33,10 @@ def show() -> None:
     messages.empty()
     pane.highlight(())
     before = _shown_state(pane)
-    with st.sidebar:
-        source_picker.show(pane)
-        cut_picker.show(pane)
-        downloads.show(pane)
-        region.button(pane)
-        with errors_shown():
-            session_file.show(pane)
+    st.sidebar.empty()  # so that it has its width from the start
+    sidebar = st.sidebar.container()
+    if not is_new_tab:
+        _sidebar(pane, sidebar)
     with header:
         _header(slicer)
     problems = [problem for problem in (pane.error, pane.refusal) if problem]
@@ -49,9 +47,21 @@ def show() -> None:
             if not problems:
                 st.caption(f":orange[:material/warning:] {plain(' '.join(pane.graph.warnings)[:400])}")
     _panels(slicer)
+    if is_new_tab:  # the browser would otherwise load and draw all these widgets before the first picture
+        _sidebar(pane, sidebar)
     write_address(slicer)
     if _shown_state(pane) != before:
         st.rerun()
+
+
+def _sidebar(pane: Pane, place: Any) -> None:
+    with place:
+        source_picker.show(pane)
+        cut_picker.show(pane)
+        downloads.show(pane)
+        region.button(pane)
+        with errors_shown():
+            session_file.show(pane)
 
 
 def _shown_state(pane: Pane) -> object:

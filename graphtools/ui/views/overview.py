@@ -29,7 +29,7 @@ def show(pane: Pane) -> None:
         *([f"{parameters_text(total)} parameters"] if total else []),
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
-        choices = ["Blocks", "Op types"] if tree.blocks else ["Op types"]
+        choices = ["Blocks", "Op types"] if _rows(graph) else ["Op types"]
         shown = kept_choice("Show", pane.work.notes, "overview", choices, label_visibility="collapsed")
         st.caption(", ".join(facts), width="stretch")
     (_blocks if shown == "Blocks" else _op_types)(pane)

@@ -271,9 +271,9 @@ export class GraphCanvas {
     pen.resetTransform();
     pen.clearRect(0, 0, picture.width, picture.height);
     pen.setTransform(scale * ratio, 0, 0, scale * ratio, viewport.x * ratio, viewport.y * ratio);
-    const look = { scale, colours: this.colours, theme: this.theme, font: this.font, selected: this.selectedItem, aimed: this.aimed };
+    const look = { scale, colours: this.colours, theme: this.theme, font: this.font, selected: this.selectedItem, aimed: this.aimed, visible: viewport.area() };
     const area = viewport.area(CULLING_MARGIN);
-    paintFrames(pen, scene, viewport.area(), look);
+    paintFrames(pen, scene, look.visible, look);
     paintWires(pen, scene, area, look);
     const items = scene.itemsIn(area);
     paintNodes(pen, scene, items, look);

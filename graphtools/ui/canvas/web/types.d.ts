@@ -15,7 +15,7 @@ type Colours = Record<
 >;
 
 /** How one frame is painted. `selected` is an item. */
-type Look = { scale: number; colours: Colours; theme: Theme; font: string; selected: number; aimed: { type: string; scope?: string } | null };
+type Look = { scale: number; colours: Colours; theme: Theme; font: string; selected: number; visible: Box; aimed: { type: string; scope?: string } | null };
 
 /** An open block, or the part of it that lies in one chunk of the layout. */
 type Frame = { path: string; title: string; summary: string; depth: number; box: Box };

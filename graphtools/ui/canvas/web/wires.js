@@ -138,7 +138,8 @@ function paintLabel(pen, label, taken, area, look) {
   const lean = isAtEnd ? 0 : Math.max(-24, Math.min(24, (12 * (route[4] - route[0])) / Math.max(1, route[5] - route[1])));
   const sides = [route[0] + lean + 7, route[0] + lean - 7 - width];
   const isFree = (left) => !taken.some(([l, r, top]) => Math.abs(top - y) < 11 && left < r + 4 && left + width > l - 4);
-  const x = (lean < -4 ? sides.reverse() : sides).find(isFree);
+  const free = (lean < -4 ? sides.reverse() : sides).filter(isFree);
+  const x = free.find((left) => left >= look.visible.x && left + width <= look.visible.x + look.visible.width) ?? free[0];
   if (x === undefined) return;
   taken.push([x, x + width, y]);
   usePen(pen, { colour: colours.paper, width: 3, dash: [], alpha: style.alpha });
