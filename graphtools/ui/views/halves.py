@@ -28,7 +28,7 @@ def show(pane: Pane) -> None:
         st.caption(crossing_text(cut, pane.opened.dims), width="stretch")
         is_whole = not is_long or kept(st.toggle, "Draw whole halves", pane.work.notes, "whole_halves", False)
     # The stylesheet puts the halves side by side where there is room, and else one above the other.
-    height = f"calc((var(--view-height) - {126 if cut.warnings else 80}px) / var(--half-rows) - 36px)"
+    height = f"calc((var(--view-height) - {136 if cut.warnings else 90}px) / var(--half-rows) - 36px)"
     with st.container(key="halves", gap="xsmall"):
         with st.container(gap="xxsmall"):
             marks = {} if cut.is_whole else {len(cut.sliced.nodes) - 1: "inserted"}
