@@ -138,7 +138,11 @@ class Setting:
         if self.sqnr is not None:
             is_short = output.db < self.sqnr
             return is_short or (self.has_own_tolerance and bool(output.mismatch))
-        return bool(output.mismatch) and (self.has_own_tolerance or not output.precision.is_narrow)
+        if self.has_own_tolerance or not output.mismatch:
+            return bool(output.mismatch)
+        # Float32 rounds too, and a deep model magnifies that in single values. A whole slice it does not.
+        is_slight = output.top1 in (None, 1) and (output.worst_slice_db or 0) > -20 * math.log10(self.tolerance.rtol)
+        return not (output.precision.is_narrow or is_slight)
 
     def is_broken(self, outcome: Outcome) -> bool:
         return bool(outcome.failure) or any(map(self.is_wrong, outcome.outputs))

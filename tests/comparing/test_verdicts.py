@@ -116,3 +116,12 @@ def test_the_verdict_is_told_before_the_table_is_made(tmp_path):
     compare_values(model, twin, on_outputs=events.append, progress=lambda share, doing: events.append(doing))
     told = next(number for number, text in enumerate(events) if "differs" in text)
     assert told < events.index("Measuring each tensor")
+
+
+def test_one_slightly_wrong_value_is_a_fault_only_if_a_node_makes_it(tmp_path):
+    signature, scale = "(float[64, 64] x) => (float[64, 64] y)", numpy.ones((64, 64), "float32")
+    model = opened(model_of("a = Mul(x, k) y = Neg(a)", signature, k=scale), tmp_path / "a.onnx")
+    scale[3, 5] = 1.0005
+    twin = opened(model_of("a = Mul(x, k) y = Neg(a)", signature, k=scale), tmp_path / "b.onnx")
+    report = compare_values(model, twin, inputs=[{"x": numpy.ones((64, 64), "float32")}])
+    assert (report.outputs[0].worst_slice_db > 80, report.first_divergence) == (True, "A")
