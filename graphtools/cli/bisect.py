@@ -29,7 +29,7 @@ from graphtools.slicing.inherited import inherited_faults
 
 _ONLY_WITH = {
     "check": ("on_timeout", "session", "graph", "no_probe", "format"),
-    "against": (*SETTINGS, "compiled", "dim", "faults", "masked"),
+    "against": (*SETTINGS, "compiled", "faults", "masked"),
 }
 
 
@@ -85,6 +85,10 @@ def _check(arguments: Namespace, graph: Graph) -> tuple[dict[str, Any], list[Rep
         raise GraphToolsError("--check takes one --inputs: the values for the reproducer.")
     target = cut_target(graph, find_scope(graph, arguments.graph))
     feeds = read_inputs(graph, arguments.inputs[0], arguments.graph) if arguments.inputs else None
+    if arguments.dim and feeds is None:
+        from graphtools.runtime import make_feeds
+
+        feeds = make_feeds(target, sizes=dict(arguments.dim))
     for fault in (*inherited_faults(target), *rule_errors(target)):
         complain("warning", fault.message)
     if arguments.format:

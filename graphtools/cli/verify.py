@@ -96,10 +96,18 @@ def _print_verdicts(problems: list[str], report: runtime.NumericReport | None) -
         differences = ((each.name, report.difference_text(each)) for each in run.outputs)
         print_table(differences, ("output", "largest difference"))
         tensors = (
-            (t.name, f"{t.dtype}{list(t.shape)}", t.nbytes, _number(t.minimum), _number(t.maximum), t.nan_count)
+            (
+                t.name,
+                f"{t.dtype}{list(t.shape)}",
+                t.nbytes,
+                _number(t.minimum),
+                _number(t.maximum),
+                t.nan_count,
+                t.inf_count,
+            )
             for t in run.boundary
         )
-        print_table(tensors, ("boundary tensor", "type", "bytes", "min", "max", "NaNs") if run.boundary else ())
+        print_table(tensors, ("boundary tensor", "type", "bytes", "min", "max", "NaNs", "Infs") if run.boundary else ())
 
 
 def _number(value: float | None) -> str | None:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from graphtools.comparing.figures import Range
 from graphtools.errors import GraphToolsError
 from graphtools.model import Tensor
 from graphtools.model.dtypes import BITS
+from graphtools.runtime.ranges import Range
 from graphtools.runtime.values import is_text
 
 _BARS, _CHUNK = 40, 2**20

@@ -1,4 +1,4 @@
-"""Numbers about one tensor: its range, and how far another is from it. Both add up over several samples."""
+"""How far one tensor is from another. The figures add up over several samples."""
 
 from __future__ import annotations
 
@@ -8,59 +8,16 @@ from typing import Any
 
 import numpy
 
+from graphtools.runtime.ranges import real_numbers
 from graphtools.runtime.values import arrays_in, is_text
 
 IDENTICAL_DB = 300.0
 """The SQNR of equal values, which JSON could not hold as infinity. No other is as high."""
-FLOAT16_MAX = 65504.0
 _CHUNK = 2**15
 """So many values stay in the processor's cache through the several passes over them."""
 _LOWEST = -1e38
 _LEAST_SQUARE = 1e-25
 """Below this, float32 may have lost squares to underflow."""
-
-
-def _numbers(array: Any) -> Any:
-    flat = array.ravel()
-    return (
-        numpy.concatenate([flat.real, flat.imag]).astype("float64")
-        if flat.dtype.kind == "c"
-        else flat.astype("float64")
-    )
-
-
-@dataclass(frozen=True)
-class Range:
-    """The least and the greatest finite value, and how many are not finite.
-
-    >>> Range.of(numpy.array([2, numpy.nan, -1, numpy.inf]))
-    Range(min=-1.0, max=2.0, nans=1, infs=1, is_float=True)
-    """
-
-    min: float | None = None
-    max: float | None = None
-    nans: int = 0
-    infs: int = 0
-    is_float: bool = False
-
-    @classmethod
-    def of(cls, value: Any) -> Range:
-        ends, nans, infs, is_float = [], 0, 0, False
-        for array in (each for each in arrays_in(value) if each.size and not is_text(each)):
-            is_float |= array.dtype.kind not in "iub"
-            numbers = array if array.dtype.kind in "iubf" and array.dtype != "float16" else _numbers(array)
-            low, high = float(numbers.min()), float(numbers.max())
-            if math.isfinite(low) and math.isfinite(high):
-                ends += [low, high]
-                continue
-            nans, infs = nans + int(numpy.isnan(numbers).sum()), infs + int(numpy.isinf(numbers).sum())
-            if (finite := numbers[numpy.isfinite(numbers)]).size:
-                ends += [float(finite.min()), float(finite.max())]
-        return cls(min(ends, default=None), max(ends, default=None), nans, infs, is_float)
-
-    @property
-    def overflows_float16(self) -> bool:
-        return self.is_float and max(-(self.min or 0), self.max or 0) > FLOAT16_MAX
 
 
 @dataclass(frozen=True)
@@ -117,7 +74,7 @@ class Gap:
 
     @classmethod
     def _in_double(cls, wanted: Any, got: Any) -> Gap:
-        a, b = _numbers(wanted), _numbers(got)
+        a, b = real_numbers(wanted), real_numbers(got)
         # The lowest float stands for minus infinity. Where both have it, it would drown every error beside it.
         if not (is_finite := numpy.isfinite(a) & numpy.isfinite(b) & ~((a == b) & (a < _LOWEST))).all():
             if not numpy.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphtools.comparing.blame import Blame
-from graphtools.comparing.figures import Gap, Range
+from graphtools.comparing.figures import Gap
 from graphtools.comparing.non_finite import Birth
 from graphtools.comparing.outputs import OutputFigures
 from graphtools.errors import listing
+from graphtools.runtime.ranges import Range
 from graphtools.runtime.values import Values
 
 if TYPE_CHECKING:

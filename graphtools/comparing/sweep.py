@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy
 
-from graphtools.comparing.figures import Gap, Range
+from graphtools.comparing.figures import Gap
 from graphtools.comparing.local import local_values
 from graphtools.comparing.pairing import graph_outputs
 from graphtools.comparing.precision import FULL, Precision, of_dtypes, precision_of
@@ -21,6 +21,7 @@ from graphtools.comparing.twin import Twin
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import Port, reads
 from graphtools.runtime.evaluation import Evaluation
+from graphtools.runtime.ranges import Range
 
 _MOST_ROUNDS = 3
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy
 
+from graphtools.runtime.ranges import Range
 from graphtools.runtime.values import arrays_in, bytes_in, is_text
 
 
@@ -21,7 +22,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class TensorSummary:
-    """A sequence has the shape (items,), and the range of all of them. The range leaves NaNs out."""
+    """A sequence has the shape (items,), and the range of all of them. The range is of the finite values."""
 
     name: str
     dtype: str
@@ -30,6 +31,7 @@ class TensorSummary:
     minimum: float | None
     maximum: float | None
     nan_count: int
+    inf_count: int
 
 
 def _numbers(array: Any) -> Any:
@@ -79,7 +81,5 @@ def summarise_value(name: str, value: Any) -> TensorSummary:
         dtype, shape = "optional()", (0,)
     else:
         dtype, shape = f"{'map' if isinstance(value, dict) else 'sequence'}({dtype})", (len(value),)
-    numbers = numpy.concatenate([[], *(_numbers(array).real for array in arrays if not is_text(array))])
-    known = numbers[~numpy.isnan(numbers)]
-    low, high = (float(known.min()), float(known.max())) if known.size else (None, None)
-    return TensorSummary(name, dtype, shape, bytes_in(value), low, high, numbers.size - known.size)
+    own = Range.of(value)
+    return TensorSummary(name, dtype, shape, bytes_in(value), own.min, own.max, own.nans, own.infs)

@@ -188,15 +188,19 @@ def _weak_outputs(names: Sequence[str], results: Sequence[Values]) -> tuple[tupl
     summaries = [summarise_value(*output) for outputs in results for output in outputs.items()]
     filled = {each.name for each in summaries if each.nbytes}
     weak = {
-        "only NaN": dict.fromkeys(each.name for each in summaries if each.nan_count and each.minimum is None),
+        "only NaN": dict.fromkeys(each.name for each in summaries if _is_all_nan(each)),
         "no values": dict.fromkeys(name for name in names if name not in filled),
     }
-    valued = {each.name for each in summaries if each.nbytes and (each.minimum is not None or not each.nan_count)}
+    valued = {each.name for each in summaries if each.nbytes and not _is_all_nan(each)}
     return tuple(name for name in dict.fromkeys(names) if name not in valued), [
         f"The model itself gives {what} for {listing(outputs)}, which proves little. Try other inputs."
         for what, outputs in weak.items()
         if outputs
     ]
+
+
+def _is_all_nan(tensor: TensorSummary) -> bool:
+    return bool(tensor.nan_count) and not tensor.inf_count and tensor.minimum is None
 
 
 def _map_lists(piece: Graph) -> list[str]:

@@ -39,9 +39,7 @@ def timed_run(
     report = progress or (lambda share, doing: None)
     report(0, "Optimising")
     side = Side(graph)
-    if not side.runtime.is_onnxruntime:
-        raise GraphToolsError(f"{side.runtime.name} writes no profile that can be read here. Only onnxruntime does.")
-    if side.runtime.name == "provider":  # only the provider itself knows what it will fuse
+    if side.runtime.name not in ("onnxruntime", "optimized"):  # only that runtime knows what it will fuse
         ran = compiled or graph
     else:
         ran, side = (
@@ -61,6 +59,6 @@ def timed_run(
     shapes = ", ".join(
         f"{name} {list(value.shape)}" for name, value in feeds.items() if isinstance(value, numpy.ndarray)
     )
-    place = f"the provider {side.runtime.option}" if side.runtime.option else "this machine's CPU"
-    note = f"onnxruntime ran it on {place}, with {'the given' if inputs else 'made-up'} inputs: {shapes:.300}."
+    who = "onnxruntime ran it on this machine's CPU" if side.runtime.is_plain else f"It ran in {side.runtime}"
+    note = f"{who}, with {'the given' if inputs else 'made-up'} inputs: {shapes:.300}."
     return ran, replace(kernels, notes=(*kernels.notes, note, *runner.notes))

@@ -70,3 +70,11 @@ def test_the_pass_that_breaks_an_integer_division(cli, tmp_path):
     numpy.savez(tmp_path / "x.npz", **feeds)
     done = cli("bisect", model, "--against", "optimized:basic", "--inputs", tmp_path / "x.npz", "--json")
     assert (done.json["culprit"], done.json["passes"]) == ("Y", ["DivMulFusion"])
+
+
+def test_profile_in_another_runtime(toy, cli, tmp_path):
+    weight = numpy.ones((512, 512), "float32")
+    model = model_of("a = MatMul(x, w) y = Softmax(a)", "(float[256, 512] x) => (float[256, 512] y)", w=weight)
+    found = cli("profile", saved(model, tmp_path / "m.onnx"), "--runtime", "openvino", "--runs", 3, "--json").json
+    assert (found["nodes"][0]["names"], found["nodes"][0]["count"]) == (["A"], 3)
+    assert "writes no profile" in cli("profile", tmp_path / "m.onnx", "--runtime", "toy").err

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from graphtools.comparing.figures import Gap, Range
+from graphtools.comparing.figures import Gap
 from graphtools.comparing.non_finite import NonFinite
 from graphtools.comparing.outputs import judge_output
 from graphtools.comparing.pairing import graph_outputs, input_ports
@@ -27,6 +27,7 @@ from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import Graph, Port, topology
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name
+from graphtools.runtime.ranges import Range
 
 _MOST_FUSED = 4
 

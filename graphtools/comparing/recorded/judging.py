@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from graphtools.comparing.figures import FLOAT16_MAX, Gap
+from graphtools.comparing.figures import Gap
 from graphtools.comparing.recorded.pairing import Pair, Unpaired
 from graphtools.comparing.tolerance import CLIPPED_MASK_VALUE, MASK_VALUE, Tolerance, is_float, with_masks_alike
 from graphtools.errors import FormatError
 from graphtools.formats.data.device_layouts import restored
 from graphtools.model import Descriptor
+from graphtools.runtime.ranges import FLOAT16_MAX
 
 LEAST_COSINE, MOST_RELATIVE = 0.99, 0.05
 """msprobe's rule."""

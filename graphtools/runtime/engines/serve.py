@@ -33,6 +33,8 @@ class _Requests:
         return dict(self._engine.run(feeds))
 
     def end_profiling(self) -> Any:
+        if not hasattr(self._engine, "end_profiling"):
+            raise GraphToolsError("this runtime writes no profile.")
         return self._engine.end_profiling()
 
     def unload(self) -> None:

@@ -124,6 +124,6 @@ def _boundary_row(tensor: runtime.TensorSummary) -> dict[str, Any]:
         "boundary tensor": tensor.name,
         "type": f"{tensor.dtype}{list(tensor.shape)}",
         "range": "" if tensor.minimum is None else f"{tensor.minimum:z.4g} to {tensor.maximum:z.4g}",
-        "NaNs": tensor.nan_count,
+        "NaNs, Infs": f"{tensor.nan_count:,}, {tensor.inf_count:,}",
         "bytes": tensor.nbytes,
     }
