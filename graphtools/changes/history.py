@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from graphtools.changes.change import Difference
@@ -14,6 +15,7 @@ from graphtools.changes.life import Event, Start, arrivals, life_of, start_of
 from graphtools.changes.series import FIRST_STAGE, FRAGMENT, Skipped, choose_series, is_fragment_of, recorded_graph_id
 from graphtools.errors import FormatError, GraphToolsError
 from graphtools.formats import Dump, list_dumps, load
+from graphtools.formats.opening.reading import folder_of
 from graphtools.matching import NodeRef
 from graphtools.model import Graph
 
@@ -83,7 +85,9 @@ def read_history(
     `progress` is called with the share done, from 0 to 1, and what is being read. `read` stands in for `load`,
     and then sees to freeing the graphs.
     """
-    if not (listed := list_dumps(folder)):
+    listed = list_dumps(folder)
+    unpacked = folder_of(Path(folder))  # held, so that an archive is unpacked only once
+    if not listed or not unpacked:
         raise GraphToolsError("this is not a folder or an archive with graphs in it. To compare two files, use diff.")
     series, skipped = choose_series(listed, graph_id)
     dumps: list[Dump] = []

@@ -9,7 +9,7 @@ from graphtools.errors import GraphToolsError
 from graphtools.formats import Dump
 from graphtools.model import Graph, topology
 
-_FRAGMENT = re.compile(r"partition\d+_rank\d+|OptimizeSubGraph(Before|After)$|SecondPartitioning")
+_FRAGMENT = re.compile(r"partition\d+_rank\d+|OptimizeSubGraph(Before|After)$|SecondPartitioning|_Subgraph(_|$)")
 _EXECUTION = re.compile(r"Exe(cute)?Graph")
 _FRAGMENT_BORDERS = ("PlaceHolder", "End")
 FRAGMENT = "a fragment of the graph"

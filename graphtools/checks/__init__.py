@@ -8,6 +8,7 @@ from graphtools.checks.structure import verify_structure
 from graphtools.checks.wiring import wiring_findings
 from graphtools.dataflow.checks import dataflow_findings
 from graphtools.model import Finding, Graph, Severity, per_graph, scopes
+from graphtools.registry import format_named
 from graphtools.slicing import Slice
 from graphtools.slicing.inherited import as_inherited
 from graphtools.symbols import find_symbols
@@ -27,6 +28,7 @@ def check_graph(graph: Graph) -> tuple[Finding, ...]:
         *(Finding("reader", "warning", None, warning) for warning in graph.warnings),
         *(finding for scope in scopes(graph) for finding in wiring_findings(graph, scope)),
         *find_symbols(graph, strict=False).problems,
+        *format_named(graph.format).findings(graph),
         *atb_findings(graph),
         *dataflow_findings(graph),
         *(finding for scope in scopes(graph) for finding in compiled_findings(scope)),

@@ -16,7 +16,9 @@ _LINE_WIDTH = 60
 
 def add_file_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a graph in any supported format, or a folder or an archive")
-    parser.add_argument("--dump", metavar="NAME", help="which graph of a folder or an archive: a path, number or stage")
+    parser.add_argument(
+        "--dump", metavar="NAME", help="which graph of a folder, archive or .om: a path, number or stage"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 

@@ -42,6 +42,10 @@ class Format:
     """Whether a file that starts like this is one. A format that is only written has neither this nor `read`."""
     read: Callable[[Path], Graph] | None = None
     other_encodings: tuple[Encoding, ...] = ()
+    members: Callable[[Path], Sequence[str]] = lambda path: ()
+    """The names of the graphs in a file that can hold several. They are listed and chosen as dumps are."""
+    read_member: Callable[[Path, int], Graph] | None = None
+    """Reads one of those, by its number."""
     write: Callable[[Graph, Path], object] | None = None
     """Writes the files that have this format's `ending`. It may return a tuple of warnings about how that went."""
     ending: str = ".json"
@@ -53,6 +57,8 @@ class Format:
     """What this file holds that its graph does not. If there is anything, the graph is not written back over it."""
     omissions: Callable[[Slice], Iterable[Finding]] = lambda cut: ()
     """What the written halves of a cut cannot carry."""
+    findings: Callable[[Graph], Iterable[Finding]] = lambda graph: ()
+    """What the format's own rules find wrong with a graph."""
     weight_files: Callable[[Graph], Iterable[Path]] = lambda graph: ()
     """The files from which a graph reads its weights, which must not be overwritten."""
     weight_file: Callable[[Path], Path] | None = None

@@ -27,6 +27,8 @@ ONNX_DATA_DEPENDENT = frozenset(
 )
 """The ops whose output sizes depend on the values of their inputs."""
 
+PEER_RANKS = "_src_out_peer_index_for_ge_txt_load"
+"""For each input, its rank among the readers of its producer's port."""
 PARENT_INDEX = "_parent_node_index"
 
 ONNX_BROADCASTS = frozenset({"Add", "Sub", "Mul", "Div", "Pow", "Mod", "Max", "Min", "Sum", "Mean", "Where"})

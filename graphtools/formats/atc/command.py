@@ -15,11 +15,6 @@ def model_command(graph: Graph, path: Path) -> str:
     options = {"framework": "1", "model": str(path), "output": _output(path)}
     if inputs:
         options["input_format"] = next((each for each in named_layouts(inputs) if each in _INPUT_FORMATS), "ND")
-    # A semicolon parts the inputs, and ATC has no way to escape one.
-    if any(each.shape and each.elements is None for each in inputs.values()) and ";" not in "".join(inputs):
-        shapes = {name: each.shape for name, each in inputs.items() if each.shape is not None}
-        sizes = {name: (str(dim) if isinstance(dim, int) else "-1" for dim in dims) for name, dims in shapes.items()}
-        options["input_shape"] = ";".join(f"{name}:{','.join(dims)}" for name, dims in sizes.items())
     return _command(graph, options)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from graphtools.errors import FormatError
 from graphtools.formats.atc.command import model_command
 from graphtools.formats.atc.mending import Mend, mended
-from graphtools.formats.atc.obstacles import foreign_cause, obstacles
+from graphtools.formats.atc.obstacles import foreign_cause, obstacles, untyped_outputs
 from graphtools.formats.saving.staging import staged
 from graphtools.formats.saving.writing import own_ending, write
 from graphtools.model import Finding, Graph, per_graph
@@ -54,7 +54,7 @@ def for_atc(graph: Graph) -> AtcFile:
     """
     part_ending(graph, AIR)
     fit, mends = mended(graph)
-    return AtcFile(fit, tuple(mends), tuple(obstacles(graph)))
+    return AtcFile(fit, tuple(mends), (*obstacles(graph), *untyped_outputs(fit)))
 
 
 @checks_graphs

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphtools.errors import listing
+from graphtools.formats.atc.descriptors import Lacks, with_whole_descriptors
 from graphtools.formats.atc.layouts import is_device_layout, layout_name, origin_of
 from graphtools.model import Attrs, AttrValue, Descriptor, Graph, Node, Port, topology
 from graphtools.model.inferred import produced_at, unless_default
@@ -15,6 +16,12 @@ from graphtools.model.values import BLANK, int_attr
 from graphtools.vocabulary import ops
 
 _ADDED = "_graph_has_been_added"
+_TYPED_RANKS = f"ge.attr.{ops.PEER_RANKS}"
+_DESCRIPTOR_CURES = {
+    "layout": ("atc-no-layout", "it gets ND"),
+    "dtype": ("atc-no-dtype", "it gets that of the edge's other end, or of the constant's value"),
+    "origin shape": ("atc-no-origin-shape", "it gets its own shape"),
+}
 
 
 class Mend(NamedTuple):
@@ -32,12 +39,16 @@ def mended(root: Graph) -> tuple[Graph, list[Mend]]:
     graph = _without_marks(_with_origin_inputs(_with_described_inputs(root, mends), mends), mends)
     done: dict[Graph, Graph] = {}
     bare: list[str] = []
+    ranked: list[str] = []
+    lacks: Lacks = defaultdict(dict)
 
     def complete(each: Graph) -> Graph:
         if each not in done:
+            described = replace(each, nodes=tuple(_with_all_descriptors(each, bare)))
+            whole = list(with_whole_descriptors(described, lacks))
             nodes = (
                 replace(node, subgraphs=tuple(map(complete, node.subgraphs))) if node.subgraphs else node
-                for node in _with_all_descriptors(each, bare)
+                for node in _without_typed_ranks(whole, ranked)
             )
             done[each] = replace(each, nodes=tuple(nodes), attrs=_without(each.attrs, _ADDED))
         return done[each]
@@ -48,7 +59,20 @@ def mended(root: Graph) -> tuple[Graph, list[Mend]]:
     if bare:
         fault = f"A port of {listing(bare)} is used but has no descriptor"
         mends.append(Mend("atc-no-descriptor", bare[0], fault, "it gets that of the edge's other end, or a blank one"))
+    for part, (rule, cure) in _DESCRIPTOR_CURES.items():
+        if names := list(lacks[part]):
+            mends.append(Mend(rule, names[0], f"A descriptor of {listing(names)} has no {part}, which GE needs", cure))
+    if ranked:
+        fault = f"{listing(ranked)} has {ops.PEER_RANKS} as a typed list, by which GE can lose an edge"
+        mends.append(Mend("atc-peer-ranks", ranked[0], fault, "the attribute is removed"))
     return graph, mends
+
+
+def _without_typed_ranks(nodes: list[Node], ranked: list[str]) -> list[Node]:
+    """The reader keeps a typed list whole among the extras, since the writer would leave its type out."""
+    typed = [node.name for node in nodes if ops.PEER_RANKS in node.attrs and _TYPED_RANKS in node.extras]
+    ranked += typed
+    return [replace(node, attrs=_without(node.attrs, ops.PEER_RANKS)) for node in nodes] if typed else nodes
 
 
 def input_descriptor(graph: Graph, data: Node) -> Descriptor:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from graphtools.errors import listing
 from graphtools.formats.atc.layouts import is_device_layout, layout_name, origin_of
 from graphtools.formats.atc.mending import input_descriptor
-from graphtools.formats.ge.stored_weights import constants_of, file_constant_warnings
+from graphtools.formats.ge.file_constants import file_constant_warnings
+from graphtools.formats.ge.stored_weights import constants_of
 from graphtools.formats.plumbing.operators import ONNX, TENSORFLOW, foreign_operators
 from graphtools.model import Descriptor, Finding, Graph, Node, Tensor, scopes, topology
 from graphtools.model.faults import wiring_faults
@@ -50,6 +51,8 @@ def obstacles(graph: Graph) -> Iterator[Finding]:
         yield from _border_entries(scope.graph, scope.label)
     yield from _inputs(graph_inputs(graph))
     yield from _constants(constants_of(graph))
+    for warning in file_constant_warnings(graph, graph.source):
+        yield Finding("atc-file-constant", "warning", None, warning[0].upper() + warning[1:])
     yield from _stage(graph)
     yield from _outputs(graph)
 
@@ -79,7 +82,10 @@ def _inputs(inputs: dict[str, Descriptor]) -> Iterator[Finding]:
         )
         yield Finding("atc-device-layout", "error", tiled[0], message)
     if loose := [name for name, each in inputs.items() if each.shape and each.elements is None]:
-        message = f"Input {listing(loose)} has open dimensions. For a static model, fill in each -1 of --input_shape."
+        message = (
+            f"Input {listing(loose)} has open dimensions, so the model will be dynamic. For a static one, add "
+            f"--input_shape={input_shape(inputs, 'N')!r} with a size for every N. ATC ignores it if one is -1."
+        )
         yield Finding("atc-open-dimension", "warning", loose[0], message)
     if len(layouts := named_layouts(inputs)) > 1:
         message = (
@@ -87,6 +93,29 @@ def _inputs(inputs: dict[str, Descriptor]) -> Iterator[Finding]:
             "Cut where they agree."
         )
         yield Finding("atc-mixed-layouts", "warning", None, message)
+
+
+def input_shape(inputs: dict[str, Descriptor], open_size: str) -> str:
+    """The value of ATC's --input_shape for the inputs of known rank."""
+    shapes = {name: each.shape for name, each in inputs.items() if each.shape is not None}
+    return ";".join(
+        f"{name}:{','.join(str(dim) if isinstance(dim, int) and dim >= 0 else open_size for dim in dims)}"
+        for name, dims in shapes.items()
+    )
+
+
+def untyped_outputs(mended: Graph) -> Iterator[Finding]:
+    """The outputs whose dtype neither end of an edge gives. Those of inputs are an error of their own."""
+    nodes = (node for scope in scopes(mended) for node in scope.graph.nodes if node.type not in ops.GRAPH_INPUTS)
+    read = {port for scope in scopes(mended) for node in scope.graph.nodes for port in node.inputs}
+    names = [
+        node.name
+        for node in nodes
+        if any(not each.dtype and (node.name, number) in read for number, each in enumerate(node.outputs))
+    ]
+    if names:
+        message = f"An output of {listing(names)} has no dtype. Give it one, unless GE's inference is sure to."
+        yield Finding("atc-unknown-dtype", "warning", names[0], message)
 
 
 def named_layouts(inputs: dict[str, Descriptor]) -> list[str]:
@@ -117,8 +146,6 @@ def _constants(constants: list[Node]) -> Iterator[Finding]:
             "Correct the value, or dump the graph again."
         )
         yield Finding("atc-constant-size", "error", misfits[0][0], message)
-    for warning in file_constant_warnings(constants):
-        yield Finding("atc-file-constant", "warning", None, warning[0].upper() + warning[1:])
 
 
 def _stage(graph: Graph) -> Iterator[Finding]:

@@ -23,6 +23,7 @@ from graphtools.vocabulary import ops
 
 _MOST_CONSTANT_ELEMENTS = 4096
 """Shapes, axes and the like steer the compiler. A larger constant is a weight, and stays an ordinary input."""
+_NO_CONSTANT_FORM = ("bool", "bfloat16")
 _NOT_OPERATORS = ops.GRAPH_INPUTS | ops.COPYABLE | {ops.NET_OUTPUT}
 _UNUSED = {"format": "RESERVED", "type": "UNDEFINED", "shape": []}
 
@@ -85,13 +86,29 @@ def _entry(graph: Graph, node: Node, number: int, total: int, warnings: list[str
     given = (produced_at(graph, Port(node.name, each)) for each in range(count))
     # ATC makes a file name of it.
     name = re.sub(r"[^A-Za-z0-9_-]", "_", node.name)[:100] + (f"_{number}" if total > 1 else "")
+    inputs = [_input(graph, node, each, port, warnings) for each, port in enumerate(ports)]
+    names = _input_names(node, warnings)
     return {
         "op": node.type,
         "name": name,
-        "input_desc": [_input(graph, node, each, port, warnings) for each, port in enumerate(ports)],
+        "input_desc": [{"name": names[n], **each} if n in names else each for n, each in enumerate(inputs)],
         "output_desc": [_tensor(each, f"output {n} of {node.name!r}", warnings) for n, each in enumerate(given)],
         "attr": operator_attrs(node, warnings),
     }
+
+
+def _input_names(node: Node, warnings: list[str]) -> dict[int, str]:
+    """By input number. ATC tells the inputs of a variadic operator apart by their names, such as x0 and x1."""
+    names, numbers = node.attrs.get("_input_name_key"), node.attrs.get("_input_name_value")
+    if isinstance(names, list) and isinstance(numbers, list) and names:
+        return {number: str(name) for name, number in zip(names, numbers, strict=False) if isinstance(number, int)}
+    if "N" not in node.attrs:
+        return {}
+    named = {number: each.name for number, each in enumerate(node.input_descs) if each.name}
+    if len(set(named.values())) == len(node.inputs):
+        return named
+    warnings.append(f"{node.name!r} is variadic, and the file does not name its inputs. Add names such as x0 and x1.")
+    return {}
 
 
 def _require_one_operator(node: Node) -> None:
@@ -118,6 +135,8 @@ def _input(graph: Graph, node: Node, number: int, port: Port | None, warnings: l
     tensor = _tensor(described, place, warnings)
     if (described.elements or 0) > _MOST_CONSTANT_ELEMENTS:
         warnings.append(f"The constant at {place} has over {_MOST_CONSTANT_ELEMENTS:,} elements, and is a plain input.")
+    elif described.dtype in _NO_CONSTANT_FORM:
+        warnings.append(f"The constant at {place} is {described.dtype}, whose value ATC drops. It is a plain input.")
     elif (values := _flat_values(value, described)) is None:
         warnings.append(
             f"The constant at {place} has no value that fits {described}, and is a plain input. "

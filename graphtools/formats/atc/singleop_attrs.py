@@ -44,7 +44,7 @@ def operator_attrs(node: Node, warnings: list[str]) -> list[dict[str, Any]]:
 def _typed(node: Node, name: str) -> tuple[str, Any] | None:
     value = node.attrs[name]
     if isinstance(value, DType):
-        return ("data_type", type_name(value.name)) if value.name in ge_dtypes.PROTO_NUMBERS else None
+        return ("data_type", ge_dtypes.RUNTIME_NUMBERS[value.name]) if value.name in ge_dtypes.RUNTIME_NUMBERS else None
     items = value if isinstance(value, list) else [value]
     if not items:
         return _empty_list_type(node, name), []

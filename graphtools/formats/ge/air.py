@@ -10,6 +10,7 @@ from graphtools import limits
 from graphtools.errors import LimitError, listing
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
+from graphtools.formats.ge.file_constants import with_file_warnings, with_files_beside
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
 from graphtools.formats.plumbing.carried_text import without_carried
@@ -19,11 +20,12 @@ from graphtools.model import Graph
 
 
 def read(path: Path) -> Graph:
-    return attach_weight_files(decode_binary(path.read_bytes(), "air"), path)
+    return with_file_warnings(attach_weight_files(decode_binary(path.read_bytes(), "air"), path), path)
 
 
 def write(graph: Graph, path: Path) -> None:
-    path.write_bytes(without_carried(ModelDef, serialise(encode_model(detach_weight_files(graph, path)))))
+    model = encode_model(detach_weight_files(with_files_beside(graph, path), path))
+    path.write_bytes(without_carried(ModelDef, serialise(model)))
 
 
 def decode_binary(data: bytes, format_name: str) -> Graph:

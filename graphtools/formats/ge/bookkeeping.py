@@ -14,7 +14,6 @@ from graphtools.vocabulary import ops
 
 _CONTROL = -1
 _OUTPUT_NAMES = "attr_model_out_nodes_name"
-_PEER_RANKS = "_src_out_peer_index_for_ge_txt_load"
 
 
 def refresh_bookkeeping(graph: Graph, message: Message) -> None:
@@ -94,19 +93,20 @@ def _name_the_same_peers(listed: Iterable[str], wanted: Iterable[str]) -> bool:
 
 def _refresh_peer_ranks(message: Message) -> None:
     """Each input's rank among its producer's consumers: close the gaps, and keep the order."""
-    if not any(_PEER_RANKS in op.attr for op in message.op):
+    if not any(ops.PEER_RANKS in op.attr for op in message.op):
         return
     readers: defaultdict[str, list[tuple[float, int, int]]] = defaultdict(list)
     for position, op in enumerate(message.op):
-        ranks = op.attr[_PEER_RANKS].list.i
+        ranks = op.attr[ops.PEER_RANKS].list.i
         # Control inputs that crossed the cut are gone from the end, so the leading ranks still apply.
         for number, entry in enumerate(op.input):
             if entry:
                 readers[entry].append((ranks[number] if number < len(ranks) else float("inf"), position, number))
         ranks[:] = (list(ranks) + [0] * len(op.input))[: len(op.input)]
-        op.attr[_PEER_RANKS].list.val_type = "VT_LIST_INT"
+        # GE discards an untyped list once it has used it. A typed one stays, goes stale, and later loses an edge.
+        op.attr[ops.PEER_RANKS].list.ClearField("val_type")
         if not op.input:
-            del op.attr[_PEER_RANKS]
+            del op.attr[ops.PEER_RANKS]
     for peers in readers.values():
         for rank, (_, position, number) in enumerate(sorted(peers)):
-            message.op[position].attr[_PEER_RANKS].list.i[number] = rank
+            message.op[position].attr[ops.PEER_RANKS].list.i[number] = rank

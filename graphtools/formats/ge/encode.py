@@ -90,7 +90,7 @@ def _complete(op: Message, input_count: int, output_count: int, is_half: bool) -
     op.has_out_attr = True
     for descriptors, count in ((op.input_desc, input_count), (op.output_desc, output_count)):
         for _ in range(len(descriptors), count):
-            descriptors.add().shape.dim.append(-2)
+            descriptors.add(layout="ND").shape.dim.append(-2)
     if is_half and op.type == ops.DATA and not op.input_desc:
         op.input_desc.extend(op.output_desc)
 

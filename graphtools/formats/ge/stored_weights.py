@@ -22,15 +22,22 @@ Change = Callable[[Graph, Node, Tensor], Node]
 
 def map_constants(root: Graph, change: Change) -> Graph:
     """The graph with each constant, at any depth, as `change` returns it given its graph and its value."""
-    done: dict[Graph, Graph] = {}
 
-    def mapped_node(graph: Graph, node: Node) -> Node:
-        if node.subgraphs:
-            return replace(node, subgraphs=tuple(map(mapped, node.subgraphs)))
+    def changed(graph: Graph, node: Node) -> Node:
         value = node.attrs.get("value") if node.type in ops.CONSTANTS else None
         if value is None and node.type in _HOLD_A_VALUE and "location" in node.attrs:
             value = Tensor.from_bytes(node.output_desc(0), b"")
         return change(graph, node, value) if isinstance(value, Tensor) else node
+
+    return map_nodes(root, changed)
+
+
+def map_nodes(root: Graph, change: Callable[[Graph, Node], Node]) -> Graph:
+    """The graph with each node that has no subgraphs, at any depth, as `change` returns it."""
+    done: dict[Graph, Graph] = {}
+
+    def mapped_node(graph: Graph, node: Node) -> Node:
+        return replace(node, subgraphs=tuple(map(mapped, node.subgraphs))) if node.subgraphs else change(graph, node)
 
     def mapped(graph: Graph) -> Graph:
         if graph not in done:
@@ -85,9 +92,7 @@ def attach_weight_files(graph: Graph, model_file: Path) -> Graph:
         attrs = {name: each for name, each in node.attrs.items() if name not in ("location", "length")}
         return replace(node, attrs={**attrs, "value": on_disk(value, file, 0, length, model_file)})
 
-    constants = constants_of(graph)
-    graph = replace(graph, warnings=(*graph.warnings, *file_constant_warnings(constants)))
-    if not any("location" in node.attrs for node in constants):
+    if not any("location" in node.attrs for node in constants_of(graph)):
         return graph
     graph = map_constants(graph, attach)
     lacking = [f"weight files are missing beside the model: {listing(absent)}. Those constants are empty."]
@@ -113,13 +118,6 @@ def detach_weight_files(graph: Graph, model_file: Path) -> Graph:
         return replace(node, attrs={**node.attrs, "value": empty, "location": location, "length": len(data)})
 
     return map_constants(graph, detach)
-
-
-def file_constant_warnings(constants: list[Node]) -> list[str]:
-    names = [node.name for node in constants if node.type not in _HOLD_A_VALUE]
-    if not names:
-        return []
-    return [f"the weights of FileConstant {listing(names)} are in files of their own. Copy those beside any export."]
 
 
 def constants_of(root: Graph) -> list[Node]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from graphtools.formats.ge.decode import decode_model
 from graphtools.formats.ge.encode import encode_model
+from graphtools.formats.ge.file_constants import with_file_warnings, with_files_beside
 from graphtools.formats.ge.schema import GraphDef, ModelDef
 from graphtools.formats.ge.stored_weights import attach_weight_files, detach_weight_files
 from graphtools.formats.opening.head import head_of
@@ -24,12 +25,12 @@ def read(path: Path) -> Graph:
     warnings = unknown_warnings(unknown, carries=True)
     with phase(0.9, 1):
         graph = decode_model(ModelDef(graph=[message]) if is_bare else message, "ge_proto", warnings)
-    graph = attach_weight_files(graph, path)
+    graph = with_file_warnings(attach_weight_files(graph, path), path)
     return replace(graph, extras={**graph.extras, _BARE: True}) if is_bare else graph
 
 
 def write(graph: Graph, path: Path) -> None:
-    model = encode_model(detach_weight_files(graph, path))
+    model = encode_model(detach_weight_files(with_files_beside(graph, path), path))
     write_text(model.graph[0] if graph.extras.get(_BARE) and len(model.graph) == 1 else model, path)
 
 

@@ -20,10 +20,11 @@ from graphtools.formats.ge.schema import AttrDef
 from graphtools.formats.plumbing.extras import other_fields
 from graphtools.formats.plumbing.protobuf import Message
 from graphtools.model import Attrs, AttrValue, Descriptor, NamedAttrs, Opaque, Tensor
+from graphtools.vocabulary import ops
 
 _OPAQUE_ATTR = "ge.AttrDef"
 _LIST_TYPES = {"s": 1, "i": 2, "f": 3, "b": 4, "bt": 5, "td": 6, "t": 7, "na": 9, "dt": 10}
-_UNTYPED_LISTS = ("_input_name_", "_output_name_", "_opt_input", "_ir_")
+_UNTYPED_LISTS = ("_input_name_", "_output_name_", "_opt_input", "_ir_", ops.PEER_RANKS)
 
 
 class LazyAttrs(Mapping[str, AttrValue]):

@@ -57,6 +57,7 @@ class Decoder:
     def sort_nodes(self) -> bool:
         """Put the nodes of the protos just read in running order, which inference needs. Says if any moved."""
         for proto, order in self._unsorted:  # inner graphs come first
+            self.source.unsorted.append(proto.name)
             nodes = list(proto.node)
             del proto.node[:]
             proto.node.extend(nodes[position] for position in order)

@@ -37,6 +37,8 @@ class Source:
     blobs: Blobs
     weight_files: list[Path]
     scopes: list[Types] = field(default_factory=list)
+    unsorted: list[str] = field(default_factory=list)
+    """The names of the graphs whose nodes the file has out of running order."""
 
     @cached_property
     def rest(self) -> bytes:

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +12,7 @@ from graphtools import limits
 from graphtools.errors import FormatError, did_you_mean, listing
 from graphtools.formats.opening.recognise import holds_graph
 
+_HIDDEN = (".", "__MACOSX")
 _DUMP_NAME = re.compile(
     r"(?:.*[\W_])?(?P<kind>ge_(?:proto|onnx))_(?P<number>\d{1,18})_(?P<single>aclop_)?"
     r"(?:graph_(?P<graph>\d{1,18})_)?(?P<stage>.+?)\.(?:txt|pbtxt)(?:\.tar)?(?:\.t?gz|\.zip)?",
@@ -33,14 +35,36 @@ class Dump:
 
 
 def dumps_in(folder: Path) -> list[Dump]:
-    # A damaged dump is listed by its name, so that it is explained rather than missed.
-    members = [m for m in files_in(folder) if _DUMP_NAME.fullmatch(m.name) or holds_graph(folder / m)]
+    members = [m for m in files_in(folder) if _is_listed(folder, m)]
     is_spread = len({member.parent for member in members}) > 1
     dumps = [_describe(member, is_spread) for member in members]
     uses = Counter(dump.label for dump in dumps)
     dumps = [dump if uses[dump.label] == 1 else replace(dump, label=dump.member) for dump in dumps]
     # Of twins, the ge_proto comes first: it holds more.
     return sorted(dumps, key=lambda d: (d.number is None, d.number, _is_ge_onnx(d), d.member))
+
+
+def dumps_named(names: Sequence[str]) -> list[Dump]:
+    """The graphs of one file that holds several."""
+    return [Dump(f"{number}_{name}", number, name, f"{number} {name}") for number, name in enumerate(names)]
+
+
+def member_in(folder: Path, wanted: str | None) -> str:
+    """The path of the dump that `choose_dump` gives. For a dump's own path, the folder is not listed."""
+    path = PurePosixPath(wanted or "")
+    is_plain = str(path) == wanted and not path.is_absolute() and not any(p.startswith(_HIDDEN) for p in path.parts)
+    with suppress(OSError):  # a name that is too long
+        is_file = (
+            is_plain and (folder / path).is_file() and not any((folder / p).is_symlink() for p in path.parents[:-1])
+        )
+        if is_file and _is_listed(folder, path):
+            return str(path)
+    return choose_dump(dumps_in(folder), wanted).member
+
+
+def _is_listed(folder: Path, member: PurePosixPath) -> bool:
+    """A damaged dump is listed by its name, so that it is explained rather than missed."""
+    return bool(_DUMP_NAME.fullmatch(member.name)) or holds_graph(folder / member)
 
 
 def choose_dump(dumps: list[Dump], wanted: str | None) -> Dump:
@@ -85,7 +109,7 @@ def files_in(folder: Path) -> Iterator[PurePosixPath]:
     for place, folders, files in os.walk(folder):
         count += len(folders) + len(files)
         limits.check_member_count(count)
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        folders[:] = [name for name in folders if not name.startswith(_HIDDEN)]
         for file in (Path(place, name) for name in files if not name.startswith(".")):
             if file.is_file():
                 yield PurePosixPath(file.relative_to(folder).as_posix())

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from graphtools import limits
 from graphtools.errors import FormatError, LimitError
-from graphtools.formats.opening.dumps import Dump, choose_dump, dumps_in, files_in
-from graphtools.formats.opening.recognise import find_reader, is_archive
+from graphtools.formats.opening.dumps import Dump, choose_dump, dumps_in, dumps_named, files_in, member_in
+from graphtools.formats.opening.head import head_of
+from graphtools.formats.opening.recognise import find_reader, is_archive, recognised
 from graphtools.formats.plumbing.ledger import note_loaded, note_source
 from graphtools.formats.plumbing.progress import phase, report, reporting_to
 from graphtools.model import Graph
@@ -63,7 +64,7 @@ def _of_model(model: object, member: str | None) -> Graph:
 
 
 def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
-    """The graphs in a folder or an archive, sorted by dump number. Any other file has none.
+    """The graphs in a folder, an archive or an .om of several models, sorted by number. Any other file has none.
 
     >>> from graphtools.formats.opening.samples import SAMPLE_FOLDER
     >>> "residual_network.json" in [dump.member for dump in list_dumps(SAMPLE_FOLDER)]
@@ -71,7 +72,16 @@ def list_dumps(path: str | os.PathLike[str]) -> list[Dump]:
     """
     with reading_file(path):
         place = Path(path)
-        return dumps_in(place) if place.is_dir() else _list_archive(place, _MOST_NESTED_ARCHIVES)
+        if place.is_dir():
+            return dumps_in(place)
+        return _list_archive(place, _MOST_NESTED_ARCHIVES) if _is_packed(place) else _list_file(place)
+
+
+def _list_file(path: Path) -> list[Dump]:
+    with head_of(path) as head:
+        found = recognised(head)
+    names = found[0].members(path) if found else ()
+    return dumps_named(names) if len(names) > 1 else []
 
 
 def weight_files(graph: Graph) -> list[Path]:
@@ -107,15 +117,18 @@ def _list_archive(path: Path, archives_left: int) -> list[Dump]:
 
 def _open(path: Path, member: str | None, archives_left: int) -> Graph:
     if path.is_dir():
-        chosen = choose_dump(dumps_in(path), member).member
+        chosen = member_in(path, member)
         with _naming(chosen):
             return _open(path / chosen, None, archives_left)
     if _is_packed(path):
         return _open_archive(path, member, archives_left)
-    if member is not None:
-        raise FormatError(f"this is one graph, not a folder or an archive, so it holds no {member!r}.")
     record, encoding = find_reader(path)
-    return relabelled(encoding.read(path), format=record.name, source=path)
+    if member is None:
+        return relabelled(encoding.read(path), format=record.name, source=path)
+    if not (dumps := _list_file(path)) or not record.read_member:
+        raise FormatError(f"this is one graph, not a folder or an archive, so it holds no {member!r}.")
+    graph = record.read_member(path, dumps.index(choose_dump(dumps, member)))
+    return relabelled(graph, format=record.name, source=path)
 
 
 def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
@@ -125,12 +138,11 @@ def _open_archive(path: Path, member: str | None, archives_left: int) -> Graph:
         raise FormatError("this archive is inside two others. Unpack it first.")
     with phase(0, _UNPACKING_SHARE):
         folder = unpack(path)
-    dumps = dumps_in(folder)
-    if not dumps and (lone := _lone_file(folder)):
+    if (lone := _lone_file(folder)) and not dumps_in(folder):
         # It is either the archive that holds the member, or no graph, and then its own error says most.
         chosen, inner_member = lone, member if is_archive(folder / lone) else None
     else:
-        chosen, inner_member = choose_dump(dumps, member).member, None
+        chosen, inner_member = member_in(folder, member), None
     with _naming(chosen), phase(_UNPACKING_SHARE, 1):
         return _open(inside(folder, chosen), inner_member, archives_left - 1)
 

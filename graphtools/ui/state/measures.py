@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from graphtools import Graph, GraphToolsError, runtime
 from graphtools.formats import list_dumps, weight_files
+from graphtools.formats.opening.reading import folder_of
 from graphtools.formats.opening.recognise import is_archive
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.search.sizes import assumed_dims
@@ -221,6 +222,6 @@ def _one(feeds: list[dict[str, Any]]) -> dict[str, Any] | None:
 
 
 def _compiled(given: Source | None, progress: Progress) -> Graph | None:
-    if given and len(dumps := list_dumps(given.path)) > 1:
+    if given and len(dumps := list_dumps(given.path)) > 1 and folder_of(given.path):
         raise GraphToolsError(f"{given.path} holds {len(dumps)} graphs. Give the one that ran: an .om or a Build dump.")
     return given.load(progress) if given else None
