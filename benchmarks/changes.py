@@ -64,7 +64,21 @@ def _histories(folder: Path) -> None:
     report("history's peak memory: 100 / 2 dumps", peaks[1], peaks[0], "MB", 1.2)
 
 
+def _long_histories(folder: Path) -> None:
+    """Small dumps, so that any cost that grows with the square of their number shows."""
+    write_transformer(folder / "small.onnx", 50)
+    measure(*GRAPHTOOLS, "convert", folder / "small.onnx", folder / "small.txt")
+    cpu = []
+    for count in (50, 500):
+        (run := folder / f"long{count}").mkdir()
+        for number in range(count):
+            shutil.copy(folder / "small.txt", run / f"ge_proto_{number:05}_graph_0_Stage{number}.txt")
+        cpu.append(measure(*GRAPHTOOLS, "history", run).cpu)
+    report("history: 500 / 50 dumps", cpu[1], cpu[0], "s", 12)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         _diffs(Path(scratch))
         _histories(Path(scratch))
+        _long_histories(Path(scratch))

@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 from google.protobuf import text_format
 
-from conformance.real_tensorflow import ge_graphs, references, written
+from conformance.real_tensorflow import frozen, ge_graphs, references, written
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_graphs"
@@ -137,6 +137,8 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             for title, worst in check(Path(folder)):
                 print(f"  ok  {title:58} {worst:.1e}", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        frozen.check_frozen(Path(folder), Path(sys.argv[1]).absolute())
     library = json.loads((ROOT / "graphtools/opmap/default_library.json").read_text("utf-8"))
     labels = {
         f"{side}[{n}]": entry["srcOpType"] for side in ("IR2TF", "TF2IR") for n, entry in enumerate(library[side])

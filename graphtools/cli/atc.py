@@ -6,11 +6,14 @@ from typing import Any
 
 from graphtools import Graph
 from graphtools.cli.terminal import complain
-from graphtools.formats.atc.files import AIR, commands_heading, part_ending, remarks
+from graphtools.formats.atc.files import AIR, PB, commands_heading, part_ending, remarks
 
 
-def add_format_argument(parser: _ActionsContainer, what: str) -> None:
-    parser.add_argument("--format", choices=(AIR,), help=f"write {what} as .air files, mended for ATC")
+def add_format_argument(parser: _ActionsContainer, what: str, formats: tuple[str, ...] = (AIR, PB)) -> None:
+    kinds = {AIR: ".air files, mended for ATC", PB: "TensorFlow's .pb files"}
+    parser.add_argument(
+        "--format", choices=formats, help=f"write {what} as {', or '.join(map(kinds.__getitem__, formats))}"
+    )
 
 
 def check_format(arguments: Namespace, graph: Graph) -> None:

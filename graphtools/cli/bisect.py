@@ -47,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     check.add_argument(
         "--no-probe", action="store_true", default=None, help="never run an ONNX model to find its shapes"
     )
-    add_format_argument(check, "the probes and the reproducer")
+    add_format_argument(check, "the probes and the reproducer", ("air",))
 
     against = parser.add_argument_group("with --against")
     against.add_argument("--faults", type=int, metavar="N", help="go on past the first fault, to at most N")

@@ -4,13 +4,20 @@ from typing import Any
 
 from graphtools import Graph, GraphToolsError
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_compiled_argument, add_dim_argument, add_run_arguments, read_inputs
+from graphtools.cli.options import (
+    add_compiled_argument,
+    add_dim_argument,
+    add_run_arguments,
+    add_type_argument,
+    read_inputs,
+)
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
 from graphtools.formats.atc.files import atc_files
 from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
 from graphtools.search.export import pieces_by_stem
+from graphtools.slicing.stated import parse_statement, with_types
 from graphtools.slicing.weights import size_text
 
 
@@ -21,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_format_argument(parser, "the pieces")
     add_dim_argument(parser, "1 for a batch, else 64", least=1)
     add_run_arguments(parser)
+    add_type_argument(parser)
 
 
 def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:
@@ -65,7 +73,7 @@ def _measured_times(
 
 
 def run(arguments: Namespace) -> int:
-    graph = open_graph(arguments)
+    graph = with_types(open_graph(arguments), dict(map(parse_statement, arguments.types)))
     check_format(arguments, graph)
     feeds = read_inputs(graph, arguments.inputs) if arguments.inputs else None
     chain = chain_from(graph, arguments, feeds=feeds, probe=not arguments.no_probe)

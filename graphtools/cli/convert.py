@@ -9,7 +9,7 @@ from graphtools.formats.atc import save_for_atc
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
-    parser.add_argument("out", metavar="OUT", help="ends in .json, .txt, .air, .onnx, .dot or .svg")
+    parser.add_argument("out", metavar="OUT", help="ends in .json, .txt, .air, .onnx, .pb, .dot or .svg")
     parser.add_argument("--for", dest="tool", choices=("atc",), help="mend the .air file for ATC")
 
 

@@ -4,12 +4,15 @@ from pathlib import Path
 from graphtools import Extraction, GraphToolsError, extract, runtime, save
 from graphtools.checks import rule_errors
 from graphtools.cli.atc import print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_dim_argument, add_run_arguments, read_inputs
+from graphtools.cli.options import add_dim_argument, add_run_arguments, add_type_argument, read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import replaceable_files
 from graphtools.formats.atc import save_for_atc, save_single_op
+from graphtools.formats.atc.files import PB, atc_file, atc_format
 from graphtools.formats.atc.obstacles import foreign_cause
+from graphtools.slicing.passable import require_passable
+from graphtools.slicing.stated import parse_statement, with_types
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,15 +29,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     where.add_argument("--hops", type=int, default=0, metavar="N", help="with --node: also all within N edges")
     where.add_argument("--scope", metavar="PATH", help="take a name scope, such as /encoder/layer.3")
     where.add_argument("--graph", metavar="NAME", help="look in this subgraph; alone, take all of it")
-    parser.add_argument("--out", required=True, metavar="OUT", help="ends in .json, .txt, .air, .onnx, .dot or .svg")
+    parser.add_argument(
+        "--out", required=True, metavar="OUT", help="ends in .json, .txt, .air, .onnx, .pb, .dot or .svg"
+    )
     parser.add_argument("--singleop", action="store_true", help="write its operators as JSON for `atc --singleop`")
     parser.add_argument("--save-inputs", metavar="X.npz", help="run an ONNX model, and save what reaches the region")
     add_run_arguments(parser)
+    add_type_argument(parser)
     add_dim_argument(parser, "a small one that runs")
 
 
 def run(arguments: Namespace) -> int:
-    graph = open_graph(arguments)
+    graph = with_types(open_graph(arguments), dict(map(parse_statement, arguments.types)))
     region = extract(
         graph,
         starts=arguments.starts,
@@ -63,6 +69,9 @@ def run(arguments: Namespace) -> int:
         for_atc = [save_single_op(region.graph, arguments.out)]
     elif paths[0].suffix.lower() == ".air" and not foreign_cause(graph):
         for_atc = [save_for_atc(region.graph, arguments.out)]
+    elif paths[0].suffix.lower() == f".{PB}" and atc_format(graph) == PB:
+        require_passable(region.source, [*region.inputs, *region.outputs])
+        written, for_atc = save(region.graph, arguments.out), [atc_file(region.graph, arguments.out)]
     elif arguments.save_inputs:
         with runtime.saving_feeds(runtime.region_inputs(region, feeds, sizes=sizes), arguments.save_inputs):
             written = save(region.graph, arguments.out)

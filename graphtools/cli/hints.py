@@ -10,6 +10,7 @@ _HINTS = {
     },
     "subgraph": {"graph": "Name it with --graph."},
     "inputs": {"dim": "Use --inputs, or --dim NAME=N.", "inputs": "Use --inputs."},
+    "type": {"types": "Use --type TENSOR=TYPE, such as x=float32[1,8]."},
     "timeout": {"timeout": "Give more with --timeout."},
     "exact": {"exact": "For that, leave out --exact."},
 }

@@ -35,6 +35,11 @@ def add_dim_argument(parser: ArgumentParser, unset: str, *, least: int = 0) -> N
     parser.add_argument("--dim", type=checked, action="append", default=[], metavar="NAME=N", help=text)
 
 
+def add_type_argument(parser: ArgumentParser) -> None:
+    text = "the type of a tensor that an unknown operator leaves open, such as 'grid=float32[batch,8]'; repeatable"
+    parser.add_argument("--type", dest="types", action="append", default=[], metavar="TENSOR=TYPE", help=text)
+
+
 def add_compiled_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--compiled", metavar="GRAPH", help="the graph that ran, if FILE is the model it was made from")
 

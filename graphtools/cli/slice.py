@@ -3,14 +3,22 @@ from argparse import ArgumentParser, Namespace
 from graphtools import Link, Slice, runtime, save_slice, slice_graph
 from graphtools.checks import with_rule_errors
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
-from graphtools.cli.options import add_cut_modifiers, add_dim_argument, add_run_arguments, read_inputs
+from graphtools.cli.options import (
+    add_cut_modifiers,
+    add_dim_argument,
+    add_run_arguments,
+    add_type_argument,
+    read_inputs,
+)
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import io_mapping, with_export_warnings
-from graphtools.formats.atc.files import atc_files
+from graphtools.formats.atc.files import PB, atc_files
 from graphtools.formats.saving.export import halves_by_stem
 from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing import STAGES
+from graphtools.slicing.passable import passable
+from graphtools.slicing.stated import parse_statement, with_types
 from graphtools.slicing.weights import half_weights
 
 _MOST_WEIGHTS_TO_SHOW_A_CUT = 400_000_000
@@ -27,17 +35,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_format_argument(parser, "the halves")
     add_dim_argument(parser, "bytes are a formula")
     add_run_arguments(parser)
+    add_type_argument(parser)
 
 
 def run(arguments: Namespace) -> int:
     cut = slice_graph(
-        open_graph(arguments),
+        with_types(open_graph(arguments), dict(map(parse_statement, arguments.types))),
         arguments.cut,
         exact=arguments.exact,
         stop_after=arguments.stop_after,
         subgraph=arguments.graph,
     )
     check_format(arguments, cut.graph)
+    if arguments.format == PB and not arguments.exact:
+        cut = passable(cut)
     if dims := dict(arguments.dim):
         from graphtools.search.sizes import check_dims
 

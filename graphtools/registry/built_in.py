@@ -129,6 +129,7 @@ BUILT_IN = (
         ),
         ending=".json",
     ),
+    Format(name="pb", title="TensorFlow GraphDef", write=_lazy("formats.tensorflow.pieces:write"), ending=".pb"),
     Format(name="dot", write=_lazy("drawing.dot:write_dot"), ending=".dot"),
     Format(name="svg", write=_lazy("drawing.svg:write_svg"), ending=".svg"),
 )

@@ -43,6 +43,11 @@ def frame_warnings(graph: Graph, boundary: Boundary) -> Iterator[Finding]:
             yield Finding(rule, "warning", nodes[first].name, message)
 
 
+def inside_control_flow(graph: Graph) -> set[int]:
+    """The nodes whose outputs lie in a loop or a branch, and so have many values in one run, or none."""
+    return {position for spans in _spans(graph) for position in spans.starts}
+
+
 @per_graph
 def _spans(graph: Graph) -> list[_Spans]:
     edges = topology(graph)

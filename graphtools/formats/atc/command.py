@@ -4,8 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
-from graphtools.formats.atc.obstacles import graph_inputs, named_layouts
-from graphtools.model import Graph, NamedAttrs
+from graphtools.formats.atc.obstacles import graph_inputs, input_shape, named_layouts
+from graphtools.model import Descriptor, Graph, NamedAttrs
 
 _INPUT_FORMATS = ("NCHW", "NHWC", "NCDHW", "NDHWC")
 
@@ -16,6 +16,13 @@ def model_command(graph: Graph, path: Path) -> str:
     if inputs:
         options["input_format"] = next((each for each in named_layouts(inputs) if each in _INPUT_FORMATS), "ND")
     return _command(graph, options)
+
+
+def graphdef_command(graph: Graph, inputs: dict[str, Descriptor], outputs: list[str], path: Path) -> str:
+    options = {"framework": "3", "model": str(path), "output": _output(path)}
+    shaped = {name: each for name, each in inputs.items() if each.shape}
+    options |= {"input_shape": input_shape(shaped, "-1"), "out_nodes": ";".join(dict.fromkeys(outputs))}
+    return _command(graph, {name: value for name, value in options.items() if value})
 
 
 def single_op_command(graph: Graph, path: Path) -> str:

@@ -10,13 +10,14 @@ from graphtools.errors import FormatError
 from graphtools.formats.atc.command import model_command
 from graphtools.formats.atc.mending import Mend, mended
 from graphtools.formats.atc.obstacles import foreign_cause, obstacles, untyped_outputs
+from graphtools.formats.plumbing.operators import TENSORFLOW, foreign_operators
 from graphtools.formats.saving.staging import staged
 from graphtools.formats.saving.writing import own_ending, write
 from graphtools.model import Finding, Graph, per_graph
 from graphtools.model.arguments import checks_graphs
 from graphtools.registry import format_named, format_writing
 
-AIR = "air"
+AIR, PB = "air", "pb"
 _REMEDY = "Exporting for ATC mends this"
 
 
@@ -94,11 +95,15 @@ def save_for_atc(graph: Graph, path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def part_ending(graph: Graph, format_name: str | None) -> str:
-    """The ending of a graph's halves, pieces and probes: its own, or .air if that format is asked for."""
+    """The ending of a graph's halves, pieces and probes: its own, or that of the format asked for."""
     if format_name is None:
         return own_ending(graph)
+    if format_name == PB:
+        if atc_format(graph) != PB:
+            raise FormatError("this graph cannot be written as .pb: its operators are not TensorFlow's.")
+        return f".{PB}"
     if format_name != AIR:
-        raise FormatError(f"parts are written in the graph's own format or as {AIR!r}, not as {format_name!r}.")
+        raise FormatError(f"parts are written in the graph's own format, as {AIR!r} or {PB!r}, not as {format_name!r}.")
     if cause := foreign_cause(graph):
         raise FormatError(f"this graph cannot be written as .air for ATC: {cause}")
     return f".{AIR}"
@@ -106,12 +111,25 @@ def part_ending(graph: Graph, format_name: str | None) -> str:
 
 def as_written(part: Graph, format_name: str | None) -> Graph:
     """A part as it goes into a file of the format asked for."""
-    return for_atc(part).graph if format_name else part
+    return for_atc(part).graph if format_name == AIR else part
 
 
 def atc_files(parts: Mapping[str, Graph | None], folder: str | os.PathLike[str] = "") -> list[dict[str, Any]]:
     """`AtcFile.to_json` of each part, by its stem, as it lies in the folder."""
-    return [for_atc(part).to_json(Path(folder, f"{stem}.{AIR}")) for stem, part in parts.items() if part]
+    return [atc_file(part, Path(folder, f"{stem}.{atc_format(part)}")) for stem, part in parts.items() if part]
+
+
+def atc_file(part: Graph, path: str | os.PathLike[str]) -> dict[str, Any]:
+    if atc_format(part) != PB:
+        return for_atc(part).to_json(path)
+    from graphtools.formats.atc.graphdef import graphdef_json  # loads protobuf
+
+    return graphdef_json(part, path)
+
+
+def atc_format(graph: Graph) -> str | None:
+    """The format in which ATC takes the graph's parts, if that is not their own."""
+    return {"": AIR, TENSORFLOW: PB}.get(foreign_operators(graph))
 
 
 def remarks(file: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ from graphtools.vocabulary import ops
 _EARLY = "Cut a dump of an early stage, such as PreRunBegin or AfterInfershape, instead."
 _REMEDIES = {
     ONNX: "ATC takes an .onnx file as it is, with --framework=5.",
-    TENSORFLOW: "Map its operators to GE first.",
+    TENSORFLOW: "Map its operators to GE first, or write it as .pb, which ATC takes with --framework=3.",
 }
 _FUSED_MARKS = ("pass_name_ub", "_is_fusion_op", "_is_compiled_fusion_op")
 _BUILT_MARKS = ("_ge_attr_op_kernel_lib_name", "tvm_magic")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.errors import FormatError
+from graphtools.formats.ge.file_constants import with_files_beside
 from graphtools.formats.native.reader import VERSION
 from graphtools.formats.native.values import write_attrs, write_descriptor
 from graphtools.model import Graph, Node
@@ -13,6 +14,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
 def write(graph: Graph, path: Path) -> None:
+    graph = with_files_beside(graph, path)
     header = {"format": "graphtools", "version": VERSION, **_graph_members(graph)}
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write(_dump(header, "the graph").removesuffix("}") + ', "nodes": [')

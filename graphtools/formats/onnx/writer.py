@@ -30,7 +30,7 @@ def omissions(cut: Slice) -> Iterator[Finding]:
         yield Finding("unknown-type", "warning", None, message)
     for link in cut.links:
         if link.descriptor.dtype is None:
-            message = f"The type of {link.tensor!r} is unknown, so no runtime will load the remaining half."
+            message = f"The type of {link.tensor!r} is unknown, so no runtime will load the remaining half. State it."
             yield Finding("unknown-type", "warning", link.source.node, message)
     if cut.graph is not cut.root and (vague := _inputs_of_unknown_rank(cut.graph)):
         message = f"The subgraph takes {listing(vague)} of unknown rank, so onnx.checker will refuse the sliced half."

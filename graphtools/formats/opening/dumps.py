@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from graphtools import limits
 from graphtools.errors import FormatError, did_you_mean, listing
-from graphtools.formats.opening.recognise import holds_graph
+from graphtools.formats.opening.recognise import SAVED_MODEL, holds_graph
 
 _HIDDEN = (".", "__MACOSX")
 _DUMP_NAME = re.compile(
@@ -59,7 +59,10 @@ def member_in(folder: Path, wanted: str | None) -> str:
         )
         if is_file and _is_listed(folder, path):
             return str(path)
-    return choose_dump(dumps_in(folder), wanted).member
+    dumps = dumps_in(folder)
+    if not dumps and any(file.name == "saved_model.pb" for file in files_in(folder)):
+        raise FormatError(SAVED_MODEL)
+    return choose_dump(dumps, wanted).member
 
 
 def _is_listed(folder: Path, member: PurePosixPath) -> bool:

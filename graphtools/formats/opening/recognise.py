@@ -16,6 +16,17 @@ from graphtools.registry.record import Encoding
 GZIP_START = b"\x1f\x8b"
 ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
 
+FREEZE = (
+    "import sys, tensorflow as tf; "
+    "from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2 as freeze; "
+    "model = tf.saved_model.load(sys.argv[1]); "
+    "tf.io.write_graph(freeze(model.signatures['serving_default']).graph, '.', 'frozen.pb', as_text=False)"
+)
+SAVED_MODEL = (
+    "this is a TensorFlow SavedModel, whose weights lie apart from its graph. Freeze it where TensorFlow is installed, "
+    f'and open frozen.pb: python -c "{FREEZE}" FOLDER'
+)
+
 _MISHAPS = {
     r"(?i)version https://git-lfs": "this is a Git LFS pointer, not the file itself. Fetch that with `git lfs pull`.",
     r"(?i)<!doctype html|<html": "this is a web page. Download the raw file instead.",
@@ -74,7 +85,7 @@ def recognised(head: Head) -> tuple[Format, Encoding] | None:
 
 def _known_cause(head: Head) -> str | None:
     if is_saved_model(head):
-        return "this is a TensorFlow SavedModel. Freeze it into a GraphDef, or export it to ONNX."
+        return SAVED_MODEL
     if not head.text and len(head.data) < HEAD_BYTES:
         return "the file is empty."
     if head.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

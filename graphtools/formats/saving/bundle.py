@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphtools.formats.atc.files import as_written, atc_files, part_ending
+from graphtools.formats.atc.files import PB, as_written, atc_files, part_ending
 from graphtools.formats.opening.reading import note_graph_files
 from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
 from graphtools.formats.saving.earlier import earlier_parts, warn_of_lookalikes
 from graphtools.formats.saving.staging import guard, staged
 from graphtools.formats.saving.writing import write
-from graphtools.model import Graph
+from graphtools.model import Graph, Port
 from graphtools.registry import format_named
+from graphtools.slicing.passable import require_passable
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,14 @@ class Bundle:
     stems_in: Callable[[Any], Iterable[str]] | None = None
     """The parts that an index of this kind lists, unless they are always the same."""
     format: str | None = None
-    """None for the whole graph's own, or "air" for files mended for ATC."""
+    """None for the whole graph's own, "air" for files mended for ATC, or "pb" for GraphDefs."""
 
     def write(self, folder: Path) -> None:
         ending = part_ending(self.whole, self.format)
+        if self.format == PB:
+            for part in list(filter(None, self.parts.values()))[:-1]:
+                results = part.nodes[-1]
+                require_passable(self.whole, [*filter(None, results.inputs), *map(Port, results.control_inputs)])
         for stem, part in self.parts.items():
             if part:
                 write(as_written(part, self.format), folder / f"{stem}{ending}")

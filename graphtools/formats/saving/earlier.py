@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtools.errors import FormatError, listing
+from graphtools.formats.atc.files import PB
 from graphtools.formats.ge.stored_weights import WEIGHT_FOLDER
 from graphtools.formats.opening.recognise import holds_graph
 from graphtools.formats.plumbing.json_file import read_json
@@ -13,7 +14,7 @@ from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.registry import format_writing
 from graphtools.registry.built_in import BUILT_IN
 
-_ENDINGS = sorted({record.ending for record in BUILT_IN if record.read})
+_ENDINGS = sorted({record.ending for record in BUILT_IN if record.read} | {f".{PB}"})
 
 
 def earlier_parts(index: Path, stems_in: Callable[[Any], Iterable[str]], pattern: str, ending: str) -> list[Path]:

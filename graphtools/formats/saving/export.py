@@ -18,7 +18,8 @@ MAPPING_FILE = "io_mapping.json"
 def save_slice(cut: Slice, folder: str | os.PathLike[str], *, format: str | None = None) -> list[Path]:
     """Write `sliced.EXT`, `remaining.EXT` and `io_mapping.json`, all or none, and return the paths written.
 
-    An ONNX half with external weights gets them in `NAME.onnx.data`. `format="air"` writes GE halves for ATC.
+    An ONNX half with external weights gets them in `NAME.onnx.data`. `format="air"` writes GE halves for ATC,
+    and `format="pb"` TensorFlow's as GraphDefs.
 
     >>> import tempfile
     >>> from graphtools import load_sample, slice_graph

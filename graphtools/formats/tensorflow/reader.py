@@ -14,10 +14,12 @@ from graphtools.formats.plumbing.newer_text import lost_in_text, parse_newer_tex
 from graphtools.formats.plumbing.progress import phase, tracked
 from graphtools.formats.plumbing.protobuf import Message, parse_binary
 from graphtools.formats.tensorflow.schema import GraphDef
+from graphtools.formats.tensorflow.shapes import with_inferred_shapes
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.values import decode_attrs, decode_shape, is_shape
 from graphtools.model import Attrs, Descriptor, Dim, Graph, Node, Port
 from graphtools.model.names import NameAllocator
+from graphtools.slicing.frames import inside_control_flow
 from graphtools.vocabulary import ops
 
 STORED_OP = "tf.op"
@@ -63,8 +65,9 @@ def _decode(message: Message, name: str) -> Graph:
         nodes.append(decode_node(stored, position, has_scalars, *_edges(stored.input, stored.name)))
         unused.add(len(nodes[-1].outputs), stored.name)  # an attribute can ask for any number
     nodes = [_as_data(node, next(indexes)) if node.type in _PLACEHOLDERS else node for node in nodes]
+    bare = Graph(name, tuple(nodes))
     extras = {TENSORFLOW_OPS: True, **other_fields(message, frozenset({"node"}), "tf.")}
-    return Graph(name, (*nodes, *_net_output(nodes)), extras=extras, format="tf_graphdef")
+    return Graph(name, (*with_inferred_shapes(bare), *_net_output(bare)), extras=extras, format="tf_graphdef")
 
 
 def decode_node(
@@ -115,10 +118,12 @@ def _as_data(node: Node, index: int) -> Node:
     )
 
 
-def _net_output(nodes: list[Node]) -> list[Node]:
+def _net_output(graph: Graph) -> list[Node]:
     """A GraphDef does not name its outputs. Without a NetOutput, a cut could strand one in the sliced half."""
+    nodes = graph.nodes
     used = {port.node for node in nodes for port in node.inputs if port}
     used.update(name for node in nodes for name in node.control_inputs)
+    used.update(nodes[position].name for position in inside_control_flow(graph))  # these cannot be fetched
     sources = ops.COPYABLE | ops.GRAPH_INPUTS | {ops.NET_OUTPUT}
     ends = [node for node in nodes if node.name not in used and node.type not in sources]
     if not ends or any(node.type == ops.NET_OUTPUT for node in nodes):

@@ -39,14 +39,14 @@ def save_graphdef(graph: Graph, path: str | os.PathLike[str]) -> None:
     with staged(
         file.parent, file, made_from=[graph], rewrites=is_rewrite(graph, file, format_named("tf_graphdef"))
     ) as folder:
-        message = _encode(graph)
+        message = encode_graphdef(graph)
         if file.suffix.lower() == ".pb":
             (folder / file.name).write_bytes(serialise(message))
         else:
             write_text(message, folder / file.name)
 
 
-def _encode(graph: Graph) -> Message:
+def encode_graphdef(graph: Graph) -> Message:
     message = GraphDef()
     message.versions.producer = _PRODUCER
     restore_fields(graph.extras, message, "tf.")

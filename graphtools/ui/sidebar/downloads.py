@@ -8,15 +8,18 @@ import streamlit as st
 
 from graphtools import Slice, check_graph, find_symbols, zip_slice
 from graphtools.drawing import to_dot, to_svg
-from graphtools.formats.atc.files import atc_files
+from graphtools.formats.atc.files import PB, atc_files, atc_format
 from graphtools.formats.saving.export import halves_by_stem
 from graphtools.runtime import probe_boundary
+from graphtools.slicing.passable import passable
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import colours
 from graphtools.ui.state.saving import command_line
 from graphtools.ui.state.work import MOST_LISTED_NAMES
-from graphtools.ui.transfer.atc import atc_popover
+from graphtools.ui.stated_types import types_popover
+from graphtools.ui.transfer.atc import Files, atc_popover
 from graphtools.ui.transfer.outbox import download_button
+from graphtools.ui.widgets import alert
 
 
 def show(pane: Pane) -> None:
@@ -27,15 +30,31 @@ def show(pane: Pane) -> None:
         return zip_slice(probe_boundary(cut, sizes=dims))
 
     download_button("Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch")
+    format = atc_format(pane.graph)
+
+    def for_atc() -> Slice:
+        assert cut
+        return passable(cut) if format == PB else cut
+
+    def atc_halves() -> Files:
+        if not cut:
+            return []
+        moved = for_atc()
+        for note in moved.notes[len(cut.notes) :]:
+            alert("warning", note.message)
+        return atc_files(halves_by_stem(moved))
+
     atc_popover(
         "Halves for ATC",
         pane.graph,
-        lambda: atc_files(halves_by_stem(cut)) if cut else [],
-        lambda: zip_slice(cut, format="air") if cut else b"",
-        "halves_air.zip",
+        atc_halves,
+        lambda: zip_slice(for_atc(), format=format),
+        f"halves_{format}.zip",
         disabled=cut is None,
         width="stretch",
     )
+    if cut:
+        types_popover(pane, {link.tensor: link.descriptor for link in cut.links}, "cut", width="stretch")
     more = st.popover("More downloads", width="stretch", key="more_downloads", on_change="rerun")
     if more.open:
         with more:

@@ -16,6 +16,7 @@ from graphtools.navigation.names import node_named
 from graphtools.outline import outline
 from graphtools.outline.opening import first_screen, is_large, ways_to
 from graphtools.slicing import cut_target
+from graphtools.slicing.stated import parse_statement, with_types
 from graphtools.symbols import RULE_SETS, RuleSet
 from graphtools.ui.state.focus import Focus, NodeName
 from graphtools.ui.state.journal import Journal, Step
@@ -185,7 +186,25 @@ class Pane:
     @property
     def cut_inputs(self) -> object:
         """All that decides the cut, for the inputs of a result."""
-        return self.cut_names, self.work.exact, self.opened.stage
+        return self.cut_names, self.work.exact, self.opened.stage, self.stated_types
+
+    @property
+    def stated_types(self) -> list[str]:
+        """The user's lines of TENSOR=TYPE, which apply to the top level."""
+        text = None if self.subgraph else self.work.notes.get("stated_types")
+        return [line.strip() for line in text.splitlines() if line.strip()] if isinstance(text, str) else []
+
+    def with_stated_types(self) -> Graph:
+        """Raises `SliceError` for a line that does not fit."""
+        return self.memo.get("stated_types", with_types, self.graph, dict(map(parse_statement, self.stated_types)))
+
+    @property
+    def typed_graph(self) -> Graph:
+        """What is cut: the graph with the stated types, or without any while one of them is refused."""
+        try:
+            return self.with_stated_types()
+        except GraphToolsError:
+            return self.graph
 
     @property
     def cut(self) -> Slice | None:
@@ -204,7 +223,7 @@ class Pane:
         exact, stage = self.work.exact, self.opened.stage
         try:
             return self.memo.get(
-                "cut", _checked_cut, self.graph, names, exact=exact, stop_after=stage, subgraph=self.subgraph
+                "cut", _checked_cut, self.typed_graph, names, exact=exact, stop_after=stage, subgraph=self.subgraph
             )
         except GraphToolsError as error:
             return error

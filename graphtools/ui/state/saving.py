@@ -142,6 +142,7 @@ def command_line(pane: Pane) -> str:
         ("--dump", member),
         ("--graph", pane.subgraph),
         *(("--cut", name) for name in pane.cut_names),
+        *(("--type", line) for line in pane.stated_types),
         ("--stop-after", None if stage == "describe" else stage),
     ]
     words = ["graphtools", "slice", f"./{path}" if str(path).startswith("-") else str(path)]

@@ -6,8 +6,7 @@ from typing import Any
 import streamlit as st
 
 from graphtools import Graph
-from graphtools.formats.atc.files import commands_heading, remarks
-from graphtools.formats.atc.obstacles import foreign_cause
+from graphtools.formats.atc.files import atc_format, commands_heading, remarks
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.widgets import alert, errors_shown, plain
 
@@ -18,8 +17,8 @@ Files = Sequence[Mapping[str, Any]]
 def atc_popover(
     label: str, graph: Graph, files: Callable[[], Files], make: Callable[[], bytes | str], file_name: str, **look: Any
 ) -> None:
-    """Absent unless the graph's operators are GE's. `files` is called only while it is open."""
-    if foreign_cause(graph):
+    """Absent unless the graph's operators are GE's or TensorFlow's. `files` is called only while it is open."""
+    if not atc_format(graph):
         return
     popover = st.popover(label, key=f"atc_{file_name}", on_change="rerun", **look)
     if popover.open:

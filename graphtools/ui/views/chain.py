@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from graphtools import runtime
-from graphtools.formats.atc.files import atc_files
+from graphtools.formats.atc.files import atc_files, atc_format
 from graphtools.search import (
     Chain,
     Sizes,
@@ -22,6 +22,7 @@ from graphtools.timing.report import time_text
 from graphtools.ui.kept import kept, kept_choice, kept_result
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import TIME, colours
+from graphtools.ui.stated_types import types_popover
 from graphtools.ui.transfer.atc import atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import set_dims
@@ -52,7 +53,9 @@ def show(pane: Pane) -> None:
 def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
     def made(make: Callable[..., Chain], *arguments: object, **options: object) -> Chain:
         with st.spinner("Cutting the pieces"):
-            return pane.memo.get("chain", make, pane.target, *arguments, sizes=sizes, **options)
+            return pane.memo.get(
+                "chain", make, pane.target if pane.subgraph else pane.typed_graph, *arguments, sizes=sizes, **options
+            )
 
     if way == "At shape breaks":
         return made(chain_by_shape)
@@ -83,13 +86,17 @@ def _actions(pane: Pane, chain: Chain) -> None:
             "For ATC",
             pane.graph,
             lambda: atc_files(pieces_by_stem(chain)),
-            lambda: zip_chain(chain, format="air"),
-            "pieces_air.zip",
+            lambda: zip_chain(chain, format=atc_format(pane.graph)),
+            f"pieces_{atc_format(pane.graph)}.zip",
+        )
+        types_popover(
+            pane, {link.tensor: link.descriptor for each in chain.joints for link in each.step.links}, "chain"
         )
         is_asked = st.button("Verify the chain", icon=":material/fact_check:")
     dims = set_dims(pane)
     inputs = (
         [joint.cut for joint in chain.joints],
+        pane.stated_types,
         [len(piece.nodes) for piece in chain.pieces],
         dims,
         pane.work.notes.get("search_runs"),

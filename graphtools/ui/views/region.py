@@ -9,16 +9,18 @@ import streamlit as st
 
 from graphtools import Extraction, extract, runtime
 from graphtools.errors import listing
-from graphtools.formats.atc import for_atc, single_op
-from graphtools.formats.atc.files import atc_files
+from graphtools.formats.atc import single_op
+from graphtools.formats.atc.files import AIR, PB, as_written, atc_files, atc_format
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, write
 from graphtools.navigation import name_scopes, scopes_around
+from graphtools.slicing.passable import require_passable
 from graphtools.slicing.weights import size_text
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.model_inputs import inputs_of_region, model_inputs
-from graphtools.ui.transfer.atc import atc_popover
+from graphtools.ui.stated_types import types_popover
+from graphtools.ui.transfer.atc import Files, atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.searching import node_picker
 from graphtools.ui.widgets import alert, counted, plain
@@ -78,7 +80,7 @@ def show(pane: Pane) -> None:
     if not any(wanted.values()) and pane.subgraph is None:
         st.caption("Pick above, or click a node in the graph to have it on offer. The region then lights up.")
         return
-    _region(pane, pane.memo.get("region", extract, pane.graph, subgraph=pane.subgraph, **wanted))
+    _region(pane, pane.memo.get("region", extract, pane.typed_graph, subgraph=pane.subgraph, **wanted))
 
 
 def _nodes(pane: Pane, key: str, label: str) -> list[str]:
@@ -134,6 +136,7 @@ def _region(pane: Pane, region: Extraction) -> None:
                 help=plain(f"The values that reach the region when the model runs on {given.title}: the first sample."),
             )
         _for_atc(region)
+        types_popover(pane, {name: described for _, name, described in region.border}, "region")
         weights = f", {size_text(region.weight_bytes)} of weights" if region.weight_bytes else ""
         st.caption(f"{counted(len(region.nodes), 'node')}{weights}", width="stretch")
     rows = [{"border": side, "tensor": name, "type": str(described)} for side, name, described in region.border]
@@ -144,10 +147,19 @@ def _region(pane: Pane, region: Extraction) -> None:
 
 
 def _for_atc(region: Extraction) -> None:
-    def air() -> bytes:
-        return zipped(lambda folder: write(for_atc(region.graph).graph, folder / "region.air"))
+    format = atc_format(region.root)
 
-    atc_popover("For ATC", region.root, lambda: atc_files({"region": region.graph}), air, "region_air.zip")
+    def files() -> Files:
+        if format == PB:
+            require_passable(region.source, [*region.inputs, *region.outputs])
+        return atc_files({"region": region.graph})
+
+    def packed() -> bytes:
+        return zipped(lambda folder: write(as_written(region.graph, format), folder / f"region.{format}"))
+
+    atc_popover("For ATC", region.root, files, packed, f"region_{format}.zip")
+    if format != AIR:
+        return
     atc_popover(
         "Single operators",
         region.root,

@@ -1,0 +1,80 @@
+"""Infer the shapes that a GraphDef does not record. A frozen graph records only those of its inputs and constants."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import replace
+
+from graphtools.formats.tensorflow.shape_rules import MOST_VALUES, OPEN, RULES, Fact
+from graphtools.formats.tensorflow.signatures import signature
+from graphtools.model import Descriptor, Graph, Node, Port, Tensor, topology
+from graphtools.vocabulary import ops
+
+_INTEGER_CODES = {"int32": "i", "int64": "q"}
+_MOST_PASSES = 8
+_UNKNOWN = Fact()
+
+
+def with_inferred_shapes(graph: Graph) -> tuple[Node, ...]:
+    """The nodes, with a shape on each output of unknown rank that a rule covers."""
+    facts = _facts(graph)
+
+    def shaped(node: Node) -> Node:
+        shapes = [facts.get(Port(node.name, number), _UNKNOWN).shape for number in range(len(node.outputs))]
+        pairs = list(zip(node.outputs, shapes, strict=True))
+        if all(each.shape is not None or shape is None for each, shape in pairs):
+            return node
+        outputs = (Descriptor(each.name, each.dtype, shape) if each.shape is None else each for each, shape in pairs)
+        return replace(node, outputs=tuple(outputs))
+
+    return tuple(map(shaped, graph.nodes))
+
+
+def _facts(graph: Graph) -> dict[Port, Fact]:
+    """A loop's values may change shape, so its Merge starts from the first round and is widened until all fit."""
+    facts: dict[Port, Fact] = {}
+    nodes = [graph.nodes[position] for position in topology(graph).order]
+    merges = [node for node in nodes if node.type in ops.MERGE]
+    for _ in range(_MOST_PASSES):
+        for node in nodes:
+            given = [_merged(node, facts), Fact(())] if node.type in ops.MERGE else _given(node, facts)
+            facts.update({Port(node.name, number): fact for number, fact in enumerate(given)})
+        if all(_merged(node, facts) == facts[Port(node.name)] for node in merges):
+            return facts
+    return {}
+
+
+def _merged(merge: Node, facts: dict[Port, Fact]) -> Fact:
+    shapes = [facts[port].shape for port in (Port(merge.name), *merge.inputs) if port and port in facts]
+    if None in shapes or len(set(map(len, shapes))) != 1:
+        return _UNKNOWN
+    return Fact(tuple(dims[0] if len(set(dims)) == 1 else OPEN for dims in zip(*shapes, strict=True)))
+
+
+def _given(node: Node, facts: dict[Port, Fact]) -> list[Fact]:
+    inferred: Sequence[Fact] = ()
+    try:
+        if node.type in ops.CONSTANTS:
+            inferred = [_constant(node)]
+        elif (rule := RULES.get(node.type)) and (known := signature(node.type)):
+            inputs = [facts.get(port, _UNKNOWN) if port else _UNKNOWN for port in node.inputs]
+            inferred = rule(inputs, {**known.defaults, **node.attrs})
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
+        pass
+    given = []
+    for number in range(len(node.outputs) or 1):
+        fact, recorded = inferred[number] if number < len(inferred) else _UNKNOWN, node.output_desc(number).shape
+        shape = fact.shape if recorded is None else recorded
+        if shape is None or len(shape) > MOST_VALUES:
+            given.append(_UNKNOWN)
+        else:
+            given.append(Fact(tuple(dim if isinstance(dim, int) else OPEN for dim in shape), fact.values))
+    return given
+
+
+def _constant(node: Node) -> Fact:
+    value = node.attrs["value"]
+    if not isinstance(value, Tensor) or not (code := _INTEGER_CODES.get(value.descriptor.dtype or "")):
+        return _UNKNOWN
+    if (count := value.descriptor.elements) is None or count > MOST_VALUES:
+        return _UNKNOWN
+    return Fact(value.descriptor.shape, struct.unpack(f"<{count}{code}", value.read()))
