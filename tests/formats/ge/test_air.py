@@ -91,7 +91,9 @@ def test_a_constant_with_a_location_and_no_value_carries_its_weights_into_an_exp
     assert load(tmp_path / "elsewhere" / "copy.air").node("w").attrs["value"].to_numpy().tolist() == [1.5, -2.0]
 
 
-def test_a_file_constant_keeps_its_location_with_a_warning(tmp_path):
+def test_a_file_constant_keeps_its_location_and_warns_only_without_its_file(tmp_path):
     graph = constant_in_a_file(tmp_path, "FileConstant")
     assert dict(graph.node("w").attrs) == {"location": "air_weight/w", "length": 8}
-    assert "FileConstant 'w' are in files of their own" in graph.warnings[0]
+    assert not graph.warnings
+    (tmp_path / "air_weight/w").unlink()
+    assert "FileConstant 'w' are in files of their own" in load(graph.source).warnings[0]

@@ -151,7 +151,7 @@ def test_one_operator(cli, dump, tmp_path):
             "output_desc": [plain],
             "attr": [
                 {"name": "keep_dims", "type": "bool", "value": True},
-                {"name": "to", "type": "data_type", "value": "float"},
+                {"name": "to", "type": "data_type", "value": 0},
                 {"name": "scales", "type": "list_float", "value": [0.5, 1.0]},
             ],
         }
@@ -163,7 +163,8 @@ def test_open_dimensions_get_ranges_and_an_input_shape(cli, dump, tmp_path):
     file = dump(compiled(Descriptor("", "float32", (-1, 4), "ND", {"shape_range": [[1, 9], [4, 4]]})))
     cli("extract", file, "--node", "relu", "--singleop", "--out", tmp_path / "op.json")
     assert json.loads((tmp_path / "op.json").read_text())[0]["input_desc"][0]["shape_range"] == [[1, 9]]
-    assert ":-1,4" in cli("extract", file, "--node", "relu", "--out", tmp_path / "op.air").out
+    done = cli("extract", file, "--node", "relu", "--out", tmp_path / "op.air")
+    assert ("--input_shape" in done.out, ":N,4" in done.err) == (False, True)
 
 
 def test_refusals_write_nothing(cli, dump, tmp_path):
