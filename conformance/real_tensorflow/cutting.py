@@ -1,4 +1,4 @@
-"""Cut FOLDER/frozen.pb at every node, and into a chain, as `--format pb` does. Runs in graphtools' own environment."""
+"""Cut FOLDER/frozen.pb at every node, and into chains, as `--format pb` does. Runs in graphtools' own environment."""
 
 import json
 import sys
@@ -7,7 +7,8 @@ from pathlib import Path
 from graphtools import load, save_slice, slice_graph
 from graphtools.formats.atc.files import atc_file
 from graphtools.model.ports import graph_inputs
-from graphtools.search import chain_in_parts, save_chain
+from graphtools.search import chain_in_parts, save_chain, tensor_sizes
+from graphtools.search.passable import passable_chain
 from graphtools.slicing.passable import passable
 
 
@@ -15,7 +16,9 @@ def main(folder):
     graph = load(folder / "frozen.pb")
     cuts = {cut.chosen: cut for cut in (passable(slice_graph(graph, node.name)) for node in graph.nodes)}
     indexes = [save_slice(cut, folder / f"cut{number}", format="pb")[-1] for number, cut in enumerate(cuts.values())]
-    indexes.append(save_chain(chain_in_parts(graph, 3), folder / "chain", format="pb")[-1])
+    for parts in (2, 3, 5):
+        chain = passable_chain(chain_in_parts(graph, parts), tensor_sizes(graph))
+        indexes.append(save_chain(chain, folder / f"chain{parts}", format="pb")[-1])
     plan = {
         "nodes": len(graph.nodes) - 1,
         "whole": atc_file(graph, "frozen.pb"),

@@ -26,7 +26,7 @@ def require_passable(graph: Graph, border: Iterable[Port]) -> None:
     ports = (port for port in border if port.node in graph.positions)
     stuck = [
         str(port)
-        for port in ports
+        for port in dict.fromkeys(ports)
         if graph.positions[port.node] in inside or graph.node(port.node).output_desc(port.number).dtype in _HANDLES
     ]
     if stuck:
@@ -36,11 +36,10 @@ def require_passable(graph: Graph, border: Iterable[Port]) -> None:
         )
 
 
-def passable(cut: Slice) -> Slice:
-    """The cut, moved on to the end of any loop, branch or handle that it lies in, with a warning if it has moved."""
-    graph, chosen = cut.graph, bytearray(cut.chosen)
+def take_along(graph: Graph, chosen: bytearray, newest: Iterable[int]) -> list[int]:
+    """Flag and return the nodes that must join the newest of the chosen ones, for the border to be passable."""
     edges, bound = topology(graph), _bound(graph)
-    queue, added = [position for position in bound if chosen[position]], []
+    queue, added = list(newest), []
     while queue:
         position = queue.pop()
         for other in (*edges.producers[position], *(edges.consumers[position] if position in bound else ())):
@@ -48,6 +47,14 @@ def passable(cut: Slice) -> Slice:
                 chosen[other] = 1
                 queue.append(other)
                 added.append(other)
+    return added
+
+
+def passable(cut: Slice) -> Slice:
+    """The cut, moved on to the end of any loop, branch or handle that it lies in, with a warning if it has moved."""
+    graph, chosen = cut.graph, bytearray(cut.chosen)
+    edges = topology(graph)
+    added = take_along(graph, chosen, (position for position in _bound(graph) if chosen[position]))
     if not added:
         return cut
     ends = [graph.nodes[p].name for p in sorted(added) if not all(chosen[reader] for reader in edges.consumers[p])]

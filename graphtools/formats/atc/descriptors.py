@@ -23,18 +23,23 @@ def with_whole_descriptors(graph: Graph, lacks: Lacks) -> Iterator[Node]:
         for port, described in zip(node.inputs, node.input_descs, strict=False)
         if port and (dtype := unless_default(graph, node, described).dtype)
     }
+
+    def dtype_at(output: Port) -> str | None:
+        maker = graph.node(output.node) if output.node in graph.positions else None
+        value = maker.attrs.get("value") if maker and maker.type in ops.CONSTANTS else None
+        held = value.descriptor.dtype if isinstance(value, Tensor) else None
+        return produced_at(graph, output).dtype or held or expected.get(output)
+
     for node in graph.nodes:
         inputs, outputs = list(node.input_descs), list(node.outputs)
-        value = node.attrs.get("value") if node.type in ops.CONSTANTS else None
-        own = value.descriptor.dtype if isinstance(value, Tensor) else None
         for number, described in enumerate(inputs):
             if number < len(node.inputs) and (port := node.inputs[number]):
-                dtype = described.dtype or produced_at(graph, port).dtype
+                dtype = described.dtype or dtype_at(port)
                 inputs[number] = _completed(graph, node, described, dtype, lacks)
             elif number == 0 and node.type in ops.GRAPH_INPUTS:
                 inputs[0] = _completed(graph, node, described, described.dtype, lacks)
         for number, described in enumerate(outputs):
-            dtype = described.dtype or own or expected.get(Port(node.name, number))
+            dtype = described.dtype or dtype_at(Port(node.name, number))
             outputs[number] = _completed(graph, node, described, dtype, lacks)
         is_whole = not any(node.name in names for names in lacks.values())
         yield node if is_whole else replace(node, input_descs=tuple(inputs), outputs=tuple(outputs))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from graphtools import runtime
-from graphtools.formats.atc.files import atc_files, atc_format
+from graphtools.formats.atc.files import PB, atc_files, atc_format
 from graphtools.search import (
     Chain,
     Sizes,
@@ -17,13 +17,15 @@ from graphtools.search import (
     zip_chain,
 )
 from graphtools.search.export import pieces_by_stem
+from graphtools.search.passable import passable_chain
+from graphtools.search.sizes import tensor_sizes
 from graphtools.slicing.weights import size_text
 from graphtools.timing.report import time_text
 from graphtools.ui.kept import kept, kept_choice, kept_result
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import TIME, colours
 from graphtools.ui.stated_types import types_popover
-from graphtools.ui.transfer.atc import atc_popover
+from graphtools.ui.transfer.atc import Files, atc_popover
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views.dimensions import set_dims
 from graphtools.ui.views.searching import current_sizes, cut_row, node_picker, sizes_editor
@@ -40,10 +42,12 @@ def show(pane: Pane) -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         way = kept_choice("Boundaries", pane.work.notes, "chain_way", _WAYS, label_visibility="collapsed")
         sizes_editor(pane, sizes)
+    if pane.typed_graph is not pane.graph:  # such a model has an operator that cannot be run
+        sizes = pane.memo.get("typed_sizes", tensor_sizes, pane.typed_graph, set_dims(pane), probe=False)
     chain = _chain(pane, way, sizes)
     if chain is None:
         return
-    _actions(pane, chain)
+    _actions(pane, chain, sizes)
     _pieces(pane, chain)
     if count := len(chain.warnings):
         with st.expander(f":orange[{counted(count, 'warning')}]", not chain.joints, icon=":material/warning:"):
@@ -53,9 +57,7 @@ def show(pane: Pane) -> None:
 def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
     def made(make: Callable[..., Chain], *arguments: object, **options: object) -> Chain:
         with st.spinner("Cutting the pieces"):
-            return pane.memo.get(
-                "chain", make, pane.target if pane.subgraph else pane.typed_graph, *arguments, sizes=sizes, **options
-            )
+            return pane.memo.get("chain", make, sizes.graph, *arguments, sizes=sizes, **options)
 
     if way == "At shape breaks":
         return made(chain_by_shape)
@@ -79,15 +81,25 @@ def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
     return made(chain_in_parts, parts, times_us=times.by_node)
 
 
-def _actions(pane: Pane, chain: Chain) -> None:
+def _actions(pane: Pane, chain: Chain, sizes: Sizes) -> None:
+    format = atc_format(pane.graph)
+
+    def for_atc() -> Chain:
+        return passable_chain(chain, sizes) if format == PB else chain
+
+    def atc_pieces() -> Files:
+        if (moved := for_atc()) is not chain:
+            alert("warning", moved.notes[0].message)
+        return atc_files(pieces_by_stem(moved))
+
     with st.container(horizontal=True):
         download_button("Download the pieces", lambda: zip_chain(chain), "pieces.zip")
         atc_popover(
             "For ATC",
             pane.graph,
-            lambda: atc_files(pieces_by_stem(chain)),
-            lambda: zip_chain(chain, format=atc_format(pane.graph)),
-            f"pieces_{atc_format(pane.graph)}.zip",
+            atc_pieces,
+            lambda: zip_chain(for_atc(), format=format),
+            f"pieces_{format}.zip",
         )
         types_popover(
             pane, {link.tensor: link.descriptor for each in chain.joints for link in each.step.links}, "chain"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from graphtools import list_samples, load
+from graphtools import list_samples, load, slice_graph
 from graphtools.formats.tensorflow.schema import GraphDef
 from graphtools.formats.tensorflow.shape_rules import RULES, Fact
 
@@ -12,7 +12,7 @@ LOOP = list_samples()["tensorflow_loop"].path
 CUSTOM = """
 node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
 node { name: "a" op: "Mine" input: "x" }
-node { name: "b" op: "Mine" input: "a" attr { key: "_class" value { list { s: "loc:@a" } } } }
+node { name: "b" op: "Mine" input: "a" attr { key: "_class" value { list { s: "loc:@x" } } } }
 """
 
 
@@ -37,8 +37,11 @@ def test_a_cut_inside_a_loop_moves_to_its_end(cli, tmp_path):
     done = cli("slice", LOOP, "--cut", merge, "--format", "pb", "--out", tmp_path / "h")
     assert "also takes" in done.err
     assert not {node.op for node in nodes_in(tmp_path / "h/remaining.pb").values()} & {"Merge", "Switch", "Exit"}
+    assert "later than" in cli("chain", LOOP, "--cut", merge, "--format", "pb", "--out", tmp_path / "p").err
+    assert "Exit" not in {node.op for node in nodes_in(tmp_path / "p/piece_1.pb").values()}
+    exactly = [f"--cut={node.name}" for node in slice_graph(load(LOOP), merge).sliced.nodes[:-1]]
     for words in (
-        ["chain", LOOP, "--cut", merge, "--format", "pb", "--out", tmp_path / "c"],
+        ["slice", LOOP, *exactly, "--exact", "--format", "pb", "--out", tmp_path / "c"],
         ["extract", LOOP, "--node", merge, "--out", tmp_path / "r.pb"],
     ):
         done = cli(*words)
