@@ -14,7 +14,7 @@ from graphtools.formats.onnx.storage import Blobs
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs, without
 from graphtools.formats.onnx.views import NodeExtras, WeightAttrs
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import Finding, Graph, Node, scopes
+from graphtools.model import Finding, Graph, Node, scopes, topology
 
 _RULE = "onnx-checker"
 
@@ -47,7 +47,7 @@ def checker_findings(graph: Graph) -> Iterator[Finding]:
                 yield Finding(
                     _RULE, "error", node.name, f"onnx.checker refuses {node.name!r}: {complaint}", scope.label
                 )
-    if not is_told:
+    if not is_told and not topology(graph).dangling:  # the check of the wiring names those
         yield Finding(_RULE, "error", None, f"onnx.checker refuses the model: {first}")
 
 

@@ -187,7 +187,7 @@ def _unpack(x: Sequence[Fact], attrs: Any) -> list[Fact]:
     axis = _axis(attrs["axis"], len(x[0].shape))
     if x[0].values is not None and len(x[0].shape) == 1:
         return [Fact((), (value,)) for value in x[0].values]
-    return _shaped([*x[0].shape[:axis], *x[0].shape[axis + 1 :]]) * attrs["num"]
+    return _shaped([*x[0].shape[:axis], *x[0].shape[axis + 1 :]]) * int(attrs["num"])
 
 
 @_rule("ConcatV2")
@@ -240,7 +240,7 @@ def _strided_slice(x: Sequence[Fact], attrs: Any) -> list[Fact]:
     def has(mask: str, place: int) -> bool:
         return bool(attrs[f"{mask}_mask"] >> place & 1)
 
-    left, dims, values = list(x[0].shape), [], None
+    left, dims, values = list(x[0].shape), list[int](), None
     bounds = list(zip(*map(_items, x[1:4]), strict=True))
     listed = x[0].values if len(left) == len(bounds) == 1 else None
     for place, (begin, end, step) in enumerate(bounds):
