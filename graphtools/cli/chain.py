@@ -14,7 +14,7 @@ from graphtools.cli.options import (
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
-from graphtools.formats.atc.files import PB, atc_files
+from graphtools.formats.atc.files import asks_for_graphdefs, atc_files
 from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
 from graphtools.search.export import pieces_by_stem
 from graphtools.search.passable import passable_chain
@@ -78,7 +78,7 @@ def run(arguments: Namespace) -> int:
     check_format(arguments, graph)
     feeds = read_inputs(graph, arguments.inputs) if arguments.inputs else None
     chain = chain_from(graph, arguments, feeds=feeds, probe=not arguments.no_probe)
-    if arguments.format == PB:
+    if asks_for_graphdefs(arguments.format):
         chain = passable_chain(chain, tensor_sizes(graph, dict(arguments.dim)))
     written = save_chain(chain, arguments.out, format=arguments.format) if arguments.out else []
     for warning in chain.warnings:

@@ -13,7 +13,7 @@ from graphtools.cli.options import (
 from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import io_mapping, with_export_warnings
-from graphtools.formats.atc.files import PB, atc_files
+from graphtools.formats.atc.files import asks_for_graphdefs, atc_files
 from graphtools.formats.saving.export import halves_by_stem
 from graphtools.model.formulas import bytes_formula, sized
 from graphtools.slicing import STAGES
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
         subgraph=arguments.graph,
     )
     check_format(arguments, cut.graph)
-    if arguments.format == PB and not arguments.exact:
+    if asks_for_graphdefs(arguments.format) and not arguments.exact:
         cut = passable(cut)
     if dims := dict(arguments.dim):
         from graphtools.search.sizes import check_dims

@@ -127,6 +127,10 @@ def atc_file(part: Graph, path: str | os.PathLike[str]) -> dict[str, Any]:
     return graphdef_json(part, path)
 
 
+def asks_for_graphdefs(format_name: str | None) -> bool:
+    return format_name == PB
+
+
 def atc_format(graph: Graph) -> str | None:
     """The format in which ATC takes the graph's parts, if that is not their own."""
     return {"": AIR, TENSORFLOW: PB}.get(foreign_operators(graph))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphtools.formats.atc.files import PB, as_written, atc_files, part_ending
+from graphtools.formats.atc.files import as_written, asks_for_graphdefs, atc_files, part_ending
 from graphtools.formats.opening.reading import note_graph_files
 from graphtools.formats.plumbing.ledger import keeping_ledger
 from graphtools.formats.plumbing.scratch import Scratch, writing_scratch
@@ -36,7 +36,7 @@ class Bundle:
 
     def write(self, folder: Path) -> None:
         ending = part_ending(self.whole, self.format)
-        if self.format == PB:
+        if asks_for_graphdefs(self.format):
             for part in list(filter(None, self.parts.values()))[:-1]:
                 results = part.nodes[-1]
                 require_passable(self.whole, [*filter(None, results.inputs), *map(Port, results.control_inputs)])
