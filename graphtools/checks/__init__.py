@@ -3,7 +3,7 @@
 from typing import get_args
 
 from graphtools.builder.checks import atb_findings
-from graphtools.checks.compiled import compiled_findings
+from graphtools.checks.compiled import compiled_findings, plan_findings
 from graphtools.checks.structure import verify_structure
 from graphtools.checks.wiring import wiring_findings
 from graphtools.dataflow.checks import dataflow_findings
@@ -32,6 +32,7 @@ def check_graph(graph: Graph) -> tuple[Finding, ...]:
         *atb_findings(graph),
         *dataflow_findings(graph),
         *(finding for scope in scopes(graph) for finding in compiled_findings(scope)),
+        *plan_findings(graph),
     ]
     return tuple(sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity)))
 

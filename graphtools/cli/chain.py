@@ -1,4 +1,4 @@
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,11 +15,11 @@ from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
 from graphtools.formats.atc.files import asks_for_graphdefs, atc_files
-from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, save_chain, tensor_sizes
+from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, chain_within, save_chain, tensor_sizes
 from graphtools.search.export import pieces_by_stem
 from graphtools.search.passable import passable_chain
 from graphtools.slicing.stated import parse_statement, with_types
-from graphtools.slicing.weights import size_text
+from graphtools.slicing.weights import parse_size, size_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,14 +33,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_chain_arguments(parser: ArgumentParser, cut_help: str) -> None:
-    """--cut, --by and --parts, of which exactly one is required. `verify` takes them too."""
+    """--cut, --by, --parts and --max-bytes, of which exactly one is required. `verify` takes them too."""
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--cut", action="append", metavar="NAME", help=cut_help)
     where.add_argument("--by", choices=("shape",), help="make a chain with a boundary at every shape break")
     where.add_argument("--parts", type=int, metavar="N", help="make a chain of N pieces of balanced weight")
+    fits = "make a chain of the fewest pieces that each fit in N bytes, such as 512MB, weights and peak together"
+    where.add_argument("--max-bytes", type=_size, metavar="N", help=fits)
     by_time = "with --parts: balance by the times in this profile, or without one by running an ONNX model"
     parser.add_argument("--profile", nargs="?", const="", metavar="PROFILE", help=by_time)
     add_compiled_argument(parser)
+
+
+def _size(text: str) -> int:
+    try:
+        return parse_size(text)
+    except GraphToolsError as error:
+        raise ArgumentTypeError(str(error)) from error
 
 
 def chain_from(graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] | None, probe: bool) -> Chain:
@@ -52,6 +61,8 @@ def chain_from(graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] |
         return chain_at(graph, arguments.cut, sizes=sizes)
     if arguments.by:
         return chain_by_shape(graph, sizes=sizes)
+    if arguments.max_bytes is not None:
+        return chain_within(graph, arguments.max_bytes, sizes=sizes)
     return chain_in_parts(graph, arguments.parts, sizes=sizes, times_us=times)
 
 
@@ -96,9 +107,12 @@ def run(arguments: Namespace) -> int:
 
 def _print_pieces(chain: Chain) -> None:
     ends = [(len(joint.sources), joint.cost.text(bool(joint.unknown)), listing(joint.cut, 3)) for joint in chain.joints]
-    pieces = zip(chain.pieces, chain.weights, [*ends, (None, None, None)], strict=True)
-    rows = ((number, len(piece.nodes), size_text(weight), *end) for number, (piece, weight, end) in enumerate(pieces))
-    header = ("piece", "nodes", "weights", "tensors out", "bytes out", "ends after")
+    pieces = zip(chain.pieces, chain.weights, chain.peaks, [*ends, (None, None, None)], strict=True)
+    rows = (
+        (number, len(piece.nodes), size_text(weight), size_text(peak), *end)
+        for number, (piece, weight, peak, end) in enumerate(pieces)
+    )
+    header = ("piece", "nodes", "weights", "peak", "tensors out", "bytes out", "ends after")
     if chain.times_us:
         from graphtools.timing.report import time_text
 

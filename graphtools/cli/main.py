@@ -26,6 +26,7 @@ COMMANDS = {
     "verify": "prove that the halves of a cut add up to the graph",
     "suggest": "find a cut: where shapes break, or where the fewest bytes cross",
     "chain": "cut a graph into pieces that run one after another",
+    "memory": "show the peak of live bytes, the weights and operations, and a compiled graph's plan",
     "bisect": "find the first faulty node",
     "diff": "show what was added, removed, fused or changed between two graphs",
     "history": "follow a run's dumps, or one node, from stage to stage",

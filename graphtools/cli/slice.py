@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from graphtools import Link, Slice, runtime, save_slice, slice_graph
+from graphtools import Link, Port, Slice, runtime, save_slice, slice_graph
 from graphtools.checks import with_rule_errors
 from graphtools.cli.atc import add_format_argument, check_format, print_commands, tell_problems, with_atc
 from graphtools.cli.options import (
@@ -15,7 +15,9 @@ from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import io_mapping, with_export_warnings
 from graphtools.formats.atc.files import asks_for_graphdefs, atc_files
 from graphtools.formats.saving.export import halves_by_stem
-from graphtools.model.formulas import bytes_formula, sized
+from graphtools.model.formulas import bytes_formula
+from graphtools.search.crossing import CrossingSize, crossing_sizes, crossing_total, measure_crossing
+from graphtools.search.sizes import Sizes, check_dims
 from graphtools.slicing import STAGES
 from graphtools.slicing.passable import passable
 from graphtools.slicing.stated import parse_statement, with_types
@@ -49,39 +51,43 @@ def run(arguments: Namespace) -> int:
     check_format(arguments, cut.graph)
     if asks_for_graphdefs(arguments.format) and not arguments.exact:
         cut = passable(cut)
-    if dims := dict(arguments.dim):
-        from graphtools.search.sizes import check_dims
-
-        check_dims(cut.graph, dims)
+    check_dims(cut.graph, dims := dict(arguments.dim))
     feeds = read_inputs(cut.root, arguments.inputs, arguments.graph) if arguments.inputs else None
+    measured = None
     if not arguments.no_probe:
         most_weights = None if arguments.out else _MOST_WEIGHTS_TO_SHOW_A_CUT
         cut = runtime.probe_boundary(cut, feeds, sizes=dims, max_weight_bytes=most_weights)
+        measured = measure_crossing(cut, dims, feeds)
     cut = with_export_warnings(with_rule_errors(cut))
     written = save_slice(cut, arguments.out, format=arguments.format) if arguments.out else []
-    for warning in cut.warnings:
+    for warning in (*cut.warnings, *(measured.warnings if measured else ())):
         complain("warning", warning.message)
     files = atc_files(halves_by_stem(cut), arguments.out or "") if arguments.format else []
     tell_problems(files)
     if arguments.json:
-        print_json(with_atc(io_mapping(cut), files) | ({"at_dims": _at_dims(cut, dims)} if dims else {}))
+        print_json(with_atc(io_mapping(cut), files) | ({"at_dims": _at_dims(cut, dims, measured)} if dims else {}))
     else:
-        _print_mapping(cut, dims)
+        _print_mapping(cut, crossing_sizes(cut, dims, measured))
         print_table(("wrote", path) for path in written)
         print_commands(files if written else [])
     return 0
 
 
-def _at_dims(cut: Slice, dims: dict[str, int]) -> dict[str, object]:
-    sizes = {link.tensor: sized(link.descriptor, dims).nbytes for link in cut.links}
-    return {"dims": dims, "bytes": sizes}
+def _at_dims(cut: Slice, dims: dict[str, int], measured: Sizes | None) -> dict[str, object]:
+    found = crossing_sizes(cut, dims, measured)
+    sizes = {link.tensor: found[link.source] for link in cut.links}
+    return {
+        "dims": dims,
+        "bytes": {tensor: size.descriptor.nbytes for tensor, size in sizes.items()},
+        "measured": [tensor for tensor, size in sizes.items() if size.is_measured],
+        "data_dependent": [tensor for tensor, size in sizes.items() if size.depends_on_data],
+    }
 
 
-def _print_mapping(cut: Slice, dims: dict[str, int]) -> None:
+def _print_mapping(cut: Slice, sizes: dict[Port, CrossingSize]) -> None:
     sliced, remaining = (f", {size:,} bytes of weights" if size else "" for size in half_weights(cut))
-    tensors = {link.output_index: sized(link.descriptor, dims) for link in cut.links}.values()
-    known = [each for each in tensors if bytes_formula([each])]
-    uncounted = f", not counting {len(tensors) - len(known)} of unknown size" if len(known) < len(tensors) else ""
+    known, unknown = crossing_total(sizes.values())
+    uncounted = f", not counting {unknown} of unknown size" if unknown else ""
     control = ", ".join(f"{source} -> {target}" for source, target in cut.boundary.control)
     print_table(
         [
@@ -95,12 +101,13 @@ def _print_mapping(cut: Slice, dims: dict[str, int]) -> None:
     if cut.links:
         print()
         print_table(
-            (_link_row(link, dims) for link in cut.links), ("out", "in", "tensor", "type", "bytes", "consumers")
+            (_link_row(link, sizes[link.source]) for link in cut.links),
+            ("out", "in", "tensor", "type", "bytes", "consumers"),
         )
 
 
-def _link_row(link: Link, dims: dict[str, int]) -> tuple[object, ...]:
+def _link_row(link: Link, size: CrossingSize) -> tuple[object, ...]:
     consumers = ", ".join(map(str, link.consumers))
-    tensor = sized(link.descriptor, dims)
-    size = bytes_formula([tensor]) if tensor.nbytes is None else tensor.nbytes
-    return link.output_index, link.input_index, link.tensor, link.descriptor, size, consumers
+    count = size.text or None if size.remark or size.descriptor.nbytes is None else size.descriptor.nbytes
+    tensor = size.descriptor if size.is_measured else link.descriptor
+    return link.output_index, link.input_index, link.tensor, tensor, count, consumers

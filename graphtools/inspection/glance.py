@@ -1,7 +1,11 @@
 """A compiled graph at a glance: for each node, where it runs and what it was made from."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from graphtools.memory.loads import node_parameters
+from graphtools.memory.operations import node_macs
+from graphtools.memory.shapes import Shapes
 from graphtools.model import Graph, per_graph, scopes
 from graphtools.model.compiled import engine, is_dynamic, stream
 from graphtools.model.origins import origins, passes
@@ -22,6 +26,10 @@ class NodeFacts(NamedTuple):
     """Its innermost module, or else its block of the outline."""
     source: str | None
     """The Python file and line that made it."""
+    parameters: int
+    """Those of the weights that only this node uses. A shared weight's are on the weight."""
+    macs: int | None
+    """Its multiply-accumulates, if the file's shapes settle them."""
     graph: str | None
 
     def cells(self) -> tuple[object, ...]:
@@ -38,15 +46,13 @@ def node_facts(graph: Graph) -> list[NodeFacts]:
     ['top_class']
     """
 
-    def facts(home: Graph, position: int, label: str | None) -> NodeFacts:
-        node = home.nodes[position]
-        placed = engine(node), stream(home, node), is_dynamic(node)
-        return NodeFacts(
-            node.name, node.type, *placed, origins(node) or (), passes(node), *whereabouts(home, position), label
-        )
+    def rows(home: Graph, label: str | None) -> Iterator[NodeFacts]:
+        shapes = Shapes(graph) if home is graph else Shapes(graph).inside(home)
+        for position, (node, stored, macs) in enumerate(
+            zip(home.nodes, node_parameters(home), node_macs(shapes), strict=True)
+        ):
+            placed = engine(node), stream(home, node), is_dynamic(node)
+            made, where = (origins(node) or (), passes(node)), whereabouts(home, position)
+            yield NodeFacts(node.name, node.type, *placed, *made, where.scope, where.source, stored, macs, label)
 
-    return [
-        facts(scope.graph, position, None if scope.graph is graph else scope.label)
-        for scope in scopes(graph)
-        for position in range(len(scope.graph.nodes))
-    ]
+    return [row for scope in scopes(graph) for row in rows(scope.graph, None if scope.graph is graph else scope.label)]

@@ -6,7 +6,7 @@ from graphtools.search.chain import verify_chain_structure
 from graphtools.search.cheapest import suggest_by_bytes
 from graphtools.search.cost import Cost as Cost
 from graphtools.search.export import save_chain, zip_chain
-from graphtools.search.plans import chain_at, chain_by_shape, chain_in_parts, most_parts
+from graphtools.search.plans import chain_at, chain_by_shape, chain_in_parts, chain_within, most_parts
 from graphtools.search.profile import Profile as Profile
 from graphtools.search.profile import crossing_profile
 from graphtools.search.sizes import Sizes as Sizes
@@ -17,6 +17,7 @@ __all__ = [
     "chain_at",
     "chain_by_shape",
     "chain_in_parts",
+    "chain_within",
     "crossing_profile",
     "most_parts",
     "save_chain",

@@ -15,6 +15,7 @@ from graphtools.model import Descriptor, Finding, Graph, Port, topology
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import listed_outputs, tensor_name
 from graphtools.search.cost import Cost
+from graphtools.search.peaks import piece_peaks
 from graphtools.search.sizes import Sizes
 from graphtools.search.tensors import tensor_uses
 from graphtools.search.walk import boundary_names
@@ -51,6 +52,9 @@ class Chain:
     graph: Graph
     pieces: tuple[Graph, ...]
     joints: tuple[Joint, ...]
+    sizes: Sizes = field(repr=False)
+    numbers: Sequence[int] = field(repr=False)
+    """The piece of each node of the graph."""
     notes: tuple[Finding, ...] = ()
     times_us: tuple[float, ...] = ()
     """The measured time of each piece, if the chain was balanced by it."""
@@ -67,12 +71,18 @@ class Chain:
         """The bytes of weights in each piece, copies included."""
         return [sum(weight_bytes(piece)) for piece in self.pieces]
 
+    @cached_property
+    def peaks(self) -> list[int]:
+        """The most bytes of tensors that are live in each piece, of those that have a size."""
+        return piece_peaks(self.sizes, self.numbers, len(self.pieces))
+
     def to_json(self) -> dict[str, Any]:
         """What `chain.json` holds."""
         return {
             "version": CHAIN_VERSION,
             "pieces": [
                 {"name": f"piece_{number}", "nodes": [node.name for node in piece.nodes], "weight_bytes": weight}
+                | {"peak_bytes": self.peaks[number]}
                 | ({"time_us": self.times_us[number]} if self.times_us else {})
                 for number, (piece, weight) in enumerate(zip(self.pieces, self.weights, strict=True))
             ],
@@ -132,9 +142,8 @@ def build_chain(sizes: Sizes, numbers: Sequence[int], reasons: Sequence[str], no
         divide(step.remaining, [*inserted, *rest, *([high] if listed_outputs(part) else ())], entries, middle + 1, high)
 
     divide(graph, numbers, {}, 0, last)
-    return Chain(
-        graph, tuple(pieces), tuple(joints[number] for number in range(last)), (*notes, *sizes.warnings, *failures)
-    )
+    in_order = tuple(joints[number] for number in range(last))
+    return Chain(graph, tuple(pieces), in_order, sizes, numbers, (*notes, *sizes.warnings, *failures))
 
 
 def _first_sent(graph: Graph, numbers: Sequence[int], count: int) -> list[list[Port]]:

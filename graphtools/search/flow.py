@@ -3,7 +3,7 @@
 That solver counts in 32 bits, and is slow on a long network with many different capacities. So it works in rounds, on
 the leading bits of each capacity only. After a round, little can still flow. Any arc with more than that to spare can
 no longer be in a cheapest cut, so vertices merge along such arcs, and the next round sees finer bits of a far smaller
-network.
+network. A wide network goes to `waves` instead.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components, maximum_flow
 
 from graphtools.errors import LimitError
+from graphtools.search.waves import source_side
 
 SOURCE, SINK = 0, 1
 _SOLVER_BITS = 30
@@ -48,7 +49,8 @@ def minimum_cut(network: Network, *prices: Sequence[int]) -> list[bool]:
     priced, fixed = (numpy.array(arcs, numpy.int32).reshape(-1, 2).T for arcs in (network.priced, network.uncuttable))
     merged_into: _Numbers = numpy.arange(network.vertices, dtype=numpy.int32)
     side = merged_into == SOURCE
-    for own in filter(any, prices):
+    deciding = list(filter(any, prices))
+    for number, own in enumerate(deciding, 1):
         tails, heads = arcs = merged_into[priced]
         # The side found so far is a legal cut, so the cheapest costs no more than it does.
         bound = sum(own[arc] for arc in numpy.flatnonzero(side[tails] & ~side[heads]).tolist())
@@ -56,7 +58,12 @@ def minimum_cut(network: Network, *prices: Sequence[int]) -> list[bool]:
             raise LimitError("the tensors are past the limit of 8 PiB a cut, up to which cuts are compared exactly.")
         capacities = numpy.full(len(own) + fixed.shape[1], bound + 1)
         capacities[: len(own)] = [min(price, bound + 1) for price in own]
-        spare, merged = _saturated(_matrix(capacities, numpy.hstack([arcs, fixed]), len(side), bound), bound)
+        spare, merged = _contracted(_matrix(capacities, numpy.hstack([arcs, fixed]), len(side), bound), bound)
+        merged_into = merged[merged_into]
+        # Waves find a cut but no whole flow, which a later list would need.
+        if number == len(deciding) and (found := source_side(spare, SOURCE, SINK)) is not None:
+            return list(found[merged_into].tolist())
+        spare, merged = _saturated(spare, bound)
         # The cheapest cuts are exactly those that cut no arc along which more could flow.
         merged_into, side, fixed = merged[merged_into], _reached(spare > 0, SOURCE), numpy.array(spare.nonzero())
     return list(side[merged_into].tolist())

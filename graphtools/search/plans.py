@@ -1,18 +1,21 @@
-"""The three ways to say where a chain's boundaries go."""
+"""The ways to say where a chain's boundaries go."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from graphtools.errors import LimitError, SliceError, listing
+from graphtools.memory.buffers import buffers
 from graphtools.model import Finding, Graph, topology
 from graphtools.model.arguments import checks_graphs
+from graphtools.model.ports import tensor_name
 from graphtools.search.balance import balanced_pieces
 from graphtools.search.breaks import shape_breaks
+from graphtools.search.budget import fitting_pieces
 from graphtools.search.chain import Chain, build_chain
 from graphtools.search.sizes import Sizes, sizes_of
 from graphtools.search.walk import walk
 from graphtools.slicing.choose import cut_position
-from graphtools.slicing.weights import weight_bytes
+from graphtools.slicing.weights import size_text, weight_bytes
 
 MAX_PIECES = 1000
 
@@ -79,7 +82,7 @@ def chain_in_parts(
     sizes = sizes_of(graph, sizes)
     reasons = [f"Ends part {part} of {parts}." for part in range(1, parts)]
     if times_us is None:
-        return build_chain(sizes, balanced_pieces(sizes, parts, weight_bytes(graph)), reasons)
+        return build_chain(sizes, balanced_pieces(sizes, parts, weight_bytes(graph), copied=True), reasons)
     times = [times_us.get(node.name, 0.0) for node in graph.nodes]
     if not any(times):
         raise SliceError("no node of this graph has a measured time to balance by.")
@@ -89,6 +92,32 @@ def chain_in_parts(
     for number, time in zip(numbers, times, strict=True):
         sums[number] += time
     return replace(build_chain(sizes, numbers, reasons), times_us=tuple(sums))
+
+
+@checks_graphs
+def chain_within(graph: Graph, max_bytes: int, *, sizes: Sizes | None = None) -> Chain:
+    """The fewest pieces of which each fits, weights and peak together, and of those the cheapest boundaries.
+
+    Raises `SliceError` if a node fits in no piece, or if a tensor has no size, so that nothing can be promised.
+
+    >>> from graphtools import load_sample
+    >>> chain = chain_within(load_sample("residual_network"), 210_000)
+    >>> len(chain.pieces), max(map(sum, zip(chain.weights, chain.peaks))) <= 210_000
+    (4, True)
+    """
+    sizes = sizes_of(graph, sizes)
+    held = buffers(sizes, walk(graph).rank)
+    if unsized := [each.name(graph) for each in held if each.size is None]:
+        why = "".join(f" {warning.message}" for warning in sizes.warnings)
+        raise SliceError(f"what fits cannot be told, since there is no size for {listing(unsized, 3)}.{why}")
+    numbers = fitting_pieces(sizes, held, max_bytes)
+    _check_count(count := max(numbers, default=0) + 1)
+    notes = list(sizes.assumptions)
+    if varying := [tensor_name(graph, port) for port in sizes.measured if port in sizes.varying]:
+        message = f"The pieces fit at the sizes of one run. Other data give other sizes to {listing(varying, 3)}."
+        notes.append(Finding("data-dependent", "warning", None, message))
+    reasons = [f"Ends piece {part} of {count} that fit in {size_text(max_bytes)}." for part in range(1, count)]
+    return build_chain(sizes, numbers, reasons, notes)
 
 
 @checks_graphs

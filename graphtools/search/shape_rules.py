@@ -44,6 +44,7 @@ def unknown_shapes(graph: Graph) -> dict[Port, str]:
     return _inferred(graph) if graph.traits.infers_shapes else _recorded(graph)
 
 
+@per_graph
 def data_dependent(graph: Graph) -> set[Port]:
     """The ONNX outputs whose unknown shape is one of `unknown_shapes`, or may follow from one."""
     starts, every = unknown_shapes(graph), tensor_uses(graph)

@@ -2,30 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
+from graphtools.memory.shapes import Shapes
 from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.formulas import size_at
 from graphtools.search.cost import ASSUMED_LENGTH, Cost
+from graphtools.search.shape_rules import data_dependent
 from graphtools.search.tensors import tensor_uses
+from graphtools.vocabulary import ops
 
 
 @dataclass(frozen=True, eq=False)
-class Sizes:
+class Sizes(Shapes):
     """What `tensor_sizes` found. `dims` holds the size taken for each symbolic dimension."""
 
-    graph: Graph = field(repr=False)
-    dims: Mapping[str, int]
-    costs: Mapping[Port, Cost] = field(repr=False)
     may_run: bool = False
     feeds: Mapping[str, Any] | None = field(default=None, repr=False)
     warnings: tuple[Finding, ...] = ()
     given: Mapping[str, int] = field(default_factory=dict, repr=False)
     """Those of `dims` that the caller set."""
+
+    @cached_property
+    def costs(self) -> Mapping[Port, Cost]:
+        """What it costs to send each tensor. A size that depends on the data stays flagged as unknown."""
+        costs = {port: _cost(use.descriptor, self.dims) for port, use in tensor_uses(self.graph).items()}
+        for port in costs.keys() & self.measured.keys():
+            costs[port] = Cost(int(port in self.varying), self.measured[port].nbytes or 0)
+        return costs
+
+    @property
+    def assumptions(self) -> tuple[Finding, ...]:
+        """A warning if some dimension was not set, for an answer that holds only at one size."""
+        unset = ", ".join(f"{name} = {size}" for name, size in self.dims.items() if size_at(name, self.given) < 0)
+        message = f"These figures hold only at {unset}, which is assumed. Set the dimensions for your own sizes."
+        return (Finding("assumed-dims", "warning", None, message),) if unset else ()
 
     def total(self, crossing: Iterable[tuple[Port, Descriptor]]) -> Cost:
         """The cost of some outputs, as a boundary describes them."""
@@ -64,19 +80,45 @@ def tensor_sizes(
 
         refuse_sizes(given)
     check_dims(graph, given, least=1)
-    taken = dims_at(graph, given)
-    costs = {port: _cost(use.descriptor, taken) for port, use in tensor_uses(graph).items()}
     if not may_run:
-        return Sizes(graph, taken, costs)
+        return Sizes(graph, dims_at(graph, given), given=given)
+    return measured_sizes(graph, given, feeds)
+
+
+def measured_sizes(
+    graph: Graph, given: Mapping[str, int], feeds: Mapping[str, Any] | None, only: Collection[Port] | None = None
+) -> Sizes:
+    """Run an ONNX model if the dimensions leave a size open: all of it, or as much as makes `only` these outputs."""
+    assumed = Sizes(graph, dims_at(graph, given), True, feeds, given=given)
+    if not (wanted := only or _to_measure(assumed)):
+        return assumed
     from graphtools.runtime import CannotRun
-    from graphtools.search.measuring import measure_costs
+    from graphtools.search.measuring import measure_shapes
 
     try:
-        taken, costs = measure_costs(graph, costs, given, feeds) or (taken, costs)
+        dims, measured = measure_shapes(graph, wanted, given, feeds)
     except CannotRun as error:
         message = f"The model was not run, so some sizes stay unknown: {error}"
-        return Sizes(graph, taken, costs, may_run, feeds, (Finding("not-measured", "warning", None, message),), given)
-    return Sizes(graph, taken, costs, may_run, feeds, given=given)
+        return replace(assumed, warnings=(Finding("not-measured", "warning", None, message),))
+    return replace(assumed, dims=dims, measured=measured, varying=data_dependent(graph))
+
+
+def _to_measure(assumed: Sizes) -> list[Port]:
+    """Nothing, or every output of no fixed size: the model may run only at other dimensions than those assumed."""
+    from graphtools.formats.onnx import UNCONFIRMED
+
+    nodes = [node for node in assumed.graph.nodes if node.type not in ops.COPYABLE]
+    forms = {
+        (each.dtype, each.shape, UNCONFIRMED in each.extras) for node in nodes for each in node.outputs if each.name
+    }
+    unfixed = {form for form in forms if form[2] or Descriptor("", *form[:2]).nbytes is None}
+    is_assumable = all(not form[2] and not _cost(Descriptor("", *form[:2]), assumed.dims).unknown for form in unfixed)
+    if is_assumable and assumed.feeds is None:
+        return []
+    outputs = ((Port(node.name, number), each) for node in nodes for number, each in enumerate(node.outputs))
+    return [
+        port for port, each in outputs if each.name and (each.dtype, each.shape, UNCONFIRMED in each.extras) in unfixed
+    ]
 
 
 def check_dims(graph: Graph, dims: Mapping[str, int], least: int = 0) -> None:
@@ -116,7 +158,7 @@ def assumed_dims(graph: Graph) -> Mapping[str, int]:
 
         # Any other name in an ONNX file stands for a size that follows from these.
         return input_sizes(graph, 1, ASSUMED_LENGTH)
-    shapes = dict.fromkeys(use.descriptor.shape or () for use in tensor_uses(graph).values())
+    shapes = dict.fromkeys(each.shape or () for node in graph.nodes for each in (*node.outputs, *node.input_descs))
     inner = {dim for shape in shapes for dim in shape[1:]}
     return {dim: ASSUMED_LENGTH if dim in inner else 1 for shape in shapes for dim in shape if isinstance(dim, str)}
 

@@ -5,8 +5,7 @@ from itertools import chain
 
 from graphtools.errors import GraphToolsError
 from graphtools.model import Graph, per_graph, topology
-from graphtools.model.cycles import running_blocks
-from graphtools.slicing.choose import require_unique_names
+from graphtools.slicing.order import before_first_readers, in_file_order
 from graphtools.vocabulary import ops
 
 
@@ -29,26 +28,14 @@ class Steps:
 
 @per_graph
 def steps(graph: Graph) -> Steps:
-    require_unique_names(graph)
-    edges = topology(graph)
-    is_start = edges.ancestors(edges.of_type(ops.GRAPH_INPUTS))
-    is_end = edges.descendants(edges.of_type([ops.NET_OUTPUT]))
-    # A constant waits for its first reader; dumps list hundreds of them up front.
-    waiting = {p for p in edges.of_type(ops.COPYABLE) if not edges.producers[p] and not is_start[p]}
-    blocks = running_blocks(graph)
-    groups = [[p for p in block if not is_start[p] and not is_end[p] and p not in waiting] for block in blocks]
-    groups.append([p for p, flag in enumerate(is_end) if flag and not is_start[p]])
-    ordered = []
-    for group in filter(None, groups):
-        for producer in chain.from_iterable(edges.producers[position] for position in group):
-            if producer in waiting:
-                waiting.remove(producer)
-                ordered.append([producer])
-        ordered.append(group)
-    before_end = len(ordered) - bool(groups[-1])
-    ordered[before_end:before_end] = [[position] for position in sorted(waiting)]
+    """The running order with all arithmetic where the file has it, since that is what stored answers refer to."""
+    edges, (first, body, last) = topology(graph), in_file_order(graph)
+    end = [sorted(chain.from_iterable(last))] if last else []
+    stored = {position for position in edges.of_type(ops.COPYABLE) if not edges.producers[position]}
+    ordered = before_first_readers(graph, body + end, stored.intersection(block[0] for block in body))
+    ordered.sort(key=lambda group: group in end)  # the constants that nothing reads come before it
 
-    nodes = [[position for position, flag in enumerate(is_start) if flag]]
+    nodes = [sorted(chain.from_iterable(first))]
     joins_at = [0] * len(graph.nodes)
     for group in ordered:
         for position in group:

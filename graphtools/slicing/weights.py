@@ -1,7 +1,10 @@
 """How many bytes of weights each node, and each half of a cut, holds. No weight is read for this."""
 
+import re
+from fractions import Fraction
 from itertools import chain, compress
 
+from graphtools.errors import GraphToolsError
 from graphtools.model import Graph, Node, Tensor, per_graph, topology
 from graphtools.slicing.result import Slice
 from graphtools.vocabulary import ops
@@ -66,3 +69,18 @@ def size_text(count: int) -> str:
         if tenths < 10_000:
             break
     return text
+
+
+def parse_size(text: str) -> int:
+    """A count of bytes as a person writes it. kB, MB and so on are powers of 1000, and KiB, MiB powers of 1024.
+
+    >>> parse_size("512MB"), parse_size("1.5 GiB"), parse_size("4,096")
+    (512000000, 1610612736, 4096)
+    """
+    found = re.fullmatch(
+        r"((?:\d{1,3}(?:,\d{3}){1,6}|\d{1,20})(?:\.\d{1,20})?) *(?:([kmgt])(i?))?b?", text.strip().lower()
+    )
+    if not found:
+        raise GraphToolsError(f"{text!r} is not a size. Give bytes, or a number and a unit, such as 512MB or 2GiB.")
+    unit: int = (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " ")
+    return int(Fraction(found[1].replace(",", "")) * unit)

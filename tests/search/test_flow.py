@@ -4,7 +4,9 @@ from itertools import product
 import pytest
 
 from graphtools.errors import LimitError
+from graphtools.search import flow
 from graphtools.search.flow import SINK, SOURCE, Network, minimum_cut
+from graphtools.search.waves import source_side
 
 
 def by_brute_force(network, *prices):
@@ -38,3 +40,19 @@ def test_thousands_of_huge_parallel_arcs_do_not_overflow():
 def test_a_cut_too_large_to_compare_exactly_is_refused():
     with pytest.raises(LimitError, match="8 PiB"):
         minimum_cut(Network(2, [(SOURCE, SINK)], []), [2**53])
+
+
+def test_waves_find_the_same_cut_of_a_wide_network_as_the_rounds(monkeypatch):
+    for seed in range(12):
+        chance, width, count = random.Random(seed), 120, 1202
+        priced = [(flow.SOURCE, 2 + lane) for lane in range(width)]
+        priced += [(own, flow.SINK) for own in range(count - width, count)]
+        inner = [(own, min(own + width + chance.randint(0, 5), count - 1)) for own in range(2, count - width)] * 2
+        network = flow.Network(count, priced + inner, [(head, tail) for tail, head in inner[::3]])
+        prices = [chance.randint(1, chance.choice((3, 2**34)) if seed % 2 else 3) for _ in network.priced]
+        sides = []
+        monkeypatch.setattr(flow, "source_side", lambda *given, sides=sides: sides.append(source_side(*given)))
+        by_rounds = flow.minimum_cut(network, prices)
+        monkeypatch.undo()
+        assert sides[0] is not None
+        assert flow.minimum_cut(network, prices) == by_rounds, seed

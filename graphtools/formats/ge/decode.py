@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from graphtools import limits
 from graphtools.errors import FormatError
@@ -15,10 +16,19 @@ from graphtools.model import AttrValue, Graph, NamedAttrs, Node, Port
 
 MODEL_PREFIX = "ge.model."
 _OP_FIELDS = frozenset({"name", "type", "input", "input_desc", "output_desc", "subgraph_name"})
+_PLAN_LISTS = {f"ge.{field}": field for field in ("input_i", "output_i", "workspace", "workspace_bytes")}
 
 
 class OpExtras(LazyExtras):
     __slots__ = ()
+
+    def get(self, name: str, default: Any = None) -> Any:
+        # A memory plan is read from these fields of every op, which must not cost a pass over its attributes.
+        if name in _PLAN_LISTS:
+            return getattr(self.message, _PLAN_LISTS[name])[:] or default
+        if name == "ge.stream_id":
+            return self.message.stream_id or default
+        return self.message.id if name == "ge.id" else super().get(name, default)
 
     def _decode(self) -> dict[str, AttrValue]:
         op = self.message

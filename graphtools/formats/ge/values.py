@@ -203,14 +203,11 @@ class _DescriptorExtras(LazyExtras):
     def _decode(self) -> dict[str, AttrValue]:
         return field_extras(self.message, tensor_type.FIELDS) | tensor_type.overruled_fields(self.message)
 
-    def __getitem__(self, name: str) -> AttrValue:
+    def get(self, name: str, default: Any = None) -> Any:
         # The memory rules ask every descriptor for these, which must not cost a pass over its attributes.
-        if name not in ("ge.reuse_input", "ge.reuse_input_index"):
-            return super().__getitem__(name)
-        value: int = getattr(self.message, name.removeprefix("ge."))
-        if not value:
-            raise KeyError(name)
-        return value
+        if name in ("ge.reuse_input", "ge.reuse_input_index", "ge.size"):
+            return getattr(self.message, name.removeprefix("ge.")) or default
+        return super().get(name, default)
 
 
 def decode_descriptor(message: Message) -> Descriptor:

@@ -54,4 +54,4 @@ def _groups(graph: Graph) -> dict[str, list[NodeFacts]]:
 
 def _frame(graph: Graph, which: str) -> pandas.DataFrame:
     frame = pandas.DataFrame(map(NodeFacts.cells, _groups(graph)[which]), columns=NodeFacts._fields)
-    return frame.astype({"stream": "Int64"}).dropna(axis="columns", how="all")
+    return frame.astype({"stream": "Int64", "macs": "Int64"}).dropna(axis="columns", how="all")

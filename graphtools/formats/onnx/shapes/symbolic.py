@@ -115,8 +115,9 @@ def _safe_inputs(node: Message, inputs: list[Fact | None]) -> list[Fact | None] 
         return None  # the library would name each dimension of a rank that has no end
     if op == "Reshape" and rest and rest[0].values:
         # A size that turns out -1 means something else, and so does 0: the data's own size along that axis.
+        allows_zero = any(each.name == "allowzero" and each.i for each in node.attribute)
         sizes = (
-            s if isinstance(s, int) or s == own or (s != OPEN and _term(s).is_positive) else OPEN
+            s if isinstance(s, int) or s == own or (_is_natural(s) and (allows_zero or _term(s).is_positive)) else OPEN
             for s, own in zip(rest[0].values, chain(data.shape or (), repeat(OPEN)), strict=False)
         )
         return [data, rest[0]._replace(values=tuple(sizes))]
