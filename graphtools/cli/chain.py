@@ -90,7 +90,10 @@ def run(arguments: Namespace) -> int:
     feeds = read_inputs(graph, arguments.inputs) if arguments.inputs else None
     chain = chain_from(graph, arguments, feeds=feeds, probe=not arguments.no_probe)
     if asks_for_graphdefs(arguments.format):
-        chain = passable_chain(chain, tensor_sizes(graph, dict(arguments.dim)))
+        chain = passable_chain(chain, chain.sizes)
+        if arguments.max_bytes is not None and max(chain.needs) > arguments.max_bytes:
+            need = size_text(max(chain.needs))
+            raise GraphToolsError(f"TensorFlow cannot cut inside a loop or a branch, and so a piece needs {need}.")
     written = save_chain(chain, arguments.out, format=arguments.format) if arguments.out else []
     for warning in chain.warnings:
         complain("warning", warning.message)

@@ -76,6 +76,11 @@ class Chain:
         """The most bytes of tensors that are live in each piece, of those that have a size."""
         return piece_peaks(self.sizes, self.numbers, len(self.pieces))
 
+    @property
+    def needs(self) -> list[int]:
+        """Each piece's weights and peak together."""
+        return [weight + peak for weight, peak in zip(self.weights, self.peaks, strict=True)]
+
     def to_json(self) -> dict[str, Any]:
         """What `chain.json` holds."""
         return {

@@ -102,7 +102,7 @@ def chain_within(graph: Graph, max_bytes: int, *, sizes: Sizes | None = None) ->
 
     >>> from graphtools import load_sample
     >>> chain = chain_within(load_sample("residual_network"), 210_000)
-    >>> len(chain.pieces), max(map(sum, zip(chain.weights, chain.peaks))) <= 210_000
+    >>> len(chain.pieces), max(chain.needs) <= 210_000
     (4, True)
     """
     sizes = sizes_of(graph, sizes)
