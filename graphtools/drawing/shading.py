@@ -101,15 +101,17 @@ def _by_category(values: NodeValues, given: list[Any], shown: NDArray[Any], item
 
 
 def _by_number(values: NodeValues, given: list[Any], shown: NDArray[Any], items: Indices, into: Indices) -> _Parts:
-    numbers = numpy.unique(numpy.array(given, float))
-    digits = digits_needed(numbers[numpy.isfinite(numbers)])
-    finite = rounded(numbers[numpy.isfinite(numbers)], digits)
-    starts = thresholds(finite, len(palette.RAMP), digits)
-
     combine, neutral = _COMBINE[values.combine]
     by_item, valued = numpy.full(len(into), neutral), numpy.flatnonzero(numpy.bincount(items))
     with numpy.errstate(all="ignore"):
         combine.at(by_item, items, shown.astype(float))
+    # The totals of shut blocks would all lie beyond a scale that was made for single nodes.
+    is_summed = values.combine == "sum" and len(valued) < len(items)
+    numbers = numpy.unique(by_item[valued] if is_summed else numpy.array(given, float))
+    digits = digits_needed(numbers[numpy.isfinite(numbers)])
+    finite = rounded(numbers[numpy.isfinite(numbers)], digits)
+    starts = thresholds(finite, len(palette.RAMP), digits)
+
     distinct, into[valued] = numpy.unique(rounded(by_item[valued], digits), return_inverse=True)
 
     def text(number: float) -> str:

@@ -88,7 +88,7 @@ def stored_descriptor(graph: Graph, node: Node) -> Descriptor:
 
 
 def _kind(block: Block, types: dict[str, int]) -> str:
-    """A series by its length, and any other block by its weightiest operators."""
+    """A series by its length, and any other block by the commonest operators of its weightiest kinds."""
     children = block.children
     if block.is_group and not (first := _outermost(block, 0)).is_group and not (last := _outermost(block, -1)).is_group:
         return f"{first.title} … {last.title}"
@@ -96,7 +96,8 @@ def _kind(block: Block, types: dict[str, int]) -> str:
     count, stem = max(((stems.count(each), each) for each in set(stems)), default=(0, ""))
     if stem and count > 1 and count * 2 > len(block.entries):
         return f"{stem} × {count}"
-    ranked = sorted(types, key=lambda name: (_weight_of(name), -types[name]))[:_MOST_NAMED]
+    commonest = {_weight_of(name): name for name in sorted(types, key=types.__getitem__)}
+    ranked = [commonest[weight] for weight in sorted(commonest)[:_MOST_NAMED]]
     return ", ".join(f"{types[name]:,} {name}" if types[name] > 1 else name for name in ranked)
 
 

@@ -20,7 +20,8 @@ def is_large(graph: Graph) -> bool:
 def first_screen(graph: Graph) -> frozenset[str]:
     """The paths of the blocks that a picture opens with. Of a small graph, none.
 
-    A block that holds most of the model is opened, and then the largest for as long as all fits on a screen.
+    A block that holds most of the model is opened, and then the largest for as long as all fits on a screen, or on
+    half of one unless that shows a series.
     One of a series stays shut, since its siblings would then have to be opened too.
     """
     tree = outline(graph)
@@ -34,7 +35,8 @@ def first_screen(graph: Graph) -> frozenset[str]:
         shut.remove(block := max(shut, key=work.__getitem__))
         share = work[block] / work[tree.root]
         then = [*(entry for entry in shown if entry is not block), *block.entries]
-        fits = sum(1 if isinstance(entry, Block) else 2 for entry in then) <= _SCREEN
+        room = _SCREEN if len(_alone(block)) < len(block.children) else _SCREEN // 2
+        fits = sum(1 if isinstance(entry, Block) else 2 for entry in then) <= room
         if block.is_whole or (share > _MOST_OF and len(then) <= MOST_BOXES) or (share > 1 / _SCREEN and fits):
             opened.add(block.path)
             shown, shut = then, shut + _alone(block)
@@ -44,7 +46,7 @@ def first_screen(graph: Graph) -> frozenset[str]:
 def _alone(parent: Block) -> list[Block]:
     """The children that belong to no series."""
     stems = [child.stem for child in parent.children]
-    return [each for each in parent.children if stems.count(each.stem) == 1 or (each.stem == "part" and len(stems) < 3)]
+    return [each for each in parent.children if stems.count(each.stem) == 1 or each.stem == "part"]
 
 
 def ways_to(graph: Graph, positions: Iterable[int]) -> frozenset[str]:

@@ -32,7 +32,7 @@ def model(tmp_path):
 def test_one_press_cuts_after_a_layer_and_the_picture_agrees_with_the_mapping(page, server, model):
     canvas = opened(page, server, model)
     assert canvas.wait(None, "it.showsAll")["scale"] > 0.7
-    assert ["\N{EM SPACE}layer × 5", "320"] in [row[:2] for row in table_rows(page.get_by_test_id("stDataFrame"))]
+    assert ["\N{EM SPACE}layer\xa0×\xa05", "320"] in [row[:2] for row in table_rows(page.get_by_test_id("stDataFrame"))]
     press(canvas, "encoder.layer.3", "scissors")
     canvas.wait("encoder.layer.3", "it.isCut && it.side === 'sliced'")
     links = slice_graph(load(model), "encoder.layer.3").links

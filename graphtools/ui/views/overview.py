@@ -44,7 +44,7 @@ def _blocks(pane: Pane) -> None:
 
     cells = [
         (
-            _INDENT * row.depth + row.title,
+            _INDENT * row.depth + row.title.replace(" ", "\N{NO-BREAK SPACE}"),
             row.parameters,
             f"{row.kind}: {row.difference}" if row.difference else row.kind,
         )
