@@ -87,7 +87,10 @@ def _shut_blocks(
 
 
 def _side_inputs(graph: Graph, view: View, groups: dict[int, Group]) -> None:
-    """Of many inputs, such as a cache's, those that one shut block reads beside its main input become its row."""
+    """Of many inputs, such as a cache's, those that one shut block reads beside its main input become its row.
+
+    So do those of any box that has many to itself.
+    """
     edges, role = topology(graph), roles(graph)
     if len(inputs := edges.of_type(ops.GRAPH_INPUTS)) <= _MOST_INPUT_BOXES or view.only is not None:
         return
@@ -97,11 +100,14 @@ def _side_inputs(graph: Graph, view: View, groups: dict[int, Group]) -> None:
         for producer in edges.producers[position]
         if groups.get(producer) != group and role[producer] in (Role.WORK, Role.ROUNDING)
     }
-    rows: dict[Group, Group] = {}
+    by_reader: dict[Group | int, list[int]] = {}
     for position in inputs:
-        readers = {groups.get(reader) for reader in edges.consumers[position] if role[reader] != Role.STATIC}
-        if len(readers) == 1 and (reader := readers.pop()) and reader in fed and position not in view.unfolded:
-            groups[position] = rows.setdefault(reader, Group(Form.ROW, position))
+        readers = {groups.get(each, each) for each in edges.consumers[position] if role[each] != Role.STATIC}
+        if len(readers) == 1 and position not in view.unfolded:
+            by_reader.setdefault(readers.pop(), []).append(position)
+    for reader, own in by_reader.items():
+        if reader in fed or len(own) > _MOST_INPUT_BOXES:
+            groups.update(dict.fromkeys(own, Group(Form.ROW, own[0])))
 
 
 def _roundings(graph: Graph, shown: Collection[int], groups: dict[int, Group]) -> None:

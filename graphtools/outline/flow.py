@@ -15,7 +15,7 @@ class Flow(NamedTuple):
     """Each node's place in `order`, by position. All other nodes come after."""
     sources: dict[int, list[int]]
     side_values: set[int]
-    """What several nodes read beside their main input, such as an attention mask."""
+    """What most of its readers take beside their main input, such as an attention mask."""
 
 
 @per_graph
@@ -25,7 +25,7 @@ def flow(graph: Graph) -> Flow:
     stands_for = {position: position for position, own in enumerate(role) if own == Role.WORK}
     sources: dict[int, list[int]] = {}
     depth = [0] * len(role)
-    main: set[int] = set()
+    main_reads = [0] * len(role)
     side_reads: dict[int, int] = {}
     for position in edges.order:
         producers = edges.producers[position]
@@ -39,11 +39,13 @@ def flow(graph: Graph) -> Flow:
                     side_reads[each] = side_reads.get(each, 0) + 1
             if own:
                 depth[position] = depth[own[0]] + 1
-                main.add(own[0])
+                main_reads[own[0]] += 1
     shared = sorted(
-        (each for each, count in side_reads.items() if count > 1 and each not in main), key=depth.__getitem__
+        (each for each, count in side_reads.items() if count > max(1, main_reads[each])), key=depth.__getitem__
     )
-    ends = sorted((each for each in sources if each not in main and each not in side_reads), key=lambda n: -depth[n])
+    ends = sorted(
+        (each for each in sources if not main_reads[each] and each not in side_reads), key=lambda n: -depth[n]
+    )
     order, rank = post_order([*shared, *ends, *sources], sources), [len(role)] * len(role)
     for number, position in enumerate(order):
         rank[position] = number

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from graphtools.model import Graph, per_graph
+from graphtools.model import Graph, per_graph, topology
 from graphtools.outline.plumbing import Role, roles
 from graphtools.outline.tree import MOST_BOXES, Block, outline
+from graphtools.vocabulary import ops
 
 _SCREEN = 18
 """About as many blocks as stand one above another on a laptop. A node, with its rows, counts as two."""
@@ -13,7 +14,7 @@ _MOST_OF = 0.6
 
 def is_large(graph: Graph) -> bool:
     """Whether the graph is more than a screenful, and so opens on its outline."""
-    return roles(graph).count(Role.WORK) > MOST_BOXES
+    return roles(graph).count(Role.WORK) + len(topology(graph).of_type(ops.GRAPH_INPUTS)) > MOST_BOXES
 
 
 @per_graph

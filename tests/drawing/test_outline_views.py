@@ -12,6 +12,7 @@ from graphtools.outline.tree import MOST_BOXES
 from tests.onnx_models import saved
 from tests.outline.models import transformer
 from tests.outline.test_outline import tangle
+from tests.sketch import graph_of, op
 
 
 def read(folder, **options):
@@ -70,3 +71,10 @@ def test_a_half_keeps_the_numbers_of_the_whole(tmp_path):
     graph = read(tmp_path, naming="none")
     diagram = make_diagram(slice_graph(graph, "layer.1").remaining, View(frozenset(), part_of=graph))
     assert [item.title for item in diagram.items if item.block] == ["layer.2", "layer.3"]
+
+
+def test_the_many_inputs_of_one_node_are_one_row():
+    inputs = [op(f"past{number}", "Data") for number in range(50)]
+    graph = graph_of(*inputs, op("choice", "Concat", *(each.name for each in inputs)), op("out", "NetOutput", "choice"))
+    diagram = make_diagram(graph, View(first_screen(graph), folds_plumbing=True))
+    assert [item.title for item in diagram.items] == ["past0 +49", "Concat", "NetOutput"]
