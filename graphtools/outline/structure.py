@@ -84,8 +84,7 @@ def _with_series(pieces: list[_Piece], period: int, needs_heavy: bool, tokens: d
         count, spare = divmod(end - start, period)
         if count < 2 or not is_shortest or (needs_heavy and not heavy):
             continue
-        # What is left over goes to the front, since the odd layer is usually the first.
-        start += max((index for index in heavy if index <= spare), default=0)
+        start += heavy[0] if heavy and heavy[0] <= spare else 0
         units = [_joined(pieces[start + n * period : start + (n + 1) * period]) for n in range(count)]
         if len(units[0].positions) >= FEWEST_NODES:
             yield from pieces[done:start]
