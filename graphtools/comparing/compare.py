@@ -62,12 +62,17 @@ def compare_values(
         return compare_recorded(graph, twin.folder, compiled=twin.compiled, inputs=given, progress=progress, **limits)
     options: dict[str, Any] = {"samples": samples, "seed": seed, "sizes": sizes, "rtol": rtol, "atol": atol}
     inquiry = Inquiry(Setting.of(model, twin, inputs=inputs, sqnr=sqnr, **options), progress)
-    if on_outputs and (outcome := inquiry.deciding):
-        is_broken = inquiry.setting.is_broken(outcome)
-        on_outputs(f"{'The other side differs' if is_broken else 'No plain damage'}: {outcome}.")
+    tell_outputs(inquiry, on_outputs)
     report = report_of(inquiry, inquiry.faults()[0])
     is_costly = report.verdict == "agrees" and any(each.mismatch for each in report.outputs)
     return replace(report, costs=costliest(inquiry, costs)) if is_costly else report
+
+
+def tell_outputs(inquiry: Inquiry, listener: Callable[[str], None] | None) -> None:
+    """Say what the outputs show, before any tensor is measured."""
+    if listener and (outcome := inquiry.deciding):
+        is_broken = inquiry.setting.is_broken(outcome)
+        listener(f"{'The other side differs' if is_broken else 'No plain damage'}: {outcome}.")
 
 
 def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False) -> ValueReport:

@@ -99,6 +99,11 @@ class Repairer:
         """The names of all nodes that differ in the twin."""
         return self._mixes.names(set(self._mixes.units))
 
+    def restored_with(self, name: str) -> list[str]:
+        """This node and those that the twin computes as one with it. Empty if it is the same in the twin."""
+        mixes = self._mixes
+        return mixes.names({p for p in mixes.units if any(n.name == name for n in mixes.twin.working_nodes(p))})
+
     @property
     def curve(self) -> list[Point]:
         """The twin, and the sets tried so far that no smaller one beats, by size. Each has the worst of its runs."""

@@ -13,8 +13,9 @@ from graphtools import GraphToolsError, extract, list_samples
 from graphtools.ui.state import Notes, OpenGraph, Pane, Source, readings
 from graphtools.ui.state.colours import CHOICES, CUT, ERROR, OWN, TIME, colour_by, colour_choice, colours
 from graphtools.ui.state.jobs import Job, jobs_since, start_job
-from graphtools.ui.state.measures import ALONE, DEVICE, OPTIMISER, ErrorMeasure, TimeMeasure, file_notes
+from graphtools.ui.state.measures import ErrorMeasure, TimeMeasure
 from graphtools.ui.state.model_inputs import inputs_of_region, model_inputs
+from graphtools.ui.state.run_setup import ALONE, DEVICE, RUNTIME, file_notes
 from graphtools.ui.state.tensors import findings, look_into, offers
 from tests.bisection.models import model_of, saved
 
@@ -86,13 +87,13 @@ def test_a_job_that_fails_says_why():
 
 def test_colours_belong_to_the_settings_and_the_files_that_made_them(pane, tmp_path):
     notes = file_notes(pane)
-    notes["error_twin_path"] = str(write(tmp_path / "twin.onnx", "Cos"))
+    notes["run_twin_path"] = str(write(tmp_path / "twin.onnx", "Cos"))
     assert finished(ErrorMeasure(pane).start()).first_divergence == "B"
     values = colours(pane, ERROR)
     assert min(values.by_node, key=values.by_node.get) == "B"
-    notes["error_way"] = ALONE
+    notes["run_against"] = ALONE
     assert colours(pane, ERROR) is None
-    notes.update(error_way="A twin", error_folder_path="of another way", error_samples=3)
+    notes.update(run_against="A twin", run_folder_path="of another way")
     assert colours(pane, ERROR) is values
     write(tmp_path / "twin.onnx", "Identity")
     assert colours(pane, ERROR) is None
@@ -100,12 +101,12 @@ def test_colours_belong_to_the_settings_and_the_files_that_made_them(pane, tmp_p
 
 def test_the_optimiser_and_a_folder(pane, tmp_path):
     notes, folder = file_notes(pane), tmp_path / "device"
-    notes["error_way"] = OPTIMISER
+    notes["run_against"] = RUNTIME
     assert finished(ErrorMeasure(pane).start()).output_error.relative < 1e-6
     folder.mkdir()
     for name, value in {"x": X, "a": X * W, "b": numpy.cos(X * W), "stray": X}.items():
         numpy.save(folder / name, value)
-    notes.update(error_way=DEVICE, error_folder_path=str(folder))
+    notes.update(run_against=DEVICE, run_folder_path=str(folder))
     report = finished(ErrorMeasure(pane).start())
     assert (report.first_divergence, [name for name, _ in report.left_out]) == ("B", ["stray.npy"])
     assert set(colours(pane, ERROR).by_node) == {"A", "B"}
@@ -130,39 +131,40 @@ def test_every_choice_is_kept_once_made_and_can_be_undone(pane):
 
 @pytest.mark.parametrize("value", [7, ["a"], {"upload": "gone"}, "\0"])
 def test_a_session_may_hold_anything(pane, value):
-    names = "colour_by figure error_way error_twin error_twin_path error_samples error_rtol own_values own_values_path"
+    names = "colour_by figure run_against run_twin run_twin_path run_samples run_rtol own_values own_values_path"
     finished(TimeMeasure(pane).start())
-    file_notes(pane).update(dict.fromkeys([*names.split(), "time_inputs", "time_runs"], value), error_way=ALONE)
+    file_notes(pane).update(
+        dict.fromkeys([*names.split(), "run_timeout", "run_runtime", "time_runs"], value), run_against=ALONE
+    )
     finished(ErrorMeasure(pane).start())
-    file_notes(pane)["error_way"] = value
+    file_notes(pane)["run_against"] = value
     assert colour_choice(pane) == CUT
     assert colours(pane, ERROR) is colours(pane, OWN) is None
 
 
 def test_the_inspector_gives_a_weight_and_a_measured_tensor(pane, tmp_path):
-    file_notes(pane).update(error_way=ALONE, error_inputs_path=str(tmp_path / "x.npz"))
+    file_notes(pane).update(run_against=ALONE, run_inputs_path=str(tmp_path / "x.npz"))
     finished(ErrorMeasure(pane).start())
     position = pane.graph.positions["A"]
     for offer, array in zip(offers(pane, position), (W, X * W), strict=True):
         found = finished(look_into(pane, offer))
         assert (found["min"], found["max"], found["size"]) == (array.min(), array.max(), 2000)
         assert numpy.array_equal(numpy.load(io.BytesIO(offer.npy(0))), array)
-    file_notes(pane)["error_inputs_path"] = None
+    file_notes(pane)["run_inputs_path"] = None
     weight, tensor = findings(pane, position)
     assert weight["contents"]
     assert "made-up" in tensor["basis"]
     assert "contents" not in tensor
 
 
-@pytest.mark.parametrize("field", ["error_inputs", "bisect_inputs", "verify_inputs", "time_inputs"])
-def test_values_come_from_the_users_inputs_wherever_they_were_given(pane, tmp_path, field):
+def test_values_come_from_the_users_inputs(pane, tmp_path):
     assert "made-up" in model_inputs(pane).title
-    file_notes(pane)[f"{field}_path"] = str(tmp_path / "x.npz")
+    file_notes(pane)["run_inputs_path"] = str(tmp_path / "x.npz")
     (value,) = inputs_of_region(extract(pane.graph, nodes="B"), model_inputs(pane)).values()
     assert numpy.array_equal(value, X * W)
-    file_notes(pane)[field] = {"upload": "gone"}
+    file_notes(pane)["run_inputs"] = {"upload": "gone"}
     with pytest.raises(GraphToolsError, match="no longer has"):
-        model_inputs(pane).samples()
+        model_inputs(pane).samples(pane.graph)
 
 
 def test_a_result_goes_when_a_file_in_its_folder_is_rewritten(pane, tmp_path):
@@ -176,7 +178,7 @@ def test_a_result_goes_when_a_file_in_its_folder_is_rewritten(pane, tmp_path):
 
 def test_a_result_goes_when_the_twins_weights_are_rewritten(pane, tmp_path):
     onnx.save(onnx.load(tmp_path / "model.onnx"), tmp_path / "twin.onnx", save_as_external_data=True, location="w.bin")
-    file_notes(pane)["error_twin_path"] = str(tmp_path / "twin.onnx")
+    file_notes(pane)["run_twin_path"] = str(tmp_path / "twin.onnx")
     assert finished(ErrorMeasure(pane).start()) is ErrorMeasure(pane).report
     (tmp_path / "w.bin").write_bytes((-W).tobytes())
     assert ErrorMeasure(pane).report is None
@@ -186,7 +188,7 @@ def test_results_do_not_hold_their_graph(tmp_path, monkeypatch):
     monkeypatch.setattr(readings, "MOST_GRAPHS", 1)
     source = Source.of_path(str(shutil.copy(list_samples()["text_classifier"].path, tmp_path)))
     pane = Pane(OpenGraph.read(source))
-    file_notes(pane)["error_way"] = ALONE
+    file_notes(pane)["run_against"] = ALONE
     reports = [finished(measure(pane).start()) for measure in (ErrorMeasure, TimeMeasure)]
     graph = weakref.ref(pane.graph)
     pane.open(Source.of_sample("control_flow"))

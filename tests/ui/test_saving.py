@@ -158,8 +158,8 @@ def test_a_dump_that_a_command_named_by_its_number(sample_pane, run, cli, tmp_pa
 def test_typed_paths_travel_with_the_folder(sample_pane, run, tmp_path):
     (own := tmp_path / "own").mkdir()
     pane = Pane(OpenGraph.read(Source.of_path(str((run[0].path / "0.json").rename(own / "g.json")))))
-    pane.work.notes.update(error_twin_path=str(own / "twin.onnx"), time_profile_path=str(tmp_path / "prof"))
+    pane.work.notes.update(run_twin_path=str(own / "twin.onnx"), time_profile_path=str(tmp_path / "prof"))
     name, sent, again = save_beside(pane).name, own.rename(tmp_path / "sent"), SlicerState(sample_pane())
     assert again.reopen(sent / name)
-    paths = [again.pane.work.notes[each] for each in ("error_twin_path", "time_profile_path")]
+    paths = [again.pane.work.notes[each] for each in ("run_twin_path", "time_profile_path")]
     assert paths == [(sent / "twin.onnx").as_posix(), (tmp_path / "prof").as_posix()]

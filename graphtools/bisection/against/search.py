@@ -11,7 +11,7 @@ from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Part, Reproducer, reproduce
 from graphtools.bisection.search import Bisection, Judgement
 from graphtools.comparing.blame import Blame
-from graphtools.comparing.compare import blame_for, compare_values, report_of
+from graphtools.comparing.compare import blame_for, compare_values, report_of, tell_outputs
 from graphtools.comparing.inquiry import Inquiry
 from graphtools.comparing.non_finite import Birth
 from graphtools.comparing.report import ValueReport
@@ -129,6 +129,7 @@ def bisect_against(
     faults: int = 1,
     masked: bool = False,
     on_trial: Callable[[Bisection], None] | None = None,
+    on_outputs: Callable[[str], None] | None = None,
     progress: Progress | None = None,
 ) -> FaultReport:
     """Find the node at which a twin or another runtime goes wrong, by default onnxruntime's optimiser.
@@ -151,6 +152,7 @@ def bisect_against(
         blames = [report.blame] if report.blame else []
     else:
         inquiry = Inquiry(Setting.of(model, twin or Runtime.named("optimized"), **setting), progress)
+        tell_outputs(inquiry, on_outputs)
         report, blames = _found_by(inquiry, faults, masked)
     found = tuple(Fault(_search_for(graph, b, on_trial), b, inquiry, report.samples) for b in blames if b.nodes)
     searches: Sequence[Bisection] = [fault.search for fault in found]

@@ -48,7 +48,7 @@ class Figure(NamedTuple):
     of: Callable[[TensorFigures], float | None]
     unit: str
     worst: Literal["min", "max"]
-    missing: str = "not compared"
+    missing: str = "not compared, or not ranked"
 
 
 FIGURES = {
@@ -66,9 +66,12 @@ def figures_of(report: ValueReport) -> list[str]:
 
 
 def ranked_tensors(report: ValueReport, figure: str) -> list[tuple[float, TensorFigures]]:
-    """The tensors that have the figure, worst first, and in running order among equals."""
+    """The tensors that have the figure, worst first, and in running order among equals.
+
+    A clipped mask, or a difference that nothing after it feels, is left out.
+    """
     own = FIGURES[figure]
-    pairs = [(number, each) for each in report.tensors if (number := own.of(each)) is not None]
+    pairs = [(number, each) for each in report.tensors if each.is_ranked and (number := own.of(each)) is not None]
     return sorted(pairs, key=lambda pair: badness(pair[0], own.worst), reverse=True)
 
 

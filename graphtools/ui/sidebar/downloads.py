@@ -10,10 +10,10 @@ from graphtools import Slice, check_graph, find_symbols, zip_slice
 from graphtools.drawing import to_dot, to_svg
 from graphtools.formats.atc.files import PB, atc_files, atc_format
 from graphtools.formats.saving.export import halves_by_stem
-from graphtools.runtime import probe_boundary
 from graphtools.slicing.passable import passable
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import colours
+from graphtools.ui.state.run_setup import feeding
 from graphtools.ui.state.saving import command_line
 from graphtools.ui.state.work import MOST_LISTED_NAMES
 from graphtools.ui.stated_types import types_popover
@@ -23,11 +23,11 @@ from graphtools.ui.widgets import alert
 
 
 def show(pane: Pane) -> None:
-    cut, dims = pane.cut, pane.opened.dims
+    cut, fed = pane.cut, feeding(pane, of_scope=True)
 
     def halves() -> bytes:
         assert cut
-        return zip_slice(probe_boundary(cut, sizes=dims))
+        return zip_slice(fed.recovered(cut))
 
     download_button("Download both halves", halves, "halves.zip", type="primary", disabled=cut is None, width="stretch")
     format = atc_format(pane.graph)
@@ -74,7 +74,8 @@ def _more(pane: Pane, cut: Slice | None) -> None:
     }
     pictures = {"graph": lambda: (target, cut.chosen if cut else None)}
     if cut:
-        tables = {"io_mapping": partial(mapping_frame, cut, pane.opened.dims, recovers=wants_recovery(pane)), **tables}
+        recovers_on = feeding(pane, of_scope=True) if wants_recovery(pane) else None
+        tables = {"io_mapping": partial(mapping_frame, cut, pane.opened.dims, recovers_on), **tables}
         pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
         if not cut.is_whole:
             pictures["remaining"] = lambda: (cut.remaining or target, None)

@@ -9,9 +9,10 @@ from graphtools.search.sizes import assumed_dims
 from graphtools.ui.colouring import facts
 from graphtools.ui.colouring.measured import figures_of, node_errors, node_times
 from graphtools.ui.colouring.own import OwnValues, read_own_values
-from graphtools.ui.state.measures import ErrorMeasure, TimeMeasure, file_notes, given_file
+from graphtools.ui.state.measures import ErrorMeasure, TimeMeasure
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.readings import stamp_of
+from graphtools.ui.state.run_setup import file_notes, given_file
 
 CUT, OUTPUT_BYTES, TIME, ERROR, OWN = "the cut", "output bytes", "time", "error", "your CSV"
 _FACTS: dict[str, Callable[[Graph], NodeValues]] = {

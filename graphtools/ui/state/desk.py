@@ -17,6 +17,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from graphtools import GraphToolsError
+from graphtools.ui.state.earlier_setups import share_setups
 from graphtools.ui.state.journal import Journal
 from graphtools.ui.state.notes import Notes
 
@@ -115,6 +116,8 @@ class Desk:
             with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
                 if (data := json.loads(file.read_bytes()))["version"] == _VERSION:
                     journals = {page: Journal.from_data(each) for page, each in data["pages"].items()}
+                    for journal in journals.values():
+                        share_setups(journal)
                     return cls(journals, token, None, file.stat().st_mtime, bool(data.get("has_work")))
         raise GraphToolsError(
             "The rest of this address's work is not on this machine, or is damaged, or was too old to keep."

@@ -3,10 +3,10 @@
 import pandas
 
 from graphtools import Slice
-from graphtools.runtime.recovery import probe_boundary
 from graphtools.tables import mapping_table
 from graphtools.ui.state.journal import as_data
 from graphtools.ui.state.pane import Pane
+from graphtools.ui.state.run_setup import Feeding
 
 
 def wants_recovery(pane: Pane) -> bool:
@@ -18,7 +18,7 @@ def is_symbolic(cut: Slice) -> bool:
     return any(isinstance(dim, str) for link in cut.links for dim in link.descriptor.shape or ())
 
 
-def mapping_frame(cut: Slice, dims: dict[str, int], *, recovers: bool = False) -> pandas.DataFrame:
+def mapping_frame(cut: Slice, dims: dict[str, int], recovers_on: Feeding | None = None) -> pandas.DataFrame:
     """The table of links, with their bytes at the user's dimensions."""
-    described = probe_boundary(cut, sizes=dims) if recovers else cut
+    described = recovers_on.recovered(cut) if recovers_on else cut
     return mapping_table(described, dims if is_symbolic(described) else None)

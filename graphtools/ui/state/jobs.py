@@ -7,6 +7,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
@@ -19,7 +20,7 @@ from graphtools.ui.state.readings import file_stamp
 T = TypeVar("T")
 
 
-class _Stopped(BaseException):
+class Stopped(BaseException):
     """Ends a job that was stopped. It is no Exception, so that the work's own handlers let it through."""
 
 
@@ -39,6 +40,9 @@ class Job(Generic[T]):
         self.error: str | None = None
         self.is_stopped = False
         self.ended_at = math.inf
+        self.interim: Any = None
+        """What the work has announced, which stays if it is stopped."""
+        self.announced_at = -math.inf
         self.stamps: dict[Path, list[int]] = earlier.stamps if earlier else {}
         """Of files that the work found it needs, and which are therefore not among its inputs."""
         self._ended = threading.Event()
@@ -60,15 +64,16 @@ class Job(Generic[T]):
 
     def _report(self, share: float, doing: str) -> None:
         if self.is_stopped:
-            raise _Stopped
+            raise Stopped
         self.share, self.doing = min(1.0, max(0.0, share)), doing
 
     def _run(self, work: Callable[[Progress], T]) -> None:
+        running = _RUNNING.set(self)
         try:
             with stopped_by(lambda: self._report(self.share, self.doing)):
                 self.result = work(self._report)
             self.is_stopped = False  # it was asked too late
-        except _Stopped:
+        except Stopped:
             pass
         except GraphToolsError as error:
             self.error = str(error)
@@ -76,8 +81,18 @@ class Job(Generic[T]):
             logging.getLogger(__name__).exception("%s failed", self.title)
             self.error = f"graphtools failed here: {error!r}. Your work is kept; the terminal has the details."
         finally:
+            _RUNNING.reset(running)
             self._ended.set()
             self.ended_at = time.monotonic()
+
+
+_RUNNING: ContextVar[Job[Any]] = ContextVar("job")
+
+
+def announce(interim: object) -> None:
+    """From within a job's work: give the page something to show before the end."""
+    job = _RUNNING.get()
+    job.interim, job.announced_at = interim, time.monotonic()
 
 
 _LATEST: WeakValueDictionary[tuple[str, str, str], Job[Any]] = WeakValueDictionary()
@@ -91,6 +106,11 @@ def start_job(
     earlier: Job[T] | None = notes.result(name, inputs)
     job = Job(title, work, None if earlier is None or earlier.is_outdated else earlier)
     notes.keep_result(name, inputs, job, most)
+    return followed(job, notes, name)
+
+
+def followed(job: Job[T], notes: Notes, name: str) -> Job[T]:
+    """Have the page show this job's progress, and stop the one of that name that runs on the same graph."""
     if last := _LATEST.get(place := (name, notes.section, repr(notes.basis))):
         last.stop()
     _LATEST[place] = job

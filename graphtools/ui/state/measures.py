@@ -1,54 +1,49 @@
-"""The comparison and the profile that are set up for an open graph. The canvas needs them with no view open."""
+"""The runs that are set up for an open graph. The canvas needs their results with no view open."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from graphtools import Graph, GraphToolsError, runtime
+from graphtools import Graph, GraphToolsError
+from graphtools.errors import listing
 from graphtools.formats import list_dumps, weight_files
 from graphtools.formats.opening.reading import folder_of
 from graphtools.formats.opening.recognise import is_archive
 from graphtools.formats.plumbing.progress import Progress
-from graphtools.search.sizes import assumed_dims
-from graphtools.ui.state.jobs import Job, start_job
-from graphtools.ui.state.notes import MADE_FROM, Notes
-from graphtools.ui.state.open_graph import OpenGraph
+from graphtools.runtime.engines import installed
+from graphtools.runtime.side import Runtime
+from graphtools.ui.state.jobs import Job, announce, start_job
+from graphtools.ui.state.notes import MADE_FROM, MOST_RESULTS
 from graphtools.ui.state.pane import Pane
-from graphtools.ui.state.readings import file_stamp, folder_stamp
+from graphtools.ui.state.readings import file_stamp
+from graphtools.ui.state.run_setup import (
+    ALONE,
+    DEVICE,
+    RUNTIME,
+    TWIN,
+    as_input,
+    feeding,
+    file_notes,
+    given_file,
+    given_number,
+    other_side_settings,
+    other_side_title,
+)
 from graphtools.ui.state.source import Source
-from graphtools.ui.state.uploads import recall
 
 if TYPE_CHECKING:
+    from graphtools.bisection.against import FaultReport
     from graphtools.comparing import ValueReport
+    from graphtools.comparing.sides import Other
     from graphtools.timing import TimeReport
 
 T = TypeVar("T")
 
-ALONE, TWIN, OPTIMISER, DEVICE = "Alone", "A twin", "The optimiser", "A device"
 RUN_HERE, FROM_A_PROFILE = "Run it here", "From a profile"
-MOST_SAMPLES, MOST_RUNS = 100, 1000
-
-
-def file_notes(pane: Pane) -> Notes:
-    """Those of the whole file, whichever scope is shown. An undo stays in that scope."""
-    return replace(pane.opened.notes(None), place=pane.place)
-
-
-def given_file(notes: Notes, name: str) -> Source | None:
-    """What was uploaded under this name, or else the path that was typed for it."""
-    match notes.get(name), notes.get(f"{name}_path"):
-        case {"upload": str(token)}, _:
-            return Source.of_upload(recall(token))
-        case _, str(path) if path.strip():
-            return Source.of_path(path)
-    return None
-
-
-def model_sizes(opened: OpenGraph) -> dict[str, int]:
-    """The sizes that the user has set, of the dimensions that the whole model has."""
-    return {name: size for name, size in opened.dims.items() if name in assumed_dims(opened.graph)}
+MOST_RUNS, MOST_FAULTS = 1000, 100
 
 
 class Measure(Generic[T]):
@@ -56,9 +51,10 @@ class Measure(Generic[T]):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    most_results: ClassVar[int] = MOST_RESULTS
 
     def __init__(self, pane: Pane) -> None:
-        self.notes, self.graph, self._opened = file_notes(pane), pane.graph, pane.opened
+        self.notes, self.graph, self._pane = file_notes(pane), pane.graph, pane
         self._weights: dict[Path, list[int]] = {}
 
     def settings(self) -> dict[str, Any]:
@@ -70,11 +66,7 @@ class Measure(Generic[T]):
 
     @property
     def inputs(self) -> object:
-        """A file that has been rewritten is another input."""
-        return {
-            name: [str(value.path), folder_stamp(value.path)] if isinstance(value, Source) else value
-            for name, value in self.settings().items()
-        }
+        return {name: as_input(value) for name, value in self.settings().items()}
 
     @property
     def job(self) -> Job[T] | None:
@@ -100,7 +92,8 @@ class Measure(Generic[T]):
 
     def start(self) -> Job[T]:
         settings, self._weights = self.settings(), {}
-        job = start_job(self.notes, self.name, self.inputs, self.title, lambda tell: self._measure(settings, tell))
+        work = feeding(self._pane).limited(partial(self._measure, settings))
+        job = start_job(self.notes, self.name, self.inputs, self.title, work, self.most_results)
         self._weights.update(job.stamps)
         job.stamps = self._weights
         return job
@@ -111,63 +104,66 @@ class Measure(Generic[T]):
             self._weights.update((file, file_stamp(file)) for file in weight_files(twin))
         return twin
 
-    def _number(self, name: str, least: float, most: float, default: Any) -> Any:
-        value: Any = self.notes.get(f"{self.name}_{name}")
-        return value if type(value) in (int, type(least)) and least <= value <= most else default
 
-    def _file(self, name: str) -> Source | None:
-        return given_file(self.notes, f"{self.name}_{name}")
-
-    def _feeding(self) -> dict[str, Any]:
-        """The given inputs, or else the sizes of made-up ones."""
-        if given := self._file("inputs"):
-            return {"inputs": given}
-        return {"sizes": model_sizes(self._opened)}
-
-
-class ErrorMeasure(Measure["ValueReport"]):
-    name, title = "error", "Comparing"
-    ways = (TWIN, OPTIMISER, DEVICE, ALONE)
-
-    @property
-    def way(self) -> str:
-        return way if (way := self.notes.get("error_way")) in self.ways else self.ways[0]
+class _Comparison(Measure[T]):
+    """A run of the model beside its other side. The job announces what the outputs show."""
 
     def settings(self) -> dict[str, Any]:
-        way = self.way
-        own: dict[str, Any] = {"way": way}
-        if way != ALONE:
-            own |= {name: self._number(name, 0.0, float("inf"), None) for name in ("rtol", "atol")}
-        if way == DEVICE:
-            return own | {name: self._file(name) for name in ("folder", "compiled", "inputs")}
-        own |= self._feeding()
-        if "sizes" in own:
-            own["samples"] = self._number("samples", 1, MOST_SAMPLES, 3)
-        return own | ({"twin": self._file("twin")} if way == TWIN else {})
+        settings, fed = other_side_settings(self._pane), feeding(self._pane)
+        return settings | {"feeding": replace(fed, sizes={}, count=None) if settings["way"] == DEVICE else fed}
+
+    @property
+    def has_other_side(self) -> bool:
+        return other_side_title(self.settings()) is not None
+
+    def _arguments(self, settings: dict[str, Any], progress: Progress) -> dict[str, Any]:
+        progress(0, "Reading")
+        own = {name: settings.get(name) for name in ("rtol", "atol", "sqnr")} | settings["feeding"].options()
+        own |= {"twin": self._other_side(settings, progress), "on_outputs": announce, "progress": progress}
+        progress(0, "Running the model")
+        return own
+
+    def _other_side(self, settings: dict[str, Any], progress: Progress) -> Other | None:
+        from graphtools.comparing.sides import Dump
+
+        if settings["way"] == TWIN:
+            return self._twin(settings["twin"], progress)
+        if settings["way"] == RUNTIME:
+            if not (named := Runtime.named(word := settings["runtime"])):
+                raise GraphToolsError(f"There is no runtime {word!r}. Choose from {listing(installed(), 20)}.")
+            return named
+        if settings["way"] == ALONE:
+            return None
+        folder = settings["folder"]
+        # One uploaded tensor is a folder's worth.
+        is_lone = folder.upload and folder.path.is_file() and not is_archive(folder.path)
+        return Dump(folder.upload.folder if is_lone else folder.path, _compiled(settings["compiled"], progress))
+
+
+class ErrorMeasure(_Comparison["ValueReport"]):
+    name, title = "error", "Comparing"
 
     def _measure(self, settings: dict[str, Any], progress: Progress) -> ValueReport:
-        from graphtools.comparing import compare_recorded, compare_values
-        from graphtools.runtime import Runtime
+        from graphtools.comparing import compare_values
 
-        model, way, feeds = self.graph, settings["way"], given_feeds(settings.get("inputs"))
-        options = {name: settings[name] for name in ("rtol", "atol", "samples", "sizes") if name in settings}
-        if way == DEVICE:
-            compiled, folder = _compiled(settings["compiled"], progress), settings["folder"]
-            # One uploaded tensor is a folder's worth.
-            is_lone = folder.upload and folder.path.is_file() and not is_archive(folder.path)
-            path = folder.upload.folder if is_lone else folder.path
-            progress(0, "Pairing the tensors")
-            return compare_recorded(model, path, compiled=compiled, inputs=_one(feeds), progress=progress, **options)
-        progress(0, "Optimising" if way == OPTIMISER else "Reading")
-        twin = (
-            self._twin(settings["twin"], progress)
-            if way == TWIN
-            else Runtime("optimized")
-            if way == OPTIMISER
-            else None
-        )
-        progress(0, "Preparing the inputs")
-        return compare_values(model, twin, inputs=feeds, progress=progress, **options)
+        return compare_values(self.graph, **self._arguments(settings, progress))
+
+
+class FaultMeasure(_Comparison["FaultReport"]):
+    """A result refers to both models, for its reproducers, so few are kept."""
+
+    name, title, most_results = "comparison", "Bisecting", 4
+
+    def settings(self) -> dict[str, Any]:
+        notes = self._pane.work.notes
+        faults = given_number(notes, "bisect_faults", 1, MOST_FAULTS) or 1
+        return super().settings() | {"faults": faults, "masked": notes.get("bisect_masked") is True}
+
+    def _measure(self, settings: dict[str, Any], progress: Progress) -> FaultReport:
+        from graphtools.bisection.against import bisect_against
+
+        arguments = self._arguments(settings, progress)
+        return bisect_against(self.graph, faults=settings["faults"], masked=settings["masked"], **arguments)
 
 
 class TimeMeasure(Measure["TimeReport"]):
@@ -175,14 +171,10 @@ class TimeMeasure(Measure["TimeReport"]):
 
     name, title = "time", "Timing"
 
-    def __init__(self, pane: Pane) -> None:
-        super().__init__(pane)
-        self._memo = pane.memo
-
     @property
     def report(self) -> TimeReport | None:
         kept = super().report
-        return kept and self._memo.get("time report", replace, kept, graph=self.graph)
+        return kept and self._pane.memo.get("time report", replace, kept, graph=self.graph)
 
     @property
     def ways(self) -> tuple[str, ...]:
@@ -194,31 +186,20 @@ class TimeMeasure(Measure["TimeReport"]):
 
     def settings(self) -> dict[str, Any]:
         if self.way == RUN_HERE:
-            return {"runs": self._number("runs", 1, MOST_RUNS, 10), **self._feeding()}
-        return {name: self._file(name) for name in ("profile", "compiled")}
+            return {"runs": given_number(self.notes, "time_runs", 1, MOST_RUNS) or 10, "feeding": feeding(self._pane)}
+        return {name: given_file(self.notes, f"time_{name}") for name in ("profile", "compiled")}
 
     def _measure(self, settings: dict[str, Any], progress: Progress) -> TimeReport:
         from graphtools.timing import profile_graph
 
         if "runs" in settings:
-            inputs, sizes = _one(given_feeds(settings.get("inputs"))), settings.get("sizes")
+            inputs, sizes = settings["feeding"].first(), settings["feeding"].sizes
             report = profile_graph(self.graph, inputs=inputs, sizes=sizes, runs=settings["runs"], progress=progress)
         else:
             compiled = _compiled(settings["compiled"], progress)
             progress(0, "Reading the profile")
             report = profile_graph(self.graph, settings["profile"].path, compiled=compiled)
         return replace(report, graph=Graph())
-
-
-def given_feeds(given: Source | None) -> list[dict[str, Any]]:
-    files = [] if given is None else given.upload.files if given.upload else [given.path]
-    return [sample for file in files for sample in runtime.read_samples(file)]
-
-
-def _one(feeds: list[dict[str, Any]]) -> dict[str, Any] | None:
-    if len(feeds) > 1:
-        raise GraphToolsError("This takes the inputs of one run, so give one .npz file.")
-    return feeds[0] if feeds else None
 
 
 def _compiled(given: Source | None, progress: Progress) -> Graph | None:

@@ -12,6 +12,7 @@ from graphtools import GraphToolsError
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.session import ScopeWork, Session, save_as_new, source_hash
 from graphtools.session.scope_work import ANSWERED_ON
+from graphtools.ui.state.earlier_setups import share_setups
 from graphtools.ui.state.notes import MADE_FROM, Notes
 from graphtools.ui.state.open_graph import OpenGraph
 from graphtools.ui.state.pane import Pane
@@ -109,6 +110,7 @@ def reopen(pane: Pane, saved: Session, progress: Progress | None = None, *, is_w
         for scope in session.scopes:
             dump = scope.dump if scope.dump is None else own.get(scope.dump, scope.dump)
             _restore(opened, replace(scope, dump=dump), is_changed)
+        share_setups(pane.journal)
         pane.look_at(opened, session.subgraph)
         if session.subgraph == saved.subgraph:
             # The scope's entry has the names as they were chosen, in whichever dump. The session's own cut outranks it.
@@ -149,7 +151,7 @@ def command_line(pane: Pane) -> str:
     for flag, value in options:
         if value is not None:
             words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
-    return shlex.join([*words, *["--exact"] * pane.work.exact, "--out", "halves"])
+    return shlex.join([*words, *(["--exact"] if pane.work.exact else []), "--out", "halves"])
 
 
 def _as_the_user_knows_it(source: Source) -> tuple[Path, str | None]:

@@ -44,7 +44,8 @@ def offers(pane: Pane, position: int) -> list[Offer]:
     if graph.traits.can_run and pane.subgraph is None and node.type not in (*ops.COPYABLE, ops.NET_OUTPUT):
         given = model_inputs(pane)
         for port in (Port(node.name, number) for number in range(min(len(node.outputs), _MOST_OFFERED))):
-            inputs, computed = [position, port.number, given.identity], partial(_computed, graph, port, given)
+            inputs = [position, port.number, given.identity]
+            computed = given.feeding.limited(partial(_computed, graph, port, given))
             found.append(Offer(tensor_name(graph, port), f"In this model, on {given.title}.", inputs, computed))
     return found[:_MOST_OFFERED]
 
@@ -58,7 +59,7 @@ def _stored(tensor: Tensor, progress: Progress) -> list[Any]:
 def _computed(graph: Graph, port: Port, given: ModelInputs, progress: Progress) -> list[Any]:
     from graphtools.comparing.tensor_walk import TensorWalk
 
-    samples = given.samples()
+    samples = given.samples(graph)
     if graph.node(port.node).type == ops.DATA:
         values = [sample.get(tensor_name(graph, port)) for sample in samples]
     else:

@@ -6,6 +6,7 @@ any session end before the browser asks for it.
 
 import re
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +16,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import streamlit as st
 
 from graphtools import Graph, GraphToolsError
+from graphtools.formats.plumbing.progress import stopped_by
+from graphtools.ui.state.jobs import Stopped
 from graphtools.ui.state.uploads import Upload
 from graphtools.ui.streamlit_private import UNCOMPRESSED_TYPE, press_once
 from graphtools.ui.widgets import plain, show_error
@@ -30,6 +33,7 @@ _DOUBLE_CLICK_SECONDS = 0.6
 class _Parcel(NamedTuple):
     file_name: str
     content: Future[bytes | str]
+    is_unwanted: threading.Event
 
 
 def _parcels() -> dict[str, _Parcel]:
@@ -65,7 +69,24 @@ def order_download(make: Callable[[], bytes | str], file_name: str) -> None:
     for token, parcel in list(_parcels().items()):
         if parcel.file_name == file_name and parcel.content.done() and parcel.content.exception():
             _forget(token)
-    _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(make))
+    is_unwanted = threading.Event()
+    _parcels()[secrets.token_hex(8)] = _Parcel(file_name, _MAKERS.submit(_made, make, is_unwanted), is_unwanted)
+
+
+def _made(make: Callable[[], bytes | str], is_unwanted: threading.Event) -> bytes | str:
+    def check() -> None:
+        if is_unwanted.is_set():
+            raise Stopped
+
+    with stopped_by(check):
+        return make()
+
+
+def _stop_making() -> None:
+    for token, parcel in list(_parcels().items()):
+        if not parcel.content.done():
+            parcel.is_unwanted.set()
+            _forget(token)
 
 
 def csv_download(table: Callable[[], "pandas.DataFrame"], file_name: str) -> None:
@@ -92,15 +113,22 @@ def deliver() -> None:
         order_download(*_pressed().popitem()[1])
     if _parcels():
         with st.container(key="outbox"):
+            # Outside the fragment, whose own buttons would wait for this run to end.
+            stop = st.empty()
+            if not all(parcel.content.done() for parcel in _parcels().values()):
+                stop.button("Stop", key="stop_making", on_click=_stop_making)
             _hand_over()
+            stop.empty()
 
 
 @st.fragment
 def _hand_over() -> None:
     """A fragment, because Streamlit keeps a file for as long as the whole page has not run again."""
-    for token, (file_name, content) in list(_parcels().items()):
+    for token, (file_name, content, _) in list(_parcels().items()):
         with st.spinner(f"Making {plain(file_name)}", show_time=True):
             error = content.exception()
+        if isinstance(error, Stopped):
+            continue
         if error is None:
             _send(token, file_name, content.result())
         elif isinstance(error, GraphToolsError):

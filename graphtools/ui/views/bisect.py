@@ -12,6 +12,7 @@ from graphtools.formats.atc.obstacles import foreign_cause
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.desk import earlier_notes
+from graphtools.ui.state.earlier_setups import BY_HAND, JUDGES
 from graphtools.ui.transfer.atc import show_atc_files
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views import bisect_against
@@ -26,14 +27,13 @@ _ANSWERS: dict[Verdict, tuple[str, str]] = {
 
 
 def show(pane: Pane) -> None:
-    judge = "By hand"
+    judge = BY_HAND
     if pane.target.traits.can_run:
-        judges = (judge, "Against a twin", "Against the optimiser")
-        judge = kept_choice("Judge", pane.work.notes, "bisect_judge", judges, label_visibility="collapsed")
-    if judge == "By hand":
+        judge = kept_choice("Judge", pane.work.notes, "bisect_judge", JUDGES, label_visibility="collapsed")
+    if judge == BY_HAND:
         _by_hand(pane, pane.bisection)
     else:
-        bisect_against.show(pane, has_twin=judge == "Against a twin")
+        bisect_against.show(pane)
 
 
 def _by_hand(pane: Pane, search: Bisection) -> None:

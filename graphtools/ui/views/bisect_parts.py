@@ -1,4 +1,4 @@
-"""What the Bisect tab shows whoever the judge is."""
+"""The outcome of a bisection, and its probes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -22,8 +22,9 @@ from graphtools.search.sizes import tensor_sizes
 from graphtools.slicing.weights import size_text
 from graphtools.timing.report import time_text
 from graphtools.ui.kept import kept, kept_choice, kept_result
-from graphtools.ui.state import Pane
+from graphtools.ui.state import Pane, Progress
 from graphtools.ui.state.colours import TIME, colours
+from graphtools.ui.state.run_setup import feeding
 from graphtools.ui.stated_types import types_popover
 from graphtools.ui.transfer.atc import Files, atc_popover
 from graphtools.ui.transfer.outbox import download_button
@@ -93,7 +94,7 @@ def _actions(pane: Pane, chain: Chain, sizes: Sizes) -> None:
         return atc_files(pieces_by_stem(moved))
 
     with st.container(horizontal=True):
-        download_button("Download the pieces", lambda: zip_chain(chain), "pieces.zip")
+        download_button("Download the pieces", feeding(pane).limited(lambda: zip_chain(chain)), "pieces.zip")
         atc_popover(
             "For ATC",
             pane.graph,
@@ -105,23 +106,26 @@ def _actions(pane: Pane, chain: Chain, sizes: Sizes) -> None:
             pane, {link.tensor: link.descriptor for each in chain.joints for link in each.step.links}, "chain"
         )
         is_asked = st.button("Verify the chain", icon=":material/fact_check:")
-    dims = set_dims(pane)
+    fed, root, scope = feeding(pane, of_scope=True), pane.graph, pane.scope
     inputs = (
         [joint.cut for joint in chain.joints],
         pane.stated_types,
         [len(piece.nodes) for piece in chain.pieces],
-        dims,
+        fed.identity,
         pane.work.notes.get("search_runs"),
     )
-    if verdict := kept_result(
-        pane.work.notes, "chain_verdict", inputs, lambda _: _verified(chain, dims), is_asked, "Verifying", most=12
-    ):
+
+    @fed.limited
+    def verified(progress: Progress) -> tuple[list[str], "runtime.NumericReport | None"]:
+        if not chain.graph.traits.can_run:
+            return verify_chain_structure(chain), None
+        feeds = [runtime.subgraph_feeds(root, scope, each) for each in fed.samples()] or None
+        return verify_chain_structure(chain), runtime.verify_numeric(
+            chain.graph, chain.pieces, feeds=feeds, sizes=fed.sizes
+        )
+
+    if verdict := kept_result(pane.work.notes, "chain_verdict", inputs, verified, is_asked, "Verifying", most=12):
         _verdict(*verdict)
-
-
-def _verified(chain: Chain, dims: dict[str, int]) -> tuple[list[str], "runtime.NumericReport | None"]:
-    numeric = runtime.verify_numeric(chain.graph, chain.pieces, sizes=dims) if chain.graph.traits.can_run else None
-    return verify_chain_structure(chain), numeric
 
 
 def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> None:

@@ -51,7 +51,7 @@ def _half(pane: Pane, cut: Slice, side: str, half: Graph, marks: dict[int, str],
         elif event["type"] in ("expand", "collapse"):
             apply_view_gesture(pane, event)
 
-    own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" * bool(marks)
+    own, added = len(half.nodes) - len(marks), f" + {len(marks):,} new" if marks else ""
     st.markdown(f"**{side.capitalize()}** :gray[· {counted(own, 'node')}{added}]")
     start = _start(cut, side, pane.cut_names)
     ends = [*marks, *(half.positions[name] for _, name in cut.boundary.control if name in half.positions)]

@@ -1,6 +1,7 @@
 """The links between the halves, and what else passes between them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas
 import streamlit as st
@@ -8,13 +9,15 @@ import streamlit as st
 from graphtools import Link, Port, Slice
 from graphtools.errors import listing
 from graphtools.formats import with_export_warnings
-from graphtools.runtime.recovery import is_open, probe_boundary, what_was_recovered
+from graphtools.runtime.recovery import is_open, what_was_recovered
 from graphtools.slicing.weights import half_weights, size_text
 from graphtools.ui.state import Pane
 from graphtools.ui.state.io_mapping import is_symbolic, mapping_frame, wants_recovery
+from graphtools.ui.state.run_setup import feeding
 from graphtools.ui.transfer.outbox import csv_download
-from graphtools.ui.views.dimensions import dims_button
+from graphtools.ui.views.run_setup import inputs_button
 from graphtools.ui.views.summary import crossing_text, require_cut, show_warnings
+from graphtools.ui.views.waiting import awaited
 from graphtools.ui.widgets import alert, errors_shown, plain
 from graphtools.ui.widgets.table import selected_row
 
@@ -27,8 +30,13 @@ def show(pane: Pane) -> None:
         return
     unprobed, is_probed, dims = cut, False, pane.opened.dims
     if wants_recovery(pane):
-        with errors_shown(), st.spinner("Running the model"):
-            cut, is_probed = pane.memo.get("probed", probe_boundary, cut, sizes=dict(dims)), True
+        fed = feeding(pane, of_scope=True)
+        with errors_shown():
+            recover = partial(fed.recovered, cut)
+            cut, is_probed = (
+                awaited(pane.memo, pane.work.notes, "Recovering shapes", (cut, fed.identity), recover),
+                True,
+            )
     _figures(cut)
     st.caption(crossing_text(cut, dims) + (". Select a row, or an orange edge." if cut.links else ""))
     if cut.links:
@@ -53,8 +61,9 @@ def show(pane: Pane) -> None:
                     on_click=pane.work.notes.choose,
                     args=("cut_to_probe", pane.cut_inputs, "Recover shapes"),
                 )
-            if is_symbolic(cut):
-                dims_button(pane, "any size")
+            is_run = cut.graph.traits.can_run and any(map(is_open, unprobed.boundary.produced.values()))
+            if is_symbolic(cut) or is_run:
+                inputs_button(pane, "any size", takes_inputs=is_run)
     if is_probed:
         alert("note", what_was_recovered(unprobed, cut))
     _others(pane, cut)

@@ -1,21 +1,31 @@
-"""What the Error and Time views share: fields for files, and a run that is started, stopped or has failed."""
+"""What the views that run a model share: fields for files, and a run that is started, stopped or has failed."""
 
 from typing import Any
 
 import streamlit as st
 
 from graphtools.ui.kept import kept, kept_upload, show_standing
-from graphtools.ui.state import Notes, Pane, Source
+from graphtools.ui.state import Notes, Pane
 from graphtools.ui.state.colours import colour_by, colour_choice
 from graphtools.ui.state.measures import Measure
-from graphtools.ui.widgets import errors_shown, plain
+from graphtools.ui.widgets import errors_shown
 
 
 def file_field(
-    label: str, notes: Notes, name: str, placeholder: str, *, several: bool = True, is_graph: bool = False
+    label: str,
+    notes: Notes,
+    name: str,
+    placeholder: str,
+    *,
+    several: bool = True,
+    is_graph: bool = False,
+    is_inline: bool = False,
 ) -> None:
-    """A path on this machine, or an upload in its place. `given_file` reads it."""
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+    """A path on this machine, or an upload in its place. `given_file` reads it.
+
+    The upload is behind a button, unless it `is_inline`, as it must be in a popover.
+    """
+    with st.container(horizontal=not is_inline, vertical_alignment="bottom", gap="xsmall", wrap=is_inline):
         upload = notes.get(name)
         if names := isinstance(upload, dict) and upload.get("names"):
             shown = (
@@ -24,20 +34,17 @@ def file_field(
             st.text_input(label, shown, disabled=True)
         else:
             kept(st.text_input, label, notes, f"{name}_path", "", placeholder=placeholder)
-        with st.popover("Uploaded" if names else "Upload", key=f"{name}_upload"), errors_shown():
+        place = st.container() if is_inline else st.popover("Uploaded" if names else "Upload", key=f"{name}_upload")
+        with place, errors_shown():
             kept_upload(
                 label, notes, name, is_graph=is_graph, accept_multiple_files=several, label_visibility="collapsed"
             )
 
 
-def file_title(source: Source) -> str:
-    files = source.upload.files if source.upload else [source.path]
-    return plain(files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else ""))
-
-
-def run_button(pane: Pane, measure: Measure[Any], label: str, colouring: str, is_ready: bool) -> None:
+def run_button(pane: Pane, measure: Measure[Any], label: str, colouring: str | None, is_ready: bool) -> None:
     def start() -> None:
-        colour_by(pane, colouring)
+        if colouring:
+            colour_by(pane, colouring)
         with errors_shown():
             measure.start()
 

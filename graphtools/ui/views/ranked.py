@@ -43,7 +43,7 @@ def show(pane: Pane, values: NodeValues | None, table: Ranked, name: str, column
     if len(together) > 1:
         pane.highlight(together)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        _actions(pane, together or [selected.name] * (pane.selected is not None))
+        _actions(pane, together or ([] if pane.selected is None else [pane.selected]))
         csv_download(lambda: table.frame, f"{name}.csv")
 
     def go(row: int | None) -> None:

@@ -12,12 +12,12 @@ from graphtools.ui.colouring.ranking import ranked as in_rank
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, OUTPUT_BYTES, OWN, colours_or_refusal, own_values
-from graphtools.ui.state.measures import file_notes
+from graphtools.ui.state.run_setup import file_notes
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
-from graphtools.ui.views.dimensions import dims_button
 from graphtools.ui.views.measuring import file_field
 from graphtools.ui.views.ranked import Ranked
+from graphtools.ui.views.run_setup import inputs_button
 from graphtools.ui.widgets import alert, counted
 from graphtools.ui.widgets.table import Column, selected_row, show_table
 
@@ -30,7 +30,7 @@ def show(pane: Pane) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             choice = kept(st.selectbox, "Colour and rank by", notes, "colour_by", CUT, options=CHOICES, width=180)
             if choice == OUTPUT_BYTES:
-                dims_button(pane, "assumed")
+                inputs_button(pane, "assumed", takes_inputs=False)
         if choice == OWN:
             file_field("A CSV file with the columns node and value", notes, "own_values", "Its path", several=False)
         own = own_values(pane) if choice == OWN else None

@@ -14,14 +14,17 @@ from graphtools.formats.atc.files import AIR, PB, as_written, atc_files, atc_for
 from graphtools.formats.saving.bundle import zipped
 from graphtools.formats.saving.writing import own_ending, write
 from graphtools.navigation import name_scopes, scopes_around
+from graphtools.runtime.recovery import is_open as is_undescribed
 from graphtools.slicing.passable import require_passable
 from graphtools.slicing.weights import size_text
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.model_inputs import inputs_of_region, model_inputs
+from graphtools.ui.state.run_setup import Feeding, feeding
 from graphtools.ui.stated_types import types_popover
 from graphtools.ui.transfer.atc import Files, atc_popover
 from graphtools.ui.transfer.outbox import download_button
+from graphtools.ui.views.run_setup import inputs_button
 from graphtools.ui.views.searching import node_picker
 from graphtools.ui.widgets import alert, counted, plain
 
@@ -126,7 +129,8 @@ def _region(pane: Pane, region: Extraction) -> None:
     pane.highlight(region.nodes)
     can_run = region.source.traits.can_run
     with st.container(horizontal=True, vertical_alignment="center"):
-        download_button("Download region", partial(_zipped, region, pane.opened.dims), "region.zip", type="primary")
+        fed = feeding(pane, of_scope=True)
+        download_button("Download region", fed.limited(partial(_zipped, region, fed)), "region.zip", type="primary")
         if can_run:
             given = model_inputs(pane)
             download_button(
@@ -135,6 +139,7 @@ def _region(pane: Pane, region: Extraction) -> None:
                 "region_inputs.npz",
                 help=plain(f"The values that reach the region when the model runs on {given.title}: the first sample."),
             )
+            inputs_button(pane)
         _for_atc(region)
         types_popover(pane, {name: described for _, name, described in region.border}, "region")
         weights = f", {size_text(region.weight_bytes)} of weights" if region.weight_bytes else ""
@@ -143,7 +148,7 @@ def _region(pane: Pane, region: Extraction) -> None:
     show_table(pandas.DataFrame(rows), "region_border")
     for warning in region.warnings:
         is_recovered = can_run and warning.rule in ("unknown-rank", "unknown-type")
-        alert("warning", warning.message + " The download runs the model to find out." * is_recovered)
+        alert("warning", warning.message + (" The download runs the model to find out." if is_recovered else ""))
 
 
 def _for_atc(region: Extraction) -> None:
@@ -169,10 +174,12 @@ def _for_atc(region: Extraction) -> None:
     )
 
 
-def _zipped(region: Extraction, dims: dict[str, int]) -> bytes:
+def _zipped(region: Extraction, fed: Feeding) -> bytes:
     """A zip file, since weights may lie in a file of their own."""
 
     def write_into(folder: Path) -> None:
-        write(runtime.recover_border(region, sizes=dims).graph, folder / f"region{own_ending(region.root)}")
+        given = fed.first() if any(is_undescribed(described) for *_, described in region.border) else None
+        feeds = None if given is None else runtime.subgraph_feeds(region.root, region.scope, given)
+        write(runtime.recover_border(region, feeds, sizes=fed.sizes).graph, folder / f"region{own_ending(region.root)}")
 
     return zipped(write_into)

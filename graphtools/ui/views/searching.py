@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from graphtools import GraphToolsError, runtime
 from graphtools.errors import listing
 from graphtools.navigation.names import origin_note
 from graphtools.navigation.short_names import without_repeats
@@ -9,7 +10,10 @@ from graphtools.search import Sizes, tensor_sizes
 from graphtools.slicing.weights import weight_bytes
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
-from graphtools.ui.views.dimensions import dims_fields, dims_text, set_dims
+from graphtools.ui.state.run_setup import feeding
+from graphtools.ui.views.dimensions import dims_text, set_dims
+from graphtools.ui.views.run_setup import inputs_button
+from graphtools.ui.views.waiting import awaited
 from graphtools.ui.widgets import plain
 
 _MOST_WEIGHTS_RUN_UNASKED = 200 * 10**6
@@ -21,21 +25,40 @@ def current_sizes(pane: Pane) -> Sizes:
     if "search_runs" not in notes:
         notes["search_runs"] = sum(weight_bytes(graph)) <= _MOST_WEIGHTS_RUN_UNASKED
     dims = {name: max(size, 1) for name, size in set_dims(pane).items()}  # at 0, every cut would look free
+    if not (notes["search_runs"] and graph.traits.can_run):
+        return _inferred_sizes(pane, dims)
+    fed, root, scope = feeding(pane, of_scope=True), pane.graph, pane.scope
+
+    @fed.limited
+    def measured() -> Sizes:
+        if (given := fed.first()) is None:
+            return tensor_sizes(graph, dims)
+        return tensor_sizes(graph, feeds=runtime.subgraph_feeds(root, scope, given))
+
+    try:
+        return awaited(pane.memo, notes, "Sizing the tensors", (graph, fed.identity), measured)
+    except GraphToolsError:
+        _editor(pane, None, may_run=True)  # in which to give other inputs, or to do without the run
+        raise
+
+
+def _inferred_sizes(pane: Pane, dims: dict[str, int]) -> Sizes:
     with st.spinner("Sizing the tensors"):
-        return pane.memo.get("sizes", tensor_sizes, graph, dims, probe=notes["search_runs"])
+        return pane.memo.get("sizes", tensor_sizes, pane.target, dims, probe=False)
 
 
 def sizes_editor(pane: Pane, sizes: Sizes) -> None:
     """What the estimates rest on, where there is anything to choose."""
-    notes, can_run = pane.work.notes, pane.target.traits.can_run
-    if not sizes.dims and not can_run:
-        return
     title = f"Estimated at {dims_text(sizes.dims)}" if sizes.dims else "Sizes"
-    title += " · model not run" if can_run and not sizes.may_run else ""
-    with st.popover(plain(title), icon=":material/straighten:", type="tertiary", key="search_sizes"):
-        dims_fields(pane, {name: f"{size} assumed" for name, size in sizes.dims.items()})
-        if can_run:
-            kept(st.toggle, "Run the model to find its shapes", notes, "search_runs", sizes.may_run)
+    title += " · model not run" if pane.target.traits.can_run and not sizes.may_run else ""
+    _editor(pane, title, may_run=sizes.may_run)
+
+
+def _editor(pane: Pane, title: str | None, *, may_run: bool) -> None:
+    popover = inputs_button(pane, "assumed", title, takes_inputs=may_run)
+    if popover and pane.target.traits.can_run:
+        with popover:
+            kept(st.toggle, "Run the model to find its shapes", pane.work.notes, "search_runs", may_run)
 
 
 def node_picker(pane: Pane, label: str, key: str, placeholder: str) -> list[str]:

@@ -34,10 +34,10 @@ def crossing_text(cut: Slice, dims: Mapping[str, int]) -> str:
     known = [each for each in tensors if bytes_formula([each])]
     unknown = len(tensors) - len(known)
     if not known:
-        return f"{text} the cut" + ", of unknown size" * bool(unknown)
+        return f"{text} the cut" + (", of unknown size" if unknown else "")
     is_number = all(each.nbytes is not None for each in known)
     size = size_text(sum(each.nbytes or 0 for each in known)) if is_number else f"{bytes_formula(known)} bytes"
-    return f"{text} the cut: {plain(elide(size, 200))}" + f" and {unknown:,} of unknown size" * bool(unknown)
+    return f"{text} the cut: {plain(elide(size, 200))}" + (f" and {unknown:,} of unknown size" if unknown else "")
 
 
 def show_warnings(cut: Slice, is_open: bool = False) -> None:

@@ -10,18 +10,18 @@ import streamlit as st
 
 from graphtools.matching import NodeRef
 from graphtools.navigation import name_scopes
-from graphtools.search.sizes import assumed_dims
 from graphtools.timing import TimeReport
 from graphtools.timing.report import Sum, Timed
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import TIME, colours
 from graphtools.ui.state.measures import MOST_RUNS, RUN_HERE, TimeMeasure
+from graphtools.ui.state.run_setup import file_names
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
-from graphtools.ui.views.dimensions import dims_fields
-from graphtools.ui.views.measuring import colour_button, file_field, file_title, run_button, standing
+from graphtools.ui.views.measuring import colour_button, file_field, run_button, standing
 from graphtools.ui.views.ranked import Ranked
+from graphtools.ui.views.run_setup import inputs_button
 from graphtools.ui.widgets import alert, counted, plain
 from graphtools.ui.widgets.table import Column, selected_row, show_table
 
@@ -43,7 +43,7 @@ def show(pane: Pane) -> None:
 
 def _title(profile: TimeMeasure) -> str:
     settings = profile.settings()
-    return f"{counted(settings['runs'], 'run')} here" if "runs" in settings else file_title(settings["profile"])
+    return f"{counted(settings['runs'], 'run')} here" if "runs" in settings else plain(file_names(settings["profile"]))
 
 
 def _setup(pane: Pane, profile: TimeMeasure) -> None:
@@ -51,8 +51,8 @@ def _setup(pane: Pane, profile: TimeMeasure) -> None:
     if len(profile.ways) > 1:
         kept_choice("Times", notes, "time_way", profile.ways, label_visibility="collapsed")
     if way == RUN_HERE:
-        st.caption("Runs the optimised model with onnxruntime on this machine's CPU, whose times are not a device's.")
-        file_field("Inputs, if not made-up ones", notes, "time_inputs", "Path of an .npz file", several=False)
+        st.caption("Times the optimised model on the first sample, on this machine's CPU, which is not a device.")
+        kept(st.number_input, "Runs", notes, "time_runs", 10, min_value=1, max_value=MOST_RUNS, width=160)
     else:
         kinds = "msprof's op_summary, kernel_details.csv or onnxruntime's JSON"
         file_field(kinds, notes, "time_profile", "Path of the file, or of its folder")
@@ -62,9 +62,7 @@ def _setup(pane: Pane, profile: TimeMeasure) -> None:
         label = "Time it" if way == RUN_HERE else "Read the profile"
         run_button(pane, profile, label, TIME, bool(settings.get("profile", True)))
         if way == RUN_HERE:
-            with st.popover("Options"):
-                kept(st.number_input, "Runs", notes, "time_runs", 10, min_value=1, max_value=MOST_RUNS)
-                dims_fields(pane, dict.fromkeys(assumed_dims(pane.graph) if "sizes" in settings else (), "small"))
+            inputs_button(pane)
 
 
 def _report(pane: Pane, profile: TimeMeasure, report: TimeReport) -> None:

@@ -10,10 +10,11 @@ import streamlit as st
 from graphtools import Slice, runtime
 from graphtools.checks import cut_problems
 from graphtools.errors import listing
-from graphtools.ui.kept import kept_choice, kept_result, kept_upload
+from graphtools.ui.kept import kept_choice, kept_result
 from graphtools.ui.state import Pane, Progress
+from graphtools.ui.state.run_setup import feeding
 from graphtools.ui.transfer.outbox import download_button
-from graphtools.ui.views.dimensions import dims_button, set_dims
+from graphtools.ui.views.run_setup import inputs_button
 from graphtools.ui.views.summary import require_cut
 from graphtools.ui.widgets import counted, plain, show_success
 from graphtools.ui.widgets.table import selected_row, show_table
@@ -45,25 +46,20 @@ def _structure(pane: Pane, cut: Slice) -> None:
 
 
 def _numeric(pane: Pane, cut: Slice) -> None:
-    notes = pane.work.notes
-    with st.expander("Inputs", expanded="verify_inputs" in notes):
-        upload = kept_upload("Your own inputs (.npz), instead of seeded ones", notes, "verify_inputs")
-    sizes = {} if upload else set_dims(pane)
+    notes, fed = pane.work.notes, feeding(pane, of_scope=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         is_pressed = st.button("Verify", type="primary", icon=":material/play_arrow:")
-        source = plain(upload.files[0].name) if upload else "seeded inputs"
-        st.caption(f"Runs the model and both halves in onnxruntime, on {source}.", width="stretch")
-        if not upload:
-            dims_button(pane, "two sizes")
+        st.caption(f"Runs the model and both halves in onnxruntime, on {plain(fed.title)}.", width="stretch")
+        inputs_button(pane, "two sizes")
 
+    @fed.limited
     def run(progress: Progress) -> runtime.NumericReport:
-        given = runtime.read_samples(upload.files[0]) if upload else []
-        samples = [runtime.subgraph_feeds(cut.root, cut.scope, each) for each in given]
-        described = runtime.probe_boundary(cut, samples[0] if samples else None, sizes=sizes)
+        samples = [runtime.subgraph_feeds(cut.root, cut.scope, each) for each in fed.samples()]
+        described = runtime.probe_boundary(cut, samples[0] if samples else None, sizes=fed.sizes)
         progress(0.3, "Running the model and its halves")
-        return runtime.verify_cut(described, samples, sizes=sizes)
+        return runtime.verify_cut(described, samples, sizes=fed.sizes)
 
-    inputs = pane.cut_inputs, notes.get("verify_inputs"), sizes
+    inputs = pane.cut_inputs, fed.identity
     report = kept_result(notes, "verify_numeric", inputs, run, is_pressed, "Verifying", most=_MOST_REPORTS)
     if report is not None:
         _verdict(report)

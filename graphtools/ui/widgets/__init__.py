@@ -16,6 +16,10 @@ _ALERTS = {"error": (st.error, "error"), "warning": (st.warning, "warning"), "no
 _COLOURS = {"error": "red", "warning": "orange", "note": "gray"}
 
 
+class Unfinished(GraphToolsError):
+    """What a block needs is not there yet. That is said as a note, since nothing is wrong."""
+
+
 def plain(text: object) -> str:
     """Text that Streamlit's Markdown shows as it is."""
     named = without_folders(str(text))
@@ -55,5 +59,7 @@ def errors_shown() -> Iterator[None]:
     """Bad input ends the block with a plain message, and the rest of the page goes on."""
     try:
         yield
+    except Unfinished as reason:
+        alert("note", reason)
     except GraphToolsError as error:
         show_error(error)

@@ -20,6 +20,7 @@ from graphtools.ui.state import Notes, OpenGraph, Progress, Source, readings
 from graphtools.ui.state.diff_panes import DiffPanes
 from graphtools.ui.state.readings import folder_stamp
 from graphtools.ui.state.uploads import Upload
+from graphtools.ui.views.waiting import awaited
 from graphtools.ui.widgets import errors_shown, plain
 
 T = TypeVar("T")
@@ -107,8 +108,7 @@ def an_optimiser(notes: Notes) -> Read | None:
     def read(bookkeeping: bool, progress: Progress) -> Shown:
         assert source
         before = open_graph(source, progress)
-        with st.spinner("Optimising", show_time=True):
-            after = session_memo().get("optimised", _optimised, before, level)
+        after = awaited(session_memo(), notes, "Optimising", (before, level), lambda: _optimised(before, level))
         return _pair(notes, before, after, (source.title, f"optimized:{level}"), bookkeeping)._replace(
             is_optimised=True
         )
