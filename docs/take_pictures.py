@@ -33,6 +33,13 @@ def error(page: Page, models: Path) -> None:
     _show(page, "/encoder/layer.3")
 
 
+def repair(page: Page, _: Path) -> None:
+    page.goto(f"{page.url.partition('?')[0]}?sample=rms_norm&cut=&view=Repair")
+    page.get_by_role("button", name="Repair the twin").click()
+    page.get_by_text("mends the twin").wait_for()
+    Canvas(page).wait(None, "it.isWhole")
+
+
 def time(page: Page, models: Path) -> None:
     _open_minilm(page, models, "Time")
     page.get_by_role("button", name="Time it").click()
@@ -57,7 +64,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, serving(cwd=scratch) as (url, _), chromium() as browser:
         for model in ("minilm", "minilm-quantised"):
             shutil.copy(model_path(model), Path(scratch, f"{model}.onnx"))
-        for scene in (each for each in (cut, changes, error, time) if each.__name__ in sys.argv or not sys.argv[1:]):
+        scenes = cut, changes, error, repair, time
+        for scene in (each for each in scenes if each.__name__ in sys.argv or not sys.argv[1:]):
             (page := browser.new_page()).goto(url)
             settle(page)
             scene(page, Path(scratch))

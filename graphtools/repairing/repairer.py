@@ -51,10 +51,16 @@ class Repairer:
         numbers = range(len(whole.samples))
         kept = numbers[2::3] or numbers[1:]
         self._held_out = whole.on(kept) if kept else None
-        self._inquiry = Inquiry(whole.on([number for number in numbers if number not in kept]), progress)
+        self._progress = progress
+        self._inquiry = Inquiry(whole.on([number for number in numbers if number not in kept]), self._tell)
         self._mixes, self._sqnr, self._is_finished = Mixes(self._inquiry), sqnr, False
-        self._mixes.progress = progress
+        self._mixes.progress = self._tell
         self._search = Search(self._mixes, None if sqnr is None else sqnr + _MARGIN_DB + self._harder_by())
+
+    def _tell(self, share: float, doing: str) -> None:
+        """The listener is that of the latest call. An earlier one may have stopped its work for good."""
+        if self._progress:
+            self._progress(share, doing)
 
     def _harder_by(self) -> float:
         """How many dB worse the twin does on the samples that are kept back. That is all the search learns of them."""
@@ -68,7 +74,7 @@ class Repairer:
     def search(self, progress: Progress | None = None) -> None:
         """If it is stopped, `best` and `curve` have what it had found by then."""
         mixes, search, setting = self._mixes, self._search, self._inquiry.setting
-        mixes.progress = progress
+        self._progress = progress
         is_enough = self._sqnr is not None and all(not setting.is_broken(mixes.outcome((), way)) for way in mixes.ways)
         if is_enough and self._held_out:
             is_enough = not self._held_out.is_broken(self._twin_held_out)
@@ -86,7 +92,7 @@ class Repairer:
 
     def explore(self, progress: Progress | None = None) -> None:
         """Add to `curve` what each further few dB would cost."""
-        self._mixes.progress = progress
+        self._progress = progress
         self._search.explore(_FURTHER_DB)
 
     @property
@@ -121,7 +127,7 @@ class Repairer:
     def prove(self, names: Iterable[str], out: str | os.PathLike[str], progress: Progress | None = None) -> Repair:
         """Write the twin with these nodes restored, load that file, and judge it in every way."""
         mixes, restored, model = self._mixes, self._units_of(list(names)), self._mixes.twin.model
-        mixes.progress, mixes.stage = progress, (0.95, "Judging the written file")
+        self._progress, mixes.stage = progress, (0.95, "Judging the written file")
         mixed = mixes.graph(restored)
         save(without_idle_casts(mixed, model.positions) if restored else mixed, out)
         written = load(out)
@@ -150,7 +156,15 @@ class Repairer:
             tuple(self.curve),
             complaint,
             tuple(self._notes(restored)),
+            self._faults_left(restored) if all(each.is_met for each in judgements) else (),
         )
+
+    def _faults_left(self, restored: Restored) -> tuple[str, ...]:
+        """With no target, a fault that `compare` would blame is still one if the outputs are not plainly wrecked."""
+        if self._sqnr is not None or (self._is_finished and restored == self._search.best):
+            return ()
+        faults = self._inquiry.faults(1, mended=restored)[0]
+        return tuple(name for fault in faults for name in fault.nodes)
 
     def _units_of(self, names: list[str]) -> Restored:
         mixes, model = self._mixes, self._mixes.twin.model

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from graphtools.comparing.figures import IDENTICAL_DB
 from graphtools.comparing.setting import Outcome
-from graphtools.errors import GraphToolsError, counted
+from graphtools.errors import GraphToolsError, counted, listing
 from graphtools.repairing.groups import LikeNodes
 
 
@@ -51,11 +51,13 @@ class Repair:
     complaint: str | None
     """What `onnx.checker` has against the file."""
     notes: tuple[str, ...]
+    unmended: tuple[str, ...] = ()
+    """Nodes at which a set that is not the search's own leaves a fault."""
 
     @property
     def met(self) -> bool:
         """Whether the file met the target in every way and on all samples."""
-        return all(each.is_met for each in self.judgements) and not self.complaint
+        return all(each.is_met for each in self.judgements) and not self.complaint and not self.unmended
 
     @property
     def worst(self) -> Judgement:
@@ -67,6 +69,9 @@ class Repair:
         where = f"{worst.way}, on {'samples that were kept back' if worst.is_held_out else 'the samples searched'}"
         if self.complaint:
             return f"onnx.checker refuses the written file: {self.complaint}"
+        if self.unmended:
+            left = f"a fault is left at {listing(self.unmended)}"
+            return f"The twin is not mended: {left}. At worst, {where}, {worst.outcome}."
         if not self.met:
             best = f"With {counted(len(self.restored), 'node')} restored, {where}, {worst.outcome}"
             return f"The target{goal} is not met. {best}."

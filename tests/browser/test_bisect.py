@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from graphtools import load, load_sample, save
 from tests.bisection.models import network, planted, saved
 from tests.browser.driver import Canvas, download, open_tab, settle, upload
+from tests.browser.test_kept import give_twin
 from tests.sketch import chain
 
 
@@ -66,17 +67,18 @@ def test_against_a_twin_and_the_optimiser(page, server, tmp_path):
     page.goto(server)
     upload(page, saved(network(), tmp_path / "model.onnx"))
     open_tab(page, "Bisect")
-    page.get_by_text("Against the optimiser").click()
+    page.get_by_text("Against the other side").click()
+    page.get_by_text("A runtime", exact=True).click()
     settle(page)
     press(page, "Find the fault")
-    expect(page.get_by_text("No fault shows on the made-up inputs")).to_be_visible()
+    expect(page.get_by_text("Agrees on these inputs")).to_be_visible()
 
-    page.get_by_text("Against a twin").click()
+    page.get_by_text("Against optimized").click()
+    page.get_by_text("A twin", exact=True).click()
     twin = saved(planted(network(), "c"), tmp_path / "twin.onnx")
-    page.locator(".st-key-bisect_twin input[type=file]").set_input_files(twin)
-    settle(page)
+    give_twin(page, twin)
     press(page, "Find the fault")
-    expect(page.get_by_text("The first faulty node is 'C' (MatMul)")).to_be_visible()
+    expect(page.get_by_text("The fault is at 'C'")).to_be_visible()
     with zipfile.ZipFile(download(page, "Reproducer")) as archive:
         assert [node.name for node in onnx.load_from_string(archive.read("reproducer.onnx")).graph.node] == ["C"]
         assert "reproducer_inputs.npz" in archive.namelist()

@@ -39,6 +39,12 @@ def put(page, key, file):
     settle(page)
 
 
+def give_twin(page, file):
+    page.locator(".st-key-run_twin_upload button").first.click()
+    put(page, "run_twin", file)
+    page.keyboard.press("Escape")
+
+
 def type_in(field, text):
     field.fill(text)
     field.press("Enter")
@@ -48,18 +54,20 @@ def type_in(field, text):
 def test_the_slicers_views(page, server, tmp_path):
     model = saved(two_layers(), tmp_path)
     opened(page, f"{server}/?path={model}&cut=first&view=Verify")
-    press(page, "Verify")
     open_tab(page, "Symbols")
     type_in(page.get_by_placeholder("Paste a symbol"), "0x1")
     open_tab(page, "Chain")
     press(page, "At shape breaks", "radio")
     open_tab(page, "Bisect")
-    press(page, "Against a twin", "radio")
-    put(page, "bisect_twin", model)
-    press(page, "Options")
-    enter(page, "Seeded samples", 2)
+    press(page, "Against the other side", "radio")
+    give_twin(page, model)
+    press(page, "Inputs: made up")
+    enter(page, "Samples to compare on", 2)
     page.keyboard.press("Escape")
     press(page, "Find the fault")
+    open_tab(page, "Verify")
+    press(page, "Verify")
+    open_tab(page, "Bisect")
     for _ in away_and_back(page, "Slicer"):
         expect(page.get_by_text("samples 2")).to_be_visible()
         open_tab(page, "Verify")
@@ -69,7 +77,8 @@ def test_the_slicers_views(page, server, tmp_path):
         open_tab(page, "Chain")
         expect(page.get_by_role("radio", name="At shape breaks")).to_be_checked()
         open_tab(page, "Bisect")
-    put(page, "bisect_twin", list_samples()["text_classifier"].path)
+    page.get_by_text("Against model.onnx").click()
+    give_twin(page, list_samples()["text_classifier"].path)
     expect(page.get_by_text("samples 2")).to_have_count(0)
     press(page, "Undo")
     expect(page.get_by_text("samples 2")).to_be_visible()
@@ -191,10 +200,12 @@ def test_build_and_the_tensor_ids(page, server):
 
 def test_the_optimisers_result_is_not_a_missing_twins(page, server, tmp_path):
     opened(page, f"{server}/?path={saved(two_layers(), tmp_path)}&view=Bisect")
-    press(page, "Against the optimiser", "radio")
+    press(page, "Against the other side", "radio")
+    press(page, "A runtime", "radio")
     press(page, "Find the fault")
-    expect(page.get_by_text("Compared with the optimised run")).to_be_visible()
-    press(page, "Against a twin", "radio")
+    expect(page.get_by_text("Compared with optimized")).to_be_visible()
+    page.get_by_text("Against optimized").click()
+    press(page, "A twin", "radio")
     expect(page.get_by_text("Compared with")).to_have_count(0)
 
 

@@ -57,7 +57,7 @@ def test_from_a_twin_to_a_cut_at_the_fault(page, server, tmp_path):
     colour_by(canvas, "error")
     enter(page, "Path of an .onnx file", write(tmp_path / "twin.onnx", "Cos"))
     page.get_by_role("button", name="Compare").click()
-    expect(page.get_by_text("The values first go wrong at 'B'")).to_be_visible()
+    expect(page.get_by_text("The fault is at 'B'")).to_be_visible()
     canvas.wait("Y", "it.value === 'equal'")
     settle(page)
     table = page.get_by_test_id("stDataFrame").first
@@ -99,11 +99,9 @@ def test_a_long_run_goes_on_in_another_tab_until_it_is_stopped(page, server, tmp
     square = "(float[1500, 1500] x) => (float[1500, 1500] y)"
     model = saved(model_of("a = MatMul(x, x) b = MatMul(a, x) y = MatMul(b, x)", square), tmp_path / "slow.onnx")
     opened(page, f"{server}/?path={model}&view=Time")
-    page.get_by_role("button", name="Options").click()
     page.get_by_label("Runs", exact=True).fill("1000")
     page.keyboard.press("Enter")
     settle(page)
-    page.keyboard.press("Escape")
     page.get_by_role("button", name="Time it").click()
     expect(page.get_by_text("Running the model")).to_be_visible()
     expect(page.locator("div:has(> .st-key-jobs)")).to_have_css("position", "fixed")

@@ -63,7 +63,7 @@ def test_recovering_shapes_says_what_it_did(page, server, tmp_path):
 def test_the_sample_verifies_at_the_size_asked_for(page, server):
     open_sample(page, server)
     expect(page.get_by_text("Structure holds.")).to_be_visible()
-    set_dimension(page, "Set dimensions", "tokens", 5)
+    set_dimension(page, "Inputs: made up", "tokens", 5)
     verify(page)
     expect(page.get_by_text("Outputs are equal")).to_be_visible()
     assert table_rows(page.get_by_test_id("stDataFrame").last)[0][-5:-3] == ["hidden", "float32[2, 5, 8]"]
@@ -75,9 +75,10 @@ def test_an_upload_with_external_weights_verifies_on_uploaded_inputs_and_downloa
     feeds = {"x": floats(3, 64)}
     numpy.savez(tmp_path / "inputs.npz", **feeds)
     cut_upload(page, server, "first", model, tmp_path / "weights.bin")
-    page.get_by_test_id("stExpander").get_by_text("Inputs", exact=True).click()
-    page.locator(".st-key-verify_inputs input[type=file]").set_input_files(tmp_path / "inputs.npz")
+    page.get_by_role("button", name="Inputs: made up").click()
+    page.locator(".st-key-run_inputs input[type=file]").set_input_files(tmp_path / "inputs.npz")
     expect(page.get_by_text("on inputs.npz")).to_be_visible()
+    page.keyboard.press("Escape")
     verify(page)
     expect(page.get_by_text("bit for bit, in 1 run.")).to_be_visible()
     zipfile.ZipFile(download(page, "Download both halves")).extractall(tmp_path)

@@ -15,7 +15,7 @@ from tests.browser.test_build import EDITOR, click_row
 from tests.browser.test_kept import press
 from tests.browser.test_state import opened
 
-VIEWS = ("IO mapping", "Verify", "Find cut", "Chain", "Error", "Time", "Bisect")
+VIEWS = ("IO mapping", "Verify", "Find cut", "Chain", "Error", "Repair", "Time", "Bisect")
 PAGES = ("Compare", "Build", "Operator mapping", "Dataflow")
 FIELDS = ":is([data-testid=stNumberInput], [data-testid=stTextInput]) input:enabled:visible"
 # A control goes by its key, without the ending that `kept` gives to a renewed one.
@@ -119,7 +119,8 @@ class Walk:
 def test_nothing_changes_that_the_user_did_not_change(page, tmp_path):
     with serving(desks=tmp_path) as (url, _):
         opened(page, f"{url}/?sample=text_classifier&view=Bisect")
-        press(page, "Against the optimiser", "radio")
+        press(page, "Against the other side", "radio")
+        press(page, "A runtime", "radio")
         walk, places = Walk(page, tmp_path, int(os.environ.get("WALK_SEED", "0"))), [*VIEWS, *PAGES]
         for act in (walk.change_things, walk.change_nothing):
             walk.random.shuffle(places)

@@ -34,7 +34,7 @@ def assert_whole(pane):
     assert (notes["run_folder_path"], notes["run_compiled_path"], notes["run_samples"]) == ("/m/dump", "/m/m.om", 5)
     assert feeding(pane).given.path == Path("/m/error.npz")
     assert (notes["bisect_judge"], notes["bisect_faults"], notes["time_runs"]) == (BY_RUNNING, 2, 7)
-    assert (pane.opened.dims, pane.cut_names) == ({"tokens": 9}, ("hidden",))
+    assert (pane.opened.dims, pane.work.names) == ({"tokens": 9}, ("hidden",))
     assert set_aside(notes) == {
         "Bisect": {"run_against": "A runtime", "run_samples": 2},
         "Time": {"run_inputs_path": "/m/time.npz"},
@@ -46,10 +46,12 @@ def assert_whole(pane):
 
 
 def test_a_released_session_opens_whole_and_is_saved_whole(tmp_path):
-    assert (slicer := SlicerState(sample("control_flow"))).reopen(RELEASED / "session.json")
+    slicer = SlicerState(sample("control_flow"))
+    assert slicer.reopen(RELEASED / "session.json")
     (tmp_path / "again.json").write_text(session_of(slicer.pane).to_text())
     assert_whole(slicer.pane)
-    assert (slicer := SlicerState(sample("control_flow"))).reopen(tmp_path / "again.json")
+    slicer = SlicerState(sample("control_flow"))
+    assert slicer.reopen(tmp_path / "again.json")
     assert_whole(slicer.pane)
 
 
@@ -94,7 +96,8 @@ def test_a_repair_is_amended_by_hand_and_its_download_is_the_judged_file(tmp_pat
     assert compare_values(load_sample("rms_norm"), load(tmp_path / "mixed.onnx")).verdict == "agrees"
     measure.toggle(repairs, best[0])
     assert repairs.proof(measure.chosen(repairs)) is None
-    finished(measure.judge(repairs))
+    measure.judge(repairs)
+    finished(measure.judging(repairs))
     assert not repairs.proof(measure.chosen(repairs)).met
     measure.toggle(repairs, best[0])
     assert measure.chosen(repairs) == best
@@ -112,7 +115,8 @@ def test_a_stopped_search_keeps_its_best(monkeypatch):
     monkeypatch.setattr(Search, "_prune", stopping)
     file_notes(measure._pane)["run_samples"] = 5
     assert finished(measure.start()) is None
-    finished(measure.judge(repairs := measure.report))
+    measure.judge(repairs := measure.report)
+    finished(measure.judging(repairs))
     proof = repairs.proof(measure.chosen(repairs))
     assert proof.met
     assert "stopped" in proof.notes[0]

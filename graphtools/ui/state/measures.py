@@ -118,7 +118,8 @@ class _Comparison(Measure[T]):
 
     def _arguments(self, settings: dict[str, Any], progress: Progress) -> dict[str, Any]:
         progress(0, "Reading")
-        own = {name: settings.get(name) for name in ("rtol", "atol", "sqnr")} | settings["feeding"].options()
+        own: dict[str, Any] = {name: settings.get(name) for name in ("rtol", "atol", "sqnr")}
+        own |= settings["feeding"].options()
         own |= {"twin": self._other_side(settings, progress), "on_outputs": announce, "progress": progress}
         progress(0, "Running the model")
         return own

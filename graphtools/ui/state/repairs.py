@@ -99,10 +99,10 @@ class RepairMeasure(Measure[Repairs]):
         chosen, group = set(self.chosen(repairs)), set(repairs.repairer.restored_with(name))
         self.choose(repairs, chosen - group if name in chosen else chosen | group)
 
-    def judge(self, repairs: Repairs) -> Job[None]:
+    def judge(self, repairs: Repairs) -> None:
         names = self.chosen(repairs)
         work = feeding(self._pane).limited(lambda progress: repairs.prove(names, progress))
-        return start_job(self.notes, "repair_proof", [self.inputs, names], "Judging the mixed model", work)
+        start_job(self.notes, "repair_proof", [self.inputs, names], "Judging the mixed model", work)
 
     def judging(self, repairs: Repairs) -> Job[None] | None:
         job: Job[None] | None = self.notes.result("repair_proof", [self.inputs, self.chosen(repairs)])

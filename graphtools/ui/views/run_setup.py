@@ -43,16 +43,16 @@ def inputs_button(pane: Pane, unset: str = "small", title: str | None = None, *,
     elif takes_inputs and can_run:
         title = title or (f"Inputs: made up, at {at}" if at else "Inputs: made up")
     title = title or (f"At {at}" if at else "Set dimensions")
-    with (popover := st.popover(plain(title), icon=":material/tune:", type="tertiary", key="run_setup")):
-        with st.container(width=2 * FIELD_WIDTH + 30, gap="xsmall"):
-            if can_run:
-                file_field("Your own inputs", notes, "run_inputs", _INPUT_KINDS, is_inline=True)
-            dims_fields(pane, dict.fromkeys(names, unset))
-            if can_run:
-                _counts(pane)
-            own = "" if fed.is_made_up else " A run takes its sizes from your inputs."
-            st.caption(f"All views share these settings.{own}")
-            _earlier(pane, "inputs")
+    popover = st.popover(plain(title), icon=":material/tune:", type="tertiary", key="run_setup")
+    with popover, st.container(width=2 * FIELD_WIDTH + 30, gap="xsmall"):
+        if can_run:
+            file_field("Your own inputs", notes, "run_inputs", _INPUT_KINDS, is_inline=True)
+        dims_fields(pane, dict.fromkeys(names, unset))
+        if can_run:
+            _counts(pane)
+        own = "" if fed.is_made_up else " A run takes its sizes from your inputs."
+        st.caption(f"All views share these settings.{own}")
+        _earlier(pane, "inputs")
     return popover
 
 
