@@ -50,7 +50,7 @@ def test_inputs_and_a_twin_are_given_once(page, server, tmp_path):
     for text in ("Culprit: B", "With only this node from the twin", "Compared with twin.onnx: samples 1"):
         see(page, text)
     press(page, "Outputs")
-    see(page, "SQNR (dB)")
+    expect(page.get_by_role("dialog", name="Outputs")).to_contain_text("2.0")
 
 
 def test_a_culprit_in_a_branch_leads_to_its_place_and_to_a_cut(page, server, tmp_path):

@@ -48,7 +48,7 @@ class Figure(NamedTuple):
     of: Callable[[TensorFigures], float | None]
     unit: str
     worst: Literal["min", "max"]
-    missing: str = "not compared, or not ranked"
+    missing: str = "not ranked"
 
 
 FIGURES = {

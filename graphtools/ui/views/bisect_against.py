@@ -18,7 +18,7 @@ from graphtools.ui.views import verdict
 from graphtools.ui.views.bisect_parts import trials_table
 from graphtools.ui.views.measuring import run_button
 from graphtools.ui.views.run_setup import inputs_button, other_side_panel
-from graphtools.ui.widgets import alert, plain
+from graphtools.ui.widgets import plain
 
 if TYPE_CHECKING:
     from graphtools.bisection.against import FaultReport
@@ -57,8 +57,6 @@ def _result(pane: Pane, found: FaultReport, other: str | None) -> None:
                 verdict.blame_buttons(pane, blame, f"fault_{number}")
                 make = partial(lambda each: zip_report(report, [each.reproducer()]), fault)
                 download_button("Reproducer", feeding(pane).limited(make), f"reproducer_{number}.zip")
-    if strange := found.first_non_finite:
-        alert("warning", f"The first NaN or Inf is at {strange.node!r}: {strange}.")
     verdict.notes(found.values)
     tolerance = f"rtol {found.tolerance.rtol:g}, atol {found.tolerance.atol:g}"
     st.caption(plain(f"Compared with {other}: samples {found.samples}, {tolerance}."))

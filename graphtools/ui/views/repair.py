@@ -132,7 +132,7 @@ def _judgements(proof: Repair) -> None:
     with st.expander("How the written file was judged"):
         rows = [(each.way, each.samples, each.outcome.db, each.is_met) for each in proof.judgements]
         frame = pandas.DataFrame(rows, columns=["run", "samples", "dB", "met"])
-        show_table(frame, "judgements", {"dB": Column("SQNR (dB)", ".1f")})
+        show_table(frame, "judgements", {"dB": Column("SQNR (dB)", "z.1f")})
     for note in proof.notes:
         st.caption(plain(note))
 

@@ -83,7 +83,10 @@ def _repair(pane: Pane, report: ValueReport) -> None:
 
 
 def _outputs(report: ValueReport) -> None:
-    ways = (("as it runs", report.outputs), ("every tensor rounded", report.rounded))
+    ways = (
+        ("as it runs", () if report.outputs == report.rounded else report.outputs),
+        ("every tensor rounded", report.rounded),
+    )
     frame = pandas.DataFrame(
         {
             "output": each.name,
@@ -98,13 +101,15 @@ def _outputs(report: ValueReport) -> None:
         for each in outputs
     ).dropna(axis="columns", how="all")
     columns = {
-        "sqnr": Column("SQNR (dB)", ".1f"),
-        "slice": Column("worst slice (dB)", ".1f"),
+        "sqnr": Column("SQNR (dB)", "z.1f"),
+        "slice": Column("worst slice (dB)", "z.1f"),
         "top1": Column("top-1 kept", ".1%"),
     }
     show_table(frame, "outputs", columns)
 
 
 def notes(report: ValueReport) -> None:
+    if (birth := report.birth) and report.has_other_side:
+        st.caption(plain(f"The first NaN or Inf is at {birth.node!r}: {birth}."))
     for note in report.notes:
         st.caption(plain(note))
