@@ -6,7 +6,6 @@ from pathlib import Path
 
 from graphtools import load, save_slice, slice_graph
 from graphtools.formats.atc.files import atc_file
-from graphtools.model.ports import graph_inputs
 from graphtools.search import chain_in_parts, save_chain, tensor_sizes
 from graphtools.search.passable import passable_chain
 from graphtools.slicing.passable import passable
@@ -19,10 +18,11 @@ def main(folder):
     for parts in (2, 3, 5):
         chain = passable_chain(chain_in_parts(graph, parts), tensor_sizes(graph))
         indexes.append(save_chain(chain, folder / f"chain{parts}", format="pb")[-1])
+    whole = atc_file(graph, "frozen.pb")
     plan = {
         "nodes": len(graph.nodes) - 1,
-        "whole": atc_file(graph, "frozen.pb"),
-        "shapes": [node.output_desc(0).shape for node in graph_inputs(graph).values()],
+        "whole": whole,
+        "shapes": [graph.node(name.removesuffix(":0")).output_desc(0).shape for name in whole["inputs"]],
         "pieces": {index.parent.name: json.loads(index.read_text("utf-8"))["atc"] for index in indexes},
     }
     (folder / "plan.json").write_text(json.dumps(plan), "utf-8")

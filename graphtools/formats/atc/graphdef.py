@@ -7,14 +7,17 @@ from typing import Any
 from graphtools.errors import listing
 from graphtools.formats.atc.command import graphdef_command
 from graphtools.formats.tensorflow.pieces import awaited
-from graphtools.model import Graph
+from graphtools.model import Graph, topology
 from graphtools.model.ports import graph_inputs
 from graphtools.vocabulary import ops
 
 
 def graphdef_json(graph: Graph, path: str | os.PathLike[str]) -> dict[str, Any]:
     """As `AtcFile.to_json`, and the tensors' names in order, which a GraphDef does not record."""
-    inputs = {node.name: node.output_desc(0) for node in graph_inputs(graph).values()}
+    consumers = topology(graph).consumers
+    # Freezing a loop leaves Placeholders that nothing reads, and that need no value.
+    read = (node for node in graph_inputs(graph).values() if consumers[graph.positions[node.name]])
+    inputs = {node.name: node.output_desc(0) for node in read}
     exits = [node for node in graph.nodes if node.type == ops.NET_OUTPUT]
     outputs = [str(port) for node in exits for port in node.inputs if port]
     errors, warnings = [], []

@@ -41,9 +41,9 @@ def _shaped(*shapes: Sequence[int | None]) -> list[Fact]:
 
 def _items(fact: Fact) -> list[Any]:
     """The elements of a list of known length, with None for each that is unknown."""
+    (length,) = fact.shape
     if fact.values is not None:
         return list(fact.values)
-    (length,) = fact.shape
     if not 0 <= length <= MOST_VALUES:
         raise ValueError
     return [None] * length
@@ -73,7 +73,9 @@ _rule(
 )(lambda x, _: [Fact(_broadcast(x[0].shape, x[1].shape))])
 _rule("Select")(lambda x, _: [Fact(x[1].shape)])
 _rule("SelectV2")(lambda x, _: [Fact(_broadcast(x[0].shape, _broadcast(x[1].shape, x[2].shape)))])
-_rule("Rank Size")(lambda x, _: [Fact(())])
+_rule("TensorListGetItem")(lambda x, _: _shaped(_items(x[2])))
+_rule("TensorListStack")(lambda x, _: _shaped([OPEN, *_items(x[1])]))
+_rule("Rank Size TensorListFromTensor TensorListReserve TensorListSetItem")(lambda x, _: [Fact(())])
 _rule("Fill RandomUniform RandomStandardNormal TruncatedNormal")(lambda x, _: _shaped(_items(x[0])))
 _rule("BroadcastTo")(lambda x, _: _shaped(_items(x[1])))
 _rule("Range")(lambda x, _: _shaped([OPEN]))
