@@ -52,7 +52,7 @@ def watch(*words: str) -> tuple[int, int]:
                 memory = max(memory, sum(each.memory_info().rss for each in (process, *process.children())))
                 scratch = max(scratch, sum(each.stat().st_size for each in Path(folder).rglob("*")))
             time.sleep(0.01)
-    if process.returncode > 1:
+    if process.returncode != (words[0] == "compare"):
         raise RuntimeError(f"{words} failed")
     return scratch, memory
 

@@ -71,7 +71,11 @@ class Inquiry:
         setting, twin = self.setting, self.setting.twin
         if twin and self.rounded:  # so that a tensor's readers get what the table shows of it
             setting = replace(setting, twin=replace(twin, side=twin.side.rounded()))
-        return Sweep(setting, self._progress, runs_twin=not is_endless)
+        # Compiling a runtime's nodes one by one is slow, and its fusions would not show. Only a close call is worth it.
+        outcome = self.as_run or Outcome()
+        is_close = any(each.mismatch for each in outcome.outputs) and not setting.is_broken(outcome)
+        is_settled = bool(twin and twin.is_runtime) and not is_close
+        return Sweep(setting, self._progress, runs_twin=not is_endless, all_locals=not is_settled)
 
     @cached_property
     def non_finite(self) -> NonFinite:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from graphtools.comparing.outputs import OutputFigures, judge_output
+from graphtools.comparing.outputs import ENOUGH_VALUES, OutputFigures, judge_output
 from graphtools.comparing.pairing import graph_outputs, input_ports, pair_with_itself, pair_with_twin
 from graphtools.comparing.precision import FULL, Precision, of_dtypes, reaching
 from graphtools.comparing.quantised import grid_of
@@ -140,8 +140,10 @@ class Setting:
             return is_short or (self.has_own_tolerance and bool(output.mismatch))
         if self.has_own_tolerance or not output.mismatch:
             return bool(output.mismatch)
-        # Float32 rounds too, and a deep model magnifies that in single values. A whole slice it does not.
-        is_slight = output.top1 in (None, 1) and (output.worst_slice_db or 0) > -20 * math.log10(self.tolerance.rtol)
+        # Float32 rounds too, and a deep model magnifies that in single values. Those are a fault if a node makes them.
+        is_slight = (
+            output.top1 in (None, 1) and output.gap.count >= ENOUGH_VALUES and output.relative <= self.tolerance.rtol
+        )
         return not (output.precision.is_narrow or is_slight)
 
     def is_broken(self, outcome: Outcome) -> bool:

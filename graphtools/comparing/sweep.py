@@ -51,8 +51,10 @@ class Row:
 class Sweep:
     """`twin` is the setting's, without the pairs that the values contradict. `dropped` lists those."""
 
-    def __init__(self, setting: Setting, progress: Progress | None = None, *, runs_twin: bool = True) -> None:
-        self._setting, self.twin = setting, setting.twin
+    def __init__(
+        self, setting: Setting, progress: Progress | None = None, *, runs_twin: bool = True, all_locals: bool = True
+    ) -> None:
+        self._setting, self.twin, self._all_locals = setting, setting.twin, all_locals
         self.rows: dict[Port, Row] = {}
         self.dropped: list[Port] = []
         walk = TensorWalk(setting.model, self.twin, setting.samples, progress=progress)
@@ -76,9 +78,8 @@ class Sweep:
             row.precision, has_same_types = self._precision(twin, own, theirs, port)
             row.is_copy, row.is_unexplained = has_same_types and twin.is_copy(port), False
             row.local = Gap.none() if row.is_copy else None
-        # Another runtime's single nodes are of interest only where they may round. Its fusions would not show in them.
         ports = [
-            p for p in expected if not self.rows[p].is_copy and (not twin.is_runtime or self.rows[p].precision < FULL)
+            p for p in expected if not self.rows[p].is_copy and (self._all_locals or self.rows[p].precision < FULL)
         ]
         local, narrow = local_values(twin, own, theirs, ports), {}
         for port in ports:
