@@ -40,7 +40,6 @@ def test_tensorflow_halves_are_graphdefs(page, server, tmp_path):
     Canvas(page).find("loop/value/exit")
     press(page, "Halves for ATC")
     expect(page.get_by_text("--framework=3").first).to_be_visible()
-    page.screenshot(path="/tmp/pieces_a.png")  # SHOT
     archive = zipfile.ZipFile(download(page, "Download halves_pb.zip"))
     assert [load(archive.extract(f"{half}.pb", tmp_path)).format for half in ("sliced", "remaining")] == [
         "tf_graphdef"
@@ -48,14 +47,14 @@ def test_tensorflow_halves_are_graphdefs(page, server, tmp_path):
 
 
 def test_a_stated_type_reaches_the_halves(page, server, tmp_path):
-    page.goto(f"{server}/?path={written(tmp_path, WARP)}")
-    Canvas(page).find("warp")
+    page.goto(f"{server}/?path={written(tmp_path, WARP)}&cut=warp")
+    Canvas(page).wait("warp")
+    settle(page)
     press(page, "State types")
     field = page.get_by_label("A line of TENSOR=TYPE for each")
     field.fill("grid=float32[2]")
     field.press("Control+Enter")
     expect(page.get_by_text("No type is open here.")).to_be_visible()
-    page.screenshot(path="/tmp/pieces_b.png")  # SHOT
     page.keyboard.press("Escape")
     archive = zipfile.ZipFile(download(page, "Download both halves"))
     assert str(load(archive.extract("remaining.onnx", tmp_path)).nodes[0].output_desc(0)) == "float32[2]"
@@ -66,4 +65,3 @@ def test_the_second_model_of_an_om_opens(page, server, tmp_path):
     (tmp_path / "two.om").write_bytes(om(partitions(), partitions(second)))
     page.goto(f"{server}/?path={tmp_path / 'two.om'}&dump=1")
     Canvas(page).wait("other")
-    page.screenshot(path="/tmp/pieces_c.png")  # SHOT
