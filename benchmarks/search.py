@@ -1,6 +1,10 @@
-"""Suggestions and chains at 100,000 nodes, against one plain cut of the same file."""
+"""Suggestions and chains at 100,000 nodes, against one plain cut of the same file.
+
+python -m benchmarks.search [KIND ...]
+"""
 
 import random
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -42,13 +46,14 @@ def irregular() -> Graph:
 
 def main() -> None:
     kinds = {"deep": partial(generated, 1), "wide": partial(generated, 5000), "irregular": irregular}
+    kinds["long-and-wide"] = partial(generated, 300)
     with tempfile.TemporaryDirectory() as folder:
-        for kind, make in kinds.items():
-            save(make(), file := Path(folder, f"{kind}.json"))
+        for kind in sys.argv[1:] or kinds:
+            save(kinds[kind](), file := Path(folder, f"{kind}.json"))
             plain = measure(*GRAPHTOOLS, "slice", file, "--cut", f"n{NODES // 2}", "--json")
             for name, (command, *flags) in SEARCHES.items():
                 search = measure(*GRAPHTOOLS, command, file, *flags, "--json")
-                report(f"{kind}: {name} / slice, CPU", search.cpu, plain.cpu, "s")
+                report(f"{kind}: {name} / slice, CPU", search.cpu, plain.cpu, "s", 5 if "--after" in flags else None)
 
 
 if __name__ == "__main__":

@@ -110,9 +110,10 @@ def run(arguments: Namespace) -> int:
 
 def _print_pieces(chain: Chain) -> None:
     ends = [(len(joint.sources), joint.cost.text(bool(joint.unknown)), listing(joint.cut, 3)) for joint in chain.joints]
+    at_least = "at least " if chain.sizes.has_gaps else ""
     pieces = zip(chain.pieces, chain.weights, chain.peaks, [*ends, (None, None, None)], strict=True)
     rows = (
-        (number, len(piece.nodes), size_text(weight), size_text(peak), *end)
+        (number, len(piece.nodes), size_text(weight), f"{at_least}{size_text(peak)}", *end)
         for number, (piece, weight, peak, end) in enumerate(pieces)
     )
     header = ("piece", "nodes", "weights", "peak", "tensors out", "bytes out", "ends after")

@@ -76,12 +76,12 @@ def run(arguments: Namespace) -> int:
 def _at_dims(cut: Slice, dims: dict[str, int], measured: Sizes | None) -> dict[str, object]:
     found = crossing_sizes(cut, dims, measured)
     sizes = {link.tensor: found[link.source] for link in cut.links}
-    return {
-        "dims": dims,
-        "bytes": {tensor: size.descriptor.nbytes for tensor, size in sizes.items()},
+    remarks = {
         "measured": [tensor for tensor, size in sizes.items() if size.is_measured],
         "data_dependent": [tensor for tensor, size in sizes.items() if size.depends_on_data],
     }
+    counts = {tensor: size.descriptor.nbytes for tensor, size in sizes.items()}
+    return {"dims": dims, "bytes": counts} | (remarks if any(remarks.values()) else {})
 
 
 def _print_mapping(cut: Slice, sizes: dict[Port, CrossingSize]) -> None:

@@ -89,6 +89,13 @@ class MemoryUse:
         found = [each for each in self.buffers if each.size and each.first <= place <= each.last]
         return sorted(found, key=lambda each: -(each.size or 0))
 
+    def told(self, buffer: Buffer) -> str:
+        """A buffer's size, offset and lifetime, for a person."""
+        size = "No size" if buffer.size is None else f"{buffer.size:,} bytes"
+        offset = "" if buffer.offset is None else f" at offset {buffer.offset:,}"
+        ends = (f"{self.node_at(place)} (place {place:,})" for place in (buffer.first, buffer.last))
+        return f"{size}{offset}, live from {' to '.join(ends)}"
+
     @property
     def planned_text(self) -> str:
         """The plan's total, and how far that is above the peak."""

@@ -36,6 +36,11 @@ class Sizes(Shapes):
             costs[port] = Cost(int(port in self.varying), self.measured[port].nbytes or 0)
         return costs
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether some tensor has no size, so that a peak is only a lower bound."""
+        return any(cost.unknown and port not in self.measured for port, cost in self.costs.items())
+
     @property
     def assumptions(self) -> tuple[Finding, ...]:
         """A warning if some dimension was not set, for an answer that holds only at one size."""

@@ -58,4 +58,6 @@ def test_the_same_command_writes_what_the_release_did(cli, tmp_path, file, words
     assert cli(words[0], GRAPH, *words[1:], "--out", tmp_path).code == 0
     old, new = document(FOLDER / file), document(tmp_path / Path(file).name)
     assert key_paths(old) <= key_paths(new)
+    for piece in new.get("pieces", ()):
+        del piece["peak_bytes"]
     assert {key: new[key] for key in same} == {key: old[key] for key in same}

@@ -11,6 +11,7 @@ from graphtools.comparing import compare_values
 from graphtools.comparing.contents import contents_of, stored_array
 from graphtools.drawing import NodeValues
 from graphtools.inspection.glance import node_facts
+from graphtools.memory.shapes import Shapes
 from graphtools.model import Tensor
 from graphtools.ui.colouring import facts
 from graphtools.ui.colouring.measured import figures_of, node_errors, ranked_tensors
@@ -46,8 +47,8 @@ def test_sizes_that_are_open_or_unknown_are_not_guessed():
         op("half known", "Split", "x", outputs=[Descriptor(dtype="int8", shape=(3,)), blank]),
         op("fixed", "Relu", "x"),
     )
-    assert facts.output_bytes(graph, {"n": 5}).by_node == {"x": 80, "two": 83, "fixed": 32}
-    assert facts.output_bytes(graph, {}).by_node == {"fixed": 32}
+    assert facts.output_bytes(Shapes(graph, {"n": 5})).by_node == {"x": 80, "two": 83, "fixed": 32}
+    assert facts.output_bytes(Shapes(graph)).by_node == {"fixed": 32}
     shapes = {"x": "dynamic", "two": "dynamic", "half known": None, "fixed": "static"}
     assert facts.dynamic_shapes(graph).by_node == shapes
 

@@ -1,12 +1,14 @@
-"""Colourings that need nothing but the graph. Each is made once, so the canvas works its colours out once too."""
+"""Colourings that need only the graph and its sizes. Each is made once, and so are its colours on the canvas."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from functools import cache
 from operator import attrgetter
 
 from graphtools.drawing import NodeValues
-from graphtools.model import Descriptor, Graph, Node, per_graph, topology
+from graphtools.memory import MemoryUse
+from graphtools.memory.operations import node_macs
+from graphtools.memory.shapes import Shapes
+from graphtools.model import Descriptor, Graph, Node, Port, per_graph, topology
 from graphtools.model.compiled import AI_CORE, AI_CPU, engine, is_dynamic, stream
 from graphtools.model.formulas import sized
 from graphtools.model.inferred import unless_default
@@ -26,21 +28,40 @@ def op_kinds(graph: Graph) -> NodeValues:
     return NodeValues("Op kind", found, categories=KINDS, missing="no operator")
 
 
-def output_bytes(graph: Graph, dims: Mapping[str, int]) -> NodeValues:
-    """The size of a node's outputs together, if these sizes of the symbolic dimensions settle them all.
+def output_bytes(shapes: Shapes) -> NodeValues:
+    """The size of a node's outputs together, if all have one.
 
     >>> from graphtools import load_sample
-    >>> output_bytes(load_sample("residual_network"), {}).by_node["image"]
+    >>> output_bytes(Shapes(load_sample("residual_network"))).by_node["image"]
     12288
     """
-
     totals: dict[str, float] = {}
-    for forms, nodes in _by_outputs(graph).items():
-        sizes = [sized(Descriptor(dtype=dtype, shape=shape), dims).nbytes for dtype, shape in forms]
+    for forms, nodes in _by_outputs(shapes.graph).items():
+        sizes = [sized(Descriptor(dtype=dtype, shape=shape), shapes.dims).nbytes for dtype, shape in forms]
         if sizes and None not in sizes:
             totals |= dict.fromkeys(map(_NAME, nodes), sum(filter(None, sizes)))
-    title = "Output" + (" at " if dims else "") + ", ".join(f"{name} = {size}" for name, size in dims.items())
-    return NodeValues(title, totals, "B", missing=_UNKNOWN)
+    for name in {port.node for port in shapes.measured}:
+        sizes = [shapes.nbytes(Port(name, number)) for number in range(len(shapes.graph.node(name).outputs))]
+        totals[name] = sum(filter(None, sizes))
+    return NodeValues(_titled("Output", shapes), totals, "B", missing=_UNKNOWN)
+
+
+def live_bytes(use: MemoryUse) -> NodeValues:
+    """What is live while each operator runs."""
+    nodes, places = use.graph.nodes, zip(use.order, use.live, strict=True)
+    found = {nodes[own].name: live for block, live in places for own in block if nodes[own].type not in ops.COPYABLE}
+    title = _titled("Live, at least," if use.unsized else "Live", use.shapes)
+    return NodeValues(title, found, "B", missing="a weight")
+
+
+def operations(shapes: Shapes) -> NodeValues:
+    found = {node.name: count for node, count in zip(shapes.graph.nodes, node_macs(shapes), strict=True) if count}
+    return NodeValues(_titled("Multiply-accumulates", shapes), found, combine="sum", missing="none, or unknown")
+
+
+def _titled(what: str, shapes: Shapes) -> str:
+    at = ", ".join(f"{name} = {size}" for name, size in shapes.dims.items())
+    return what + (f" at {at}" if at else "") + (", measured" if shapes.measured else "")
 
 
 def _operators(graph: Graph) -> list[Node]:

@@ -65,6 +65,7 @@ def _more(pane: Pane, cut: Slice | None) -> None:
     # A first picture does not wait for pandas.
     from graphtools.tables import endpoint_table, finding_table, node_table, to_csv
     from graphtools.ui.state.io_mapping import mapping_frame, wants_recovery
+    from graphtools.ui.state.sizes import measured_so_far
 
     graph, target, rules = pane.graph, pane.target, pane.rules
     tables: dict[str, Callable[[], Any]] = {
@@ -75,7 +76,10 @@ def _more(pane: Pane, cut: Slice | None) -> None:
     pictures = {"graph": lambda: (target, cut.chosen if cut else None)}
     if cut:
         recovers_on = feeding(pane, of_scope=True) if wants_recovery(pane) else None
-        tables = {"io_mapping": partial(mapping_frame, cut, pane.opened.dims, recovers_on), **tables}
+        tables = {
+            "io_mapping": partial(mapping_frame, cut, pane.opened.dims, recovers_on, measured_so_far(pane)),
+            **tables,
+        }
         pictures["sliced"] = lambda: (cut.sliced, b"\1" * len(cut.sliced.nodes))
         if not cut.is_whole:
             pictures["remaining"] = lambda: (cut.remaining or target, None)

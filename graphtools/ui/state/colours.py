@@ -5,7 +5,6 @@ from pathlib import Path
 
 from graphtools import Graph, GraphToolsError
 from graphtools.drawing import NodeValues
-from graphtools.search.sizes import assumed_dims
 from graphtools.ui.colouring import facts
 from graphtools.ui.colouring.measured import figures_of, node_errors, node_times
 from graphtools.ui.colouring.own import OwnValues, read_own_values
@@ -13,8 +12,12 @@ from graphtools.ui.state.measures import ErrorMeasure, TimeMeasure
 from graphtools.ui.state.pane import Pane
 from graphtools.ui.state.readings import stamp_of
 from graphtools.ui.state.run_setup import file_notes, given_file
+from graphtools.ui.state.sizes import memory_at, sizes_so_far
 
 CUT, OUTPUT_BYTES, TIME, ERROR, OWN = "the cut", "output bytes", "time", "error", "your CSV"
+LIVE_BYTES, OPERATIONS = "live bytes", "operations"
+SIZED = (OUTPUT_BYTES, LIVE_BYTES, OPERATIONS)
+"""The choices that depend on the dimensions."""
 _FACTS: dict[str, Callable[[Graph], NodeValues]] = {
     "weight bytes": facts.weights,
     "engine": facts.engines,
@@ -22,7 +25,7 @@ _FACTS: dict[str, Callable[[Graph], NodeValues]] = {
     "dynamic shape": facts.dynamic_shapes,
     "op kind": facts.op_kinds,
 }
-CHOICES = (CUT, "op kind", OUTPUT_BYTES, "weight bytes", "engine", "stream", "dynamic shape", TIME, ERROR, OWN)
+CHOICES = (CUT, "op kind", *SIZED, "weight bytes", "engine", "stream", "dynamic shape", TIME, ERROR, OWN)
 MADE_IN = {TIME: "Time", ERROR: "Error"}
 """The view in which the user measures the values of a choice."""
 
@@ -48,9 +51,10 @@ def colours_or_refusal(pane: Pane, choice: str | None = None) -> NodeValues | No
     choice, graph, memo = choice or colour_choice(pane), pane.target, pane.memo
     if choice in _FACTS:
         return _FACTS[choice](graph)
-    if choice == OUTPUT_BYTES:
-        dims = {name: pane.opened.dims.get(name, size) for name, size in assumed_dims(graph).items()}
-        return memo.get(choice, facts.output_bytes, graph, dims)
+    if choice == LIVE_BYTES:
+        return memo.get(choice, facts.live_bytes, memory_at(pane, sizes_so_far(pane)))
+    if choice in SIZED:
+        return memo.get(choice, facts.output_bytes if choice == OUTPUT_BYTES else facts.operations, sizes_so_far(pane))
     if choice == TIME and (times := TimeMeasure(pane).report) and not times.mismatch:
         return memo.get(choice, node_times, times, pane.subgraph)
     # Only the tensors of the root are compared, and a subgraph may repeat their names.

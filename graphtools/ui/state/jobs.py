@@ -14,10 +14,14 @@ from weakref import WeakValueDictionary
 
 from graphtools import GraphToolsError
 from graphtools.formats.plumbing.progress import Progress, stopped_by
+from graphtools.ui.state.memo import Memo
 from graphtools.ui.state.notes import MOST_RESULTS, Notes
 from graphtools.ui.state.readings import file_stamp
 
 T = TypeVar("T")
+
+QUICK_SECONDS = 1.5
+"""A run that ends within this needs no progress bar."""
 
 
 class Stopped(BaseException):
@@ -120,3 +124,12 @@ def followed(job: Job[T], notes: Notes, name: str) -> Job[T]:
 def jobs_since(moment: float) -> list[Job[Any]]:
     """The jobs of all graphs that run, or that ended after this moment of `time.monotonic`."""
     return [job for each in _LATEST.valuerefs() if (job := each()) and job.ended_at > moment]
+
+
+def job_slot(memo: Memo, title: str, inputs: object) -> list[Job[Any]]:
+    """A list in which to keep the one job for these inputs. It is empty again when they change."""
+    return memo.get(title, _nothing_yet, inputs)
+
+
+def _nothing_yet(inputs: object) -> list[Job[Any]]:
+    return []

@@ -6,7 +6,7 @@ TABS = {
     "Symbols": {"Symbols": "symbols"},
     "Check": {"Checks": "checks", "Verify": "verify", "Tensor ids": "tensor_ids"},
     "Plan cuts": {"Find cut": "find_cut", "Chain": "chain"},
-    "Measure": {"Error": "error", "Repair": "repair", "Time": "times", "Ranking": "ranking"},
+    "Measure": {"Error": "error", "Repair": "repair", "Time": "times", "Memory": "memory", "Ranking": "ranking"},
     "Bisect": {"Bisect": "bisect"},
 }
 """Each view has its module in `ui/views`."""

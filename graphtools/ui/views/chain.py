@@ -12,6 +12,7 @@ from graphtools.search import (
     chain_at,
     chain_by_shape,
     chain_in_parts,
+    chain_within,
     most_parts,
     verify_chain_structure,
     zip_chain,
@@ -19,7 +20,7 @@ from graphtools.search import (
 from graphtools.search.export import pieces_by_stem
 from graphtools.search.passable import passable_chain
 from graphtools.search.sizes import tensor_sizes
-from graphtools.slicing.weights import size_text
+from graphtools.slicing.weights import parse_size, size_text
 from graphtools.timing.report import time_text
 from graphtools.ui.kept import kept, kept_choice, kept_result
 from graphtools.ui.state import Pane, Progress
@@ -34,7 +35,7 @@ from graphtools.ui.widgets import alert, counted, show_error, show_success
 from graphtools.ui.widgets.findings import findings_table
 
 _PIECES_A_PAGE = 12
-_WAYS = ("Balanced parts", "At shape breaks", "At nodes")
+_WAYS = ("Balanced parts", "To a budget", "At shape breaks", "At nodes")
 _BY_TIME = "By time"
 
 
@@ -62,6 +63,12 @@ def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
 
     if way == "At shape breaks":
         return made(chain_by_shape)
+    if way == "To a budget":
+        label = "Each piece must fit in, weights and peak together"
+        budget = kept(st.text_input, label, pane.work.notes, "chain_budget", "", placeholder="such as 512MB", width=340)
+        if not budget.strip():
+            st.info("Give a budget, and get the fewest pieces that each fit in it.", icon=":material/memory:")
+        return made(chain_within, parse_size(budget)) if budget.strip() else None
     if way == "At nodes":
         pane.work.notes.setdefault("chain_nodes", list(pane.cut_names[:_PIECES_A_PAGE]))
         names = node_picker(pane, "A piece ends after", "chain_nodes", "Choose nodes")
@@ -147,7 +154,7 @@ def _verdict(problems: list[str], numeric: "runtime.NumericReport | None") -> No
 
 def _pieces(pane: Pane, chain: Chain) -> None:
     count, weights, first = len(chain.pieces), chain.weights, 0
-    loads = chain.times_us or weights
+    loads = chain.times_us or (chain.needs if pane.work.notes.get("chain_way") == "To a budget" else weights)
     if count > _PIECES_A_PAGE:
         first = kept(
             st.selectbox,
@@ -162,6 +169,7 @@ def _pieces(pane: Pane, chain: Chain) -> None:
     with st.container(gap="xsmall", key="chain_pieces"):
         for number in range(first, min(first + _PIECES_A_PAGE, count)):
             held = f"{len(chain.pieces[number].nodes):,} nodes · {size_text(weights[number])} of weights"
+            held += f" · peak {'at least ' if chain.sizes.has_gaps else ''}{size_text(chain.peaks[number])}"
             held += f" · {time_text(loads[number])}" if chain.times_us else ""
             st.container(border=True).progress(loads[number] / (max(loads) or 1), f"**piece_{number}** · {held}")
             for joint in chain.joints[number : number + 1]:

@@ -11,7 +11,7 @@ from graphtools.matching import NodeRef
 from graphtools.ui.colouring.ranking import ranked as in_rank
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
-from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, OUTPUT_BYTES, OWN, colours_or_refusal, own_values
+from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, OWN, SIZED, colours_or_refusal, own_values
 from graphtools.ui.state.run_setup import file_notes
 from graphtools.ui.transfer.outbox import csv_download
 from graphtools.ui.views import ranked
@@ -29,8 +29,8 @@ def show(pane: Pane) -> None:
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             choice = kept(st.selectbox, "Colour and rank by", notes, "colour_by", CUT, options=CHOICES, width=180)
-            if choice == OUTPUT_BYTES:
-                inputs_button(pane, "assumed", takes_inputs=False)
+            if choice in SIZED:
+                inputs_button(pane, "assumed")
         if choice == OWN:
             file_field("A CSV file with the columns node and value", notes, "own_values", "Its path", several=False)
         own = own_values(pane) if choice == OWN else None

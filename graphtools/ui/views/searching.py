@@ -1,50 +1,32 @@
-"""What the Find cut and Chain tabs share: tensor sizes, and their few controls."""
+"""What the Find cut, Chain and Memory views share: tensor sizes, and their few controls."""
 
 import streamlit as st
 
-from graphtools import GraphToolsError, runtime
+from graphtools import GraphToolsError
 from graphtools.errors import listing
 from graphtools.navigation.names import origin_note
 from graphtools.navigation.short_names import without_repeats
-from graphtools.search import Sizes, tensor_sizes
-from graphtools.slicing.weights import weight_bytes
+from graphtools.search import Sizes
 from graphtools.ui.kept import kept
 from graphtools.ui.state import Pane
-from graphtools.ui.state.run_setup import feeding
-from graphtools.ui.views.dimensions import dims_text, set_dims
+from graphtools.ui.state.sizes import SIZING, inferred_sizes, measuring
+from graphtools.ui.views.dimensions import dims_text
 from graphtools.ui.views.run_setup import inputs_button
 from graphtools.ui.views.waiting import awaited
 from graphtools.ui.widgets import plain
 
-_MOST_WEIGHTS_RUN_UNASKED = 200 * 10**6
 _MOST_OPTIONS = 5000
 
 
 def current_sizes(pane: Pane) -> Sizes:
-    graph, notes = pane.target, pane.work.notes
-    if "search_runs" not in notes:
-        notes["search_runs"] = sum(weight_bytes(graph)) <= _MOST_WEIGHTS_RUN_UNASKED
-    dims = {name: max(size, 1) for name, size in set_dims(pane).items()}  # at 0, every cut would look free
-    if not (notes["search_runs"] and graph.traits.can_run):
-        return _inferred_sizes(pane, dims)
-    fed, root, scope = feeding(pane, of_scope=True), pane.graph, pane.scope
-
-    @fed.limited
-    def measured() -> Sizes:
-        if (given := fed.first()) is None:
-            return tensor_sizes(graph, dims)
-        return tensor_sizes(graph, feeds=runtime.subgraph_feeds(root, scope, given))
-
+    if not (asked := measuring(pane)):
+        with st.spinner(SIZING):
+            return inferred_sizes(pane)
     try:
-        return awaited(pane.memo, notes, "Sizing the tensors", (graph, fed.identity), measured)
+        return awaited(pane.memo, pane.work.notes, SIZING, *asked)
     except GraphToolsError:
         _editor(pane, None, may_run=True)  # in which to give other inputs, or to do without the run
         raise
-
-
-def _inferred_sizes(pane: Pane, dims: dict[str, int]) -> Sizes:
-    with st.spinner("Sizing the tensors"):
-        return pane.memo.get("sizes", tensor_sizes, pane.target, dims, probe=False)
 
 
 def sizes_editor(pane: Pane, sizes: Sizes) -> None:

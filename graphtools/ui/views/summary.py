@@ -6,7 +6,9 @@ import streamlit as st
 
 from graphtools import Slice
 from graphtools.drawing.diagram import elide
-from graphtools.model.formulas import bytes_formula, sized
+from graphtools.model.formulas import bytes_formula
+from graphtools.search import Sizes
+from graphtools.search.crossing import crossing_sizes, crossing_total
 from graphtools.slicing.weights import size_text
 from graphtools.ui.state import Pane
 from graphtools.ui.views import overview
@@ -25,14 +27,13 @@ def require_cut(pane: Pane) -> Slice | None:
     return pane.cut
 
 
-def crossing_text(cut: Slice, dims: Mapping[str, int]) -> str:
+def crossing_text(cut: Slice, dims: Mapping[str, int], sizes: Sizes | None = None) -> str:
     """In Markdown. The size is a formula until `dims` makes it a number."""
     if cut.is_whole:
         return "The cut takes the whole graph, so nothing remains."
-    tensors = {link.output_index: sized(link.descriptor, dims) for link in cut.links}.values()
+    tensors = crossing_sizes(cut, dims, sizes)
     text = "1 tensor crosses" if len(tensors) == 1 else f"{len(tensors):,} tensors cross"
-    known = [each for each in tensors if bytes_formula([each])]
-    unknown = len(tensors) - len(known)
+    known, unknown = crossing_total(tensors.values())
     if not known:
         return f"{text} the cut" + (", of unknown size" if unknown else "")
     is_number = all(each.nbytes is not None for each in known)

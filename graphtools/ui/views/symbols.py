@@ -1,18 +1,22 @@
 """The classes of equal ports, and why two of them are equal."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import streamlit as st
 
-from graphtools import Endpoint, Link, Port, Symbols, find_symbols
+from graphtools import Endpoint, GraphToolsError, Link, Port, Symbols, find_symbols
 from graphtools.model import find_scope
 from graphtools.symbols import RULE_SETS, Place, format_symbol
 from graphtools.tables import endpoint_table, symbol_table
 from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
+from graphtools.ui.state.sizes import memory_at, sizes_so_far
 from graphtools.ui.transfer.outbox import csv_download
+from graphtools.ui.views.dimensions import dims_text
 from graphtools.ui.widgets import alert, counted, plain
 from graphtools.ui.widgets.table import selected_row, show_table
+from graphtools.vocabulary import ops
 
 _MOST_CLASSES, _MOST_MEMBERS, _MOST_GRAPHS = 2000, 500, 4
 _RULE_NAMES = {"edges": "Same value", "memory": "Same buffer"}
@@ -87,10 +91,23 @@ def _class(pane: Pane, symbols: Symbols, endpoint: Endpoint) -> None:
         for place in elsewhere[::-1][:_MOST_GRAPHS]:
             label, arguments = f"Go to {plain(place.graph or 'the root graph')}", (place.node, place.graph)
             st.button(label, type="tertiary", icon=":material/login:", on_click=pane.visit, args=arguments)
+    _buffer(pane, [Port(place.node, place.port) for place in here if place.direction == "out"])
     members = members[:_MOST_MEMBERS]
     if len(members) > 1:
         _why(pane, symbols, members)
     show_table(endpoint_table(symbols, members)[["node", "direction", "index", "graph"]], "symbol_ports")
+
+
+def _buffer(pane: Pane, outputs: list[Port]) -> None:
+    """The size, offset and lifetime of the buffer that holds the symbol in the graph on show."""
+    with suppress(GraphToolsError), st.spinner("Counting the bytes"):  # a broken graph has no running order
+        use = memory_at(pane, sizes_so_far(pane))
+        if buffer := next(filter(None, map(use.buffer_of.get, outputs)), None):
+            at = f" Sizes are at {dims_text(use.shapes.dims)}." if use.shapes.dims else ""
+            st.caption(plain(f"{use.told(buffer)}.{at}"))
+        elif weights := [each for each in outputs if pane.target.node(each.node).type in ops.COPYABLE]:
+            size = use.shapes.nbytes(weights[0])
+            st.caption("A weight" + ("" if size is None else f" of {size:,} bytes") + ", which is held throughout.")
 
 
 def _owners(pane: Pane, places: list[Place]) -> list[str]:

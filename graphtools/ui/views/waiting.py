@@ -1,29 +1,26 @@
 """What a view needs from a run of the model. The run is a job, so the page never waits for it, and Stop ends it."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
 from graphtools import GraphToolsError
 from graphtools.ui.state import Notes
-from graphtools.ui.state.jobs import Job, followed
+from graphtools.ui.state.jobs import QUICK_SECONDS, Job, followed, job_slot
 from graphtools.ui.state.memo import Memo
 from graphtools.ui.widgets import Unfinished, plain
 
 T = TypeVar("T")
 
-_QUICK_SECONDS = 1.5
-"""A run that ends within this needs no progress bar."""
-
 
 def awaited(memo: Memo, notes: Notes, title: str, inputs: object, work: Callable[[], T]) -> T:
     """The work's result, made again only when `inputs` change. Until there is one, it raises `Unfinished`."""
-    started: list[Job[T]] = memo.get(title, _nothing_yet, inputs)
+    started: list[Job[T]] = job_slot(memo, title, inputs)
     if not started:
         started.append(followed(Job(title, lambda progress: work()), notes, title))
         with st.spinner(plain(title)):
-            started[0].wait(_QUICK_SECONDS)
+            started[0].wait(QUICK_SECONDS)
     job = started[0]
     if job.is_running:
         raise Unfinished(f"{title}. You can go on working meanwhile.")
@@ -33,7 +30,3 @@ def awaited(memo: Memo, notes: Notes, title: str, inputs: object, work: Callable
     if job.result is None:
         raise GraphToolsError(job.error or f"{title} gave nothing.")
     return job.result
-
-
-def _nothing_yet(inputs: object) -> list[Any]:
-    return []
