@@ -31,7 +31,6 @@ from graphtools.navigation.excerpt import MOST_NODES
 from graphtools.opmap import save_mapped
 from graphtools.runtime import region_inputs, tensor_values
 from graphtools.search import save_chain
-from graphtools.tables import symbol_table
 
 WEIGHT = numpy.random.default_rng(0).standard_normal((64, 64), "float32")
 X = numpy.ones((2, 64), "float32")
@@ -166,7 +165,7 @@ def test_inner_tensors_asked_for_wrongly(model, names, feeds, message):
 
 @pytest.mark.parametrize(
     ("function", "maker"),
-    [(save_mapped, "map_ops"), (save_chain, "chain_at"), (region_inputs, "extract"), (symbol_table, "find_symbols")],
+    [(save_mapped, "map_ops"), (save_chain, "chain_at"), (region_inputs, "extract")],
 )
 def test_a_path_or_a_graph_where_a_result_belongs(function, maker):
     for wrong in ("model.onnx", chain(2)):

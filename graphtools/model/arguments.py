@@ -70,10 +70,9 @@ def checks_graphs(function: Callable[P, T]) -> Callable[P, T]:
             if place < len(args) or name in kwargs:
                 given = args[place] if place < len(args) else kwargs[name]
                 is_list = annotation is not kind and isinstance(given, list | tuple)
+                others = [each for each in get_args(annotation) if isinstance(each, type)]
                 for value in given if is_list else (given,):  # type: ignore[attr-defined]
-                    if not isinstance(
-                        value, (kind, *(each for each in get_args(annotation) if isinstance(each, type)))
-                    ):
+                    if not isinstance(value, (kind, *others)):
                         raise WrongArgument(title, name, kind.__name__, value)
         return function(*args, **kwargs)
 
