@@ -37,8 +37,8 @@ class Bundle:
     def write(self, folder: Path) -> None:
         ending = part_ending(self.whole, self.format)
         if asks_for_graphdefs(self.format):
-            for part in list(filter(None, self.parts.values()))[:-1]:
-                results = part.nodes[-1]
+            for sender in list(filter(None, self.parts.values()))[:-1]:
+                results = sender.nodes[-1]
                 require_passable(self.whole, [*filter(None, results.inputs), *map(Port, results.control_inputs)])
         for stem, part in self.parts.items():
             if part:
