@@ -94,9 +94,10 @@ def test_with_no_twin_the_repair_is_to_float16(page, server):
     see(page, "The twin is not broken")
 
 
-def stop(page):
-    page.get_by_role("button", name="Stop", exact=True).click()
-    expect(page.get_by_role("button", name="Stop", exact=True)).to_have_count(0, timeout=10_000)
+def stop(page, key="jobs"):
+    button = page.locator(f".st-key-{key}").get_by_role("button", name="Stop", exact=True)
+    button.click()
+    expect(button).to_have_count(0, timeout=10_000)
 
 
 def test_an_endless_model_can_be_stopped_wherever_it_runs(page, tmp_path):
@@ -109,15 +110,18 @@ def test_an_endless_model_can_be_stopped_wherever_it_runs(page, tmp_path):
             stop(page)
             see(page, "topped before the end")
         page.get_by_role("button", name="Download both halves").click()
-        stop(page)
+        stop(page, "outbox")
         settle(page)
         press(page, "Inputs: made up")
-        page.get_by_label("Time limit of a run").fill("1")
+        page.get_by_label("Time limit of a run").fill("8")
         page.keyboard.press("Enter")
         page.keyboard.press("Escape")
-        open_tab(page, "Time")
-        press(page, "Time it")
-        see(page, "time limit of 1 s")
+        open_tab(page, "Find cut")
+        see(page, "time limit of 8 s")
+        page.get_by_role("tab", name="Chain").click()
+        page.get_by_role("radio", name="At nodes").click()
+        stop(page, "waiting")
+        see(page, "The model was stopped before the end")
         if (maps := Path(f"/proc/{process.pid}/maps")).exists():
             assert "onnxruntime" not in maps.read_text()
         page.goto("about:blank")

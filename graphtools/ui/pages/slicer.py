@@ -12,9 +12,11 @@ from graphtools.ui import graph_panel
 from graphtools.ui.browser_session import follow_address, slicer_state, write_address
 from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_picker
 from graphtools.ui.state import Pane
+from graphtools.ui.state.run_setup import feeding
 from graphtools.ui.state.slicer import SlicerState
 from graphtools.ui.state.tabs import TAB_OF, TABS
 from graphtools.ui.views import region
+from graphtools.ui.views.interrupting import stoppable
 from graphtools.ui.widgets import errors_shown, plain, progress_in, show_error
 
 _MOST_NODES_FOR_HALVES_FIRST = 5000
@@ -120,7 +122,7 @@ def _subgraph_picker(pane: Pane) -> None:
 def _panels(slicer: SlicerState) -> None:
     pane, is_beside = slicer.pane, slicer.layout == "beside"
     picture, views = st.columns([1.08, 1], gap="small") if is_beside else (st.container(), st.container())
-    holder = views.container(key=f"views_{slicer.layout}")
+    holder, floating = views.container(key=f"views_{slicer.layout}"), st.empty()
     tab, name = (holder.container(), "region") if region.is_open(pane) else _tabs(slicer, holder)
 
     def open_view(view: str) -> None:
@@ -134,8 +136,8 @@ def _panels(slicer: SlicerState) -> None:
             )
 
     def show_view() -> None:
-        with tab, errors_shown():
-            import_module(f"graphtools.ui.views.{name}").show(pane)
+        with tab, errors_shown(), stoppable(floating, [name, pane.place]):
+            feeding(pane).limited(import_module(f"graphtools.ui.views.{name}").show)(pane)
 
     # A view may light nodes up, so it goes first. The halves never do, and must not delay the recolouring.
     if name == "halves" and pane.cut:

@@ -13,6 +13,7 @@ from graphtools.ui.kept import kept, kept_choice
 from graphtools.ui.state import Pane
 from graphtools.ui.state.desk import earlier_notes
 from graphtools.ui.state.earlier_setups import BY_HAND, JUDGES
+from graphtools.ui.state.run_setup import feeding
 from graphtools.ui.transfer.atc import show_atc_files
 from graphtools.ui.transfer.outbox import download_button
 from graphtools.ui.views import bisect_against
@@ -52,7 +53,8 @@ def _by_hand(pane: Pane, search: Bisection) -> None:
     if search.has_fault:
         with st.container(horizontal=True, gap="small"):
             adopt_button(pane, search, key="bisect_adopt")
-            download_button("Reproducer", lambda: _reproducer_zip(search, format), "reproducer.zip")
+            make = feeding(pane).limited(lambda: _reproducer_zip(search, format))
+            download_button("Reproducer", make, "reproducer.zip")
         if for_atc:
             _atc_details("reproducer", pane.memo.get("reproducer", reproduce, search).graph)
     with st.container(horizontal=True, gap="small"):
@@ -106,7 +108,8 @@ def _question(pane: Pane, search: Bisection, probe: Probe, format: str | None) -
             holds = f"{probe.size:,} of {len(search.graph.nodes):,} nodes, up to **{plain(probe.after)}**."
         st.markdown(f"**Probe {number}** holds {holds}")
         name = f"probe_{number}{probe_ending(probe, format=format)}"
-        download_button(f"Download probe {number}", lambda: probe_bytes(probe, format=format), name, type="primary")
+        make = feeding(pane).limited(lambda: probe_bytes(probe, format=format))
+        download_button(f"Download probe {number}", make, name, type="primary")
         if format:
             _atc_details(f"probe_{number}", probe.graph)
         st.caption("Compile it or run it as you would the whole graph. How does it do?")
