@@ -157,6 +157,7 @@ class Repairer:
             complaint,
             tuple(self._notes(restored)),
             self._faults_left(restored) if all(each.is_met for each in judgements) else (),
+            self._is_finished and not self._search.best,
         )
 
     def _faults_left(self, restored: Restored) -> tuple[str, ...]:

@@ -53,6 +53,8 @@ class Repair:
     notes: tuple[str, ...]
     unmended: tuple[str, ...] = ()
     """Nodes at which a set that is not the search's own leaves a fault."""
+    was_sound: bool = False
+    """Whether the search found nothing to restore."""
 
     @property
     def met(self) -> bool:
@@ -78,7 +80,8 @@ class Repair:
         if not self.restored:
             state = "is not broken" if self.target_db is None else f"already meets the target{goal}"
             return f"The twin {state}, so nothing was restored. At worst, {where}, {worst.outcome}."
-        done = "mends the twin" if self.target_db is None else f"meets the target{goal}"
+        done = "leaves the twin sound" if self.was_sound else "mends the twin"
+        done = done if self.target_db is None else f"meets the target{goal}"
         low = f" {self.low_weight_share:.0%} of the narrow weights stay narrow." if self.low_weight_share else ""
         return (
             f"Restoring {counted(len(self.restored), 'node')} {done}. Before, {self.before}."

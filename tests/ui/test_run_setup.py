@@ -2,6 +2,7 @@ import io
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy
@@ -10,9 +11,11 @@ import pytest
 
 from graphtools import GraphToolsError, load, load_sample
 from graphtools.comparing import compare_values
+from graphtools.ui.colouring.measured import node_errors
 from graphtools.ui.state import OpenGraph, Pane, Source
 from graphtools.ui.state.desk import Desk, desk_folder
 from graphtools.ui.state.earlier_setups import BY_RUNNING, bring_back, set_aside
+from graphtools.ui.state.measures import ErrorMeasure, FaultMeasure
 from graphtools.ui.state.repairs import RepairMeasure
 from graphtools.ui.state.run_setup import feeding, file_notes, other_side_settings
 from graphtools.ui.state.saving import session_of
@@ -103,6 +106,15 @@ def test_a_repair_is_amended_by_hand_and_its_download_is_the_judged_file(tmp_pat
     assert measure.chosen(repairs) == best
 
 
+def test_a_sound_twin_is_not_said_to_be_mended():
+    measure = RepairMeasure(sample("text_classifier"))
+    repairs = finished(measure.start())
+    measure.toggle(repairs, repairs.repairer.candidates[0])
+    measure.judge(repairs)
+    finished(measure.judging(repairs))
+    assert "leaves the twin sound" in repairs.proof(measure.chosen(repairs)).summary
+
+
 def test_a_stopped_search_keeps_its_best(monkeypatch):
     from graphtools.repairing.search import Search
 
@@ -120,3 +132,16 @@ def test_a_stopped_search_keeps_its_best(monkeypatch):
     proof = repairs.proof(measure.chosen(repairs))
     assert proof.met
     assert "stopped" in proof.notes[0]
+
+
+def test_a_tensor_that_is_not_ranked_is_not_coloured():
+    report = compare_values(load_sample("rms_norm"), load_sample("rms_norm"))
+    first, *rest = report.tensors
+    unranked = replace(report, tensors=(first._replace(is_ranked=False), *rest))
+    assert node_errors(report, "SQNR").by_node.keys() - node_errors(unranked, "SQNR").by_node.keys() == {first.node}
+
+
+def test_the_outputs_are_announced_before_the_table():
+    for kind in (ErrorMeasure, FaultMeasure):
+        finished(job := kind(sample("rms_norm")).start())
+        assert job.interim.startswith("The other side differs")

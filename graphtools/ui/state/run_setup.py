@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -54,7 +55,8 @@ def given_number(notes: Notes, name: str, least: float, most: float = math.inf) 
 
 def file_names(source: Source) -> str:
     files = source.upload.files if source.upload else [source.path]
-    return files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
+    name = f"{files[0].name}/" if os.path.isdir(files[0]) else files[0].name  # noqa: PTH112  (Path raises on a long name)
+    return name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
 
 
 def as_input(value: object) -> object:

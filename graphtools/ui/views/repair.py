@@ -60,7 +60,9 @@ def _result(pane: Pane, measure: RepairMeasure, repairs: Repairs) -> None:
     if pane.subgraph is None:
         pane.highlight(chosen)
     _curve(measure, repairs, chosen, proof)
-    if proof and proof.met:
+    if proof and proof.met and not chosen:
+        alert("note", f"{proof.summary} Click a point to see what more would gain, or give a target.")
+    elif proof and proof.met:
         show_success(plain(proof.summary))
     elif proof:
         alert("warning", proof.summary)
@@ -85,7 +87,7 @@ def _result(pane: Pane, measure: RepairMeasure, repairs: Repairs) -> None:
             )
         _toggle_button(pane, measure, repairs, chosen)
         if set(chosen) != set(best := repairs.repairer.best):
-            st.button("Back to the search's", type="tertiary", on_click=measure.choose, args=(repairs, best))
+            st.button("Back to the best", type="tertiary", on_click=measure.choose, args=(repairs, best))
     _nodes(pane, chosen, proof)
     if proof:
         _judgements(proof)
