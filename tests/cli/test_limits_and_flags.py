@@ -69,7 +69,8 @@ def test_a_shape_past_all_counting_gets_an_answer(cli, tmp_path, monkeypatch, wo
     onnx.save(model, "g.onnx")
     command, *flags = words.split()
     assert cli(command, path, *flags).code == 0
-    assert cli(command, "g.onnx", *flags).code == (command == "verify")
+    # The output has no type, for which onnx.checker refuses the model.
+    assert cli(command, "g.onnx", *flags).code == (command in ("verify", "check"))
 
 
 def test_a_dimension_has_a_limit(cli):
