@@ -49,9 +49,9 @@ def number_text(number: float, unit: str, digits: int) -> str:
     """
     if math.isnan(number):
         return "NaN"
-    if unit == "B" and 1000 <= abs(number) < math.inf:
+    if unit in ("B", "MAC") and 1000 <= abs(number) < math.inf:
         power = min(int(math.log10(abs(number))) // 3, len(_BYTE_UNITS) - 1)
-        number, unit = number / 1000**power, _BYTE_UNITS[power]
+        number, unit = number / 1000**power, _BYTE_UNITS[power].removesuffix("B") + unit
     text = f"{number:,.0f}" if 10**digits <= abs(number) < 1e9 else f"{number:,.{digits}g}"
     return f"{text.replace('inf', '∞').replace('-', '−')} {unit}".rstrip()
 

@@ -25,7 +25,7 @@ class NodeValues:
     title: str
     by_node: Mapping[str, float | None] | Mapping[str, str | None]
     unit: str = ""
-    """Follows each number. Numbers in "B" are shown in kB, MB and so on."""
+    """Follows each number. Numbers in "B" or "MAC" are shown in kB, MB, or kMAC, MMAC, and so on."""
     _: KW_ONLY
     combine: Literal["max", "min", "sum"] = "max"
     """The number of a collapsed name scope, from those of its nodes. With "min", low numbers get the strong colours."""

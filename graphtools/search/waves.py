@@ -30,7 +30,7 @@ def source_side(capacities: Any, source: int, sink: int) -> NDArray[numpy.bool] 
             if not (active := wave.advance(active)).size:
                 break
         wave.measure_heights()
-    return wave.height < wave.count
+    return numpy.less(wave.height, wave.count).astype(numpy.bool)
 
 
 class _Wave:
@@ -92,4 +92,4 @@ class _Wave:
         numpy.add.at(self._excess, self._head[arcs], amounts)
 
     def _movable(self, vertices: _Numbers) -> _Numbers:
-        return vertices[(self.height[vertices] < self.count) & (vertices != self._target)]
+        return vertices.compress((self.height[vertices] < self.count) & (vertices != self._target))

@@ -56,7 +56,7 @@ def live_bytes(use: MemoryUse) -> NodeValues:
 
 def operations(shapes: Shapes) -> NodeValues:
     found = {node.name: count for node, count in zip(shapes.graph.nodes, node_macs(shapes), strict=True) if count}
-    return NodeValues(_titled("Multiply-accumulates", shapes), found, combine="sum", missing="none, or unknown")
+    return NodeValues(_titled("Operations", shapes), found, "MAC", combine="sum", missing="none, or unknown")
 
 
 def _titled(what: str, shapes: Shapes) -> str:

@@ -9,11 +9,11 @@ from graphtools.search import Cost, Profile, Sizes, Suggestion, crossing_profile
 from graphtools.search.cheapest import middle_first
 from graphtools.ui.kept import kept_choice
 from graphtools.ui.state import Pane
+from graphtools.ui.views.memory_charts import BYTES_LABEL
 from graphtools.ui.views.searching import current_sizes, cut_row, is_adopted, node_picker, sizes_editor
 from graphtools.ui.widgets import alert, counted, plain, show_success
 
 _MOST_PLACES = 400
-_BYTES_LABEL = "replace(format(datum.value, '~s'), /([kMGTP]?)$/, ' $1B')"
 _KINDS = ("Cheapest cuts", "Shape breaks")
 
 
@@ -82,7 +82,7 @@ def _chart(here: int | None) -> dict[str, Any]:
         "mark": {"type": "rect"},
         "encoding": {
             **span,
-            "y": {"field": "bytes", "type": "quantitative", "title": None, "axis": {"labelExpr": _BYTES_LABEL}},
+            "y": {"field": "bytes", "type": "quantitative", "title": None, "axis": {"labelExpr": BYTES_LABEL}},
             "y2": {"datum": 0},
             "color": {
                 "field": "size",

@@ -114,8 +114,9 @@ def _figures(pane: Pane, cut: Slice, sizes: Sizes | None) -> None:
     halves = zip(("Sliced", "Remaining"), (count, len(cut.chosen) - count), weights, peaks, strict=True)
     for column, (side, nodes, size, peak) in zip(st.columns(2), halves, strict=True):
         column.markdown(f"**{side}** {nodes:,} of {len(cut.chosen):,} nodes  \n{size_text(size)} of weights{peak}")
-    if sizes and sizes.dims:
-        st.caption(f"The peaks are at {plain(dims_text(sizes.dims))}.")
+    if sizes and (sizes.dims or sizes.varying):
+        at = [f"at {plain(dims_text(sizes.dims))}"] if sizes.dims else []
+        st.caption(f"The peaks are {' and '.join([*at, 'on the data of one run'] if sizes.varying else at)}.")
 
 
 def _others(pane: Pane, cut: Slice) -> None:

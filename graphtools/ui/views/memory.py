@@ -127,7 +127,7 @@ def _table(pane: Pane, use: MemoryUse, place: int) -> None:
                 st.button("Peak", type="tertiary", on_click=pane.work.dump_notes.update, args=({"memory_place": None},))
         frame, lit = pane.memo.get("memory_table", _rows, use, which, place)
         csv_download(lambda: frame, "memory.csv")
-    columns = {name: Column(name, _COUNT) if frame[name].dtype == "float64" else None for name in frame}
+    columns = {name: Column(name, _COUNT) if frame[name].dtype == "float64" else None for name in frame.columns}
     if len(frame) and (row := selected_row(frame, "memory", columns=columns)) is not None:
         pane.highlight(lit(row))
 

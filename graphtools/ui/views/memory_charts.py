@@ -63,7 +63,7 @@ def chart(title: str, places: int, cut: int | None, picked: int | None, *, is_ma
         "type": "quantitative",
         "title": None,
         "scale": {"domain": [0, places], "nice": False},
-        "axis": {"tickMinStep": 1, "format": ",d", "grid": False},
+        "axis": {"tickMinStep": 1, "tickCount": 6, "format": ",d", "grid": False},
     }
     axis = {"labelExpr": BYTES_LABEL, "tickCount": 4, "minExtent": 52, "titlePadding": 2}
     span = {"x": x, "x2": {"field": "stop"}}

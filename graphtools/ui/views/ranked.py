@@ -100,7 +100,7 @@ def _chart(values: NodeValues, points: list[Peak], selected: str | None) -> Any:
     )
     is_wide = low >= 0 and values.unit == "" and high > _SEVERAL_DECADES * sorted(finite)[len(finite) // 2] > 0
     scale = alt.Scale(type="symlog" if is_wide else "linear", reverse=is_reversed, zero=not is_reversed)
-    axis = alt.Axis(tickCount=3, format="~s" if values.unit == "B" else ".3~g" if is_wide else alt.Undefined)
+    axis = alt.Axis(tickCount=3, format="~s" if values.unit in ("B", "MAC") else ".3~g" if is_wide else alt.Undefined)
     pick = alt.selection_point("point", fields=["place"], nearest=True, toggle=False)
     colours = PALETTES["dark"]
     return (

@@ -50,7 +50,11 @@ def show(pane: Pane) -> None:
 def _values(pane: Pane, values: NodeValues) -> None:
     if len((table := pane.memo.get("ranking", _rows, pane.target, pane.subgraph, values)).frame):
         is_bytes = values.unit == "B"
-        number = Column("bytes", ",.0f") if is_bytes else Column(values.unit or "value", ".6g")
+        number = (
+            Column("bytes", ",.0f")
+            if is_bytes
+            else Column(values.unit or "value", ",.0f" if values.unit == "MAC" else ".6g")
+        )
         ranked.show(pane, values, table, "ranking", {"node": None, "value": number, "type": None})
     elif counts := pane.memo.get("categories", _categories, values):
         st.caption("Select a row to light up its nodes.")
