@@ -46,7 +46,7 @@ class Block:
 def integers(attrs: Attrs, name: str) -> list[int]:
     """A list of whole numbers, which is empty if the attribute is missing or is something else."""
     value = attrs.get(name)
-    return value if isinstance(value, list) and all(isinstance(each, int) for each in value) else []
+    return value if isinstance(value, list) and {int}.issuperset(map(type, value)) else []
 
 
 def model_total(graph: Graph, name: str) -> int:

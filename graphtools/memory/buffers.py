@@ -131,8 +131,7 @@ def shared_outputs(graph: Graph) -> list[list[Port]]:
 
 def gathers_in_place(node: Node) -> bool:
     """Whether it is a Concat that runs nothing, since its inputs are written end to end into its output."""
-    attrs = node.attrs
-    return len(node.inputs) > 1 and bool(attrs.get("_output_reuse_input") and attrs.get("_no_padding_continuous_input"))
+    return bool(node.attrs.get("_output_reuse_input") and node.attrs.get("_no_padding_continuous_input"))
 
 
 def _reshaped(graph: Graph) -> list[list[Port]]:

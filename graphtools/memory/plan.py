@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product, starmap
 from typing import NamedTuple
 
 from graphtools.errors import listing
@@ -114,9 +114,10 @@ def _clashes(graph: Graph, nodes: Sequence[Node], placed: dict[Block, Buffer], s
         """Whether every user of the one surely ends before the other is first written."""
         if placed[earlier].last >= placed[later].first or not (writers := running(later.writers)):
             return False
-        first_writers = {streams.of[place]: place for place in sorted(writers, reverse=True)}.values()
+        if len(writers) > 1:  # along a stream, only the first counts
+            writers = list({streams.of[place]: place for place in sorted(writers, reverse=True)}.values())
         users = () if streams.is_stuck else running(earlier.writers + earlier.readers)
-        return all(streams.precedes(user, writer) for user in users for writer in first_writers)
+        return all(starmap(streams.precedes, product(users, writers)))
 
     # A block that no running node writes or reads holds nothing.
     used = (block for block in placed if block.is_input or block.is_output or running(block.writers + block.readers))

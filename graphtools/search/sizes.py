@@ -36,6 +36,12 @@ class Sizes(Shapes):
             costs[port] = Cost(int(port in self.varying), self.measured[port].nbytes or 0)
         return costs
 
+    def nbytes(self, port: Port) -> int | None:
+        """As its producer describes it, or else as its readers do."""
+        if (size := super().nbytes(port)) is None and not (cost := self.costs.get(port, Cost(1, 0))).unknown:
+            return cost.bytes
+        return size
+
     @cached_property
     def has_gaps(self) -> bool:
         """Whether some tensor has no size, so that a peak is only a lower bound."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graphtools.model import Finding, Node, Scope
+from graphtools.model import Finding, Node, Scope, topology
 from graphtools.model.ports import input_names, output_names
 from graphtools.model.unused_ports import check_unused_ports
 from graphtools.model.values import int_attr
@@ -99,7 +99,7 @@ def _has_own_memory(scope: Scope) -> bool:
 
 def _variable_joins(ids: Numbering, node_id: int, scope: Scope, node: Node) -> Iterator[Join | Finding]:
     positions, nodes = scope.graph.positions, scope.graph.nodes
-    for port, descriptor in enumerate(node.outputs):
+    for port, descriptor in enumerate(node.outputs if "RefData" in topology(scope.graph).by_type else ()):
         name = descriptor.attrs.get(REFERENCED_VARIABLE)
         if isinstance(name, str) and name in positions and nodes[positions[name]].type == "RefData":
             target = Endpoint(ids.ids[scope][positions[name]], 0, "out")
