@@ -47,8 +47,8 @@ def test_every_rule_of_the_stylesheet_finds_its_element(page, server, tmp_path):
     expect(page.locator(".st-key-node_matches button p").first).to_be_visible()
     missing = selectors - set(page.evaluate("Object.keys(sessionStorage)"))
     # Only a slow download shows its spinner, so that is looked for in Streamlit's code instead.
-    # A long run's progress is looked at in test_measure.py.
-    assert not [each for each in missing if not re.search("stSpinner|st-key-jobs", each)]
+    # A long run's progress is looked at in test_measure.py, and Stop in test_running.py.
+    assert not [each for each in missing if not re.search("stSpinner|st-key-(jobs|waiting|stop_making)", each)]
     assert any("stSpinner" in path.read_text("utf-8") for path in FRONT_END.rglob("*.js"))
 
 

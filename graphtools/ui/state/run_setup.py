@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -19,7 +20,7 @@ from graphtools.runtime.side import DEFAULT_TIMEOUT, Runtime, running_in
 from graphtools.search.sizes import assumed_dims
 from graphtools.ui.state.notes import Notes
 from graphtools.ui.state.pane import Pane
-from graphtools.ui.state.readings import folder_stamp
+from graphtools.ui.state.readings import file_stamp, folder_stamp
 from graphtools.ui.state.source import Source
 from graphtools.ui.state.uploads import recall
 
@@ -88,7 +89,7 @@ class Feeding:
 
     @property
     def identity(self) -> object:
-        return [as_input(self.given), self.sizes, self.count, self.timeout, self.refusal]
+        return [self.given and _stamps_of_inputs(self.given.path), self.sizes, self.count, self.timeout, self.refusal]
 
     def samples(self) -> list[dict[str, Any]]:
         """The user's own, if there are any."""
@@ -142,6 +143,13 @@ def feeding(pane: Pane, *, of_scope: bool = False) -> Feeding:
     known = assumed_dims(pane.target if of_scope else pane.graph) if (dims := pane.opened.dims) else {}
     sizes = {name: size for name, size in dims.items() if name in known}
     return Feeding(None, sizes, given_number(notes, "run_samples", 1, MOST_SAMPLES), timeout)
+
+
+def _stamps_of_inputs(path: Path) -> object:
+    """Only of what would be read, since this is asked on every run of the page, and the folder may be any."""
+    patterns = ("*.npz", "*.pb", "test_data_set_*/*.pb") if os.path.isdir(path) else ()  # noqa: PTH112
+    files = map(path.glob, patterns)
+    return {str(file): file_stamp(file) for file in chain([path], *files)}
 
 
 def _samples_in(path: Path) -> list[dict[str, Any]]:
