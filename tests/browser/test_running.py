@@ -103,10 +103,10 @@ def stop(page, key="jobs"):
 def test_an_endless_model_can_be_stopped_wherever_it_runs(page, tmp_path):
     with serving() as (url, process):
         opened(page, f"{url}/?path={saved(ENDLESS, tmp_path)}&cut=a&view=IO+mapping")
-        for view, button in (("IO mapping", "Recover shapes"), ("Find cut", None), ("Verify", "Verify")):
+        stop(page)  # the IO mapping sizes the tensors unasked
+        for view, button in (("IO mapping", "Recover shapes"), ("Find cut", "Run it again"), ("Verify", "Verify")):
             open_tab(page, view)
-            if button:
-                page.get_by_role("button", name=button).click()
+            page.get_by_role("button", name=button).click()
             stop(page)
             see(page, "topped before the end")
         page.get_by_role("button", name="Download both halves").click()
