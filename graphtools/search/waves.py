@@ -30,7 +30,8 @@ def source_side(capacities: Any, source: int, sink: int) -> NDArray[numpy.bool] 
             if not (active := wave.advance(active)).size:
                 break
         wave.measure_heights()
-    return numpy.less(wave.height, wave.count).astype(numpy.bool)
+    side: NDArray[numpy.bool] = wave.height < wave.count
+    return side
 
 
 class _Wave:
