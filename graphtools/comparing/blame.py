@@ -1,5 +1,6 @@
 """Name the node to blame. Figures choose what to try, and only an experiment on the outputs convicts."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -180,5 +181,9 @@ def _is_harmed(own: Precision, whole: dict[str, float], output: OutputFigures) -
     """By more than a few steps of the output's precision, or else by as much as all the rest of the twin does."""
     if output.damage or not (output.mismatch and output.precision.is_narrow):
         return bool(output.damage or output.mismatch)
+    worst = math.inf if output.worst_slice_db is None else output.worst_slice_db
+    # Small values, such as scores beside boxes, count for nothing in the whole.
+    if not output.has_mask and 10 ** (-worst / 20) > 8 * output.precision.plain_rounding:
+        return True
     half_the_noise = whole.get(output.name, 0) / 2**0.5
     return output.relative > min(output.precision.plain_rounding, max(own.plain_rounding, half_the_noise))

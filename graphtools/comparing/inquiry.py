@@ -15,6 +15,7 @@ from graphtools.comparing.experiments import Experiments
 from graphtools.comparing.non_finite import NonFinite
 from graphtools.comparing.pairing import graph_outputs
 from graphtools.comparing.passes import mending_passes
+from graphtools.comparing.rounding import MARGIN
 from graphtools.comparing.setting import Outcome, Setting, failed, run_all
 from graphtools.comparing.sweep import Sweep
 from graphtools.errors import GraphToolsError, StorageError
@@ -57,9 +58,12 @@ class Inquiry:
 
     @property
     def is_rounded_worse(self) -> bool:
-        """Whether the twin is broken only when its tensors are really rounded."""
-        is_broken = self.setting.is_broken
-        return bool(self.rounded and self.as_run and is_broken(self.rounded) and not is_broken(self.as_run))
+        """Whether really rounding its tensors does the twin a harm that its ordinary run hides."""
+        if not (self.rounded and self.as_run) or self.setting.is_broken(self.as_run):
+            return False
+        pairs = zip(self.as_run.outputs, self.rounded.outputs, strict=True)
+        is_far_worse = any(b.relative > max(MARGIN * a.relative, b.precision.plain_rounding) for a, b in pairs)
+        return is_far_worse or self.setting.is_broken(self.rounded)
 
     @property
     def deciding(self) -> Outcome | None:

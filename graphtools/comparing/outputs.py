@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,8 @@ class OutputFigures:
     """Plain evidence that it is broken, whatever its precision."""
     doubt: str | None = None
     """Why it cannot be judged."""
+    is_blank: bool = False
+    """Whether that is the model's doing, and no twin's."""
     sample: int = 0
     """The one that shows the damage or the mismatch."""
 
@@ -75,7 +78,7 @@ def judge_output(
     """`maker` is the type of its node. `kept` has, for each made-up sample, which positions are not padding."""
     gap = Gap.between(list(expected), list(actual))
     if blank := _blankness(expected):
-        return OutputFigures(name, precision, gap, relative=gap.relative, damage=gap.misfit, doubt=blank)
+        return OutputFigures(name, precision, gap, relative=gap.relative, damage=gap.misfit, doubt=blank, is_blank=True)
     if not gap.relative:
         return OutputFigures(name, precision, gap, IDENTICAL_DB)
     forgiven = with_masks_alike(list(expected), list(actual)) if precision.is_half else list(actual)
@@ -90,13 +93,13 @@ def judge_output(
         name,
         precision,
         gap,
-        min((db for pair in arrays for db in _slice_dbs(*pair)), default=None) if not gap.misfit else None,
+        min(_slice_dbs(arrays), default=None) if not gap.misfit else None,
         _top1(arrays, bool(_SCORES.search(f"{name} {maker}"))),
         Gap.between(list(expected), forgiven).relative if precision.is_half else gap.relative,
         mismatch,
         damage,
         doubt,
-        sample if shown is None else shown,
+        sample=sample if shown is None else shown,
     )
 
 
@@ -121,6 +124,7 @@ def _without_padding(pair: tuple[Any, Any], kept: Any) -> tuple[Any, Any]:
 
 def _evidence(pairs: list[tuple[Any, Any]], precision: Precision) -> tuple[str | None, str | None, int | None]:
     """The damage, or else the doubt, and the sample that shows it."""
+    pairs = [_as_labels(*pair) for pair in pairs]
     gaps = [Gap.between(*pair) for pair in pairs]
     for number, ((expected, actual), gap) in enumerate(zip(pairs, gaps, strict=True)):
         if gap.misfit and (kind := non_finite(actual)) and kind != non_finite(expected):
@@ -139,40 +143,56 @@ def _evidence(pairs: list[tuple[Any, Any]], precision: Precision) -> tuple[str |
         worst = max(range(len(gaps)), key=lambda number: gaps[number].relative)
         is_plain = total.count >= ENOUGH_VALUES or not precision.is_narrow
         return (text, None, worst) if is_plain else (None, f"it {text}, but too few values to rule out rounding", worst)
-    for number, pair in enumerate(pairs):
-        if _are_numbers(*pair) and is_float(pair[0]) and (lost := _lost_slices(*pair, precision)):
-            return lost, None, number
-    return None, None, None
+    floats = [pair for pair in pairs if _are_numbers(*pair) and is_float(pair[0])]
+    worst = max(range(len(gaps)), key=lambda number: gaps[number].relative)
+    return (lost, None, worst) if (lost := _lost_slices(floats, precision)) else (None, None, None)
 
 
-def _axes_with_slices(array: Any) -> Iterator[tuple[int, tuple[int, ...]]]:
-    for axis, size in enumerate(array.shape):
-        if array.size // size >= ENOUGH_VALUES:
-            yield axis, tuple(other for other in range(array.ndim) if other != axis)
+def _as_labels(expected: Any, actual: Any) -> tuple[Any, Any]:
+    """Strings of one shape as integers that are equal where they are. Anything else as it is."""
+    is_pair = all(isinstance(each, numpy.ndarray) and is_text(each) for each in (expected, actual))
+    if is_pair and expected.shape == actual.shape:
+        return numpy.ones(expected.shape, int), numpy.asarray(expected == actual).astype(int)
+    return expected, actual
 
 
-def _lost_slices(expected: Any, actual: Any, precision: Precision) -> str | None:
-    """Slices that vary in the model and are constant in the twin. One that hardly stirs, like the score of a class that
-    is not there, has nothing to lose.
+def _slices(pairs: Sequence[tuple[Any, Any]]) -> Iterator[tuple[int, Any, Any]]:
+    """For each axis, both sides with a row for each slice. Slices too small in one sample are pooled over all."""
+    small: defaultdict[tuple[int, int], list[tuple[Any, Any]]] = defaultdict(list)
+    for pair in pairs:
+        for axis, size in enumerate(pair[0].shape):
+            a, b = (numpy.moveaxis(each, axis, 0).reshape(size, -1).astype("float64") for each in pair)
+            if a.shape[1] >= ENOUGH_VALUES:
+                yield axis, a, b
+            else:
+                small[axis, size].append((a, b))
+    for (axis, _), parts in small.items():
+        if sum(a.shape[1] for a, _ in parts) >= ENOUGH_VALUES:
+            yield axis, numpy.hstack([a for a, _ in parts]), numpy.hstack([b for _, b in parts])
+
+
+def _lost_slices(pairs: Sequence[tuple[Any, Any]], precision: Precision) -> str | None:
+    """Slices that vary in the model and are constant in the twin.
+
+    One that hardly stirs, like the score of a class that is not there, has nothing to lose.
     """
-    a, b = expected.astype("float32", copy=False), actual.astype("float32", copy=False)
-    for axis, others in _axes_with_slices(a):
-        if (is_constant := b.max(others) == b.min(others)).any():
+    for axis, a, b in _slices(pairs):
+        if (is_constant := b.max(1) == b.min(1)).any():
             with numpy.errstate(all="ignore"):
-                stirs = numpy.ptp(a, others) > precision.plain_rounding * numpy.maximum(1, numpy.abs(a).max(others))
-            if lost := int((is_constant & stirs & ((a != b).mean(others) > 0.5)).sum()):
-                return f"has lost {lost:,} of its {a.shape[axis]:,} slices along axis {axis}, which are constant"
+                stirs = numpy.ptp(a, 1) > precision.plain_rounding * numpy.maximum(1, numpy.abs(a).max(1))
+            if lost := int((is_constant & stirs & ((a != b).mean(1) > 0.5)).sum()):
+                return f"has lost {lost:,} of its {len(a):,} slices along axis {axis}, which are constant"
     return None
 
 
-def _slice_dbs(expected: Any, actual: Any) -> Iterator[float]:
-    with numpy.errstate(all="ignore"):
-        a = numpy.nan_to_num(expected.astype("float64"), nan=0, posinf=0, neginf=0)
-        noise = (a - numpy.nan_to_num(actual.astype("float64"), nan=0, posinf=0, neginf=0)) ** 2
-        for _, others in _axes_with_slices(a := a**2):
-            ratios = a.sum(others) / noise.sum(others)
-            ratios = ratios[numpy.isfinite(ratios) & (ratios > 0)]
-            yield from [10 * math.log10(ratios.min())] if ratios.size else []
+def _slice_dbs(pairs: Sequence[tuple[Any, Any]]) -> Iterator[float]:
+    for _, a, b in _slices(pairs):
+        with numpy.errstate(all="ignore"):
+            if not numpy.isfinite(a.sum()):  # the twin's are in the same places
+                a, b = (numpy.nan_to_num(each, nan=0, posinf=0, neginf=0) for each in (a, b))
+            ratios = numpy.einsum("ij,ij->i", a, a) / numpy.einsum("ij,ij->i", gaps := a - b, gaps)
+        if (ratios := ratios[numpy.isfinite(ratios) & (ratios > 0)]).size:
+            yield 10 * math.log10(ratios.min())
 
 
 def _top1(pairs: Sequence[tuple[Any, Any]], is_scores: bool) -> float | None:

@@ -24,7 +24,7 @@ from graphtools.runtime.evaluation import Evaluation
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.quantised import INTEGER_OPS, QUANTISED
 
-_MARGIN = 4
+MARGIN = 4
 """How many times the measured effect of rounding an error must be, to be something else."""
 
 
@@ -48,7 +48,7 @@ def beyond_rounding(
         got = results[port][2]
         moved = Gap.between(got, again.get(port, got))
         explained = moved.noise + _lost_in_quantisers(twin, own, port, gaps[port])
-        if port in again and not moved.misfit and gaps[port].noise > _MARGIN**2 * explained:
+        if port in again and not moved.misfit and gaps[port].noise > MARGIN**2 * explained:
             found.add(port)
     return found
 

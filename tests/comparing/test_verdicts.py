@@ -125,3 +125,26 @@ def test_one_slightly_wrong_value_is_a_fault_only_if_a_node_makes_it(tmp_path):
     twin = opened(model_of("a = Mul(x, k) y = Neg(a)", signature, k=scale), tmp_path / "b.onnx")
     report = compare_values(model, twin, inputs=[{"x": numpy.ones((64, 64), "float32")}])
     assert (report.outputs[0].worst_slice_db > 80, report.first_divergence) == (True, "A")
+
+
+def halved(model, path):
+    return opened(convert_float_to_float16(model, keep_io_types=True), path)
+
+
+@pytest.mark.parametrize("factor", [1e3, 1e-5])
+def test_a_single_score_that_a_device_would_lose_is_no_pass(tmp_path, factor):
+    def model():
+        body = "a = Mul(x, k) q = Mul(a, a) m = ReduceSum(q) r = Sqrt(m) s = ReduceMax(a) y = Div(s, r)"
+        return model_of(body, "(float[1, 8] x) => (float[1, 1] y)", k=numpy.float32(factor))
+
+    report = compare_values(opened(model(), tmp_path / "a.onnx"), halved(model(), tmp_path / "b.onnx"))
+    assert (report.verdict, "really rounded" in report.summary) == ("differs", True)
+
+
+def test_wrong_scores_beside_large_boxes(tmp_path):
+    def head(kind):
+        body = f"b = Mul(x, k) s = {kind}(x) y = Concat <axis = 1> (b, s)"
+        return model_of(body, "(float[16, 4] x) => (float[16, 8] y)", k=numpy.float32(640))
+
+    report = compare_values(opened(head("Sigmoid"), tmp_path / "a.onnx"), halved(head("Tanh"), tmp_path / "b.onnx"))
+    assert (report.first_divergence, report.outputs[0].gap.sqnr_db > 50) == ("S", True)
