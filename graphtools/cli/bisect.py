@@ -21,6 +21,7 @@ from graphtools.cli.atc import add_format_argument, check_format, print_commands
 from graphtools.cli.options import read_inputs
 from graphtools.cli.source import add_file_arguments, open_graph, progress_line
 from graphtools.cli.terminal import complain, print_json, print_table, printable
+from graphtools.errors import listing
 from graphtools.formats.atc.files import atc_files
 from graphtools.model import find_scope
 from graphtools.session import Session, load_session, save_as_new, save_session, source_hash
@@ -159,7 +160,10 @@ def _print_trial(search: Bisection, number: int) -> None:
 def _print_report(report: dict[str, Any], reproducers: list[Reproducer], written: list[Path]) -> None:
     print(printable(report["summary"]), end="\n\n")
     effort = ("experiments", report["experiments"]) if "experiments" in report else ("probes", len(report["trials"]))
-    rows = [("culprit", report["culprit"]), effort]
+    rows = [
+        ("culprit", report["culprit"]) if len(report["suspects"]) < 2 else ("among", listing(report["suspects"])),
+        effort,
+    ]
     for number, fault in enumerate(report.get("faults", ())[1:], 2):
         rows.append((f"fault {number}", f"{' or '.join(fault['suspects'])}: {fault['detail']}"))
     if strange := report.get("first_non_finite"):

@@ -2,7 +2,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from graphtools import GraphToolsError, load
+from graphtools import Graph, GraphToolsError, load
 from graphtools.cli.against import add_setting_arguments, setting_from
 from graphtools.cli.source import add_file_arguments, open_graph, progress_line
 from graphtools.cli.terminal import print_json, print_table, printable
@@ -33,6 +33,10 @@ def run(arguments: Namespace) -> int:
     model = open_graph(arguments)
     setting, twin = setting_from(arguments, model), load(arguments.against) if arguments.against else None
     replaceable_files(model, [out, *([listed] if listed else [])])  # refused now, rather than after a long search
+    if listed and listed.is_file() and not _is_list_of_nodes(listed, model):
+        raise GraphToolsError(
+            f"{listed}: this file is no list of the model's nodes, and would be lost. Choose another."
+        )
     with progress_line() as progress:
         found = repair(model, twin or in_float16(model), out, progress=progress, **setting)
     flag = listed and f"--keep_dtype={shlex.quote(str(listed))}"
@@ -45,6 +49,11 @@ def run(arguments: Namespace) -> int:
         _print(found)
         print_table([("wrote", out), *([("wrote", listed), ("for atc", f"{flag}  {_NOT_ON_CANN}")] if flag else [])])
     return int(not found.met)
+
+
+def _is_list_of_nodes(file: Path, model: Graph) -> bool:
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        return all(line.rstrip("\n") in model.positions for line in lines)
 
 
 def _print(found: Repair) -> None:

@@ -7,14 +7,15 @@ from functools import partial
 
 from graphtools.comparing.experiments import Experiments, first_turn
 from graphtools.comparing.outputs import OutputFigures
-from graphtools.comparing.precision import FULL, Precision, precision_of
+from graphtools.comparing.precision import precision_of
 from graphtools.comparing.setting import Outcome, Setting
 from graphtools.comparing.sweep import Sweep
 from graphtools.comparing.twin import Twin
 from graphtools.errors import listing
-from graphtools.model import Port
+from graphtools.model import Node, Port
 from graphtools.model.ports import tensor_name
 from graphtools.slicing.node_sets import SOURCES
+from graphtools.vocabulary.carriers import CARRIERS
 
 _MOST_MISPAIRED = 4
 
@@ -57,10 +58,10 @@ class FaultFinder:
             return self._convicted(odd[0], f"Fed the model's values, it gives a result that {local}.", self.whole)
         if self._setting.is_broken(self.whole):
             # A fault need not wreck the outputs by itself to be the one that does so amid the twin's rounding.
-            tests = (self._is_broken, *([self._harm_test(odd)] if odd and self._goes_by_evidence else []))
+            tests = (self._is_broken, *([self._harm_test()] if odd and self._goes_by_evidence else []))
             found = (self._among(odd, test) for test in tests)
             return next(filter(None, found), None) or self._search(self._open, self._is_broken, self.whole)
-        if odd and self._goes_by_evidence and (test := self._harm_test(odd))(self.whole):
+        if odd and self._goes_by_evidence and (test := self._harm_test())(self.whole):
             return self._among(odd, test)
         return None
 
@@ -78,11 +79,10 @@ class FaultFinder:
     def _is_broken(self, outcome: Outcome) -> bool | None:
         return None if outcome.failure and not self._can_fail else self._setting.is_broken(outcome)
 
-    def _harm_test(self, odd: Sequence[Port]) -> Test:
+    def _harm_test(self) -> Test:
         """For segments that do something else than round: whether that shows in the outputs, beside the rounding."""
-        own = max((self._rows[port].precision for port in odd), default=FULL)
         whole = {each.name: each.relative for each in self.whole.outputs}
-        is_harmed = partial(_is_harmed, own, whole)
+        is_harmed = partial(_is_harmed, whole)
         return lambda outcome: None if outcome.failure else any(map(is_harmed, outcome.outputs))
 
     def _among(self, anchors: Sequence[Port], test: Test) -> Blame | None:
@@ -109,6 +109,8 @@ class FaultFinder:
             return self._suspected(turn.anchors, "no hybrid of the two sides could be judged in between")
         [anchor], is_runtime = turn.anchors, self._twin.is_runtime
         nodes = "this node" if len(self._twin.working_nodes(anchor)) == 1 else "these nodes"
+        if self._overflowing_cast(anchor) or self._added_node(anchor):
+            nodes = "this node and its reader"
         whence = f"in {self._twin.side.runtime}" if is_runtime else "from the twin"
         if test(alone := self._experiments.taking([anchor])):
             return self._convicted(anchor, f"With only {nodes} {whence}, {alone}.", alone)
@@ -136,7 +138,8 @@ class FaultFinder:
         if cast := self._overflowing_cast(anchor):
             culprit, source = cast
             detail = f"the twin's own Cast after {source.node!r} cannot hold {tensor_name(twin.model, source)!r}"
-            proof = proof.replace("this node", "this Cast and its reader", 1)
+        elif added := self._added_node(anchor):
+            culprit, detail = added.name, f"only the twin has this {added.type}, before {names[-1]!r}"
         given = tuple(name for name in theirs if name in twin.given.positions)
         return Blame(tuple(names), culprit, proof, detail, (anchor,), shown.worst.sample if shown.worst else 0, given)
 
@@ -144,7 +147,7 @@ class FaultFinder:
         twin, row, setting = self._twin, self._rows[anchor], self._setting
         parts = []
         if self._sweep.stop and self._sweep.stop[0].node == anchor.node and not twin.is_runtime:
-            parts.append(f"the twin cannot run it: {self._sweep.stop[1]}".rstrip("."))
+            parts.append("the twin stops there")
         elif row.local and row.local.relative:
             parts.append(f"fed the model's values, {tensor_name(twin.model, anchor)!r} {row.local}")
         pairs = (pair for node in twin.working_nodes(anchor) for pair in twin.weight_pairs(node.name))
@@ -154,13 +157,21 @@ class FaultFinder:
             parts.append(f"the twin has other values in the weight {listing(changed)}")
         return "; ".join(parts)
 
+    def _added_node(self, anchor: Port) -> Node | None:
+        """The one node that the twin has put before those of a segment, if all else in it is the same."""
+        twin = self._twin
+        nodes = [twin.graph.nodes[position] for position in twin.their_segment(anchor)[:-1]]
+        own = [node for node in nodes if node.name not in twin.model.positions and node.type not in SOURCES | CARRIERS]
+        found = [node for node in own if len(own) == 1 and twin.is_copy(anchor, skipping=partial(_only_passes, node))]
+        return found[0] if found else None
+
     def _overflowing_cast(self, anchor: Port) -> tuple[str, Port] | None:
         """If only Casts set the twin's segment apart: the one that a value is too large for, and that value."""
         twin = self._twin
         for node in map(twin.graph.nodes.__getitem__, twin.their_segment(anchor)):
             source = twin.standing_for.get(node.inputs[0]) if node.type == "Cast" and node.inputs[0] else None
             is_lost = source and self._rows[source].range.overflows_float16 and _narrows(twin, node.name)
-            if source and is_lost and twin.is_copy(anchor, but_for_casts=True):
+            if source and is_lost and twin.is_copy(anchor, skipping=lambda each: each.type == "Cast"):
                 return node.name, source
         return None
 
@@ -173,11 +184,15 @@ def _main_node(twin: Twin, anchor: Port) -> str:
     return (next((node for node in reversed(own) if node.name in names), None) or next(by_type, own[-1])).name
 
 
+def _only_passes(added: Node, node: Node) -> bool:
+    return node is added or node.type == "Cast"
+
+
 def _narrows(twin: Twin, cast: str) -> bool:
     return cast not in twin.model.positions and precision_of(twin.graph, [twin.graph.node(cast)]).name == "float16"
 
 
-def _is_harmed(own: Precision, whole: dict[str, float], output: OutputFigures) -> bool:
+def _is_harmed(whole: dict[str, float], output: OutputFigures) -> bool:
     """By more than a few steps of the output's precision, or else by as much as all the rest of the twin does."""
     if output.damage or not (output.mismatch and output.precision.is_narrow):
         return bool(output.damage or output.mismatch)
@@ -186,4 +201,4 @@ def _is_harmed(own: Precision, whole: dict[str, float], output: OutputFigures) -
     if not output.has_mask and 10 ** (-worst / 20) > 8 * output.precision.plain_rounding:
         return True
     half_the_noise = whole.get(output.name, 0) / 2**0.5
-    return output.relative > min(output.precision.plain_rounding, max(own.plain_rounding, half_the_noise))
+    return output.relative > min(output.precision.plain_rounding, half_the_noise)

@@ -16,6 +16,7 @@ from graphtools.comparing.report import TensorFigures, ValueReport
 from graphtools.comparing.setting import Setting
 from graphtools.comparing.sides import Dump, Other
 from graphtools.errors import GraphToolsError, listing
+from graphtools.formats import onnx
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import Graph, topology
 from graphtools.model.arguments import checks_graphs
@@ -72,7 +73,7 @@ def tell_outputs(inquiry: Inquiry, listener: Callable[[str], None] | None) -> No
     """Say what the outputs show, before any tensor is measured."""
     if listener and (outcome := inquiry.deciding):
         is_broken = inquiry.setting.is_broken(outcome)
-        listener(f"{'The other side differs' if is_broken else 'No plain damage'}: {outcome}.")
+        listener(f"The other side differs: {outcome}." if is_broken else f"So far, {outcome}. Its nodes come next.")
 
 
 def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False) -> ValueReport:
@@ -99,8 +100,10 @@ def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False
     )
     is_broken = bool(faults) or bool(outcome and setting.is_broken(outcome))
     doubts, notes = _doubts(inquiry, faults, birth), list(inquiry.notes)
-    is_unproven = is_broken and not _may_be_calibration(inquiry, faults)
-    verdict = None if not outcome else "differs" if is_unproven else "unjudged" if doubts or is_broken else "agrees"
+    is_proven = is_broken and not _may_be_calibration(inquiry, faults) and not _draws_its_own(inquiry)
+    if faults and not is_proven:
+        blame = replace(faults[0], culprit=None, proof=None, detail="the outputs turn wrong there")
+    verdict = None if not outcome else "differs" if is_proven else "unjudged" if doubts or is_broken else "agrees"
     if verdict == "agrees" and named:
         first = next(port for port in sweep.rows if port in named)
         notes.append(f"A difference at {first.node!r} is masked before the outputs: it {sweep.rows[first].gap}.")
@@ -125,6 +128,10 @@ def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False
         passes=inquiry.passes() if verdict == "differs" else None,
         rounded=inquiry.rounded.outputs if inquiry.rounded else (),
         differences=differences,
+        unexplained=tuple(
+            p.node for p, row in sweep.rows.items() if row.is_unexplained and not row.is_mask and p not in idle
+        ),
+        target_db=setting.sqnr,
         runs=inquiry.experiments.runs if outcome else 0,
         samples=setting.samples,
     )
@@ -158,8 +165,17 @@ def _may_be_calibration(inquiry: Inquiry, faults: Sequence[Blame]) -> bool:
     setting, outcome, twin = inquiry.setting, inquiry.deciding, inquiry.setting.twin
     if not (setting.is_made_up and twin and outcome) or outcome.failure or twin.is_runtime or setting.sqnr is not None:
         return False
-    is_odd = any(inquiry.sweep.rows[anchor].is_unexplained for fault in faults for anchor in fault.anchors)
+    blamed = [anchor for fault in faults for anchor in fault.anchors if anchor not in inquiry.sweep.coarse]
+    is_odd = any(inquiry.sweep.rows[anchor].is_unexplained for anchor in blamed)
     return bool(topology(twin.given).of_type(["QuantizeLinear"])) and not is_odd and not setting.has_own_tolerance
+
+
+def _draws_its_own(inquiry: Inquiry) -> bool:
+    """Whether the other side is a runtime whose random operators cannot be made to draw the model's numbers."""
+    twin, outcome = inquiry.setting.twin, inquiry.deciding
+    if not (twin and outcome) or outcome.failure or twin.side.runtime.is_onnxruntime:
+        return False
+    return any(onnx.is_random(node.type, len(node.inputs)) for node in twin.model.nodes)
 
 
 def _doubts(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> list[str]:
@@ -170,8 +186,10 @@ def _doubts(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> l
     doubts = [f"The output {each.name!r} cannot be judged: {each.doubt}." for each in outcome.outputs if each.doubt]
     if birth:
         doubts.append("The model's own NaN or Inf hides what the other side would do with numbers.")
-    if setting.is_broken(outcome) and _may_be_calibration(inquiry, faults):
+    if (faults or setting.is_broken(outcome)) and _may_be_calibration(inquiry, faults):
         doubts.append("Made-up inputs need not fit the ranges that the twin was calibrated for. Give real ones.")
+    if setting.is_broken(outcome) and _draws_its_own(inquiry):
+        doubts.append("The model draws random numbers, and another runtime draws other ones.")
     differing = set() if faults else differing_subgraphs(twin, _is_narrow(inquiry))
     for scope in idle_branches(twin.model, inquiry.sweep, setting.samples, differing):
         assert scope.owner
@@ -194,18 +212,19 @@ def _caveats(inquiry: Inquiry, verdict: str | None) -> list[str]:
         notes.append(f"{way}{'' if inquiry.is_rounded_worse else ' after every node, as on a device'}, {other}.")
     if masks := [tensor_name(model, port) for port, row in sweep.rows.items() if row.is_mask]:
         notes.append(f"The twin clips the attention mask in {listing(masks, 2)}. That is forgiven, and left unranked.")
+    if sweep.saturating:
+        names = listing((port.node for port in sweep.saturating), 3)
+        notes.append(f"This processor's 8-bit products saturate in {names}. Unsigned or 7-bit weights avoid that.")
     if sweep.dropped:
         names = listing((tensor_name(model, port) for port in sweep.dropped), 3)
         notes.append(f"The values showed that the twin has no counterpart of {names}.")
     if sweep.stop and as_run:
-        notes.append(f"No tensor from {sweep.stop[0].node!r} on was compared: {sweep.stop[1]}")
+        notes.append(f"No tensor from {sweep.stop[0].node!r} on was compared: {sweep.stop[1]:.120}")
     if setting.twin and setting.twin.is_runtime:
         notes.append("The table exposes every tensor, which stops fusions. The verdict is of an ordinary run.")
-    if verdict == "agrees" and as_run and any(o.mismatch and o.precision.is_narrow for o in as_run.outputs):
-        odd = [port.node for port, row in sweep.rows.items() if row.is_unexplained and not row.is_mask]
-        notes += [f"Rounding does not explain {listing(odd, 3)}, but the outputs hardly feel it."] if odd else []
-        if setting.sqnr is None:
-            notes.append("Whether that cost is too much is yours to say: give a target in dB to hold it to one.")
+    is_costly = as_run and any(each.mismatch and each.precision.is_narrow for each in as_run.outputs)
+    if verdict == "agrees" and is_costly and setting.sqnr is None:
+        notes.append("Whether that cost is too much is yours to say: give a target in dB to hold it to one.")
     if verdict != "differs" and setting.is_made_up and not inquiry.non_finite.harmful:
         notes.append(MADE_UP)
     return notes

@@ -52,4 +52,4 @@ def costliest(inquiry: Inquiry, count: int) -> tuple[Cost, ...]:
         for port, outcome in outcomes
         if outcome.worst and outcome.worst.relative and (db := outcome.worst.gap.sqnr_db) is not None
     ]
-    return tuple(sorted(found, key=lambda cost: cost.sqnr_db))
+    return tuple(sorted({cost.nodes: cost for cost in found}.values(), key=lambda cost: cost.sqnr_db))

@@ -23,7 +23,7 @@ class Hybrids:
     def taking(self, taken: Collection[Port], *, saturate: bool = False) -> Graph:
         """The model with the segments of these anchors from the twin. It has the model's inputs and outputs."""
         twin, model = self._twin, self._twin.model
-        used = self._in_use(taken)
+        used = self.in_use(taken)
         mine, others = [port for port in used if port not in taken], [port for port in used if port in taken]
         given = {name for sample in self._own.samples for name in sample}
         key = {port: tensor_name(model, port) for port in (*used, *input_ports(model))}
@@ -46,7 +46,7 @@ class Hybrids:
         )
         return spliced(model, [piece for piece in (own_piece, their_piece) if piece.gives], saturate=saturate)
 
-    def _in_use(self, taken: Collection[Port]) -> list[Port]:
+    def in_use(self, taken: Collection[Port]) -> list[Port]:
         """The anchors on which the outputs depend, when each is computed by the side that was chosen for it."""
         queue = list(dict.fromkeys(graph_outputs(self._twin.model)))
         seen = set(queue)

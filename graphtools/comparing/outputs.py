@@ -16,6 +16,8 @@ from graphtools.runtime.values import arrays_in, is_text
 
 ENOUGH_VALUES = 32
 """Fewer tell too little about noise."""
+_GIVE_QUANTITIES = ("Cast", "Clip", "QuantizeLinear")
+"""Integers from these are amounts, such as samples of sound, and not labels."""
 _SCORES = re.compile(r"logit|prob|score|class|softmax|gemm", re.IGNORECASE)
 
 
@@ -41,6 +43,8 @@ class OutputFigures:
     """Why it cannot be judged."""
     is_blank: bool = False
     """Whether that is the model's doing, and no twin's."""
+    is_labels: bool = False
+    """Whether it holds indexes, flags or strings, whose differences have no size."""
     sample: int = 0
     """The one that shows the damage or the mismatch."""
 
@@ -51,9 +55,11 @@ class OutputFigures:
     @property
     def db(self) -> float:
         """The SQNR that verdicts go by."""
-        return -20 * math.log10(self.relative) if self.relative else math.inf
+        return -20 * math.log10(self.relative) if self.relative and not (self.is_labels and self.top1) else math.inf
 
     def __str__(self) -> str:
+        if self.is_labels and self.top1 is not None and not self.damage:
+            return f"{self.name!r} keeps {self.top1:.1%} of its values"
         if self.damage or self.gap.sqnr_db is None or not self.gap.relative:
             return f"{self.name!r} {self.damage or self.gap}"
         worst = "" if self.worst_slice_db is None else f", its worst slice {self.worst_slice_db:z.1f} dB"
@@ -87,18 +93,21 @@ def judge_output(
         ((n, text) for n, pair in enumerate(pairs) if (text := tolerance.mismatch(*pair))), (0, None)
     )
     real = [_without_padding(pair, kept[n] if kept else None) for n, pair in enumerate(pairs)]
-    damage, doubt, shown = _evidence(real, precision) if mismatch else (None, None, None)
+    labels = [_as_labels(*pair) for pair in pairs]
+    is_labels = maker not in _GIVE_QUANTITIES and all(_are_numbers(a, b) and not is_float(a) for a, b in labels)
+    damage, doubt, shown = _evidence(real, precision, is_labels) if mismatch else (None, None, None)
     arrays = [(a, b) for a, b in zip(expected, actual, strict=True) if _are_numbers(a, b)]
     return OutputFigures(
         name,
         precision,
         gap,
-        min(_slice_dbs(arrays), default=None) if not gap.misfit else None,
-        _top1(arrays, bool(_SCORES.search(f"{name} {maker}"))),
+        min(_slice_dbs(arrays), default=None) if not gap.misfit and not is_labels else None,
+        _kept(labels) if is_labels else _top1(arrays) if _SCORES.search(f"{name} {maker}") else None,
         Gap.between(list(expected), forgiven).relative if precision.is_half else gap.relative,
         mismatch,
         damage,
         doubt,
+        is_labels=is_labels,
         sample=sample if shown is None else shown,
     )
 
@@ -122,7 +131,9 @@ def _without_padding(pair: tuple[Any, Any], kept: Any) -> tuple[Any, Any]:
     return (pair[0][kept], pair[1][kept]) if fits else pair
 
 
-def _evidence(pairs: list[tuple[Any, Any]], precision: Precision) -> tuple[str | None, str | None, int | None]:
+def _evidence(
+    pairs: list[tuple[Any, Any]], precision: Precision, is_labels: bool
+) -> tuple[str | None, str | None, int | None]:
     """The damage, or else the doubt, and the sample that shows it."""
     pairs = [_as_labels(*pair) for pair in pairs]
     gaps = [Gap.between(*pair) for pair in pairs]
@@ -133,18 +144,15 @@ def _evidence(pairs: list[tuple[Any, Any]], precision: Precision) -> tuple[str |
             is_length = getattr(expected, "ndim", None) == getattr(actual, "ndim", None) and not non_finite(expected)
             doubt = f"it {gap.misfit}, which rounding can cause where a size or a choice follows from the data"
             return (None, doubt, number) if is_length and precision.is_narrow else (gap.misfit, None, number)
-    total = sum(gaps, Gap())
-    if all(_are_numbers(a, b) and not is_float(a) for a, b in pairs):
-        is_lost, text = (_top1(pairs, True) or 0) < 0.5, "has other values in most places"
-    else:
-        is_lost, text = total.relative >= 1, "has an error as large as itself"
-        text += "" if total.sqnr_db is None else f" ({total.sqnr_db:z.1f} dB)"
-    if is_lost:
-        worst = max(range(len(gaps)), key=lambda number: gaps[number].relative)
+    total, worst = sum(gaps, Gap()), max(range(len(gaps)), key=lambda number: gaps[number].relative)
+    if is_labels:  # near ties are enough to reshuffle a ranking
+        is_unclear = precision.is_narrow and _kept(pairs) < 0.5
+        return None, "most of its values are others, as near ties can make them" if is_unclear else None, worst
+    if total.relative >= 1:
+        text = "has an error as large as itself" + ("" if total.sqnr_db is None else f" ({total.sqnr_db:z.1f} dB)")
         is_plain = total.count >= ENOUGH_VALUES or not precision.is_narrow
         return (text, None, worst) if is_plain else (None, f"it {text}, but too few values to rule out rounding", worst)
     floats = [pair for pair in pairs if _are_numbers(*pair) and is_float(pair[0])]
-    worst = max(range(len(gaps)), key=lambda number: gaps[number].relative)
     return (lost, None, worst) if (lost := _lost_slices(floats, precision)) else (None, None, None)
 
 
@@ -181,7 +189,8 @@ def _lost_slices(pairs: Sequence[tuple[Any, Any]], precision: Precision) -> str 
             with numpy.errstate(all="ignore"):
                 stirs = numpy.ptp(a, 1) > precision.plain_rounding * numpy.maximum(1, numpy.abs(a).max(1))
             if lost := int((is_constant & stirs & ((a != b).mean(1) > 0.5)).sum()):
-                return f"has lost {lost:,} of its {len(a):,} slices along axis {axis}, which are constant"
+                some = f"has lost {lost:,} of its {len(a):,} slices along axis {axis}, which are constant"
+                return some if len(a) > 1 else "is constant"
     return None
 
 
@@ -195,11 +204,10 @@ def _slice_dbs(pairs: Sequence[tuple[Any, Any]]) -> Iterator[float]:
             yield 10 * math.log10(ratios.min())
 
 
-def _top1(pairs: Sequence[tuple[Any, Any]], is_scores: bool) -> float | None:
-    same = []
-    for a, b in pairs:
-        if not is_float(a):
-            same.append((a == b).ravel())
-        elif is_scores and a.ndim and a.shape[-1] > 1:
-            same.append(numpy.ravel(a.argmax(-1) == b.argmax(-1)))
-    return float(numpy.concatenate(same).mean()) if same else None
+def _kept(pairs: Sequence[tuple[Any, Any]]) -> float:
+    return float(numpy.concatenate([numpy.ravel(a == b) for a, b in pairs]).mean())
+
+
+def _top1(pairs: Sequence[tuple[Any, Any]]) -> float | None:
+    winners = [(a.argmax(-1), b.argmax(-1)) for a, b in pairs if is_float(a) and a.ndim and a.shape[-1] > 1]
+    return _kept(winners) if winners else None

@@ -64,6 +64,9 @@ class ValueReport:
     """For a float16 twin: the outputs with every tensor really rounded."""
     costs: tuple[Cost, ...] = ()
     differences: Mapping[str, list[str]] | None = None
+    unexplained: tuple[str, ...] = ()
+    """The nodes whose own error is more than rounding, whether the outputs feel that or not."""
+    target_db: float | None = None
     runs: int = 0
     """How many experiments it took."""
     left_out: tuple[tuple[str, str], ...] = ()
@@ -120,8 +123,10 @@ class ValueReport:
             harmless = f"The first NaN or Inf is at {self.first_non_finite!r}, and it reaches no output."
             return harmless if self.birth else "No node makes a NaN or an Inf on these inputs."
         opening = {"agrees": "Agrees on these inputs", "differs": "Differs", "unjudged": "Unjudged"}
-        if any(each.mismatch for each in self.outputs):
-            opening["agrees"] = "No fault shows on these inputs, only rounding"
+        if self.target_db is not None:
+            opening["agrees"] = "Meets the target on these inputs"
+        elif any(each.mismatch for each in self.outputs):
+            opening["agrees"] = "No plain fault on these inputs, at a cost"
         parts = [f"{opening[self.verdict]}: {self.finding}." if self.verdict else "", self._blame_text()]
         if self.passes:
             parts.append(f"Disabling the optimiser's {listing(self.passes)} mends it.")
@@ -132,6 +137,8 @@ class ValueReport:
 
     def _blame_text(self) -> str:
         if not (blame := self.blame):
+            if self.verdict != "differs" and self.unexplained:
+                return f"Rounding does not explain the error of {listing(self.unexplained, 3)}."
             return "No single node is to blame." if self.verdict == "differs" else ""
         if not blame.culprit:
             return f"No experiment convicts a node. The suspects are {listing(blame.nodes)}: {blame.detail}."

@@ -8,7 +8,7 @@ above what that causes is not rounding.
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -21,11 +21,24 @@ from graphtools.comparing.twin import Twin
 from graphtools.model import Node, Port, Tensor, reads
 from graphtools.model.ports import readers
 from graphtools.runtime.evaluation import Evaluation
+from graphtools.runtime.ranges import Range
 from graphtools.vocabulary import ops
 from graphtools.vocabulary.quantised import INTEGER_OPS, QUANTISED
 
 MARGIN = 4
 """How many times the measured effect of rounding an error must be, to be something else."""
+_MOST_ROOM = 8
+"""Calibration leaves room, but a range so many times that of the values is itself the fault."""
+
+
+class Unexplained(NamedTuple):
+    """The `anchors` whose local values rounding does not explain."""
+
+    anchors: set[Port]
+    coarse: set[Port]
+    """Those of them that only lose to a quantiser of far too wide a range."""
+    saturating: set[Port]
+    """Others, which only this processor gets wrong."""
 
 
 def beyond_rounding(
@@ -33,8 +46,8 @@ def beyond_rounding(
     own: Evaluation,
     theirs: Evaluation,
     results: Mapping[Port, tuple[Precision, list[Any], list[Any]]],
-) -> set[Port]:
-    """Those of these anchors whose local values rounding does not explain. Each has its expected and local values."""
+) -> Unexplained:
+    """Each anchor comes with its expected and its local values."""
     gaps = {port: _error(twin, port, wanted, got) for port, (_, wanted, got) in results.items()}
     doubted = [port for port, gap in gaps.items() if gap.relative > results[port][0].plain_rounding]
     found = {port for port, gap in gaps.items() if gap.misfit}
@@ -44,13 +57,33 @@ def beyond_rounding(
     random = numpy.random.default_rng(0)
     disturbance = partial(_disturbed_value, twin, random), partial(_disturbed_weight, twin, random)
     again = local_values(twin, own, theirs, doubted, disturbance)
-    for port in doubted:
-        got = results[port][2]
-        moved = Gap.between(got, again.get(port, got))
-        explained = moved.noise + _lost_in_quantisers(twin, own, port, gaps[port])
-        if port in again and not moved.misfit and gaps[port].noise > MARGIN**2 * explained:
-            found.add(port)
-    return found
+    allowed, coarse = {}, set()
+    for port in (each for each in doubted if each in again):
+        (_, wanted, got), error = results[port], gaps[port]
+        if (moved := Gap.between(got, again[port])).misfit:
+            continue
+        steps_noise, share = _of_the_steps(twin, port, error.count, wanted)
+        noise = MARGIN**2 * (moved.noise + steps_noise + _lost_at_the_inputs(twin, own, port, error.signal))
+        if error.noise > noise:
+            allowed[port] = noise
+        elif share < 1 / _MOST_ROOM and error.noise > MARGIN**2 * steps_noise * (_MOST_ROOM * share) ** 2:
+            coarse.add(port)
+    # Without VNNI, x86 sums products of signed weights in 16 bits, which saturate. Unsigned ones hold the same values.
+    signed = [port for port in allowed if any(_is_signed(twin.graph.nodes[p]) for p in twin.their_segment(port))]
+    exact = local_values(twin, own, theirs, [] if twin.is_runtime else signed, (lambda port, value: value, _unsigned))
+    saturating = {p for p, got in exact.items() if _error(twin, p, results[p][1], got).noise <= allowed[p]}
+    return Unexplained(found | coarse | (allowed.keys() - saturating), coarse, saturating)
+
+
+def _is_signed(node: Node) -> bool:
+    return isinstance(value := node.attrs.get("value"), Tensor) and value.descriptor.dtype == "int8"
+
+
+def _unsigned(node: Node) -> Node:
+    if node.type not in ops.CONSTANTS or not _is_signed(node):
+        return node
+    shifted = (weight_array(node.attrs["value"]).astype("int16") + 128).astype("uint8")
+    return replace(node, attrs={**node.attrs, "value": Tensor.from_numpy(shifted)})
 
 
 def _error(twin: Twin, anchor: Port, wanted: list[Any], got: list[Any]) -> Gap:
@@ -68,16 +101,22 @@ def _shared_step(twin: Twin, anchor: Port) -> float | None:
     return grid[2] if grid else 1 if twin.model.node(anchor.node).type in INTEGER_OPS else None
 
 
-def _lost_in_quantisers(twin: Twin, own: Evaluation, anchor: Port, error: Gap) -> float:
-    """The noise from the result's steps, and from the inputs' ranges, which no disturbance would show."""
+def _of_the_steps(twin: Twin, anchor: Port, count: int, wanted: list[Any]) -> tuple[float, float]:
+    """The noise from the steps of the result's quantiser, and the share of its range that the values fill."""
+    if not (grid := grid_of(twin.graph, twin.anchors[anchor])) or not grid[2]:
+        return 0, 1
+    seen = Range.of(wanted)
+    return count * grid[2] ** 2 / 12, (max(seen.max or 0, 0) - min(seen.min or 0, 0)) / abs(grid[1] - grid[0])
+
+
+def _lost_at_the_inputs(twin: Twin, own: Evaluation, anchor: Port, signal: float) -> float:
+    """The noise from the ranges of the inputs' quantisers, which no disturbance would show."""
     graph, noise = twin.graph, 0.0
-    if grid := grid_of(graph, twin.anchors[anchor]):
-        noise += error.count * grid[2] ** 2 / 12
     inputs = {theirs: port for port, theirs in twin.counterparts.items() if graph.node(theirs.node).type == ops.DATA}
     for port in {each for p in twin.their_segment(anchor) for each in reads(graph.nodes[p]) if each}:
         if (source := twin.standing_for.get(port) or inputs.get(port)) and (grid := grid_of(graph, port, as_read=True)):
             values = own.compute([source])[source]
-            noise += error.signal * Gap.between(values, [_on_grid(each, grid) for each in values]).relative ** 2
+            noise += signal * Gap.between(values, [_on_grid(each, grid) for each in values]).relative ** 2
     return noise
 
 

@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
         return -math.inf if self.failure else min((each.db for each in self.outputs), default=math.inf)
 
     def __str__(self) -> str:
-        return f"it cannot run: {self.failure}".rstrip(".") if self.failure else f"the output {self.worst}"
+        return f"it cannot run: {self.failure:.300}".rstrip(".") if self.failure else f"the output {self.worst}"
 
 
 @dataclass(frozen=True, eq=False)

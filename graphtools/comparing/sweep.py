@@ -57,6 +57,9 @@ class Sweep:
         self._setting, self.twin, self._all_locals = setting, setting.twin, all_locals
         self.rows: dict[Port, Row] = {}
         self.dropped: list[Port] = []
+        self.coarse: set[Port] = set()
+        self.saturating: list[Port] = []
+        """Those whose 8-bit products this processor gets wrong."""
         walk = TensorWalk(setting.model, self.twin, setting.samples, progress=progress)
         self.own, self.theirs, walk.runs_twin = walk.own, walk.theirs, runs_twin
         for stretch in walk.stretches():
@@ -92,7 +95,10 @@ class Sweep:
                 else:
                     row.is_unexplained = bool(setting.tolerance.mismatch(expected[port], local[port]))
             row.local = gap if port in local else None
-        for port in beyond_rounding(twin, own, theirs, narrow):
+        found = beyond_rounding(twin, own, theirs, narrow)
+        self.saturating += sorted(found.saturating)
+        self.coarse |= found.coarse
+        for port in found.anchors:
             self.rows[port].is_unexplained = True
 
     def _precision(self, twin: Twin, own: Evaluation, theirs: Evaluation, anchor: Port) -> tuple[Precision, bool]:

@@ -6,7 +6,7 @@ before it. Local errors, experiments and repairs all deal in segments.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -121,14 +121,17 @@ class Twin:
         """What the twin, as it was given, calls an output of the model."""
         return tensor_name(self.graph, self.counterparts[output])
 
-    def is_copy(self, anchor: Port, *, but_for_casts: bool = False) -> bool:
-        """Whether the twin's segment has the model's nodes, attributes and constants. Types are not looked at."""
+    def is_copy(self, anchor: Port, *, skipping: Callable[[Node], bool] | None = None) -> bool:
+        """Whether the twin's segment has the model's nodes, attributes and constants. Types are not looked at.
+
+        The twin's nodes that `skipping` picks count as if they only passed their first input on.
+        """
         if self.is_runtime or not self._means_the_same:
             return False
         queue, seen = [(anchor, self.anchors[anchor])], set()
         for own, theirs in queue:
             mine, other = self.model.node(own.node), self.graph.node(theirs.node)
-            while but_for_casts and other.type == "Cast" != mine.type and other.inputs[0]:
+            while skipping and skipping(other) and other.type != mine.type and other.inputs and other.inputs[0]:
                 other = self.graph.node((theirs := other.inputs[0]).node)
             if own != anchor and (own in self.anchors or theirs in self.standing_for):
                 if self.counterparts.get(own) != theirs:

@@ -49,7 +49,7 @@ def like_groups(mixes: Mixes, restored: Collection[Port], gains: Mapping[Port, f
         nodes = {node: port for port in ports for node in mixes.twin.working_nodes(port)}
         *most, last = dict.fromkeys(node.type for node in nodes)
         paths = list(dict.fromkeys(blocks[model.positions[port.node]].path for port in ports))
-        place = "" if not kind else f" in {paths[0]}" if len(paths) == 1 else f" in {len(paths):,} × {kind}"
+        place = "" if not kind.strip("/") else f" in {paths[0]}" if len(paths) == 1 else f" in {len(paths):,} × {kind}"
         title = f"{', '.join(most)} and {last}{place}" if most else f"{last}{place}"
         own = {node.name: gains.get(port) for node, port in nodes.items()}
         yield LikeNodes(title, own, sum(map(mixes.added_bytes, ports)))

@@ -26,7 +26,8 @@ class Mixes:
         assert sweep.twin and sweep.theirs and inquiry.as_run
         self.twin, self.setting = sweep.twin, inquiry.setting
         self._hybrids = Hybrids(sweep.twin, sweep.own, sweep.theirs)
-        self.units = [port for port in sweep.twin.anchors if not sweep.rows[port].is_copy]
+        used = {*self._hybrids.in_use(()), *self._hybrids.in_use(sweep.twin.anchors)}
+        self.units = [port for port in sweep.twin.anchors if port in used and not sweep.rows[port].is_copy]
         self.ways = [ROUNDED, AS_IT_IS, OPTIMISED] if inquiry.rounded else [AS_IT_IS, OPTIMISED]
         self.judged: dict[tuple[Restored, str], Outcome] = {(frozenset(), AS_IT_IS): inquiry.as_run}
         self.judged |= {(frozenset(), ROUNDED): inquiry.rounded} if inquiry.rounded else {}
@@ -74,7 +75,8 @@ class Mixes:
 
     def weight_bytes(self, restored: Collection[Port]) -> tuple[int, int]:
         """Of a mix: all, and those of under 32 bits. A weight that several segments share counts once."""
-        held = {each for port in self.twin.anchors for each in self._weights[port][port not in restored]}
+        used = self._hybrids.in_use(self.twin.anchors.keys() - set(restored))
+        held = {each for port in used for each in self._weights[port][port not in restored]}
         return sum(size for _, size, _ in held), sum(size for _, size, is_low in held if is_low)
 
     def added_bytes(self, unit: Port) -> int:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from graphtools.comparing.branches import differing_subgraphs, idle_branches
 from graphtools.comparing.inquiry import Inquiry
-from graphtools.comparing.setting import Setting
+from graphtools.comparing.setting import Outcome, Setting
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.formats import load, save
 from graphtools.formats.onnx.checking import checker_complaint
@@ -48,12 +49,16 @@ class Repairer:
         if twin is model:
             raise GraphToolsError("the twin is the model itself, so there is nothing to restore.")
         whole = Setting.of(model, twin, inputs=inputs, samples=samples, seed=seed, sizes=sizes, sqnr=sqnr)
-        numbers = range(len(whole.samples))
+        # The search must see what is wrong, so the sample on which the twin does worst comes first.
+        numbers = list(range(len(whole.samples)))
+        if len(numbers) > 1:
+            numbers.insert(0, numbers.pop(min(numbers, key=lambda number: _quality(whole.on([number]), progress))))
         kept = numbers[2::3] or numbers[1:]
         self._held_out = whole.on(kept) if kept else None
         self._progress = progress
         self._inquiry = Inquiry(whole.on([number for number in numbers if number not in kept]), self._tell)
         self._mixes, self._sqnr, self._is_finished = Mixes(self._inquiry), sqnr, False
+        self._mixes.runs += (len(self._mixes.ways) - 1) * len(numbers) if kept else 0  # those that ranked the samples
         self._mixes.progress = self._tell
         self._search = Search(self._mixes, None if sqnr is None else sqnr + _MARGIN_DB + self._harder_by())
 
@@ -78,8 +83,9 @@ class Repairer:
         is_enough = self._sqnr is not None and all(not setting.is_broken(mixes.outcome((), way)) for way in mixes.ways)
         if is_enough and self._held_out:
             is_enough = not self._held_out.is_broken(self._twin_held_out)
-        if not is_enough:
-            search.run()
+        unseen = self._holding_idle_differences()
+        if unseen or not is_enough:
+            search.run(unseen)
         if self._sqnr is None:
             faults = self._inquiry.faults(_MOST_FAULTS, mended=search.best)[0]
             mixes.runs += self._inquiry.experiments.runs
@@ -89,6 +95,14 @@ class Repairer:
         self._is_finished = True
         if not search.best and self._sqnr is None:
             self.explore(progress)
+
+    def _holding_idle_differences(self) -> Restored:
+        """The nodes with a branch that differs and never ran. No sample can clear them, so they are restored."""
+        twin, setting = self._mixes.twin, self._mixes.setting
+        differing = differing_subgraphs(twin, any(row.precision.is_narrow for row in self._mixes.sweep.rows.values()))
+        idle = idle_branches(twin.model, self._mixes.sweep, setting.samples, differing)
+        owners = {each.owner for scope in idle if scope.label in differing for each in scope.lineage}
+        return frozenset(port for port in self._mixes.units if not owners.isdisjoint(twin.working_nodes(port)))
 
     def explore(self, progress: Progress | None = None) -> None:
         """Add to `curve` what each further few dB would cost."""
@@ -189,11 +203,18 @@ class Repairer:
             yield "All that differs was restored, so this is the model itself."
         elif restored and self._sqnr is not None and self._search.is_sound(mixes.outcome((), mixes.ways[0])):
             yield "Any twin yields such a set for a high enough target. It is no proof of a fault."
+        if any(mixes.twin.model.node(name).extras.get("onnx.name") == "" for name in mixes.names(restored)):
+            yield "Some restored nodes have no name in the model, so no other tool will know them from a list."
         if restored and mixes.outcome((), AS_IT_IS).failure:
             yield "The twin itself does not run."
 
 
-def _has_doubt(outcome: Any) -> bool:
+def _quality(setting: Setting, progress: Progress | None) -> tuple[bool, float]:
+    outcome = Inquiry(setting, progress).deciding or Outcome()
+    return not setting.with_target(-math.inf).is_broken(outcome), outcome.db
+
+
+def _has_doubt(outcome: Outcome) -> bool:
     return any(each.doubt for each in outcome.outputs)
 
 

@@ -76,7 +76,10 @@ class Repair:
             return f"The twin is not mended: {left}. At worst, {where}, {worst.outcome}."
         if not self.met:
             best = f"With {counted(len(self.restored), 'node')} restored, {where}, {worst.outcome}"
-            return f"The target{goal} is not met. {best}."
+            remedy = (
+                " More samples, or a higher target, would make the search restore more." if worst.is_held_out else ""
+            )
+            return f"The target{goal} is not met. {best}.{remedy}"
         if not self.restored:
             state = "is not broken" if self.target_db is None else f"already meets the target{goal}"
             return f"The twin {state}, so nothing was restored. At worst, {where}, {worst.outcome}."

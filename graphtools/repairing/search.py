@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from graphtools.comparing.experiments import first_turn
+from graphtools.comparing.figures import IDENTICAL_DB
 from graphtools.comparing.setting import Outcome
 from graphtools.model import Port
 from graphtools.repairing.mixes import OPTIMISED, Mixes, Restored
@@ -36,6 +37,8 @@ class Search:
         self._price = 1 + _NODE_PRICE * sum(map(mixes.added_bytes, mixes.units)) / max(len(mixes.units), 1)
 
     def is_sound(self, outcome: Outcome) -> bool:
+        if any(each.doubt and not each.is_blank for each in outcome.outputs):
+            return False
         return not self._mixes.setting.with_target(None if self._goal_db is None else -1e9).is_broken(outcome)
 
     def meets(self, outcome: Outcome) -> bool:
@@ -167,7 +170,7 @@ class Search:
             elif len(group) == 1:
                 without = mixes.outcome(fewer, way)
                 now = next(mixes.judged[each, way] for each in reversed(history) if (each, way) in mixes.judged)
-                self.gains[group[0]] = now.db - without.db if self.is_sound(without) else math.inf
+                self.gains[group[0]] = min(now.db, IDENTICAL_DB) - without.db if self.is_sound(without) else math.inf
         low, high = 0, len(history) - 1  # the other ways were last judged before the pruning
         while low < high:
             middle = high if high == len(history) - 1 else (low + high + 1) // 2

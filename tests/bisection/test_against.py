@@ -60,7 +60,7 @@ def test_a_twin_that_stops_is_blamed_where_it_stops(compare):
     twin.graph.node[3].op_type = "NoSuchOp"
     found = compare(network(), twin)
     assert culprits(found) == ["B"]
-    assert "the twin cannot run" in found.faults[0].detail
+    assert "the twin stops there" in found.faults[0].detail
     assert found.faults[0].reproducer().reproduces
 
 

@@ -148,3 +148,37 @@ def test_wrong_scores_beside_large_boxes(tmp_path):
 
     report = compare_values(opened(head("Sigmoid"), tmp_path / "a.onnx"), halved(head("Tanh"), tmp_path / "b.onnx"))
     assert (report.first_divergence, report.outputs[0].gap.sqnr_db > 50) == ("S", True)
+
+
+def test_a_node_that_only_the_twin_has_is_named(tmp_path):
+    model = opened(model_of("a = Exp(x) b = Tanh(a) y = Neg(b)"), tmp_path / "a.onnx")
+    twin = opened(model_of("a = Exp(x) stray = Sqrt(a) b = Tanh(stray) y = Neg(b)"), tmp_path / "b.onnx")
+    report = compare_values(model, twin)
+    assert (report.first_divergence, report.place) == ("STRAY", "B")
+
+
+@pytest.mark.parametrize(
+    ("tail", "output"),
+    [("s = Mul(t, loud) y = Cast <to = 5> (s)", "int16[8, 512]"), ("v, y = TopK(t, k)", "int64[8, 500]")],
+)
+def test_integers_that_rounding_moves_are_not_blamed(tmp_path, tail, output):
+    def model():
+        weights = {"w": numpy.random.default_rng(0).standard_normal((16, 512), "float32") / 2}
+        weights |= {"loud": numpy.float32(32000)} if "loud" in tail else {"k": numpy.array([500])}
+        return model_of(f"m = MatMul(x, w) t = Tanh(m) {tail}", f"(float[8, 16] x) => ({output} y)", **weights)
+
+    report = compare_values(opened(model(), tmp_path / "a.onnx"), halved(model(), tmp_path / "b.onnx"))
+    assert (report.verdict != "differs", report.first_divergence) == (True, None)
+
+
+def test_a_quantiser_of_far_too_wide_a_range(tmp_path):
+    signature, feeds = "(float[8, 64] x) => (float[8, 64] y)", {"x": numpy.linspace(-3, 3, 512).reshape(8, 64)}
+    model = opened(model_of("a = Tanh(x) y = Add(a, x)", signature), tmp_path / "a.onnx")
+    body = "t = Tanh(x) q = QuantizeLinear(t, s, z) a = DequantizeLinear(q, s, z) y = Add(a, x)"
+    sound, coarse = (
+        opened(model_of(body, signature, s=numpy.float32(step), z=numpy.int8(0)), tmp_path / f"{step}.onnx")
+        for step in (0.03, 0.8)
+    )
+    assert compare_values(model, sound, inputs=[feeds]).verdict == "agrees"
+    assert compare_values(model, coarse, inputs=[feeds]).first_divergence == "A"
+    assert compare_values(model, coarse).verdict == "unjudged"  # made-up values need not fill a calibrated range

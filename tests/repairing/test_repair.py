@@ -180,3 +180,27 @@ def test_the_detector_gets_its_scores_back(cli, tmp_path):
     assert (found["restored"], found["runs"] <= 12, "one sample" in found["notes"][0]) == (["n_y"], True, True)
     wanted, got = (run(each, numpy.load(inputs))["y"][:, 4:] for each in (model, tmp_path / "out.onnx"))
     assert numpy.abs(wanted - got).max() < 0.05
+
+
+def test_a_fault_that_only_one_sample_shows_is_searched_for(tmp_path):
+    def model():
+        body = "q = Mul(x, x) m = ReduceMean(q, axes) r = Sqrt(m) y = Div(x, r)"
+        return model_of(body, "(float[n, 16] x) => (float[n, 16] y)", axes=numpy.array([1]))
+
+    inputs = samples(3)
+    inputs[2]["x"][::2] *= 500
+    twin = load(saved(convert_float_to_float16(model(), keep_io_types=True), tmp_path / "twin.onnx"))
+    found = repair(load(saved(model(), tmp_path / "m.onnx")), twin, tmp_path / "out.onnx", inputs=inputs)
+    assert (found.met, "Q" in found.restored, found.worst.outcome.db > 50) == (True, True, True)
+
+
+@needs_corpus
+def test_a_branch_that_differs_and_never_ran_is_restored(tmp_path):
+    model, twin = (load(CORPUS / "faults/twins" / name) for name in ("branch.onnx", "branch_twin.onnx"))
+    assert repair(model, twin, tmp_path / "out.onnx").restored == ("n_y",)
+
+
+def test_the_list_replaces_no_other_file(cli, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("my notes\n")
+    words = [saved(random_model(0), tmp_path / "m.onnx"), "--to", "float16", "--out", tmp_path / "out.onnx"]
+    assert (cli("repair", *words, "--list", notes).code, notes.read_text()) == (2, "my notes\n")
