@@ -1,6 +1,7 @@
 """Every uploaded file is used, or is named as not used."""
 
 import json
+import shutil
 from io import BytesIO
 
 import onnx
@@ -55,6 +56,30 @@ def test_a_session_goes_to_the_graph_that_came_with_it(slicer, tmp_path):
     assert slicer.open_upload(upload_of(session, graph))
     assert slicer.pane.cut_names == ("n2",)
     assert slicer.pane.opened.source.run == Source.of_upload(upload_of(graph)).run
+
+
+@pytest.mark.parametrize("form", ["zip", "gztar"])
+@pytest.mark.parametrize("others", [0, 1])
+def test_a_session_in_an_archive_is_reopened_on_the_graph_in_it(slicer, tmp_path, form, others):
+    graph = written(tmp_path / "run/g.json", 5)
+    if others:
+        written(tmp_path / "run/a.json", 2)
+    (tmp_path / "run/work.json").write_text(Session(graph, cut=("n2",)).to_text())
+    archive = tmp_path / shutil.make_archive(tmp_path / "run", form, tmp_path, "run")
+    shutil.rmtree(graph.parent)
+    assert slicer.open_upload(upload_of(archive))
+    assert slicer.pane.cut_names == ("n2",)
+    assert slicer.pane.opened.source.upload
+    assert "n4" in slicer.pane.graph.positions
+
+
+def test_several_sessions_in_an_archive_are_named(slicer, tmp_path):
+    graph = written(tmp_path / "run/g.json", 5)
+    for name in ("one.json", "two.json"):
+        (graph.parent / name).write_text(Session(graph, cut=("n2",)).to_text())
+    assert slicer.open_upload(upload_of(tmp_path / shutil.make_archive(tmp_path / "run", "zip", graph.parent)))
+    assert slicer.pane.cut_names == ()
+    assert "'one.json'" in slicer.pane.notices[-1][1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

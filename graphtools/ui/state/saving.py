@@ -184,4 +184,7 @@ def _among_shown(session: Session, name: str, shown: OpenGraph) -> Source | None
     for member in (name, session.member if source.upload else None):
         if any(dump.member == member for dump in shown.dumps):
             return replace(source, member=member)
+    # In an archive, the graph may lie in a folder.
+    if len(named := [dump.member for dump in shown.dumps if PureWindowsPath(dump.member).name == name]) == 1:
+        return replace(source, member=named[0])
     return source if session.sha256 and session.sha256 == source_hash(shown.graph) else None

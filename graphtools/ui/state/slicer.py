@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graphtools import GraphToolsError
+from graphtools.errors import listing
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.navigation.names import positions_named
 from graphtools.session import is_session, load_session
@@ -70,7 +71,13 @@ class SlicerState:
             raise GraphToolsError(f"{len(sessions.files)} of these files are sessions. Upload one at a time.")
         if upload.files and not self.open(self._source_of(upload), progress):
             return False
-        return not sessions.files or self.reopen(sessions.files[0], progress, is_with_graph=bool(upload.files))
+        packed = list(filter(is_session, upload.packed_files()))
+        chosen = sessions.files or (packed if len(packed) == 1 else [])
+        is_open = not chosen or self.reopen(chosen[0], progress, is_with_graph=bool(upload.files))
+        if unused := [file.name for file in packed if file not in chosen]:
+            told = f"Sessions in the archive that were not opened: {listing(unused, 3)}. Upload one by itself."
+            self.pane.notices = [*self.pane.notices, ("warning", told)]
+        return is_open
 
     def _source_of(self, upload: Upload) -> Source:
         shown = self.pane.opened.source

@@ -75,6 +75,15 @@ class Upload:
         self._identify()
         return taken
 
+    def packed_files(self) -> list[Path]:
+        """The files of its archives, whether or not those have become folders."""
+        found: list[Path] = []
+        for file in self.files:
+            with reading_file(file):
+                if file.is_dir() or is_archive(file):
+                    found += sorted((file if file.is_dir() else unpack(file)).rglob("*"))
+        return found
+
     def _identify(self) -> None:
         self.identity = hashlib.sha256(b"".join(sorted(self._digests.values()))).hexdigest()
 
