@@ -5,6 +5,7 @@ from graphtools import check_graph
 from graphtools.checks.atc import check_for_atc
 from graphtools.cli.source import add_file_arguments, read_graph
 from graphtools.cli.terminal import print_json, print_table
+from graphtools.navigation.findings import locate
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,11 +15,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     check = check_for_atc if arguments.tool else check_graph
-    findings = check(read_graph(arguments))  # the reader's warnings are among the findings
+    graph = read_graph(arguments)
+    findings = check(graph)  # the reader's warnings are among the findings
+    located = zip(findings, locate(graph, findings), strict=True)
     if arguments.json:
-        print_json({"findings": list(map(asdict, findings))})
+        print_json({"findings": [asdict(each) | where._asdict() for each, where in located]})
     elif findings:
-        rows = ((each.severity, each.rule, each.graph or None, each.message) for each in findings)
+        rows = (
+            (each.severity, each.rule, each.graph or None, each.message + (f" ({where})" if any(where) else ""))
+            for each, where in located
+        )
         print_table(rows, ("severity", "rule", "graph", "message"))
     else:
         print("No findings.")

@@ -8,6 +8,7 @@ import pandas
 
 from graphtools.model import Finding, Graph, scopes
 from graphtools.model.formulas import bytes_formula, sized
+from graphtools.navigation.findings import locate
 from graphtools.slicing import Slice
 from graphtools.symbols import Endpoint, Symbols, format_symbol
 
@@ -91,14 +92,18 @@ def endpoint_table(symbols: Symbols, members: Iterable[Endpoint] | None = None) 
     return pandas.DataFrame(rows, columns=["symbol", "graph", "node", "direction", "index"])
 
 
-def finding_table(findings: Iterable[Finding]) -> pandas.DataFrame:
-    """A row for each finding.
+def finding_table(findings: Iterable[Finding], graph: Graph | None = None) -> pandas.DataFrame:
+    """A row for each finding. Given their graph, it also has each node's `scope` and Python `source`.
 
     >>> finding_table([Finding("cycle", "error", "a", "A cycle runs through 'a'.")])["rule"].tolist()
     ['cycle']
     """
     columns = ["severity", "rule", "node", "port", "message", "graph"]
-    return pandas.DataFrame(map(asdict, findings), columns=columns).astype({"port": "Int64"})
+    findings = list(findings)
+    frame = pandas.DataFrame(map(asdict, findings), columns=columns).astype({"port": "Int64"})
+    if graph is None:
+        return frame
+    return frame.join(pandas.DataFrame(locate(graph, findings), columns=["scope", "source"]))
 
 
 def to_csv(frame: pandas.DataFrame) -> str:

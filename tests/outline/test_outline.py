@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from graphtools import extract, load, slice_graph
+from graphtools import check_graph, extract, load, slice_graph
 from graphtools.cli.main import main
 from graphtools.inspection.blocks import outline_rows
 from graphtools.navigation import name_scopes
 from graphtools.outline import contents, likeness, outline, whereabouts
 from graphtools.outline.plumbing import Role, roles
 from graphtools.outline.tree import MOST_BOXES
+from graphtools.tables import finding_table
 from tests.onnx_models import assert_same_outputs, export, floats, saved
 from tests.outline.models import transformer
 from tests.sketch import chain, graph_of, op, tf1_loop
@@ -73,6 +74,20 @@ def test_info_prints_the_outline_and_each_nodes_place(tmp_path, capsys):
     assert (rows["x"]["scope"], rows["x"]["source"]) == (None, None)
     assert main(["info", path, "--outline"]) == 0
     assert "layer × 4" in capsys.readouterr().out
+
+
+def test_a_finding_has_its_nodes_module_and_line(tmp_path, capsys):
+    model = transformer(naming="metadata")
+    model.graph.node[11].input[0] = "gone"
+    path = str(saved(model, tmp_path))
+    assert main(["check", path, "--json"]) == 1
+    found = {each["node"]: (each["scope"], each["source"]) for each in json.loads(capsys.readouterr().out)["findings"]}
+    assert found["node_Softmax_11"] == ("encoder.layer.0.attention", "/src/net.py:12")
+    main(["check", path])
+    assert "(in encoder.layer.0.attention, from /src/net.py:12)" in capsys.readouterr().out
+    graph = load(path)
+    assert "/src/net.py:12" in finding_table(check_graph(graph), graph)["source"].tolist()
+    assert finding_table([], graph).empty
 
 
 def test_only_what_serves_is_plumbing(tmp_path):

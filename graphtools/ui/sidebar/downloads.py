@@ -71,7 +71,7 @@ def _more(pane: Pane, cut: Slice | None) -> None:
     tables: dict[str, Callable[[], Any]] = {
         "nodes": lambda: node_table(graph),
         "symbols": lambda: endpoint_table(find_symbols(graph, rules, strict=False)),
-        "checks": lambda: finding_table(check_graph(graph)),
+        "checks": lambda: finding_table(check_graph(graph), graph),
     }
     pictures = {"graph": lambda: (target, cut.chosen if cut else None)}
     if cut:

@@ -22,7 +22,7 @@ def show(pane: Pane) -> None:
 def _findings(pane: Pane) -> None:
     for_atc = not foreign_cause(pane.graph) and kept(st.toggle, "For ATC", pane.work.notes, "checks_atc", False)
     findings = (check_for_atc if for_atc else check_graph)(pane.graph)
-    finding = findings_table(findings, "findings", can_select=True)
+    finding = findings_table(findings, "findings", can_select=True, graph=pane.graph)
     if not findings:
         st.caption("Checked: dangling inputs, repeated names, cycles, missing subgraphs, and descriptors across edges.")
         return
@@ -32,4 +32,4 @@ def _findings(pane: Pane) -> None:
         st.button(f"Open {plain(finding.graph)}", on_click=pane.enter, args=(finding.graph,))
     elif finding.node is not None:
         pane.highlight([finding.node])
-    csv_download(lambda: finding_table(findings), "findings.csv")
+    csv_download(lambda: finding_table(findings, pane.graph), "findings.csv")

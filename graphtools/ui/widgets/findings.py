@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
-from graphtools import Finding
+from graphtools import Finding, Graph
 from graphtools.tables import finding_table
 from graphtools.ui.widgets import show_success
 from graphtools.ui.widgets.table import selected_row, show_table
 
 
-def findings_table(findings: Sequence[Finding], key: str, can_select: bool = False) -> Finding | None:
-    """Returns the selected row's finding."""
+def findings_table(
+    findings: Sequence[Finding], key: str, can_select: bool = False, graph: Graph | None = None
+) -> Finding | None:
+    """Returns the selected row's finding. Given their graph, rows say where in the model each node lies."""
     if not findings:
         show_success("No findings.")
         return None
-    frame = finding_table(findings).dropna(axis="columns", how="all")
+    frame = finding_table(findings, graph).dropna(axis="columns", how="all")
     if not can_select:
         show_table(frame, key)
         return None
