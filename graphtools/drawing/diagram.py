@@ -92,9 +92,9 @@ def make_diagram(graph: Graph, view: View = _FLAT, *, labelled: bool = True) -> 
 def wire_labels(graph: Graph, diagram: Diagram) -> list[str]:
     """What each wire of an unlabelled diagram carries, and the views through which its target reads it."""
     rows = {number for number, item in enumerate(diagram.items) if item.form == Form.ROW}
-    # A row of several inputs has no one shape.
-    inputs = Counter(map(diagram.item_of.get, topology(graph).of_type(ops.GRAPH_INPUTS)))
-    several = {number for number in rows if inputs[number] > 1}
+    # A row of several inputs or constants has no one shape.
+    sizes, sources = Counter(diagram.item_of.values()), ops.GRAPH_INPUTS | ops.CONSTANTS
+    several = {n for n in rows if sizes[n] > 1 and graph.nodes[diagram.items[n].position].type in sources}
     return [
         ""
         if HIDDEN in (target, producer) or port == CONTROL or source in several

@@ -13,6 +13,8 @@ from graphtools.outline.plumbing import Role, roles
 from graphtools.vocabulary import ops
 
 _MOST_INPUT_BOXES = 4
+MOST_ROWS = 24
+"""No box has more."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def gather(graph: Graph, view: View, visible: Collection[int]) -> Gathering:
     if view.opened is not None:
         frames = _shut_blocks(graph, view, view.opened, visible, groups)
         _side_inputs(graph, view, groups)
+        _many_constants(graph, view, groups)
     if view.folds_plumbing:
         shown = {*visible} - view.unfolded if view.only is not None or view.unfolded else visible
         _roundings(graph, shown, groups)
@@ -107,6 +110,20 @@ def _side_inputs(graph: Graph, view: View, groups: dict[int, Group]) -> None:
             by_reader.setdefault(readers.pop(), []).append(position)
     for reader, own in by_reader.items():
         if reader in fed or len(own) > _MOST_INPUT_BOXES:
+            groups.update(dict.fromkeys(own, Group(Form.ROW, own[0])))
+
+
+def _many_constants(graph: Graph, view: View, groups: dict[int, Group]) -> None:
+    """More constants than a box has rows for, such as the weights of an If's branches, share one row."""
+    if view.only is not None:
+        return
+    edges, by_reader = topology(graph), dict[int, list[int]]()
+    for position in edges.of_type(ops.CONSTANTS):
+        readers = edges.consumers[position]
+        if len(readers) == 1 and not (edges.producers[position] or position in groups or position in view.unfolded):
+            by_reader.setdefault(readers[0], []).append(position)
+    for reader, own in by_reader.items():
+        if len(own) > MOST_ROWS and reader not in groups:
             groups.update(dict.fromkeys(own, Group(Form.ROW, own[0])))
 
 

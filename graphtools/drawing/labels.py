@@ -31,7 +31,7 @@ def block_summary(graph: Graph, block: Block, shown: int | None = None) -> str:
 def row_title(graph: Graph, position: int, size: int) -> str:
     """Inputs and weights go by their names, a shape by that word, and any other value by its last operator."""
     node, source = graph.nodes[position], stored_source(graph, position)
-    if node.type in ops.GRAPH_INPUTS:
+    if node.type in ops.GRAPH_INPUTS or (size > 1 and node.type in ops.CONSTANTS):
         return node.name if size == 1 else f"{node.name} +{size - 1}"
     if parameters(graph)[source]:
         name, dtype = graph.nodes[source].name, stored_descriptor(graph, graph.nodes[source]).dtype

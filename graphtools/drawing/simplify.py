@@ -3,9 +3,9 @@
 from collections import Counter
 
 from graphtools.drawing.diagram import CONTROL, HIDDEN, Diagram, Wire
+from graphtools.drawing.gathering import MOST_ROWS
 from graphtools.vocabulary import ops
 
-_MOST_CHIPS = 24
 _MOST_READERS = 6
 _MOST_NEIGHBOURS = 16
 _MOST_BLOCKS = 3
@@ -20,7 +20,7 @@ def fold_constants(diagram: Diagram) -> dict[int, list[int]]:
     folded = set()
     for source, target, *_ in _shaping(diagram):
         is_free = HIDDEN not in (source, target) and source not in folded and diagram.items[source].is_foldable
-        if is_free and len(chips.setdefault(target, [])) < _MOST_CHIPS:
+        if is_free and len(chips.setdefault(target, [])) < MOST_ROWS:
             chips[target].append(source)
             folded.add(source)
     for mark, host in diagram.marks.items():

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from graphtools.model import Graph, per_graph, topology
 from graphtools.outline.plumbing import Role, roles
 
+_MOST_BRANCHES = 3
+"""Within one layer a value has few readers, such as the query, the key and the value."""
+
 
 class Flow(NamedTuple):
     """`sources` gives the work that each node of `order` reads, deepest first. It looks through rounding."""
@@ -40,9 +43,8 @@ def flow(graph: Graph) -> Flow:
             if own:
                 depth[position] = depth[own[0]] + 1
                 main_reads[own[0]] += 1
-    shared = sorted(
-        (each for each, count in side_reads.items() if count > max(1, main_reads[each])), key=depth.__getitem__
-    )
+    beside = (each for each, count in side_reads.items() if count > max(1, main_reads[each]))
+    shared = sorted(dict.fromkeys([*beside, *_taken_aside(sources)]), key=depth.__getitem__)
     ends = sorted(
         (each for each in sources if not main_reads[each] and each not in side_reads), key=lambda n: -depth[n]
     )
@@ -50,6 +52,18 @@ def flow(graph: Graph) -> Flow:
     for number, position in enumerate(order):
         rank[position] = number
     return Flow(order, rank, sources, set(shared))
+
+
+def _taken_aside(sources: dict[int, list[int]]) -> list[int]:
+    """What many read, each only on the way to a side input: a mask that every layer slices for itself."""
+    reads: dict[int, int] = {}
+    main_path: set[int] = set()
+    for position, own in reversed(sources.items()):
+        if own and (position in main_path or position not in reads):
+            main_path.add(own[0])
+        for each in own:
+            reads[each] = reads.get(each, 0) + 1
+    return [each for each, count in reads.items() if count > _MOST_BRANCHES and each not in main_path]
 
 
 def post_order(starts: Iterable[int], sources: Mapping[int, Sequence[int]]) -> list[int]:

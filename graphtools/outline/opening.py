@@ -14,7 +14,9 @@ _MOST_OF = 0.6
 
 def is_large(graph: Graph) -> bool:
     """Whether the graph is more than a screenful, and so opens on its outline."""
-    return roles(graph).count(Role.WORK) + len(topology(graph).of_type(ops.GRAPH_INPUTS)) > MOST_BOXES
+    edges = topology(graph)
+    boxes = roles(graph).count(Role.WORK) + len(edges.of_type(ops.GRAPH_INPUTS))
+    return boxes > MOST_BOXES or any(len(producers) > MOST_BOXES for producers in edges.producers)
 
 
 @per_graph

@@ -6,7 +6,7 @@ from itertools import accumulate, chain, pairwise
 from operator import eq
 from typing import NamedTuple
 
-from graphtools.model import Graph
+from graphtools.model import Graph, per_graph
 from graphtools.outline.flow import flow
 from graphtools.vocabulary.kinds import is_matrix
 
@@ -21,12 +21,25 @@ class Stretch(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    """The nodes between two narrow places, or a series of repeats. Pieces with equal op types have one `token`."""
+    """The nodes between two narrow places, or a series of repeats. Pieces that are alike have one `token`."""
 
     token: int
     stretches: list[Stretch]
     is_heavy: bool
-    """It holds a matrix product or a convolution. A layer starts with such a piece, and light ones trail it."""
+    """It holds a matrix product, a convolution or a subgraph. A layer starts with one such, and light ones trail it."""
+
+
+def is_worth_a_block(graph: Graph, stretch: Stretch) -> bool:
+    """Whether it has enough nodes, or is a layer that the file keeps as one node with a subgraph."""
+    if len(stretch.positions) >= FEWEST_NODES:
+        return True
+    return stretch.is_repeat and any(graph.nodes[each].type in _calls(graph) for each in stretch.positions)
+
+
+@per_graph
+def _calls(graph: Graph) -> frozenset[str]:
+    """The op types that have subgraphs. A dump may leave out that of one layer."""
+    return frozenset(node.type for node in graph.nodes if node.subgraphs)
 
 
 def divide(graph: Graph, run: list[int]) -> list[Stretch]:
@@ -52,16 +65,20 @@ def _segments(graph: Graph, run: list[int], counts_entering: bool) -> list[list[
 
 def _stretches(graph: Graph, segments: list[list[int]]) -> list[Stretch]:
     tokens: dict[object, int] = {}
-    pieces = []
+    pieces, calls = [], _calls(graph)
     for segment in segments:
         types = tuple([graph.nodes[position].type for position in segment])
-        pieces.append(_Piece(tokens.setdefault(types, len(tokens)), [Stretch(segment)], any(map(is_matrix, types))))
+        # The first layer and the last often differ from the rest in a cast or a mask, and never in their products.
+        skeleton = tuple([each for each in types if is_matrix(each) or "Softmax" in each])
+        token = tokens.setdefault(skeleton if len(skeleton) > 1 else types, len(tokens))
+        is_heavy = any(map(is_matrix, skeleton)) or not calls.isdisjoint(types)
+        pieces.append(_Piece(token, [Stretch(segment)], is_heavy))
     needs_heavy = any(piece.is_heavy for piece in pieces)
     # Short periods first: a repeat inside each layer must not be mistaken for a break between layers.
     for _ in range(_MOST_NESTED_REPEATS):
         count = len(pieces)
         for period in range(1, min(_LONGEST_PERIOD, count // 2) + 1):
-            pieces = list(_with_series(pieces, period, needs_heavy, tokens))
+            pieces = list(_with_series(graph, pieces, period, needs_heavy, tokens))
         if len(pieces) == count:
             break
     found: list[Stretch] = []
@@ -73,7 +90,9 @@ def _stretches(graph: Graph, segments: list[list[int]]) -> list[Stretch]:
     return found
 
 
-def _with_series(pieces: list[_Piece], period: int, needs_heavy: bool, tokens: dict[object, int]) -> Iterator[_Piece]:
+def _with_series(
+    graph: Graph, pieces: list[_Piece], period: int, needs_heavy: bool, tokens: dict[object, int]
+) -> Iterator[_Piece]:
     """The pieces, with one in place of each series that repeats with this period."""
     codes, done = [piece.token for piece in pieces], 0
     for match in re.finditer(b"\1{%d,}" % period, bytes(map(eq, codes, codes[period:]))):
@@ -86,7 +105,7 @@ def _with_series(pieces: list[_Piece], period: int, needs_heavy: bool, tokens: d
             continue
         start += heavy[0] if heavy and heavy[0] <= spare else 0
         units = [_joined(pieces[start + n * period : start + (n + 1) * period]) for n in range(count)]
-        if len(units[0].positions) >= FEWEST_NODES:
+        if is_worth_a_block(graph, units[0]):
             yield from pieces[done:start]
             done = start + count * period
             yield _Piece(tokens.setdefault(tuple(codes[start:done]), len(tokens)), units, bool(heavy))

@@ -15,7 +15,7 @@ from graphtools.model import Graph, per_graph, topology
 from graphtools.outline.flow import flow
 from graphtools.outline.modules import Modules, node_modules, provenances
 from graphtools.outline.plumbing import Role, roles
-from graphtools.outline.structure import FEWEST_NODES, Stretch, divide
+from graphtools.outline.structure import Stretch, divide, is_worth_a_block
 from graphtools.vocabulary import carriers
 
 MOST_BOXES = 40
@@ -197,7 +197,7 @@ def _divide(graph: Graph, block: Block, around_series: Container[Block], divisio
             continue
         positions = [entry for entry in run if isinstance(entry, int)]
         for stretch in divide(graph, positions) if len(run) == len(block.entries) else [Stretch(positions)]:
-            if FEWEST_NODES <= len(stretch.positions) < len(block.entries):
+            if is_worth_a_block(graph, stretch) and len(stretch.positions) < len(block.entries):
                 made = Block(
                     title="layer" if stretch.is_repeat else "part", is_named=False, entries=[*stretch.positions]
                 )

@@ -7,7 +7,7 @@ from graphtools.drawing import View, lay_out, make_diagram
 from graphtools.drawing.gathering import Form
 from graphtools.model import reads
 from graphtools.outline import outline
-from graphtools.outline.opening import first_screen
+from graphtools.outline.opening import first_screen, is_large
 from graphtools.outline.tree import MOST_BOXES
 from tests.onnx_models import saved
 from tests.outline.models import transformer
@@ -78,3 +78,12 @@ def test_the_many_inputs_of_one_node_are_one_row():
     graph = graph_of(*inputs, op("choice", "Concat", *(each.name for each in inputs)), op("out", "NetOutput", "choice"))
     diagram = make_diagram(graph, View(first_screen(graph), folds_plumbing=True))
     assert [item.title for item in diagram.items] == ["past0 +49", "Concat", "NetOutput"]
+
+
+def test_the_many_weights_of_one_node_are_one_row():
+    weights = [op(f"w{number}", "Const") for number in range(80)]
+    graph = graph_of(*weights, op("choice", "If", *(each.name for each in weights)), op("out", "NetOutput", "choice"))
+    assert is_large(graph)
+    diagram = make_diagram(graph, View(first_screen(graph), folds_plumbing=True))
+    assert [item.title for item in diagram.items] == ["w0 +79", "If", "NetOutput"]
+    assert {wire.label for wire in diagram.wires if wire.source == 0} == {""}

@@ -41,6 +41,36 @@ def test_the_order_of_the_file_does_not_hide_the_layers(tmp_path):
     assert "layer × 4" in [row.title for row in outline_rows(replace(graph, nodes=tuple(nodes)))]
 
 
+def test_nameless_layers_are_whole_though_each_slices_the_mask_and_the_first_differs():
+    nodes, last, expected = [op("x", "Data"), op("m", "Data"), op("mask", "Neg", "m"), op("e", "Abs", "x")], "e", []
+    for n in range(5):
+        attention = [
+            op(f"qkv{n}", "Gemm", last),
+            op(f"scores{n}", "MatMul", f"qkv{n}"),
+            op(f"own{n}", "Slice" if n else "Expand", "mask"),
+            op(f"masked{n}", "Add", f"scores{n}", f"own{n}"),
+            op(f"soft{n}", "Softmax", f"masked{n}"),
+            op(f"sum{n}", "Add", last, f"soft{n}"),
+        ]
+        mlp = [
+            op(f"up{n}", "Gemm", f"sum{n}"),
+            op(f"down{n}", "Gemm", f"up{n}"),
+            op(last := f"end{n}", "Add", f"sum{n}", f"down{n}"),
+        ]
+        nodes += attention + mlp
+        expected.append({node.name for node in attention + mlp})
+    graph = graph_of(*nodes, op("out", "NetOutput", last))
+    layers = [block for block in outline(graph).root.children if block.stem == "layer"]
+    assert [{graph.nodes[each].name for each in block.positions()} for block in layers] == expected
+
+
+def test_layers_that_are_each_one_call_are_blocks():
+    body = graph_of(op("in", "Data"), name="body")
+    calls = [op(f"n{n + 1}", "Layer", f"n{n}", subgraphs=(body,) if n else ()) for n in range(32)]
+    graph = graph_of(op("n0", "Data"), *calls, op("out", "NetOutput", "n32"))
+    assert list(outline(graph).blocks) == [f"layer.{n}" for n in range(32)]
+
+
 def test_the_odd_layer_stands_out_with_how(tmp_path):
     rows = {row.title: row for row in outline_rows(read(tmp_path, odd=2))}
     assert rows["layer × 3"].paths == tuple(f"/encoder/layer.{n}" for n in (0, 1, 3))

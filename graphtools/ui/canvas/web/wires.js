@@ -26,13 +26,13 @@ export function paintWires(pen, scene, area, look) {
     if ((from < top && to < top) || (from > bottom && to > bottom)) continue;
     if (target !== HIDDEN && (hostOf[source] === target || (hostOf[target] === source && scene.marks.has(target)) || (scene.isRough[source] && scene.isRough[target]))) continue;
     const style = styleOf(scene, wire, look);
-    // Thousands of tensors may pass between two blocks, all along one line.
-    if (scene.groups[source] && routes[wire] && !style.isLit) {
-      const key = `${source} ${target} ${style.crosses}`;
-      if (between.set(key, (between.get(key) ?? 0) + 1).get(key) > MOST_ON_A_LINE) continue;
-    }
     const isQuiet = scene.quiet.has(wire);
     if (isQuiet && !style.crosses && !style.isLit && !(style.isPicked && !scene.groups[look.selected])) continue;
+    // Thousands of tensors may pass between two blocks, all along one line.
+    if (scene.groups[source] && routes[wire] && !style.isLit) {
+      const key = `${source} ${target} ${style.crosses} ${isQuiet}`;
+      if (between.set(key, (between.get(key) ?? 0) + 1).get(key) > MOST_ON_A_LINE) continue;
+    }
     let route = routes[wire];
     // Edges between two blocks share a route, and one that crosses must not be painted over.
     if (route && style.crosses) crossing.push({ route, style });

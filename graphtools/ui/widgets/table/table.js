@@ -173,6 +173,9 @@ function value({ texts, full }, place) {
 
 /** A name may wrap after its separators, and inside a long word. */
 function breakable(text) {
+  const indent = text.match(/^\u2003+/)?.[0];
+  // An indented text wraps under its own start.
+  if (indent) return [element("span", { className: "indented" }, [element("span", { className: "whole" }, indent), element("span", {}, breakable(text.slice(indent.length)))])];
   if (text.length <= CHARACTERS_A_LINE.least) return [element("span", { className: "whole" }, text)];
   const words = text.split(/(?<=[/ ])/).flatMap((word) => (word.length > LONGEST_UNBROKEN ? word.split(/(?<=[_.])/) : word));
   const parts = words.flatMap((word) => word.match(new RegExp(`.{1,${LONGEST_UNBROKEN}}`, "gsu")));
