@@ -1,9 +1,10 @@
-"""A double click, beside the released version: until the new cut is painted, and until the new IO mapping is shown.
+"""A double click, beside a button on an empty page: until the cut is painted, and until its IO mapping is shown.
 
 python -m benchmarks.page_click [NODES ...]
 """
 
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,10 +12,10 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from benchmarks.browser import chromium
+from benchmarks.empty_page import time_empty_clicks
 from benchmarks.measure import report
-from benchmarks.released import RELEASE, serving_version
 from benchmarks.transformers import write_transformer
-from tests.browser.driver import Canvas, open_tab, settle
+from tests.browser.driver import Canvas, open_tab, serving, settle
 
 CLICKS = 9
 SIZES = (500, 100_000)
@@ -33,17 +34,8 @@ _WATCH = """name => {
         return painted();
     };
     const isCut = () => window.graphtoolsCanvas("graph", name)?.isCut;
-    // The release draws its cells on a canvas, and their copy for screen readers follows a fifth of a second later.
-    const pens = CanvasRenderingContext2D.prototype;
-    const { fillText } = pens;
-    let written = "";
-    pens.fillText = function (text, ...place) {
-        if (!this.canvas.classList.contains("picture")) written += text;
-        fillText.call(this, text, ...place);
-    };
     const tables = () => [...document.querySelectorAll(".fitted-table")];
-    const cells = () => written + tables().map((table) => table.textContent);
-    const isListed = () => cells().includes(`${name}_output`) && (pens.fillText = fillText);
+    const isListed = () => tables().some((table) => table.textContent.includes(`${name}_output`));
     window.clickTimes = new Promise((done) => document.addEventListener("dblclick", async ({ timeStamp }) => {
         const cut = await until(isCut);
         done([cut - timeStamp, (await until(isListed)) - timeStamp]);
@@ -58,9 +50,9 @@ class Click(NamedTuple):
     whole: float
 
 
-def time_clicks(model: Path, layer_ends: list[str], is_released: bool) -> list[Click]:
+def time_clicks(model: Path, layer_ends: list[str]) -> list[Click]:
     """Each click moves the cut further down the graph. The first also works out the graph's symbols."""
-    with serving_version(is_released) as url, chromium() as context:
+    with serving(stderr=subprocess.DEVNULL) as (url, _), chromium() as context:
         page = context.new_page()
         page.goto(f"{url}/?{urlencode({'path': model})}")
         canvas, clicks = Canvas(page), []
@@ -80,13 +72,13 @@ def main() -> None:
     for size in [int(each) for each in sys.argv[1:]] or SIZES:
         with tempfile.TemporaryDirectory() as folder:
             layer_ends = write_transformer(model := Path(folder, "transformer.onnx"), size)
-            ours, released = (time_clicks(model, layer_ends, is_released) for is_released in (False, True))
-        now, before = (Click(*map(statistics.median, zip(*clicks, strict=True))) for clicks in (ours, released))
+            clicks = time_clicks(model, layer_ends)
+        usual = Click(*map(statistics.median, zip(*clicks, strict=True)))
+        floor = statistics.median(time_empty_clicks(CLICKS))
         what = f"{size:,} nodes"
-        report(f"{what}, cut painted / two frames", now.painted, 2 * _FRAME_MS, "ms", 1 if size == 500 else None)
-        report(f"{what}, cut painted / {RELEASE}'s whole click", now.painted, before.whole, "ms", 0.1)
-        report(f"{what}, whole click / {RELEASE}'s", now.whole, before.whole, "ms", 0.5)
-        report(f"{what}, first whole click / {RELEASE}'s", ours[0].whole, released[0].whole, "ms")
+        report(f"{what}, cut painted / two frames", usual.painted, 2 * _FRAME_MS, "ms", 1 if size == 500 else None)
+        report(f"{what}, whole click / an empty page's", usual.whole, floor, "ms")
+        report(f"{what}, first whole click / an empty page's", clicks[0].whole, floor, "ms")
 
 
 if __name__ == "__main__":

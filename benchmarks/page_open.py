@@ -1,4 +1,4 @@
-"""Open to drawn, beside Netron or the released version: wall time from going to the URL until the graph is painted.
+"""Open to drawn, beside Netron or an empty page: wall time from going to the URL until the graph is painted.
 
 Both servers are already running and have served the browser a page, but have not yet read the model.
 
@@ -19,15 +19,14 @@ from urllib.parse import urlencode
 from playwright.sync_api import Error as BrowserError
 
 from benchmarks.browser import chromium
+from benchmarks.empty_page import PAINTED, time_empty_opening
 from benchmarks.irregular import write_controlled, write_irregular
 from benchmarks.measure import report
 from benchmarks.models import model_path
-from benchmarks.released import RELEASE, serving_version
 from benchmarks.transformers import write_transformer
 from tests.browser.driver import Canvas, serving, settle
 
 NETRON_PATIENCE = 100
-_PAINTED = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 NETRON = (sys.executable, "-c", "import netron; netron.main()")
 NETRON_DRAWN = 'document.querySelector("body.default .node")'
@@ -64,14 +63,14 @@ CASES = {
     "layers-10000": Case(partial(write_transformer, nodes=10_000), 0.05),
     "layers-100000": Case(partial(write_transformer, nodes=100_000)),
     "irregular-2000": Case(partial(write_irregular, nodes=2_000), 0.35),
-    "irregular-100000": Case(partial(write_irregular, nodes=100_000), 0.25, is_beside_netron=False),
+    "irregular-100000": Case(partial(write_irregular, nodes=100_000), None, is_beside_netron=False),
     "control-2900": Case(partial(write_controlled, nodes=2_900), None, is_beside_netron=False, ending=".json"),
 }
 
 
-def time_ours(model: Path, is_released: bool = False) -> tuple[float, float]:
+def time_ours(model: Path) -> tuple[float, float]:
     """The seconds until the part in view is painted, and until all of the graph is laid out."""
-    with serving_version(is_released) as url, chromium() as context:
+    with serving(stderr=subprocess.DEVNULL) as (url, _), chromium() as context:
         page = context.new_page()
         page.goto(url)
         Canvas(page).wait()
@@ -80,7 +79,7 @@ def time_ours(model: Path, is_released: bool = False) -> tuple[float, float]:
         start = time.perf_counter()
         page.goto(f"{url}/?{urlencode({'path': model})}", wait_until="commit")
         Canvas(page).wait(None, "it.nodes > 400")
-        page.evaluate(_PAINTED)
+        page.evaluate(PAINTED)
         first = time.perf_counter() - start
         Canvas(page).wait(None, "it.isWhole !== false")
         return first, time.perf_counter() - start
@@ -118,8 +117,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             case.write(model := Path(folder, name + case.ending))
             first, whole = time_ours(model)
-            peer, note = time_netron(model) if case.is_beside_netron else (time_ours(model, is_released=True)[0], "")
-        against = f"{'Netron' if case.is_beside_netron else RELEASE}{note}"
+            peer, note = time_netron(model) if case.is_beside_netron else (time_empty_opening(), "")
+        against = f"{'Netron' if case.is_beside_netron else 'an empty page'}{note}"
         report(f"{name}, first picture / {against}", first, peer, "s", case.at_most)
         report(f"{name}, all laid out / {against}", whole, peer, "s")
 

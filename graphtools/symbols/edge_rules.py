@@ -1,6 +1,21 @@
 """Rule set `edges`: the joins across subgraph borders, and reference outputs.
 
 That an output joins the inputs it feeds needs no rule here: `Symbols` follows edges itself.
+
+- The output of InnerData joins the owner's input `index`, and input j of InnerNetOutput the owner's output j.
+- An output with `RefFromNode` and `RefFromIndex` joins that output, in any graph: the nearest, if the name repeats.
+- A subgraph's Data joins the owner's input `_parent_node_index`. An input of its NetOutput joins the owner's output
+  that its descriptor's `_parent_node_index` gives. Without those, the owner's type decides:
+
+    Owner             Data k takes input               NetOutput input j gives output
+    If, Case          k + 1                            j
+    While             k                                j in the body, none in the condition
+    For               0 for k = 0, then k + 2          j
+    PartitionedCall   k                                j
+    ONNX Loop         k, for carried values            j - 1, for carried values
+    ONNX Scan         k for states (k + 1 in opset 8)  j, for states
+
+The Stateless, Stateful and `_` spellings count as the same ops.
 """
 
 from collections.abc import Iterator

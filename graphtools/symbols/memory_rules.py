@@ -1,4 +1,16 @@
-"""What rule set `memory` adds: the ports that GE gives one buffer at compile time."""
+"""What rule set `memory` adds: the ports that GE gives one buffer at compile time.
+
+- Merge, StreamMerge: all inputs, and the output of the node in `_next_iteration_node`. For Merge, output 0 too.
+- While, NetOutput: input i and output i. Reshape: input 0 and output 0.
+- An op with `reference`: an input and an output of one name. Without output names, an output and the inputs in its
+  `ref_port_index`, and output 0 and the variable in `ref_var_src_var_name`.
+- An output with `reuse_input`: it and input `reuse_input_index`.
+- An op with `_output_reuse_input`, and `_no_padding_continuous_input` or `_output`: every output and input 0.
+- An output whose `ref_var_src_var_name` is a RefData of its graph: it and that RefData.
+- A RefData in a subgraph: it and the Data among its control inputs.
+- Any op in a subgraph with `_parent_node_index`: its output 0, its input 0 and that input of the owner, unless the
+  owner has `_is_unknown_shape` and no static subgraph encloses it.
+"""
 
 from collections.abc import Iterator
 

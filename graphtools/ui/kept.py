@@ -1,4 +1,14 @@
-"""Controls, uploads and results that live in `Notes`, and so outlast a change of tab or page, and a reload."""
+"""Controls, uploads and results that live in `Notes`, and so outlast a change of tab or page, and a reload.
+
+The notes are `pane.work.notes` for a scope, and `page_notes(name)` for a page. A session file can put any value there.
+
+- An input is `kept`, `kept_choice` or `kept_views`, and a file is `kept_upload`.
+- A result made on request is `kept_result`. It runs as a job, and is returned only for the inputs that made it.
+- A long run with progress and Stop is `start_job`, and `notes.result` then gives the job.
+- A button makes its change by `notes.choose`, or several within `notes.step`. `undo_buttons` takes them back.
+- A button whose key starts with `once_` is pressed once by a double click.
+- For a graph, keep `source.address` and call `open_graph(Source.at(address))`. The Slicer's is `slicer_choice(notes)`.
+"""
 
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence

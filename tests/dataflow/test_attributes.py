@@ -12,13 +12,16 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "dataflow.md").read_text("utf-8")
 
 
 def manual_table():
-    """The attribute table of the manual. `python -m tests.dataflow.test_attributes` prints it."""
-    rows = [("Name", "On", "Type", "Default", "Allowed", "Meaning"), ("---",) * 6]
+    """The manual's table of the attributes that users set. `python -m tests.dataflow.test_attributes` prints it."""
+    rows = [("Name", "On", "Value", "Meaning"), ("---",) * 4]
     for each in ATTRIBUTES.values():
+        if {"graph", "FlowNode", "input"}.isdisjoint(each.carriers) or each.meaning == "GE never reads it.":
+            continue
         is_unset = each.default in (None, "", []) or not each.allows(each.default) or "Required" in each.meaning
         kind = f"{each.kind}, {each.unit}" if each.unit else each.kind
-        default = "" if is_unset else str(each.default).lower()
-        rows.append((f"`{each.name}`", ", ".join(each.carriers), kind, default, each.allowed, each.meaning))
+        default = "" if is_unset else f"default {str(each.default).lower()}"
+        value = "; ".join(filter(None, (kind, each.allowed, default)))
+        rows.append((f"`{each.name}`", ", ".join(each.carriers), value, each.meaning))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -2,6 +2,8 @@
 
 The rest of a large one is laid out in a thread, and the browser fetches it by itself. A run of the page for that
 purpose would interrupt whatever the user had started.
+
+Finished chunks keep their distance, and the viewport is moored to an item, so nothing in view jumps.
 """
 
 import secrets

@@ -1,4 +1,6 @@
 // One canvas on the page: it takes each run's data from Python, and sends gestures back.
+// It gets a graph's geometry once, and then a bit per node for each click. The viewport is kept outside the DOM, because
+// Streamlit remounts a component whenever the page around it changes shape. Tests read `window.graphtoolsCanvas`.
 
 import { askForView, awaitWhole, moor, mooring } from "./arrival.js";
 import { blockGesture, paintFrames } from "./blocks.js";
