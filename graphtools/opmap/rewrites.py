@@ -1,6 +1,14 @@
 """What the library format cannot say: one operator as several, and attributes that depend on values.
 
 An entry names one of these under `rewrite`. Each adds nodes around the converted node, or in its place.
+
+- conv2d, pool2d: transpose to channels last and back, turn `pads` into `padding`, and add the bias. Towards GE, conv2d
+  sets `pads`, `groups` and the layouts.
+- bias: add the third input of a matrix product.
+- layer_norm, gelu, flatten: spell the operator out. GeluV2 follows `approximate`.
+- softmax: spell it out if `axes` is not the last axis.
+- scalar, split: make an input of `value`, or of `split_dim`. A value that an integer operand cannot hold is an error.
+- count_inputs, variable, dtype_number: set `N`, a variable's `shape`, or a dtype as GE's number.
 """
 
 import math

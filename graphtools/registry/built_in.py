@@ -1,4 +1,7 @@
-"""The records of the formats that come with graphtools."""
+"""The records of the formats that come with graphtools.
+
+A new one also needs its `recognise` in `formats/opening/signs.py`.
+"""
 
 from collections.abc import Callable
 from functools import cache

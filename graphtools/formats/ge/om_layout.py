@@ -1,4 +1,7 @@
-"""Where the models and their weights lie in an .om file: a header, then tables of partitions."""
+"""Where the models and their weights lie in an .om file: a header, then tables of partitions.
+
+Both widths of table are read, and the graph may be in any partition or inside a flow model.
+"""
 
 import struct
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Guess which node owns each subgraph of a ge_onnx dump. The file keeps nothing but the names to go by."""
+"""Guess which node owns each subgraph of a ge_onnx dump. The file keeps nothing but the names to go by.
+
+A subgraph NAME goes to the node NAME_PartitionedCall_N, or else to the If, While, Case, For or call node whose name its
+own starts with. If and While branches must also show their role: then or true, else or false, cond, body.
+"""
 
 import re
 from collections import defaultdict
