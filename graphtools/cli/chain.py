@@ -15,6 +15,7 @@ from graphtools.cli.source import add_file_arguments, open_graph
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.errors import listing
 from graphtools.formats.atc.files import asks_for_graphdefs, atc_files
+from graphtools.navigation.functions import inlined
 from graphtools.search import Chain, chain_at, chain_by_shape, chain_in_parts, chain_within, save_chain, tensor_sizes
 from graphtools.search.export import pieces_by_stem
 from graphtools.search.passable import passable_chain
@@ -52,6 +53,13 @@ def _size(text: str) -> int:
         raise ArgumentTypeError(str(error)) from error
 
 
+def graph_to_chain(arguments: Namespace) -> Graph:
+    """The file's graph with the types of --type. A budget has to see what the calls of local functions hold."""
+    graph = open_graph(arguments)
+    graph = graph if arguments.max_bytes is None else inlined(graph)
+    return with_types(graph, dict(map(parse_statement, arguments.types)))
+
+
 def chain_from(graph: Graph, arguments: Namespace, *, feeds: Mapping[str, Any] | None, probe: bool) -> Chain:
     """The chain that the arguments of `add_chain_arguments` and --dim ask for."""
     dims = {name: max(size, 1) for name, size in arguments.dim}  # verify also takes 0, at which all cuts cost alike
@@ -85,15 +93,12 @@ def _measured_times(
 
 
 def run(arguments: Namespace) -> int:
-    graph = with_types(open_graph(arguments), dict(map(parse_statement, arguments.types)))
+    graph = graph_to_chain(arguments)
     check_format(arguments, graph)
     feeds = read_inputs(graph, arguments.inputs) if arguments.inputs else None
     chain = chain_from(graph, arguments, feeds=feeds, probe=not arguments.no_probe)
     if asks_for_graphdefs(arguments.format):
-        chain = passable_chain(chain, chain.sizes)
-        if arguments.max_bytes is not None and max(chain.needs) > arguments.max_bytes:
-            need = size_text(max(chain.needs))
-            raise GraphToolsError(f"TensorFlow cannot cut inside a loop or a branch, and so a piece needs {need}.")
+        chain = passable_chain(chain, chain.sizes, arguments.max_bytes)
     written = save_chain(chain, arguments.out, format=arguments.format) if arguments.out else []
     for warning in chain.warnings:
         complain("warning", warning.message)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from graphtools import GraphToolsError, runtime, slice_graph
 from graphtools.checks import cut_problems, with_rule_errors
-from graphtools.cli.chain import add_chain_arguments, chain_from
-from graphtools.cli.options import add_cut_modifiers, dimension
-from graphtools.cli.source import add_file_arguments, open_graph
+from graphtools.cli.chain import add_chain_arguments, chain_from, graph_to_chain
+from graphtools.cli.options import add_cut_modifiers, add_type_argument, dimension
+from graphtools.cli.source import add_file_arguments
 from graphtools.cli.terminal import complain, print_json, print_table
 from graphtools.formats import replaceable_files
 from graphtools.search import verify_chain_structure
@@ -19,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file_arguments(parser)
     add_chain_arguments(parser, "cut after this node; repeatable")
     add_cut_modifiers(parser)
+    add_type_argument(parser)
     parser.add_argument("--chain", action="store_true", help="make a chain with a boundary after each --cut")
     numeric = parser.add_argument_group("running an ONNX model")
     numeric.add_argument(
@@ -34,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    graph = open_graph(arguments)
+    graph = graph_to_chain(arguments)
     is_run = graph.traits.can_run and not arguments.no_run
     if not is_run and (arguments.inputs or arguments.dim or arguments.save_boundary):
         raise GraphToolsError("--inputs, --dim and --save-boundary need an ONNX model that is run. Leave them out.")

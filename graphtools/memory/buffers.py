@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from graphtools.formats.plumbing.operators import is_tensorflow
+from graphtools.memory.calls import unseen_calls
 from graphtools.memory.shapes import Shapes
 from graphtools.model import Graph, Node, Port, per_graph, reads, topology
 from graphtools.model.ports import listed_outputs, tensor_name, tensor_names
@@ -77,6 +79,8 @@ def _own_buffers(shapes: Shapes, rank: Sequence[int], names_tensors: bool) -> It
                 yield Buffer(node.name, (port,), shapes.nbytes(port), place, max(place, last_read.get(port, 0)))
         if node.subgraphs:
             yield Buffer(node.name, (), _inner_peak(shapes, node, names_tensors), place, place)
+    for position in sorted(unseen_calls(graph)):
+        yield Buffer(graph.nodes[position].name, (), None, rank[position], rank[position])
 
 
 def _inner_peak(shapes: Shapes, owner: Node, names_tensors: bool) -> int | None:
@@ -126,6 +130,8 @@ def shared_outputs(graph: Graph) -> list[list[Port]]:
         for group in symbols.joined_outputs
     ]
     groups += ([Port(node.name), *filter(None, node.inputs)] for node in graph.nodes if gathers_in_place(node))
+    if is_tensorflow(graph):  # a frozen graph reads every weight through one
+        groups += _passed_on(graph, "Identity")
     return _united(groups)
 
 
@@ -136,8 +142,12 @@ def gathers_in_place(node: Node) -> bool:
 
 def _reshaped(graph: Graph) -> list[list[Port]]:
     """The one rule of the symbols that needs no attribute: a Reshape passes its input's buffer on."""
-    reshapes = (graph.nodes[position] for position in topology(graph).of_type(["Reshape"]))
-    return _united([source, Port(node.name)] for node in reshapes for source in node.inputs[:1] if source)
+    return _united(_passed_on(graph, "Reshape"))
+
+
+def _passed_on(graph: Graph, op_type: str) -> Iterator[list[Port]]:
+    nodes = (graph.nodes[position] for position in topology(graph).of_type([op_type]))
+    return ([source, Port(node.name)] for node in nodes for source in node.inputs[:1] if source)
 
 
 def _united(groups: Iterable[Sequence[Port]]) -> list[list[Port]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from math import prod
 
+from graphtools.memory.calls import unseen_calls
 from graphtools.memory.shapes import Shapes
 from graphtools.model import Descriptor, Node, Port, topology
 from graphtools.model.values import int_attr
@@ -131,6 +132,8 @@ def node_macs(shapes: Shapes) -> list[int | None]:
     for position, node in enumerate(graph.nodes):
         if node.subgraphs:
             counts[position] = _inside(shapes, node)
+    for position in unseen_calls(graph):
+        counts[position] = None
     return counts
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from graphtools.formats.plumbing.operators import is_tensorflow
 from graphtools.model import Descriptor, Dim, Graph, Node, Port
 from graphtools.model.formulas import sized
 from graphtools.model.inferred import unless_default
@@ -42,7 +43,18 @@ class Shapes:
         """Those of a subgraph, which no run shows."""
         return Shapes(subgraph, self.dims, outer=self)
 
+    @cached_property
+    def worked_out(self) -> Mapping[Port, Descriptor]:
+        """A GraphDef has no names for its open sizes, so its shapes are inferred again from those of its inputs."""
+        if not self.dims or not is_tensorflow(self.graph):
+            return {}
+        from graphtools.formats.tensorflow.shapes import outputs_at  # loads protobuf
+
+        return outputs_at(self.graph, self.dims)
+
     def _described(self, node: Node, number: int) -> Descriptor:
+        if self.worked_out and (found := self.worked_out.get(Port(node.name, number))):
+            return found
         known = node.output_desc(number)
         return unless_default(self.graph, node, known) if known.shape == () else known
 

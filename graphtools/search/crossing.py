@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from graphtools.memory.shapes import Shapes
 from graphtools.model import Descriptor, Graph, Port, topology
 from graphtools.model.formulas import bytes_formula, names_in, sized
 from graphtools.model.ports import graph_inputs
@@ -40,7 +41,9 @@ def crossing_sizes(cut: Slice, dims: Mapping[str, int], sizes: Sizes | None = No
     >>> [crossing_sizes(cut, dims)[source].text for dims in ({"batch": 2}, {"batch": 2, "tokens": 5})]
     ['64 × tokens', '320']
     """
-    found = {link.source: CrossingSize(_settled(cut.graph, link.descriptor, dims)) for link in cut.links}
+    described = {link.source: link.descriptor for link in cut.links}
+    known = Shapes(cut.graph, dims).worked_out
+    found = {port: CrossingSize(_settled(cut.graph, known.get(port, each), dims)) for port, each in described.items()}
     open_ports = [port for port, size in found.items() if bytes_formula([size.descriptor]) is None]
     if not open_ports or not cut.graph.traits.infers_shapes:
         return found

@@ -1,14 +1,19 @@
 """A chain whose every boundary TensorFlow can pass values across."""
 
+from graphtools.errors import SliceError
 from graphtools.model import Finding
 from graphtools.search.chain import Chain, build_chain
 from graphtools.search.sizes import Sizes
 from graphtools.slicing.passable import take_along
+from graphtools.slicing.weights import size_text
 from graphtools.vocabulary import ops
 
 
-def passable_chain(chain: Chain, sizes: Sizes) -> Chain:
-    """Each boundary moves on to the end of any loop, branch or handle that it lies in. A piece left empty goes."""
+def passable_chain(chain: Chain, sizes: Sizes, max_bytes: int | None = None) -> Chain:
+    """Each boundary moves on to the end of any loop, branch or handle that it lies in. A piece left empty goes.
+
+    Raises `SliceError` if a piece then needs more than `max_bytes`.
+    """
     graph, reasons = chain.graph, list[str]()
     chosen, numbers, moved = bytearray(len(graph.nodes)), dict[int, int](), 0
     for piece, joint in zip(chain.pieces, chain.joints, strict=False):
@@ -30,4 +35,7 @@ def passable_chain(chain: Chain, sizes: Sizes) -> Chain:
         f"than was asked for, by {moved:,} nodes in all."
     )
     every = [numbers.get(position, len(reasons)) for position in range(len(graph.nodes))]
-    return build_chain(sizes, every, reasons, [Finding("cut-moved", "warning", None, message)])
+    passable = build_chain(sizes, every, reasons, [Finding("cut-moved", "warning", None, message), *chain.notes])
+    if max_bytes is not None and (need := max(passable.needs)) > max_bytes:
+        raise SliceError(f"TensorFlow cannot cut inside a loop or a branch, and so a piece needs {size_text(need)}.")
+    return passable

@@ -8,6 +8,7 @@ from graphtools.memory.buffers import buffers
 from graphtools.model import Finding, Graph, topology
 from graphtools.model.arguments import checks_graphs
 from graphtools.model.ports import tensor_name
+from graphtools.navigation.functions import function_calls
 from graphtools.search.balance import balanced_pieces
 from graphtools.search.breaks import shape_breaks
 from graphtools.search.budget import fitting_pieces
@@ -109,6 +110,8 @@ def chain_within(graph: Graph, max_bytes: int, *, sizes: Sizes | None = None) ->
     held = buffers(sizes, walk(graph).rank)
     if unsized := [each.name(graph) for each in held if each.size is None]:
         why = "".join(f" {warning.message}" for warning in sizes.warnings)
+        if function_calls(graph):
+            why += " Open the calls of functions first, so that what they hold is counted."
         raise SliceError(f"what fits cannot be told, since there is no size for {listing(unsized, 3)}.{why}")
     numbers = fitting_pieces(sizes, held, max_bytes)
     _check_count(count := max(numbers, default=0) + 1)

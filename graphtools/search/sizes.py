@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from graphtools.errors import GraphToolsError, did_you_mean, listing
+from graphtools.formats.plumbing.operators import is_tensorflow
+from graphtools.memory.buffers import buffers
 from graphtools.memory.shapes import Shapes
 from graphtools.model import Descriptor, Finding, Graph, Port, per_graph
 from graphtools.model.arguments import checks_graphs
@@ -15,6 +17,7 @@ from graphtools.model.formulas import size_at
 from graphtools.search.cost import ASSUMED_LENGTH, Cost
 from graphtools.search.shape_rules import data_dependent
 from graphtools.search.tensors import tensor_uses
+from graphtools.search.walk import walk
 from graphtools.vocabulary import ops
 
 
@@ -31,7 +34,8 @@ class Sizes(Shapes):
     @cached_property
     def costs(self) -> Mapping[Port, Cost]:
         """What it costs to send each tensor. A size that depends on the data stays flagged as unknown."""
-        costs = {port: _cost(use.descriptor, self.dims) for port, use in tensor_uses(self.graph).items()}
+        uses, known = tensor_uses(self.graph), self.worked_out
+        costs = {port: _cost(known.get(port) or use.descriptor, self.dims) for port, use in uses.items()}
         for port in costs.keys() & self.measured.keys():
             costs[port] = Cost(int(port in self.varying), self.measured[port].nbytes or 0)
         return costs
@@ -44,8 +48,8 @@ class Sizes(Shapes):
 
     @cached_property
     def has_gaps(self) -> bool:
-        """Whether some tensor has no size, so that a peak is only a lower bound."""
-        return any(cost.unknown and port not in self.measured for port, cost in self.costs.items())
+        """Whether some tensor, or what a node holds inside, has no size, so that a peak is only a lower bound."""
+        return any(each.size is None for each in buffers(self, walk(self.graph).rank))
 
     @property
     def assumptions(self) -> tuple[Finding, ...]:
@@ -169,6 +173,10 @@ def assumed_dims(graph: Graph) -> Mapping[str, int]:
 
         # Any other name in an ONNX file stands for a size that follows from these.
         return input_sizes(graph, 1, ASSUMED_LENGTH)
+    if is_tensorflow(graph):
+        from graphtools.formats.tensorflow.shapes import open_axes
+
+        return {name: ASSUMED_LENGTH if axis else 1 for name, axis in open_axes(graph).items()}
     shapes = dict.fromkeys(each.shape or () for node in graph.nodes for each in (*node.outputs, *node.input_descs))
     inner = {dim for shape in shapes for dim in shape[1:]}
     return {dim: ASSUMED_LENGTH if dim in inner else 1 for shape in shapes for dim in shape if isinstance(dim, str)}

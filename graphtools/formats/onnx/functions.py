@@ -14,7 +14,7 @@ from graphtools.formats.onnx.inference import Source
 from graphtools.formats.onnx.values import subgraphs_of, with_subgraphs
 from graphtools.formats.onnx.views import GraphExtras, NodeExtras
 from graphtools.formats.plumbing.protobuf import Message
-from graphtools.model import Graph, per_graph
+from graphtools.model import Graph, Node, per_graph
 from graphtools.model.names import NameAllocator
 
 
@@ -27,6 +27,12 @@ def calls(graph: Graph) -> frozenset[str]:
     functions = _functions(extras.source.model)
     made = ((node.name, node.extras) for node in graph.nodes) if functions else ()
     return frozenset(name for name, own in made if type(own) is NodeExtras and _key(own.proto) in functions)
+
+
+def is_call(node: Node) -> bool:
+    """Whether a node, in any scope, calls a function of the file that it was read from."""
+    extras = node.extras
+    return type(extras) is NodeExtras and _key(extras.proto) in _functions(extras.source.model)
 
 
 def inlined(graph: Graph) -> Graph:

@@ -4,12 +4,21 @@ from graphtools.model import Graph
 from graphtools.registry import format_named
 
 ONNX, TENSORFLOW = "ONNX", "TensorFlow"
+TENSORFLOW_OPS = "tf.ops"
+
+
+def is_tensorflow(graph: Graph) -> bool:
+    """Whether the operators are TensorFlow's: true of a GraphDef, and of its halves saved as native files.
+
+    >>> from graphtools import load_sample
+    >>> is_tensorflow(load_sample("tensorflow_loop"))
+    True
+    """
+    return bool(graph.extras.get(TENSORFLOW_OPS))
 
 
 def foreign_operators(graph: Graph) -> str:
     """The framework that the operators belong to, or "" if they are GE's."""
-    from graphtools.formats.tensorflow import is_tensorflow  # loads protobuf
-
     # A native file keeps the extras of the format that it was converted from.
     sources = [graph.traits, *(format_named(name).traits for name in {key.partition(".")[0] for key in graph.extras})]
-    return max(each.own_operators for each in sources) or TENSORFLOW * is_tensorflow(graph)
+    return max(each.own_operators for each in sources) or (TENSORFLOW if is_tensorflow(graph) else "")

@@ -1,10 +1,9 @@
 """TensorFlow GraphDefs, binary and text."""
 
+from graphtools.formats.plumbing.operators import TENSORFLOW_OPS, is_tensorflow
 from graphtools.formats.tensorflow.reader import (
     FUNCTIONS,
     STORED_OP,
-    TENSORFLOW_OPS,
-    is_tensorflow,
     read,
     read_text,
 )

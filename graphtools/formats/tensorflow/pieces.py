@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphtools.errors import FormatError, listing
+from graphtools.formats.plumbing.operators import is_tensorflow
 from graphtools.formats.plumbing.protobuf import serialise
-from graphtools.formats.tensorflow.reader import STORED_OP, is_tensorflow
+from graphtools.formats.tensorflow.reader import STORED_OP
 from graphtools.formats.tensorflow.signatures import signature
 from graphtools.formats.tensorflow.writer import encode_graphdef
 from graphtools.model import Descriptor, DType, Graph, Node, Port

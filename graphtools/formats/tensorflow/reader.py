@@ -11,6 +11,7 @@ from graphtools.formats.opening.head import head_of
 from graphtools.formats.plumbing.edges import parse_port
 from graphtools.formats.plumbing.extras import other_fields
 from graphtools.formats.plumbing.newer_text import lost_in_text, parse_newer_text, unknown_warnings
+from graphtools.formats.plumbing.operators import TENSORFLOW_OPS
 from graphtools.formats.plumbing.progress import phase, tracked
 from graphtools.formats.plumbing.protobuf import Message, parse_binary
 from graphtools.formats.tensorflow.schema import GraphDef
@@ -25,7 +26,6 @@ from graphtools.vocabulary import ops
 STORED_OP = "tf.op"
 """On a Data: the op that the file has."""
 FUNCTIONS = "tf.library"
-TENSORFLOW_OPS = "tf.ops"
 
 _NODE_FIELDS = frozenset({"name", "op", "input"})
 _PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2"})
@@ -42,16 +42,6 @@ def read_text(path: Path) -> Graph:
         message = parse_newer_text(GraphDef, path, unknown)
     with phase(0.4, 1):
         return replace(_decode(message, path.stem), warnings=tuple(unknown_warnings(unknown)))
-
-
-def is_tensorflow(graph: Graph) -> bool:
-    """Whether the operators are TensorFlow's: true of a GraphDef, and of its halves saved as native files.
-
-    >>> from graphtools import load_sample
-    >>> is_tensorflow(load_sample("tensorflow_loop"))
-    True
-    """
-    return bool(graph.extras.get(TENSORFLOW_OPS))
 
 
 def _decode(message: Message, name: str) -> Graph:

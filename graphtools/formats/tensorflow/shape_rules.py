@@ -76,7 +76,7 @@ _rule("SelectV2")(lambda x, _: [Fact(_broadcast(x[0].shape, _broadcast(x[1].shap
 _rule("TensorListGetItem")(lambda x, _: _shaped(_items(x[2])))
 _rule("TensorListStack")(lambda x, _: _shaped([OPEN, *_items(x[1])]))
 _rule("Rank Size TensorListFromTensor TensorListReserve TensorListSetItem")(lambda x, _: [Fact(())])
-_rule("Fill RandomUniform RandomStandardNormal TruncatedNormal")(lambda x, _: _shaped(_items(x[0])))
+_rule("Conv2DBackpropInput Fill RandomUniform RandomStandardNormal TruncatedNormal")(lambda x, _: _shaped(_items(x[0])))
 _rule("BroadcastTo")(lambda x, _: _shaped(_items(x[1])))
 _rule("Range")(lambda x, _: _shaped([OPEN]))
 _rule("Unique")(lambda x, _: _shaped([OPEN], x[0].shape))

@@ -90,10 +90,11 @@ def _chain(pane: Pane, way: str, sizes: Sizes) -> Chain | None:
 
 
 def _actions(pane: Pane, chain: Chain, sizes: Sizes) -> None:
-    format = atc_format(pane.graph)
+    format, notes = atc_format(pane.graph), pane.work.notes
+    budget = parse_size(notes["chain_budget"]) if notes.get("chain_way") == "To a budget" else None
 
     def for_atc() -> Chain:
-        return passable_chain(chain, sizes) if format == PB else chain
+        return passable_chain(chain, sizes, budget) if format == PB else chain
 
     def atc_pieces() -> Files:
         if (moved := for_atc()) is not chain:
