@@ -33,6 +33,8 @@ def checker_findings(graph: Graph) -> Iterator[Finding]:
     for name in source.unsorted if (source := source_of(graph)) and not graph.rewired else ():
         message = f"The nodes of graph {name!r} are not in running order, as ONNX requires. Converting sorts them."
         yield Finding(_RULE, "error", None, message)
+    if source and not graph.rewired and not source.model.graph.name:
+        yield Finding(_RULE, "error", None, "The graph has no name, which ONNX requires. Converting gives it one.")
     yield from _weight_findings(model, blobs)
     if not (first := _complaint(checker.check_model, model)):
         return
@@ -72,7 +74,11 @@ def _weight_findings(model: Message, blobs: Blobs) -> Iterator[Finding]:
         try:
             if blob.place:
                 blob.place()
-            if not blob.is_external and blob.size < (described.nbytes or 0):
+            if min(tensor.dims, default=0) < 0:
+                causes.append(f"{tensor.name!r} has a negative dimension.")
+            elif not blob.is_external and blob.size and 0 in tensor.dims:
+                causes.append(f"{tensor.name!r} holds {blob.size:,} bytes, though {described} has no elements.")
+            elif not blob.is_external and blob.size < (described.nbytes or 0):
                 causes.append(f"{tensor.name!r} holds {blob.size:,} bytes, which are too few for {described}.")
         except GraphToolsError as error:
             causes.append(str(error))

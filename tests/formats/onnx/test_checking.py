@@ -90,3 +90,25 @@ def test_a_stated_type_makes_the_parts_valid(cli, tmp_path, monkeypatch, words, 
 def test_a_wrong_statement_is_refused(cli, tmp_path, stated, cause):
     done = cli("slice", written(tmp_path, WARP), "--cut", "warp", "--type", stated)
     assert (done.code, cause in done.err) == (2, True)
+
+
+def test_a_graph_without_a_name_is_refused(tmp_path):
+    model = onnx.load(path := written(tmp_path, "y = Relu(x)"))
+    model.graph.name = ""
+    onnx.save(model, path)
+    assert (refused(path), bool(checker_complaint(path))) == ([None], True)
+
+
+@pytest.mark.parametrize("size", [-1, 0])
+def test_a_large_weight_with_an_impossible_shape_is_refused(tmp_path, size):
+    weight = numpy_helper.from_array(numpy.ones((4096, 2), "float32"), "w")
+    weight.dims.append(size)
+    path = written(tmp_path, "y = Add(x, w)", weight)
+    assert (refused(path), bool(checker_complaint(path))) == ([None], True)
+
+
+def test_verify_takes_stated_types(cli, tmp_path):
+    words = "verify", written(tmp_path, WARP), "--cut", "warp", "--no-run"
+    assert "'grid'" in cli(*words).err
+    done = cli(*words, "--type", "grid=float32[2]")
+    assert (done.code, done.err) == (0, "")
