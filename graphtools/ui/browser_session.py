@@ -107,12 +107,18 @@ def show_in_slicer(opened: OpenGraph, sender: Notes, cut: tuple[str, str | None]
 def follow_address(slicer: SlicerState, progress: Progress) -> None:
     """After the browser's Back or Forward, show what the address now says."""
     if is_history_move():
+        st.session_state["address"] = _query()
         slicer.return_to(_query(), progress)
 
 
 def write_address(slicer: SlicerState) -> None:
-    if (wanted := slicer.to_query()) is not None and (wanted := {**wanted, "desk": [desk().token]}) != _query():
+    if (wanted := slicer.to_query()) is None:
+        return
+    wanted = {**wanted, "desk": [desk().token]}
+    # The browser may have asked for this run before it took the address of the last.
+    if wanted != _query() or wanted != st.session_state.get("address", wanted):
         st.query_params.from_dict(wanted)
+    st.session_state["address"] = wanted
 
 
 def _query() -> Query:

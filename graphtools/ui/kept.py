@@ -43,18 +43,32 @@ def kept(widget: Callable[..., Any], label: str, notes: Notes, name: str, defaul
     """
     value = _fitted(notes.get(name), default, options)
     shown = options.get("format_func", str)(value) if widget is st.selectbox and value is not None else None
-    key = key_showing(options.pop("key", name), value, shown)
+    key = key_showing(stem := options.pop("key", name), value, shown)
     if default is None and widget is st.number_input:
         options["value"] = None
 
-    def on_change() -> None:
+    def take(chosen: Any) -> None:
         if options.get("live"):  # a search, whose every letter would be a step of Undo
-            notes[name] = widget_value(key)
+            notes[name] = chosen
         else:
-            notes.choose(name, widget_value(key), f"the change to “{label}”")
+            notes.choose(name, chosen, f"the change to “{label}”")
 
-    widget(label, key=key, on_change=on_change, **options)
+    widget(label, key=key, on_change=when_changed(stem, take), **options)
     return value
+
+
+def when_changed(name: str, take: Callable[[Any], object]) -> Callable[[], None]:
+    """The callback of the widget that `key_showing` has just named. It gives `take` what the user chose.
+
+    Until the browser hears that a widget was replaced it repeats the old value, which Streamlit takes for a change.
+    """
+    key, shown, _ = st.session_state[f"{name} widget"]
+
+    def on_change() -> None:
+        if (chosen := widget_value(key)) != shown or widget_value(f"{name} widget")[0] == key:
+            take(chosen)
+
+    return on_change
 
 
 def key_showing(name: str, value: Any, shown: str | None) -> str:

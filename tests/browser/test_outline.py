@@ -1,6 +1,6 @@
 """A model of more than a screenful opens on its outline, and is read and cut there."""
 
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -70,6 +70,21 @@ def test_a_search_opens_the_way_to_folded_plumbing_which_can_be_cut_at(page, ser
     page.get_by_role("button", name="Plumbing", exact=True).click()
     canvas.wait(name, "!it.row && it.side === 'sliced'")
     assert f"{name}:0" in canvas.wait()["crossing"]
+
+
+def test_escape_right_after_x_keeps_the_cut(page, server, model):
+    canvas = opened(page, server, model)
+    names = [node.name for node in load(model).nodes if node.type == "Softmax"]
+    # Each pause lets Escape meet the run that X started at another point.
+    for name, pause in zip(names, (0, 30, 60, 100, 200, 400), strict=True):
+        canvas.find(name)
+        page.keyboard.press("x")
+        page.wait_for_timeout(pause)
+        page.keyboard.press("Escape")
+        canvas.wait(None, "!it.isBusy")
+        settle(page)
+        assert canvas.peek(name)["isCut"], pause
+    assert parse_qs(urlsplit(page.url).query)["cut"] == names
 
 
 def test_the_flat_view_is_remembered(page, server, model):

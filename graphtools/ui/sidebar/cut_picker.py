@@ -6,10 +6,9 @@ from graphtools.errors import listing
 from graphtools.navigation import search_names
 from graphtools.navigation.names import origin_note
 from graphtools.slicing import STAGES
-from graphtools.ui.kept import kept, key_showing, undo_buttons
+from graphtools.ui.kept import kept, key_showing, undo_buttons, when_changed
 from graphtools.ui.state import Pane
 from graphtools.ui.state.work import MOST_LISTED_NAMES
-from graphtools.ui.streamlit_private import widget_value
 from graphtools.ui.widgets import counted, plain
 
 # Every option travels to the browser on every click.
@@ -56,7 +55,7 @@ def show(pane: Pane) -> None:
     is_large = len(graph.nodes) > _MOST_OPTIONS
     names = pane.cut_names
     unlisted, listed = names[:-MOST_LISTED_NAMES], names[-MOST_LISTED_NAMES:]
-    state["exact"], state["stage"] = pane.work.exact, pane.opened.stage
+    state["stage"] = pane.opened.stage
     # The list's own search sees only its options, and so would deny that the other nodes of a large graph exist.
     offered = [] if is_large else pane.memo.get("offered", search_names, graph, "", _MOST_OPTIONS)
     # A list that has not heard of a cut made on the canvas would send its old value, and so take the cut back.
@@ -65,7 +64,7 @@ def show(pane: Pane) -> None:
         "Cut after",
         dict.fromkeys([*listed, *offered]),
         key=key,
-        on_change=lambda: pane.edit_cut([*unlisted, *widget_value(key)]),
+        on_change=when_changed("cut_list", lambda chosen: pane.edit_cut([*unlisted, *chosen])),
         placeholder="No node yet" if is_large else "Search nodes",
         filter_mode=None if is_large else "fuzzy",
         disabled=is_large and not pane.cut_names,
@@ -87,8 +86,8 @@ def show(pane: Pane) -> None:
         st.button("Clear", on_click=pane.set_cut, args=((),), disabled=not pane.work.names, width="stretch")
     st.toggle(
         "Exactly these nodes",
-        key="exact",
-        on_change=lambda: pane.set_cut(pane.work.names, exact=state["exact"]),
+        key=key_showing("exact", pane.work.exact, None),
+        on_change=when_changed("exact", lambda exact: pane.set_cut(pane.work.names, exact=exact)),
         help="Off, the sliced graph also takes the cut nodes' ancestors and every graph input.",
     )
     st.selectbox(
