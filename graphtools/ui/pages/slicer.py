@@ -10,6 +10,7 @@ from graphtools.builder.draft import declaration_of
 from graphtools.model import scopes
 from graphtools.ui import graph_panel
 from graphtools.ui.browser_session import follow_address, slicer_state, write_address
+from graphtools.ui.kept import key_showing, when_changed
 from graphtools.ui.sidebar import cut_picker, downloads, session_file, source_picker
 from graphtools.ui.state import Pane
 from graphtools.ui.state.run_setup import feeding
@@ -106,13 +107,13 @@ def _header(slicer: SlicerState) -> None:
 
 def _subgraph_picker(pane: Pane) -> None:
     labels = [scope.label for scope in scopes(pane.graph)[1:1001]]
-    st.session_state["subgraph"] = pane.subgraph if pane.subgraph in labels else None
+    key = key_showing("subgraph", pane.subgraph if pane.subgraph in labels else None, None)
     st.selectbox(
         "Subgraph",
         labels,
         index=None,
-        key="subgraph",
-        on_change=lambda: pane.enter(st.session_state["subgraph"]),
+        key=key,
+        on_change=when_changed("subgraph", pane.enter),
         placeholder="Open a subgraph",
         label_visibility="collapsed",
         width=230 if pane.subgraph is None else 140,  # the breadcrumb then has the name

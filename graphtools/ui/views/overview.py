@@ -51,6 +51,8 @@ def _blocks(pane: Pane) -> None:
         for row in rows
     ]
     frame = pandas.DataFrame(cells, columns=["block", "parameters", "kind"])
+    if not frame["parameters"].any():  # a dump without its weights' shapes does not say how many there are
+        del frame["parameters"]
     if (row := selected_row(frame, "blocks", open_way, columns=_COLUMNS)) is not None:
         positions = (position for path in rows[row].paths for position in blocks[path].positions())
         pane.highlight(graph.nodes[position].name for position in positions)
