@@ -5,11 +5,12 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from graphtools import load, slice_graph
+from graphtools import load, save, slice_graph
 from tests.browser.driver import Canvas, click_row, open_tab, settle, table_rows
 from tests.onnx_models import saved
 from tests.outline.models import transformer
 from tests.outline.test_functions import MODEL
+from tests.sketch import graph_of, op
 
 
 def opened(page, server, path):
@@ -48,6 +49,16 @@ def test_one_press_cuts_after_a_layer_and_the_picture_agrees_with_the_mapping(pa
     open_tab(page, "Symbols")
     expect(page.locator("tbody.selected")).to_contain_text(symbol)
     expect(page.locator(".st-key-views_beside ol")).to_be_in_viewport()
+
+
+def test_a_copied_constant_is_not_painted_as_crossing(page, server, tmp_path):
+    nodes = op("x", "Data"), op("w", "Const"), op("a", "Mul", "x", "w"), op("b", "Add", "a", "w")
+    save(graph := graph_of(*nodes, op("out", "NetOutput", "b")), path := tmp_path / "shared.json")
+    for stage, count in (("describe", 1), ("map", 2)):
+        page.goto(f"{server}/?{urlencode({'path': path, 'cut': 'a', 'stage': stage})}")
+        Canvas(page).wait("a", "it.isCut")
+        assert len(Canvas(page).wait()["crossing"]) == count
+    assert [str(link.source) for link in slice_graph(graph, "a").links] == ["a:0"]
 
 
 def test_a_block_opens_and_shuts_where_it_stands(page, server, model):

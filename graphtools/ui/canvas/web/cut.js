@@ -53,6 +53,16 @@ export function boundary(edges, chosen, copies) {
   return { sliced, tensors, copied: copied.length, control: control.size };
 }
 
+/**
+ * The sources that the remaining half gets a copy of, if it reads them, so that they do not cross.
+ * @param {Edges} edges @param {(position: number) => unknown} isSliced
+ */
+export function copyable(edges, isSliced) {
+  if (!edges.needsCrossing) return edges.copyable;
+  const chosen = Uint8Array.from({ length: edges.starts.length - 1 }, (_, position) => (isSliced(position) ? 1 : 0));
+  return boundary(edges, chosen, true).copied ? edges.copyable : [];
+}
+
 export function toggled(cut, position) {
   return cut.includes(position) ? cut.filter((each) => each !== position) : [...cut, position];
 }

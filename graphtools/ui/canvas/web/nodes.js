@@ -99,7 +99,7 @@ function paintChip(pen, scene, item, look) {
   const isSliced = scene.side[item] === SLICED;
   const [isMark, [own, host]] = [scene.marks.has(item), [item, scene.hostOf[item]].map((each) => scene.side[each])];
   // A row feeds its box, and a mark is fed by it.
-  const crosses = own === MIXED || (isMark ? host === SLICED && !isSliced : isSliced && host === REMAINING);
+  const crosses = own === MIXED || (isMark ? host === SLICED && !isSliced : isSliced && host === REMAINING && !scene.copied.has(scene.positions[item]));
   const reading = scene.reading(item);
   const plain = scene.shading ? colours.node : isSliced ? colours.slicedChip : colours.chip;
   pen.fillStyle = reading?.swatch.fills[theme] ?? plain;

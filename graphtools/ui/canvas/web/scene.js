@@ -1,5 +1,7 @@
 // A graph's geometry with the overlay of the latest run, in the form that painting and pointing need.
 
+import { copyable } from "./cut.js";
+
 export const HIDDEN = -1;
 export const CONTROL = -1;
 export const SLICED = 1;
@@ -80,6 +82,7 @@ export class Scene {
     this.isSliced = chosen ? (position) => chosen[position] : bits(chosen === null ? null : this.overlay.sliced);
     this.side = this.flagsByItem((position) => (this.isSliced(position) ? SLICED : REMAINING));
     this.cut = new Set(cut.map((position) => this.itemOf[position]));
+    this.copied = new Set(edges && this.overlay.controls?.copies ? copyable(edges, this.isSliced) : []);
     this.crossedInto = new Set(edges && this.side.includes(MIXED) ? this.crossingsIntoMixed(edges) : []);
   }
 
@@ -99,6 +102,7 @@ export class Scene {
   crosses(wire) {
     const [, target, producer, port] = this.wires.slice(4 * wire, 4 * wire + 4);
     if (producer === HIDDEN || !this.isSliced(producer)) return false;
+    if (port !== CONTROL && this.copied.has(producer)) return false;
     return this.side[target] === REMAINING || (this.side[target] === MIXED && this.crossedInto.has(`${producer},${port},${target}`));
   }
 
