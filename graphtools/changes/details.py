@@ -102,7 +102,8 @@ class PairReader:
                 yield Detail("dtype", f"dtype of {end} {number}", one.dtype, other.dtype)
             if one.shape != other.shape:
                 yield Detail("shape", f"shape of {end} {number}", one.shape_text, other.shape_text)
-            if one.layout != other.layout:
+            # GE's files must give a layout even where nothing is known, and ND means any.
+            if one.layout != other.layout and not (one.is_blank and {one.layout, other.layout} == {None, "ND"}):
                 yield Detail("layout", f"layout of {end} {number}", one.layout, other.layout)
             if one.attrs or other.attrs:
                 yield from attribute_details(one.attrs, other.attrs, f" of {end} {number}", self._bookkeeping)

@@ -35,7 +35,7 @@ class Runtime:
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout < math.inf:
-            raise GraphToolsError(f"the time limit is a number of seconds above 0, not {self.timeout:g}.")
+            raise GraphToolsError(f"the time limit is a positive number of seconds, not {self.timeout:g}.")
         if self.name == "optimized" and self.option not in ("", *LEVELS):
             raise GraphToolsError(f"the optimiser has no level {self.option!r}. Choose from {listing(LEVELS)}.")
 

@@ -181,7 +181,7 @@ def test_against_a_twin_and_the_optimiser(cli, tmp_path):
     out = tmp_path / "out"
     done = cli("bisect", file, "--against", twin, "--faults", 5, "--dim", "n=5", "--out", out, "--json")
     assert (done.code, [fault["culprit"] for fault in done.json["faults"]]) == (0, ["B", "E"])
-    assert len(done.json["trials"]) == len(done.err.splitlines())
+    assert all("With only this node" in fault["detail"] for fault in done.json["faults"])
     assert numpy.load(out / "reproducer_2_inputs.npz")["size"].tolist() == [5, 4]
 
     again = ("bisect", out / "reproducer.onnx", "--against", out / "reproducer_twin.onnx")
