@@ -1,6 +1,5 @@
-# The public names. Type checkers read this file, and lazy_loader imports each name when it is first used.
+# What the package offers to the others. Type checkers read this file, and lazy_loader imports each name when it is first used.
 
-from .compare import Difference as Difference
 from .compare import TensorSummary as TensorSummary
 from .dimensions import input_sizes as input_sizes
 from .feeds import feeds_to_try as feeds_to_try
@@ -21,7 +20,6 @@ from .side import Runtime as Runtime
 from .side import Side as Side
 from .side import running_in as running_in
 from .verify import NumericReport as NumericReport
-from .verify import Run as Run
 from .verify import verify_cut as verify_cut
 from .verify import verify_numeric as verify_numeric
 from .worker import CannotRun as CannotRun

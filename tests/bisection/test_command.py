@@ -185,12 +185,12 @@ def test_against_a_twin_and_the_optimiser(cli, tmp_path):
     assert numpy.load(out / "reproducer_2_inputs.npz")["size"].tolist() == [5, 4]
 
     again = ("bisect", out / "reproducer.onnx", "--against", out / "reproducer_twin.onnx")
-    assert "'B' (Tanh)" in cli(*again, "--inputs", out / "reproducer_inputs.npz").out
+    assert "The fault is at 'B'" in cli(*again, "--inputs", out / "reproducer_inputs.npz").out
     assert "would be lost" in cli(*again, "--out", out).err
 
     done = cli("bisect", file, "--against", "optimized", "--out", out)
     assert (done.code, [path.name for path in out.iterdir()]) == (1, ["bisection.json"])
-    assert "No fault shows on the made-up inputs: the output is equal" in done.out
+    assert ("the output 'y' is equal" in done.out, "made up" in done.out) == (True, True)
 
 
 @pytest.mark.parametrize(
