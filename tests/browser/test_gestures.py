@@ -17,14 +17,16 @@ from tests.browser.test_state import opened
 
 def test_undo_reaches_a_field_in_a_closed_popover(page, server):
     opened(page, f"{server}/?sample=text_classifier&view=Time")
-    press(page, "Options")
-    enter(page, "Runs", 7)
+    press(page, "Inputs: made up")
+    field = page.get_by_role("spinbutton", name="Samples to compare on")
+    usual = field.input_value()
+    enter(page, "Samples to compare on", 7)
     page.keyboard.press("Escape")
-    for button, runs in (("Undo", "10"), ("Redo", "7")):
+    for button, samples in (("Undo", usual), ("Redo", "7")):
         press(page, button)
         press(page, "Below", "radio"), press(page, "Beside", "radio")
-        press(page, "Options")
-        expect(page.get_by_role("spinbutton", name="Runs")).to_have_value(runs)
+        press(page, "Inputs: made up")
+        expect(field).to_have_value(samples)
         page.keyboard.press("Escape")
 
 
