@@ -5,11 +5,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from graphtools.formats.plumbing.operators import is_tensorflow
-from graphtools.memory.calls import unseen_calls
+from graphtools.memory.calls import call_of, unseen_calls
 from graphtools.memory.shapes import Shapes
 from graphtools.model import Graph, Node, Port, per_graph, reads, topology
 from graphtools.model.ports import listed_outputs, tensor_name, tensor_names
+from graphtools.navigation.functions import inlined
 from graphtools.slicing.order import running_order
+from graphtools.slicing.weights import weight_bytes
 from graphtools.symbols import find_symbols
 from graphtools.vocabulary import ops
 
@@ -79,8 +81,35 @@ def _own_buffers(shapes: Shapes, rank: Sequence[int], names_tensors: bool) -> It
                 yield Buffer(node.name, (port,), shapes.nbytes(port), place, max(place, last_read.get(port, 0)))
         if node.subgraphs:
             yield Buffer(node.name, (), _inner_peak(shapes, node, names_tensors), place, place)
-    for position in sorted(unseen_calls(graph)):
-        yield Buffer(graph.nodes[position].name, (), None, rank[position], rank[position])
+    if calls := sorted(unseen_calls(graph)):
+        peaks = _call_peaks(shapes)
+        for position in calls:
+            name = graph.nodes[position].name
+            yield Buffer(name, (), peaks.get(name), rank[position], rank[position])
+
+
+def _call_peaks(shapes: Shapes) -> dict[str, int]:
+    """The most that each call holds besides its inputs and outputs, if that is known. Its constants count."""
+    if not (owners := call_of(shapes.graph)):
+        return {}
+    whole = inlined(shapes.graph)
+    seen = {name for node in shapes.graph.nodes for name in tensor_names(node)}
+    inner: dict[str, list[Buffer]] = {call: [] for call in owners.values()}
+    for each in buffers(Shapes(whole, shapes.dims), running_order(whole).rank):
+        if each.node in owners and seen.isdisjoint(tensor_name(whole, port) for port in each.ports):
+            inner[owners[each.node]].append(each)
+    peaks = {call: _peak(held) for call, held in inner.items() if all(each.size is not None for each in held)}
+    for node, weight in zip(whole.nodes, weight_bytes(whole), strict=True):
+        if (call := owners.get(node.name)) in peaks:
+            peaks[call] += weight
+    return peaks
+
+
+def _peak(held: Sequence[Buffer]) -> int:
+    changes = [
+        (place, sign * (each.size or 0)) for each in held for place, sign in ((each.first, 1), (each.last + 1, -1))
+    ]
+    return max(accumulate((change for _, change in sorted(changes)), initial=0))
 
 
 def _inner_peak(shapes: Shapes, owner: Node, names_tensors: bool) -> int | None:

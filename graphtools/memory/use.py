@@ -165,7 +165,7 @@ def memory_use(graph: Graph, sizes: Shapes | None = None) -> MemoryUse:
     >>> graph = load_sample("text_classifier")
     >>> use = memory_use(graph, tensor_sizes(graph, {"batch": 1, "tokens": 10}))
     >>> use.peak_bytes, use.peak_node, use.unsized
-    (888, 'activate', [])
+    (1208, 'activate', [])
     """
     if sizes and sizes.graph is not graph:
         raise GraphToolsError("the sizes given are those of another graph. Call tensor_sizes on this one.")

@@ -34,6 +34,6 @@ def half_peaks(cut: Slice, sizes: Sizes) -> list[int]:
     >>> from graphtools.search import tensor_sizes
     >>> graph = load_sample("text_classifier")
     >>> half_peaks(slice_graph(graph, "hidden"), tensor_sizes(graph, {"batch": 1, "tokens": 10}))
-    [880, 888]
+    [1200, 888]
     """
     return piece_peaks(sizes, [1 - flag for flag in cut.chosen], 1 if cut.is_whole else 2) + [0] * cut.is_whole

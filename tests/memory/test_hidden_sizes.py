@@ -51,9 +51,14 @@ def frozen(folder, more=""):
     return load(folder / "m.pbtxt")
 
 
-@pytest.mark.parametrize("call", ["b = f.Big(a)", IN_A_BRANCH])
-def test_nothing_is_promised_of_a_call_that_is_not_opened(tmp_path, call):
-    graph = load(calling(tmp_path, call))
+def test_a_call_holds_its_constants_and_its_inner_tensors(tmp_path):
+    graph = load(calling(tmp_path, "b = f.Big(a)"))
+    x_a_b, flag, constants = 3 * 128, 1, 8 * (3 + 1)
+    assert chain_within(graph, 200_000).peaks == [1000 * 128 + x_a_b + flag + constants]
+
+
+def test_nothing_is_promised_of_a_call_that_cannot_be_opened(tmp_path):
+    graph = load(calling(tmp_path, IN_A_BRANCH))
     assert tensor_sizes(graph).has_gaps
     with pytest.raises(SliceError, match="what fits cannot be told"):
         chain_within(graph, 2000)
