@@ -1,4 +1,4 @@
-# What the package offers to the others. Type checkers read this file, and lazy_loader imports each name when it is first used.
+# What the package offers. Type checkers read this, and lazy_loader imports each name when it is first used.
 
 from .compare import TensorSummary as TensorSummary
 from .dimensions import input_sizes as input_sizes
