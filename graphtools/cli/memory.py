@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
         else:
             _print_live(use)
         _print_notes(use)
-    return int(bool(use.plan and use.plan.clashes))
+    return int(bool(use.unsized or (use.plan and use.plan.clashes)))
 
 
 def _header(kind: str) -> tuple[str, ...]:

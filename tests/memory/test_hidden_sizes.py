@@ -94,3 +94,10 @@ def test_a_boundary_that_leaves_a_branch_keeps_to_the_budget(tmp_path):
     assert max(passable_chain(chain, sizes, need).needs) == need
     with pytest.raises(SliceError, match="cannot cut inside"):
         passable_chain(chain, sizes, need - 1)
+
+
+def test_a_peak_that_is_only_a_lower_bound_is_not_exit_0(cli, tmp_path):
+    nodes = '[{"name": "x", "type": "Data"}, {"name": "y", "type": "Mystery", "inputs": ["x"]}]'
+    (file := tmp_path / "g.json").write_text(f'{{"nodes": {nodes}}}')
+    done = cli("memory", file, "--json")
+    assert (done.code, bool(done.json["unsized"])) == (1, True)
