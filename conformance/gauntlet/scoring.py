@@ -15,7 +15,7 @@ from conformance.gauntlet.faults import FAULTS, Victim, saved_beside
 from conformance.gauntlet.plan import OPENVINO
 from conformance.gauntlet.truth import FAULT_SAMPLES, Case
 
-_KEPT = ("verdict", "first_divergence", "culprit_nodes", "suspects", "proof")
+_KEPT = ("verdict", "first_divergence", "culprit_nodes", "suspects", "proof", "experiments")
 _OF_HEALTHY = ("agrees", "unjudged", "blamed")
 _OF_FAULTS = ("exact", "in its group", "in a wider group", "unnamed", "wrong node", "passed")
 FAILURES = ("blamed", "wrong node", "passed", "error")
