@@ -8,7 +8,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import suppress
+from threading import Thread
 from typing import IO, Any
 
 from graphtools.bisection.probes import Probe
@@ -90,23 +92,36 @@ def _split(command: str) -> list[str]:
 
 def _run(words: list[str], output: IO[bytes], timeout: float) -> int | None:
     """The exit code, or None if time ran out. Nothing that the command started outlives it."""
+    started: Future[subprocess.Popen[bytes]] = Future()
+
+    def start() -> None:
+        if started.set_running_or_notify_cancel():
+            try:
+                streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.STDOUT}
+                started.set_result(subprocess.Popen(words, start_new_session=True, **streams))
+            except Exception as error:
+                started.set_exception(error)
+
     try:
-        process = subprocess.Popen(
-            words, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT, start_new_session=True
-        )
+        # In a thread, where no signal can arrive between the start of the process and our knowing of it.
+        Thread(target=start).start()
+        return started.result().wait(timeout)
     except OSError as error:
         raise GraphToolsError(f"the command {words[0]!r} cannot be started: {error.strerror}.") from error
-    try:
-        return process.wait(timeout)
     except subprocess.TimeoutExpired:
         return None
     finally:
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        if not started.cancel() and not started.exception():
+            _kill(started.result())
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
 
 
 def _last_line(output: IO[bytes]) -> str:

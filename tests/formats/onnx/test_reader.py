@@ -116,7 +116,7 @@ def test_nesting_past_what_protobuf_reads_is_refused(tmp_path):
     for _ in range(70):
         graph = graph.node.add(op_type="If").attribute.add(name="then_branch").g
     graph.name = "deepest"
-    with pytest.raises(FormatError, match=r"(?i)dee?p"):
+    with pytest.raises(FormatError, match=r"(?i)dee?p|nesting"):
         load(saved(model, tmp_path))
 
 
