@@ -52,28 +52,28 @@ def _diffs(folder: Path) -> None:
         report(f"diff, {title}: 100,000 nodes / loading both", cpu[1], loading, "s", 3)
 
 
-def _histories(folder: Path) -> None:
-    write_transformer(folder / "stage.onnx", 2_000)
-    measure(*GRAPHTOOLS, "convert", folder / "stage.onnx", folder / "stage.txt")
-    peaks = []
-    for count in (2, 100):
-        (run := folder / f"run{count}").mkdir()
+def _runs_of_copies(folder: Path, nodes: int, counts: tuple[int, ...]) -> list[Path]:
+    """For each count, a folder with that many copies of one dump."""
+    model, dump = folder / f"stage{nodes}.onnx", folder / f"stage{nodes}.txt"
+    write_transformer(model, nodes)
+    measure(*GRAPHTOOLS, "convert", model, dump)
+    runs = []
+    for count in counts:
+        (run := folder / f"run{nodes}x{count}").mkdir()
         for number in range(count):
-            shutil.copy(folder / "stage.txt", run / f"ge_proto_{number:05}_graph_0_Stage{number}.txt")
-        peaks.append(measure(*GRAPHTOOLS, "history", run).peak_mb)
+            shutil.copy(dump, run / f"ge_proto_{number:05}_graph_0_Stage{number}.txt")
+        runs.append(run)
+    return runs
+
+
+def _histories(folder: Path) -> None:
+    peaks = [measure(*GRAPHTOOLS, "history", run).peak_mb for run in _runs_of_copies(folder, 2_000, (2, 100))]
     report("history's peak memory: 100 / 2 dumps", peaks[1], peaks[0], "MB", 1.2)
 
 
 def _long_histories(folder: Path) -> None:
     """Small dumps, so that any cost that grows with the square of their number shows."""
-    write_transformer(folder / "small.onnx", 50)
-    measure(*GRAPHTOOLS, "convert", folder / "small.onnx", folder / "small.txt")
-    cpu = []
-    for count in (50, 500):
-        (run := folder / f"long{count}").mkdir()
-        for number in range(count):
-            shutil.copy(folder / "small.txt", run / f"ge_proto_{number:05}_graph_0_Stage{number}.txt")
-        cpu.append(measure(*GRAPHTOOLS, "history", run).cpu)
+    cpu = [measure(*GRAPHTOOLS, "history", run).cpu for run in _runs_of_copies(folder, 50, (50, 500))]
     report("history: 500 / 50 dumps", cpu[1], cpu[0], "s", 12)
 
 
