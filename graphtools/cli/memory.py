@@ -8,7 +8,8 @@ from graphtools.cli.terminal import complain, print_json, print_table, printable
 from graphtools.memory import MemoryUse, memory_use
 from graphtools.memory.loads import Load, block_loads, node_loads
 from graphtools.navigation.functions import inlined
-from graphtools.outline.contents import parameters, parameters_text
+from graphtools.outline.contents import parameters_text
+from graphtools.outline.stored import parameters
 from graphtools.search import tensor_sizes
 from graphtools.slicing.weights import size_text
 

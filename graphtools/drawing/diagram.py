@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphtools.drawing.gathering import Form, Group, View, gather
-from graphtools.drawing.labels import block_summary, edge_label, elide, rounding_title, row_title, view_labels
+from graphtools.drawing.labels import (
+    block_summary,
+    block_title,
+    edge_label,
+    elide,
+    rounding_title,
+    row_title,
+    view_labels,
+)
 from graphtools.model import Graph, reads, topology
 from graphtools.model.ports import BUILT_TENSORS
 from graphtools.outline import Block
@@ -113,8 +121,9 @@ def _node_item(graph: Graph, position: int, view: View) -> Item:
 def _group_item(graph: Graph, view: View, group: Group, size: int) -> Item:
     form, position, block = group
     if block:
-        summary = block_summary(view.part_of or graph, block, size if view.part_of or view.only else None)
-        return Item(position, elide(block.title, _MOST_TITLE), summary, block=block, form=form)
+        whole = view.part_of or graph
+        summary = block_summary(whole, block, size if view.part_of or view.only else None)
+        return Item(position, elide(block_title(whole, block), _MOST_TITLE), summary, block=block, form=form)
     title = rounding_title(graph, position) if form == Form.MARK else row_title(graph, position, size)
     return Item(position, elide(title, _MOST_SUBTITLE), "", is_foldable=form == Form.ROW, form=form)
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from graphtools.model import Graph, topology
 from graphtools.outline import Block, outline
 from graphtools.outline.plumbing import Role, roles
+from graphtools.outline.screen import MOST_INPUT_BOXES
 from graphtools.vocabulary import ops
 
-_MOST_INPUT_BOXES = 4
 MOST_ROWS = 24
 """No box has more."""
 
@@ -92,10 +92,10 @@ def _shut_blocks(
 def _side_inputs(graph: Graph, view: View, groups: dict[int, Group]) -> None:
     """Of many inputs, such as a cache's, those that one shut block reads beside its main input become its row.
 
-    So do those of any box that has many to itself.
+    So do those of any box that has many to itself. Those that blocks share are a row of the first, if still many.
     """
     edges, role = topology(graph), roles(graph)
-    if len(inputs := edges.of_type(ops.GRAPH_INPUTS)) <= _MOST_INPUT_BOXES or view.only is not None:
+    if len(inputs := edges.of_type(ops.GRAPH_INPUTS)) <= MOST_INPUT_BOXES or view.only is not None:
         return
     fed = {
         group
@@ -104,13 +104,18 @@ def _side_inputs(graph: Graph, view: View, groups: dict[int, Group]) -> None:
         if groups.get(producer) != group and role[producer] in (Role.WORK, Role.ROUNDING)
     }
     by_reader: dict[Group | int, list[int]] = {}
-    for position in inputs:
+    shared = []
+    for position in (each for each in inputs if each not in view.unfolded):
         readers = {groups.get(each, each) for each in edges.consumers[position] if role[each] != Role.STATIC}
-        if len(readers) == 1 and position not in view.unfolded:
+        if len(readers) == 1:
             by_reader.setdefault(readers.pop(), []).append(position)
+        elif readers and readers <= fed:
+            shared.append(position)
     for reader, own in by_reader.items():
-        if reader in fed or len(own) > _MOST_INPUT_BOXES:
+        if reader in fed or len(own) > MOST_INPUT_BOXES:
             groups.update(dict.fromkeys(own, Group(Form.ROW, own[0])))
+    if shared and sum(position not in groups for position in inputs) > MOST_INPUT_BOXES:
+        groups.update(dict.fromkeys(shared, Group(Form.ROW, shared[0])))
 
 
 def _many_constants(graph: Graph, view: View, groups: dict[int, Group]) -> None:

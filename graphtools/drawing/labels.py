@@ -1,11 +1,13 @@
 """The words on boxes, rows and edges."""
 
+from collections import Counter
 from functools import lru_cache
 
 from graphtools.model import Dim, Graph, Node, topology
 from graphtools.model.ports import VIEW_OF
 from graphtools.outline import Block, contents
-from graphtools.outline.contents import parameters, parameters_text, stored_descriptor, stored_source
+from graphtools.outline.contents import parameters_text
+from graphtools.outline.stored import parameters, stored_descriptor, stored_source
 from graphtools.registry import format_named
 from graphtools.vocabulary import carriers, ops
 
@@ -20,12 +22,51 @@ def elide(text: str, most: int) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else "�" for c in text)
 
 
+def block_title(graph: Graph, block: Block) -> str:
+    """A group has no name worth showing, so it goes by what it bundles."""
+    if not block.is_group:
+        return block.title
+    members, entries = block.members, block.ungrouped
+    types = [graph.nodes[each].type for each in entries if isinstance(each, int)]
+    if not members:
+        return _first_that_fits(", ".join(types), f"{contents(graph)[block].kind.partition(',')[0]}, …")
+    named = [each.title for each in members if each.is_named or each.stem != "part"]
+    if len(members) == 1 or (len(named) == 1 and any(each.is_named for each in members)):
+        name = named[0] if named else members[0].title
+        counted = f"{name} +{len(entries) - 1}"
+        return _first_that_fits(f"{name} + {types[0]}", counted) if len(entries) == 2 and types else counted
+    if len(named) < len(members) and not any(each.is_named for each in members):
+        return f"{len(members):,} blocks"
+    if _is_series(block) and _stems(block.home)[members[0].stem] == len(members):
+        return f"{members[0].stem} × {len(members):,}"
+    return _first_that_fits(f"{named[0]} … {named[-1]}", f"{named[0]} …")
+
+
 def block_summary(graph: Graph, block: Block, shown: int | None = None) -> str:
     """Such as `BertLayer · 1.8M`. `shown` is how many of its nodes the picture has, if perhaps not all."""
     held = contents(graph)[block]
     if shown is not None and shown < held.nodes:
         return f"{shown:,} of {held.nodes:,} nodes"
-    return elide(held.kind, _MOST_KIND) + (f" · {parameters_text(held.parameters)}" if held.parameters else "")
+    kind = _first_that_fits(held.kind, elide(held.kind.partition(",")[0], _MOST_KIND))
+    if block.is_group and not block.members:
+        kind = f"{len(block.ungrouped):,} operators"
+    elif block.is_group and _is_series(block) and _stems(block.home)[block.members[0].stem] > len(block.members):
+        kind = f"{len(block.members):,} blocks"
+    return kind + (f" · {parameters_text(held.parameters)}" if held.parameters else "")
+
+
+def _is_series(group: Block) -> bool:
+    """Whether it holds nothing but several blocks that have one name but for its number."""
+    (stem, count), *_ = _stems(group).most_common(1)
+    return stem != "part" and 1 < count == len(group.ungrouped)
+
+
+def _stems(block: Block) -> Counter[str]:
+    return Counter(member.stem for member in block.members)
+
+
+def _first_that_fits(long: str, short: str) -> str:
+    return long if len(long) <= _MOST_KIND else short
 
 
 def row_title(graph: Graph, position: int, size: int) -> str:

@@ -93,7 +93,7 @@ class Plan:
     def _even_out_series(self, pairs: list[Pair]) -> None:
         """Give the blocks of a series one width, and room beneath to each box that no block like it follows."""
         items, sizes = self.diagram.items, self._sizes
-        series = {n: (block.parent, block.stem) for n in sizes if (block := items[n].block)}
+        series = {n: (block.parent, _first_in(block).stem) for n in sizes if (block := items[n].block)}
         widths: dict[object, int] = {}
         for number, key in series.items():
             widths[key] = max(widths.get(key, 0), sizes[number][0])
@@ -207,6 +207,11 @@ class Plan:
         return [
             (block, Box(left, top, right - left, bottom - top)) for block, (left, top, right, bottom) in outer_first
         ]
+
+
+def _first_in(block: Block) -> Block:
+    """A group belongs to the series of its first block."""
+    return _first_in(block.children[0]) if block.is_group and block.children else block
 
 
 def _frames_around(items: list[Item], boxed: Iterable[int]) -> dict[int, list[Block]]:

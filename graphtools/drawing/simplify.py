@@ -4,6 +4,7 @@ from collections import Counter
 
 from graphtools.drawing.diagram import CONTROL, HIDDEN, Diagram, Wire
 from graphtools.drawing.gathering import MOST_ROWS
+from graphtools.outline.flow import post_order
 from graphtools.vocabulary import ops
 
 _MOST_READERS = 6
@@ -52,7 +53,7 @@ def routed_pairs(diagram: Diagram, folded: set[int]) -> list[Pair]:
             pairs[source, target] = None
         if readers[producer, port] > _MOST_READERS:
             readers[producer, port] = 0
-    pairs = _without_side_outputs(diagram, pairs)
+    pairs = _without_far_blocks(diagram, _without_side_outputs(diagram, pairs))
     fan_out, fan_in = Counter(source for source, _ in pairs), Counter(target for _, target in pairs)
     first_target = dict(reversed(pairs.keys()))
     last_source = {target: source for source, target in pairs}
@@ -73,3 +74,21 @@ def _without_side_outputs(diagram: Diagram, pairs: dict[Pair, None]) -> dict[Pai
     targets = Counter(source for source, _ in pairs)
     side = {pair for pair in outputs if targets[pair[0]] > 1}
     return {pair: None for pair in pairs if pair not in side}
+
+
+def _without_far_blocks(diagram: Diagram, pairs: dict[Pair, None]) -> dict[Pair, None]:
+    """A block that is joined to many, as the gradients are, keeps only the lines that hold the picture together."""
+    items = diagram.items
+    between = [pair for pair in pairs if items[pair[0]].block and items[pair[1]].block]
+    fan_out, fan_in = Counter(source for source, _ in between), Counter(target for _, target in between)
+    crowded = [pair for pair in between if max(fan_out[pair[0]], fan_in[pair[1]]) > _MOST_BLOCKS]
+    if not crowded:
+        return pairs
+    sources: dict[int, list[int]] = {item: [] for pair in pairs for item in pair}
+    for source, target in pairs:
+        sources[target].append(source)
+    place = {item: number for number, item in enumerate(post_order(sources, sources))}
+    nearest_last = sorted(pairs, key=lambda pair: abs(place[pair[1]] - place[pair[0]]), reverse=True)
+    holding = {*{pair[0]: pair for pair in nearest_last}.values(), *{pair[1]: pair for pair in nearest_last}.values()}
+    far = set(crowded) - holding
+    return {pair: None for pair in pairs if pair not in far}

@@ -33,9 +33,9 @@ def outline_data(graph: Graph) -> list[dict[str, Any]]:
 
     def data(block: Block) -> dict[str, Any]:
         facts = {"path": block.path, **known[block]._asdict(), **alike[block]._asdict(), "weight_bytes": sizes[block]}
-        return facts | {"children": list(map(data, block.children))}
+        return facts | {"children": list(map(data, block.members))}
 
-    return list(map(data, outline(graph).root.children))
+    return list(map(data, outline(graph).root.members))
 
 
 def outline_rows(graph: Graph) -> Iterator[BlockRow]:
@@ -46,7 +46,7 @@ def outline_rows(graph: Graph) -> Iterator[BlockRow]:
         while parent.children and parent.children[0].is_whole:
             parent = parent.children[0]
         alike: dict[tuple[str, str], list[Block]] = {}
-        for child in _ungrouped(parent):
+        for child in parent.members:
             alike.setdefault((child.stem, like[child].same_as or child.path), []).append(child)
         for first, *others in alike.values():
             (kind, nodes, parameters), (same_as, difference) = known[first], like[first]
@@ -57,12 +57,6 @@ def outline_rows(graph: Graph) -> Iterator[BlockRow]:
                 yield from rows(first, depth + 1)
 
     return rows(outline(graph).root, 0)
-
-
-def _ungrouped(parent: Block) -> Iterator[Block]:
-    """Groups are for pictures. A table has room for a whole series in one row."""
-    for child in parent.children:
-        yield from _ungrouped(child) if child.is_group else [child]
 
 
 @per_graph

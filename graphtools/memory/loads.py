@@ -7,8 +7,8 @@ from graphtools.memory.operations import node_macs
 from graphtools.memory.shapes import Shapes
 from graphtools.model import Graph, per_graph, topology
 from graphtools.outline import outline
-from graphtools.outline.contents import parameters
 from graphtools.outline.plumbing import Role, roles
+from graphtools.outline.stored import parameters
 from graphtools.slicing.weights import weight_bytes
 
 
@@ -32,11 +32,11 @@ def block_loads(shapes: Shapes) -> list[Load]:
     """For each block of the outline, by its path, with a block before those inside it."""
     graph, macs = shapes.graph, node_macs(shapes)
     weights, stored, loads = weight_bytes(graph), parameters(graph), []
-    for path, block in outline(graph).blocks.items():
+    for block in (each for each in outline(graph).blocks.values() if not each.is_group):
         inside = list(block.positions())
         counts = [macs[position] for position in inside]
         held = (sum(map(column.__getitem__, inside)) for column in (weights, stored))
-        loads.append(Load(path, next(held), next(held), None if None in counts else sum(filter(None, counts))))
+        loads.append(Load(block.path, next(held), next(held), None if None in counts else sum(filter(None, counts))))
     return loads
 
 

@@ -45,7 +45,7 @@ def scope_named(graph: Graph, path: str) -> str | None:
 def scopes_around(graph: Graph, position: int) -> list[str]:
     """The paths of the blocks and modules that hold a node, outermost first."""
     blocks, modules = outline(graph).block_of[position].lineage, node_modules(graph)[position] or ()
-    known, paths = name_scopes(graph), {*modules, *(block.path for block in blocks)}
+    known, paths = name_scopes(graph), {*modules, *(block.path for block in blocks if not block.is_group)}
     return sorted(paths, key=lambda path: (-len(known.get(path, ())), len(path)))
 
 

@@ -5,9 +5,10 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from graphtools.model import Graph, per_graph, topology, value_text
-from graphtools.outline.contents import parameters, stored_descriptor, stored_source
+from graphtools.outline.block import Block
 from graphtools.outline.flow import flow
-from graphtools.outline.tree import Block, outline
+from graphtools.outline.stored import parameters, stored_descriptor, stored_source
+from graphtools.outline.tree import outline
 
 # GE's nodes also carry addresses and kernel names, which differ between layers that compute alike.
 _GEOMETRY = frozenset({"strides", "pads", "dilations", "groups", "ksize", "padding", "axis", "axes", "perm", "mode"})
@@ -34,9 +35,15 @@ def likeness(graph: Graph) -> dict[Block, Likeness]:
     blocks = list(outline(graph).root.walk())
     makes = {position: _make(graph, position) for position in flow(graph).order}
     signatures = _signatures(graph, blocks, makes)
-    differences = {odd: text for block in blocks for odd, text in _odd_children(block, signatures, makes)}
+    own = [block for block in blocks if not block.is_group]
+    differences = {odd: text for block in own for odd, text in _odd_children(block, signatures, makes)}
+    for odd, text in list(differences.items()):
+        group = odd.parent
+        while group and group.is_group:  # or it would hide the odd one
+            differences.setdefault(group, f"{odd.title} has {text}")
+            group = group.parent
     first: dict[int, Block] = {}
-    originals = {block: first.setdefault(signatures[block], block) for block in blocks[1:]}
+    originals = {block: block if block.is_group else first.setdefault(signatures[block], block) for block in blocks[1:]}
     return {
         block: Likeness(None if original is block else original.path, differences.get(block))
         for block, original in originals.items()
@@ -78,7 +85,7 @@ def _signatures(graph: Graph, blocks: list[Block], makes: dict[int, _Make]) -> d
 
 def _odd_children(block: Block, signatures: dict[Block, int], makes: dict[int, _Make]) -> Iterator[tuple[Block, str]]:
     series: dict[str, list[Block]] = {}
-    for child in block.children:
+    for child in block.members:
         if child.is_named or child.stem == "layer":
             series.setdefault(child.stem, []).append(child)
     for members in series.values():

@@ -15,16 +15,18 @@ class Role(IntEnum):
     BORDER = 1
     """An input or the outputs of the graph."""
     STORED = 2
-    """A variable, or a constant that waits for a control edge."""
+    """A variable, a constant that waits for a control edge, or the wait for another stream's signal."""
     STATIC = 3
     """A constant, or arithmetic on shapes and constants alone."""
     ROUNDING = 4
     """One of a Quantize and Dequantize pair, which together only round a value."""
+    SIGNAL = 5
+    """It tells another stream of the device that a node has run."""
 
 
 @per_graph
 def roles(graph: Graph) -> list[Role]:
-    """The role of each node. One that nothing reads, or that computes an output, is always work.
+    """The role of each node. One that computes an output, or a value that nothing reads, is always work.
 
     >>> from graphtools import Node, Port
     >>> size, flat = Node("size", "Shape", (Port("x"),)), Node("flat", "Reshape", (Port("x"), Port("size")))
@@ -52,6 +54,12 @@ def roles(graph: Graph) -> list[Role]:
         for position in edges.producers[exit_node]:
             if is_static[position] and nodes[position].type not in ops.CONSTANTS:
                 found[position] = Role.WORK
+    for position in edges.of_type(["Send", "Recv"]):
+        if not any(nodes[position].inputs):
+            if edges.consumers[position] and not edges.producers[position]:
+                found[position] = Role.STORED
+            elif edges.producers[position] and not edges.consumers[position]:
+                found[position] = Role.SIGNAL
     for position in edges.of_type(["QuantizeLinear"]):
         readers = edges.consumers[position]
         if found[position] == Role.WORK and readers and edges.producers[position]:

@@ -1,84 +1,23 @@
 """The tree of blocks: modules where the file names them, and stretches of its structure where it does not."""
 
-from __future__ import annotations
-
-import re
 from collections import Counter
-from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import groupby
+from collections.abc import Container
+from dataclasses import dataclass
+from itertools import chain, groupby
 from os.path import commonprefix
 from typing import NamedTuple
 
 from graphtools.model import Graph, per_graph, topology
+from graphtools.outline.block import MOST_BOXES, Block, group_of
 from graphtools.outline.flow import flow
 from graphtools.outline.modules import Modules, node_modules, provenances
 from graphtools.outline.plumbing import Role, roles
+from graphtools.outline.screen import fit_to_screen
 from graphtools.outline.structure import Stretch, divide, is_worth_a_block
 from graphtools.vocabulary import carriers
 
-MOST_BOXES = 40
-"""No block has more blocks and working nodes directly in it."""
 _MOST_UNDIVIDED, _SERIES, _GROUP, _MOST_DIVISIONS = 30, 4, 10, 8
-_LONGEST_TITLE = 200
 _NEARLY_ALL = 0.8
-
-
-@dataclass(eq=False)
-class Block:
-    """Nodes that belong together. `title` is the end of `path`, after that of the block around it."""
-
-    path: str = ""
-    title: str = ""
-    module_class: str | None = None
-    is_named: bool = True
-    """The file gave it its path. Otherwise it was found in the structure."""
-    parent: Block | None = field(default=None, repr=False)
-    entries: list[Block | int] = field(default_factory=list, repr=False)
-    """Its blocks, and the positions of its own working nodes, in running order."""
-    serving: list[int] = field(default_factory=list, repr=False)
-    """The positions of its other own nodes: weights and plumbing, and at the root the graph's borders."""
-
-    @property
-    def children(self) -> list[Block]:
-        return [entry for entry in self.entries if isinstance(entry, Block)]
-
-    @property
-    def stem(self) -> str:
-        """The title without its number, which the blocks of a series share."""
-        return _stem(self.title)
-
-    @property
-    def is_group(self) -> bool:
-        """It only bundles the entries of a block that had too many."""
-        return not self.is_named and self.stem == "group"
-
-    @property
-    def lineage(self) -> list[Block]:
-        """From the outermost block to this one, without the root."""
-        return [*self.parent.lineage, self] if self.parent else []
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether it holds all the work of the graph, and so says nothing."""
-        return self.parent is None or (self.parent.entries == [self] and self.parent.is_whole)
-
-    def walk(self) -> Iterator[Block]:
-        """This block and all within it, each before its children."""
-        pending = [self]
-        while pending:
-            yield (block := pending.pop())
-            pending += reversed(block.children)
-
-    def positions(self) -> list[int]:
-        """Those of all its nodes, at any depth."""
-        return [each for block in self.walk() for each in (*block.entries, *block.serving) if isinstance(each, int)]
-
-
-@lru_cache(maxsize=1 << 14)
-def _stem(title: str) -> str:
-    return re.sub(r"\d+(?=\D*$)", "", title[-_LONGEST_TITLE:], count=1).strip("._-")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +29,8 @@ class Outline:
     """The innermost block of each node, by position."""
     scope_of: list[str | None]
     """The innermost module of each node, though it be too small for a block, or else its block. None at the top."""
+    opened: frozenset[str]
+    """The paths of the blocks that a picture opens with. Of a small graph, none."""
 
 
 @per_graph
@@ -103,9 +44,13 @@ def outline(graph: Graph) -> Outline:
     modules = _with_neighbours_modules(graph)
     root, by_module = _module_tree(graph, modules)
     named = list(root.walk())
+    _put_in_order(named, flow(graph).rank)
     around_series = {each for block in filter(_has_series, named) for each in (root, *block.lineage)}
     for block in named:
         _divide(graph, block, around_series, _MOST_DIVISIONS)
+    opened = fit_to_screen(graph, root)
+    for block in list(root.walk()):
+        _thin_out(block)
     blocks = _with_paths(graph, root, set(by_module))
     block_of = [root] * len(graph.nodes)
     for block in blocks.values():
@@ -113,8 +58,9 @@ def outline(graph: Graph) -> Outline:
             if isinstance(entry, int):
                 block_of[entry] = block
     _place_serving(graph, root, block_of, by_module)
-    scopes = (own[-1] if own else block.path or None for own, block in zip(modules, block_of, strict=True))
-    return Outline(root, blocks, block_of, list(scopes))
+    homes = {block: block.home.path or None for block in (root, *blocks.values())}
+    scopes = [own[-1] if own else homes[block] for own, block in zip(modules, block_of, strict=True)]
+    return Outline(root, blocks, block_of, scopes, frozenset(block.path for block in opened))
 
 
 def _with_neighbours_modules(graph: Graph) -> list[Modules | None]:
@@ -156,8 +102,8 @@ def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, di
     order, root = flow(graph).order, Block()
     chains = Counter(modules[position] or () for position in order)
     sizes: dict[str, int] = {}
-    for chain, count in chains.items():
-        for path in chain:
+    for paths, count in chains.items():
+        for path in paths:
             sizes[path] = sizes.get(path, 0) + count
     classes = {
         path: name
@@ -166,19 +112,29 @@ def _module_tree(graph: Graph, modules: list[Modules | None]) -> tuple[Block, di
     }
     by_module: dict[str, Block] = {}
     for position in order:
-        block, chain = root, modules[position] or ()
-        if chain and chain[-1] in by_module:
-            block = by_module[chain[-1]]
+        block, paths = root, modules[position] or ()
+        if paths and paths[-1] in by_module:
+            block = by_module[paths[-1]]
         else:
-            for level, path in enumerate(chain):
+            for level, path in enumerate(paths):
                 if path not in by_module:
-                    if sizes[path] > 1 and (not level or sizes[path] < sizes[chain[level - 1]]):
-                        title = path.removeprefix(chain[level - 1] if level else "").strip("/.") or path
+                    if sizes[path] > 1 and (not level or sizes[path] < sizes[paths[level - 1]]):
+                        title = path.removeprefix(paths[level - 1] if level else "").strip("/.") or path
                         block.entries.append(block := Block(path, title, classes.get(path), parent=block))
                     by_module[path] = block
                 block = by_module[path]
         block.entries.append(position)
     return root, by_module
+
+
+def _put_in_order(blocks: list[Block], rank: list[int]) -> None:
+    """A block stands where the middle one of its nodes runs, since a side branch may run long before or after."""
+    ranks: dict[Block, list[int]] = {}
+    for block in reversed(blocks):
+        own = {entry: [rank[entry]] if isinstance(entry, int) else ranks.pop(entry) for entry in block.entries}
+        if block.children:
+            block.entries.sort(key={entry: each[len(each) // 2] for entry, each in own.items()}.__getitem__)
+        ranks[block] = sorted(chain.from_iterable(own.values()))
 
 
 def _divide(graph: Graph, block: Block, around_series: Container[Block], divisions_left: int) -> None:
@@ -206,6 +162,12 @@ def _divide(graph: Graph, block: Block, around_series: Container[Block], divisio
                 entries += made.entries if is_most else [made]
             else:
                 entries += stretch.positions
+    block.entries = entries
+
+
+def _thin_out(block: Block) -> None:
+    """Bundle the entries of a block that has too many, by tens."""
+    entries = block.entries
     while len(entries) > MOST_BOXES:
         series = groupby(entries, lambda entry: isinstance(entry, Block) and entry.stem)
         fewer = [each for _, alike in series for each in _in_groups(list(alike))]
@@ -220,8 +182,7 @@ def _has_series(block: Block) -> bool:
 def _in_groups(entries: list[Block | int]) -> list[Block | int]:
     if len(entries) <= _GROUP:
         return entries
-    groups = (entries[start : start + _GROUP] for start in range(0, len(entries), _GROUP))
-    return [Block(title="group", is_named=False, entries=group) if len(group) > 1 else group[0] for group in groups]
+    return [group_of(entries[start : start + _GROUP]) for start in range(0, len(entries), _GROUP)]
 
 
 def _with_paths(graph: Graph, root: Block, taken: set[str]) -> dict[str, Block]:
@@ -248,7 +209,7 @@ def _with_paths(graph: Graph, root: Block, taken: set[str]) -> dict[str, Block]:
 
 
 def _place_serving(graph: Graph, root: Block, block_of: list[Block], by_module: dict[str, Block]) -> None:
-    """Rounding goes with what it rounds. The rest goes with its first reader, unless it names another module."""
+    """Rounding and signals go with their source. The rest goes with its first reader, or the module it names."""
     edges, role, given = topology(graph), roles(graph), node_modules(graph)
     rank = list(flow(graph).rank)
     for position in edges.order:
@@ -265,6 +226,8 @@ def _place_serving(graph: Graph, root: Block, block_of: list[Block], by_module: 
                 if named is not _named_around(block_of[reader]):
                     block_of[position] = named
     for position, own_role in enumerate(role):
+        if own_role == Role.SIGNAL:
+            block_of[position] = block_of[edges.producers[position][0]]
         if own_role != Role.WORK:
             block_of[position].serving.append(position)
 

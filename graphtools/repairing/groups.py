@@ -40,7 +40,7 @@ class LikeNodes(NamedTuple):
 
 def like_groups(mixes: Mixes, restored: Collection[Port], gains: Mapping[Port, float]) -> Iterator[LikeNodes]:
     """Blocks are alike if their own names are, but for numbers."""
-    model, blocks = mixes.twin.model, outline(mixes.twin.model).block_of
+    model, blocks = mixes.twin.model, [block.home for block in outline(mixes.twin.model).block_of]
     members: defaultdict[str, list[Port]] = defaultdict(list)
     for port in (each for each in mixes.units if each in restored):
         block = blocks[model.positions[port.node]]

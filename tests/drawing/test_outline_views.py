@@ -5,10 +5,13 @@ import pytest
 from graphtools import load, slice_graph
 from graphtools.drawing import View, lay_out, make_diagram
 from graphtools.drawing.gathering import Form
-from graphtools.model import reads
-from graphtools.outline import outline
-from graphtools.outline.opening import first_screen, is_large
-from graphtools.outline.tree import MOST_BOXES
+from graphtools.inspection.blocks import outline_data
+from graphtools.model import Descriptor, reads
+from graphtools.navigation import scopes_around
+from graphtools.outline import likeness, outline
+from graphtools.outline.opening import first_screen
+from graphtools.outline.screen import SCREEN_HEIGHT, is_large
+from tests.corpus import CORPUS, needs_corpus
 from tests.onnx_models import saved
 from tests.outline.models import transformer
 from tests.outline.test_outline import tangle
@@ -19,14 +22,85 @@ def read(folder, **options):
     return load(saved(transformer(**options), folder))
 
 
+def opening(graph):
+    """The titles of the first screen's boxes from top to bottom. It must fit, and give every node a box."""
+    diagram = make_diagram(graph, View(first_screen(graph), folds_plumbing=True), labelled=False)
+    layout = lay_out(diagram)
+    assert max(layout.width, layout.height) <= SCREEN_HEIGHT + 10  # the outline only estimates the layout
+    boxed = [n for n in range(len(diagram.items)) if n not in layout.hosts]
+    return [diagram.items[n].title for n in sorted(boxed, key=lambda n: layout.boxes[n][1::-1])]
+
+
+def convolutions(name, source, width, count=2):
+    nodes = []
+    for number in range(count):
+        weight = op(f"{name}w{number}", "Const", outputs=(Descriptor(dtype="float32", shape=(width, width)),))
+        nodes += [weight, op(f"{name}c{number}", "Conv", source, weight.name)]
+        nodes.append(op(source := f"{name}r{number}", "Relu", nodes[-1].name))
+    return nodes
+
+
 @pytest.mark.parametrize("naming", ["paths", "metadata", "none"])
 @pytest.mark.parametrize("layers", [6, 32, 150])
-def test_a_first_screen_has_few_boxes_and_shows_each_layer_while_they_fit(tmp_path, naming, layers):
-    graph = read(tmp_path, layers=layers, naming=naming)
-    diagram = make_diagram(graph, View(first_screen(graph), folds_plumbing=True), labelled=False)
-    boxes = [item.title for item in diagram.items if not item.is_foldable]
-    assert len(boxes) <= MOST_BOXES + 3
-    assert sum(title.startswith("layer." if layers < MOST_BOXES else "group.") for title in boxes) in (layers, 15)
+def test_a_first_screen_fits_and_shows_the_first_layers_and_the_last(tmp_path, naming, layers):
+    shown = [title for title in opening(read(tmp_path, layers=layers, naming=naming)) if title.startswith("layer.")]
+    assert shown[:4] == [f"layer.{n}" for n in range(4)]
+    assert shown[-1] == f"layer.{layers - 1}"
+    assert shown[-2] == ("layer.4" if layers == 6 else f"layer.{len(shown) - 2} … layer.{layers - 2}")
+
+
+def test_a_group_says_that_it_hides_the_odd_layer_and_tables_look_through_it(tmp_path):
+    graph = read(tmp_path, layers=32, odd=20)
+    group = outline(graph).blocks["/encoder/layer.20"].parent
+    assert likeness(graph)[group].difference == "layer.20 has 1 more Sigmoid, 1 fewer Relu than layer.0"
+    assert len(next(each for each in outline_data(graph) if each["path"] == "/encoder")["children"]) == 32
+    assert group.path not in scopes_around(graph, group.positions()[0])
+
+
+def test_nameless_blocks_with_weights_of_one_size_are_a_stage():
+    nodes = [op("x", "Data"), op("stem", "Abs", "x")]
+    for stage, count in enumerate([4, 5, 7, 4]):
+        for unit in range(count):
+            source, name = nodes[-1].name, f"s{stage}u{unit}"
+            nodes += convolutions(name, source, 8 << stage, 2 if unit else 3 + stage)
+            nodes.append(op(name, "Add", nodes[-1].name, source))
+    graph = graph_of(*nodes, op("out", "NetOutput", nodes[-1].name))
+    assert opening(graph) == ["Data", "Abs", "4 blocks", "5 blocks", "7 blocks", "4 blocks", "NetOutput"]
+
+
+def test_nodes_between_the_blocks_of_a_u_net_go_with_them():
+    nodes = [op("x", "Data")]
+    for level in range(5):
+        nodes += convolutions(f"down.{level}/", nodes[-1].name, 8)
+        nodes.append(op(f"pool{level}/p", "MaxPool", nodes[-1].name))
+    for level in range(5):
+        nodes += convolutions(f"up.{level}/", nodes[-1].name, 8)
+        nodes.append(op(f"join{level}/j", "Concat", nodes[-1].name, f"down.{4 - level}/r1"))
+    titles = opening(graph_of(*nodes, op("out", "NetOutput", nodes[-1].name)))
+    assert titles[1:10] == [*(f"down.{n} + MaxPool" for n in range(5)), *(f"up.{n} + Concat" for n in range(4))]
+
+
+def test_blocks_that_only_set_up_variables_are_one_box_for_each_kind():
+    nodes = []
+    for name in random.Random(0).sample([f"{kind}_{n}" for kind in ("conv2d", "dense") for n in range(12)], 24):
+        nodes += [op(f"{name}/v", "Variable"), op(f"{name}/draw", "RandomUniform"), op(f"wait {name}", "Recv")]
+        nodes.append(op(f"{name}/set", "Assign", f"{name}/v", f"{name}/draw", after=(f"wait {name}",)))
+        nodes.append(op(f"tell {name}", "Send", after=(f"{name}/draw",)))
+    done = op("done", "NoOp", after=tuple(node.name for node in nodes if node.type == "Assign"))
+    assert sorted(opening(graph_of(*nodes, done))) == ["NoOp", "conv2d × 12", "dense × 12"]
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("atc_tf_resnet50_quantized.json", "block1|block2|block3|block4"),
+        ("oam_ge_proto_00000062_Build.txt", "3 blocks|4 blocks|6 blocks|3 blocks"),
+        ("atb_bloom7b_model_full.json", " … layer.28|layer.29"),
+    ],
+)
+def test_a_real_dump_shows_its_stages_on_one_screen(name, expected):
+    assert expected in "|".join(opening(load(CORPUS / "ascend" / name)))
 
 
 def test_plumbing_is_a_row_with_its_value_and_rounding_a_mark(tmp_path):

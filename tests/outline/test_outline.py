@@ -9,8 +9,8 @@ from graphtools.cli.main import main
 from graphtools.inspection.blocks import outline_rows
 from graphtools.navigation import name_scopes
 from graphtools.outline import contents, likeness, outline, whereabouts
+from graphtools.outline.block import MOST_BOXES
 from graphtools.outline.plumbing import Role, roles
-from graphtools.outline.tree import MOST_BOXES
 from graphtools.tables import finding_table
 from tests.onnx_models import assert_same_outputs, export, floats, saved
 from tests.outline.models import transformer
@@ -68,7 +68,7 @@ def test_layers_that_are_each_one_call_are_blocks():
     body = graph_of(op("in", "Data"), name="body")
     calls = [op(f"n{n + 1}", "Layer", f"n{n}", subgraphs=(body,) if n else ()) for n in range(32)]
     graph = graph_of(op("n0", "Data"), *calls, op("out", "NetOutput", "n32"))
-    assert list(outline(graph).blocks) == [f"layer.{n}" for n in range(32)]
+    assert [block.path for block in outline(graph).root.members] == [f"layer.{n}" for n in range(32)]
 
 
 def test_the_odd_layer_stands_out_with_how(tmp_path):

@@ -15,7 +15,7 @@ import numpy
 from graphtools import Graph
 from graphtools.drawing import Diagram, Layout, NodeValues
 from graphtools.drawing.gathering import Form
-from graphtools.drawing.labels import block_summary, elide
+from graphtools.drawing.labels import block_summary, block_title, elide
 from graphtools.drawing.palette import ink_on
 from graphtools.drawing.shading import Indices, shade
 from graphtools.model import per_graph, reads, scopes, topology
@@ -144,7 +144,8 @@ def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Itera
 
 
 def _frame_label(outlined: Graph, block: Block) -> tuple[str, str, int]:
-    return elide(block.title, 40), block_summary(outlined, block), sum(not each.is_whole for each in block.lineage)
+    title = elide(block_title(outlined, block), 40)
+    return title, block_summary(outlined, block), sum(not each.is_whole for each in block.lineage)
 
 
 def shading(graph: Graph, values: NodeValues, item_of: Indices) -> Piece:

@@ -14,7 +14,8 @@ from graphtools.navigation import neighbourhood, scope_exits, scope_named
 from graphtools.navigation.functions import inlined
 from graphtools.navigation.names import node_named
 from graphtools.outline import outline
-from graphtools.outline.opening import first_screen, is_large, ways_to
+from graphtools.outline.opening import first_screen, ways_to
+from graphtools.outline.screen import is_large
 from graphtools.slicing import cut_target
 from graphtools.slicing.stated import parse_statement, with_types
 from graphtools.symbols import RULE_SETS, RuleSet

@@ -1,6 +1,7 @@
 // The mapping between the layout's coordinates and the screen.
 
 const MARGIN = 26;
+const FIT_MARGIN = 12;
 const LARGEST = 3;
 const LARGEST_FIT = 1.1;
 export const READABLE = 0.85;
@@ -40,7 +41,7 @@ export class Viewport {
 
   scaleToFit({ width, height }) {
     const across = Math.max(1, this.width - 2 * MARGIN) / (width || 1);
-    return Math.min(LARGEST_FIT, across, Math.max(1, this.height - 2 * MARGIN) / (height || 1));
+    return Math.min(LARGEST_FIT, across, Math.max(1, this.height - 2 * FIT_MARGIN) / (height || 1));
   }
 
   centre({ x, y, width = 0, height = 0 }, scale = this.scale) {
