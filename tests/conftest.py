@@ -1,3 +1,4 @@
+import gc
 import json
 from typing import NamedTuple
 
@@ -28,6 +29,12 @@ def _state_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRAPHTOOLS_STATE", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _short_collections():
+    """The product collects garbage before it reads a graph. That need not walk what earlier tests have imported."""
+    gc.freeze()
 
 
 @pytest.fixture

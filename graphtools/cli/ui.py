@@ -1,14 +1,9 @@
 import socket
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
 from graphtools import GraphToolsError
-
-# Imported while the server starts, rather than while the user waits for the first file. A file that is named
-# is waited for already, and its first picture needs few of them.
-_PRELOADED = ("ui.pages.slicer", "ui.views.halves", "formats.onnx.shapes.symbolic", "formats.ge.text")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,12 +25,8 @@ def run(arguments: Namespace) -> int:
     if arguments.file:
         words += ["--", str(Path(arguments.file).absolute())]
 
-    from graphtools.drawing.workers import keep_spare_worker
     from graphtools.ui.streamlit_private import run_command
 
-    for module in () if arguments.file else _PRELOADED:
-        import_module(f"graphtools.{module}")
-    keep_spare_worker()
     run_command(words)
     return 0
 

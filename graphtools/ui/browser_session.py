@@ -6,6 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from graphtools import Graph, GraphToolsError, list_samples
+from graphtools.ui.head_start import FIRST_PICTURE
 from graphtools.ui.state import Notes, OpenGraph, Pane, Progress, Source
 from graphtools.ui.state.desk import Desk
 from graphtools.ui.state.memo import Memo
@@ -57,6 +58,7 @@ def open_graph(source: Source, progress: Progress | None = None) -> OpenGraph:
 def slicer_state(progress: Progress | None = None) -> SlicerState:
     """At first it shows what the URL names, or else what it showed last, the command's file, or the first sample."""
     if "slicer" not in st.session_state:
+        FIRST_PICTURE.wait(progress)
         first = SlicerState(Pane(open_graph(Source.of_sample(next(iter(list_samples()))))))
         first.restore(_query(), sys.argv[1] if sys.argv[1:] else None, progress)
         st.session_state["slicer"] = first

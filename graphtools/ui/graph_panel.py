@@ -6,18 +6,20 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from itertools import compress
+from typing import Any
 
 from graphtools import Port
 from graphtools.inspection import inspect_node
 from graphtools.model import Scope, topology
 from graphtools.outline import contents, likeness, outline, whereabouts
-from graphtools.ui.canvas import Event, Overlay, mount
+from graphtools.ui.canvas import Event, Overlay, early_canvas, mount
 from graphtools.ui.state import Pane
 from graphtools.ui.state.colours import CHOICES, CUT, MADE_IN, colour_by, colour_choice, colours
 from graphtools.ui.state.gestures import apply_gesture
 from graphtools.ui.state.tensors import findings, look_into, offers
 from graphtools.ui.transfer.outbox import order_download
 
+FULL_HEIGHT = "calc(100vh - 128px - var(--notice-height, 0px))"
 _MOST_TYPES = 12
 _QUICK_SECONDS = 0.5
 """A look that ends within this needs no progress bar."""
@@ -30,6 +32,15 @@ def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view
     """
     pane.is_drawn = True
     pane.light_link()
+    mount(pane.target, pane.key, height, pane.view(), _overlay(pane), partial(_handle, pane, open_view))
+
+
+def early(pane: Pane) -> dict[str, Any]:
+    """The same canvas, for a browser whose page is not there yet."""
+    return early_canvas(pane.target, pane.key, FULL_HEIGHT, pane.view(), _overlay(pane))
+
+
+def _overlay(pane: Pane) -> Overlay:
     graph, focus, cut = pane.target, pane.focus, pane.cut
     positions, selected = graph.positions, focus.selected.position(graph) if focus.selected else None
     lit_names = (each.node if isinstance(each, Port) else each for each in pane.lit)
@@ -37,9 +48,8 @@ def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view
     is_tracing = focus.trace is not None and selected is not None
     if focus.trace and selected is not None:
         lit = list(compress(range(len(graph.nodes)), getattr(topology(graph), focus.trace)([selected])))
-    view = pane.view()
     choice, values = colour_choice(pane), colours(pane)
-    overlay = Overlay(
+    return Overlay(
         values=values,
         sliced=cut.chosen if cut else None,
         cut=[positions[name] for name in pane.cut_names],
@@ -61,7 +71,6 @@ def show(pane: Pane, height: str, open_view: Callable[[str], None] = lambda view
             "hasColours": choice == CUT or values is not None,
         },
     )
-    mount(graph, pane.key, height, view, overlay, partial(_handle, pane, open_view))
 
 
 def _handle(pane: Pane, open_view: Callable[[str], None], event: Event) -> None:

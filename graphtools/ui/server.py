@@ -16,11 +16,19 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
+from graphtools.formats.plumbing.progress import Progress
+from graphtools.ui import front_page
 from graphtools.ui.access.guard import OwnerOnly
 from graphtools.ui.access.peer import can_tell_peers
+from graphtools.ui.head_start import FIRST_PICTURE
 from graphtools.ui.streamlit_private import skip_use_warning, stop_address_lookups
 
-_FOR_A_FIRST_PICTURE = ("graphtools.ui.app", "graphtools.ui.pages.slicer", "graphtools.formats.onnx", "PIL.Image")
+_FOR_A_FIRST_FILE = (
+    "graphtools.ui.views.halves",
+    "graphtools.formats.onnx.shapes.symbolic",
+    "graphtools.formats.ge.text",
+)
+"""Imported while the user chooses a file. One that the command names is waited for already, and needs few of them."""
 
 
 def server_arguments() -> dict[str, Any]:
@@ -30,12 +38,14 @@ def server_arguments() -> dict[str, Any]:
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
         prepare_process()
+        FIRST_PICTURE.begin(_prepare_page)
         _stop_cleanly_on_sigterm()
         _announce(token)
         yield
 
     script = Path(__file__).with_name("launch") / "script.py"
-    return {"script_path": script, "middleware": [Middleware(OwnerOnly, token=token)], "lifespan": lifespan}
+    middleware = [Middleware(OwnerOnly, token=token)]
+    return {"script_path": script, "routes": front_page.routes(), "middleware": middleware, "lifespan": lifespan}
 
 
 @cache
@@ -47,14 +57,20 @@ def prepare_process() -> None:
     gc.set_threshold(100_000, 10, 100)
     # The browser asks for many small files, and each would wait several turns of a thread that computes.
     sys.setswitchinterval(0.001)
-    threading.Thread(target=_import_the_page, daemon=True).start()
 
 
-def _import_the_page() -> None:
+def _prepare_page(progress: Progress) -> dict[str, Any] | None:
     """While the browser starts and loads Streamlit's scripts."""
-    for module in _FOR_A_FIRST_PICTURE:
-        import_module(module)
+    from graphtools.drawing.workers import keep_spare_worker
+
+    keep_spare_worker()
+    import_module("graphtools.ui.app")
+    import_module("graphtools.ui.pages.slicer")
     gc.freeze()  # no collection walks the libraries again
+    if sys.argv[1:]:
+        return front_page.first_picture(sys.argv[1], progress)
+    threading.Thread(target=lambda: [*map(import_module, _FOR_A_FIRST_FILE)], daemon=True).start()
+    return None
 
 
 def _announce(token: str) -> None:

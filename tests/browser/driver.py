@@ -15,6 +15,8 @@ CHROMIUM_FLAGS = [
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
+    # Chromium's own address bar is a web page, which takes a second to load for each window.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,PaintHolding",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", "60000"))

@@ -191,7 +191,7 @@ def test_no_command_replaces_what_it_reads(cli, monkeypatch, words):
     numpy.save("device/hidden.npy", numpy.zeros((1, 2, 8), "float32"))
     before = contents()
     assert_refused(cli(*words.split()), "would be lost")
-    assert all(contents()[name] == data for name, data in before.items())
+    assert before.items() <= contents().items()
 
 
 def test_python_keeps_off_the_files_of_the_graph_too(monkeypatch):

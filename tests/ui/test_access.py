@@ -36,6 +36,7 @@ REQUESTS = [
     ("GET", "/media/download.bin", {}),
     ("PUT", "/_stcore/upload_file/session/file", {}),
     ("GET", "/component/canvas/main.js", {}),
+    ("GET", "/first-picture", {}),
 ]
 
 
@@ -93,6 +94,11 @@ def test_the_token_admits_another_account(address):
     assert [status for status, *_ in answers] == [200, 101, 404]
     assert ask(address, headers={"Cookie": cookie[:-1]}, uid=OTHER_UID)[0] == 403
     assert ask(address, path="/?token=%C3%A9", uid=OTHER_UID)[0] == 403
+
+
+def test_a_foreign_site_that_resolves_to_this_machine_gets_no_picture(address):
+    assert ask(address, path="/first-picture")[0] == 200
+    assert ask(address, path="/first-picture", headers={"Host": f"elsewhere.invalid:{address.port}"})[0] == 403
 
 
 def test_a_forwarded_request_is_not_taken_for_the_owners(address):

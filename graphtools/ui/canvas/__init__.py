@@ -11,11 +11,12 @@ from graphtools.drawing import PALETTES, NodeValues, View
 from graphtools.ui.canvas.assets import sources
 from graphtools.ui.canvas.payload import catalogue, edges, other_names, packed_flags
 from graphtools.ui.canvas.picture import picture
-from graphtools.ui.streamlit_private import widget_value
+from graphtools.ui.streamlit_private import EARLY_STYLESHEET, widget_value
 
-__all__ = ["Event", "Overlay", "mount", "show_graph"]
+__all__ = ["Event", "Overlay", "early_canvas", "mount", "show_graph"]
 
 Event = dict[str, Any]
+_PIECES = ("catalogue", "geometry", "layout", "shading", "edges", "otherNames")
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,37 @@ def show_graph(
 def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, handle: Callable[[Event], None]) -> None:
     """`height` is a CSS length. `handle` gets each gesture before the page runs again."""
     link: _Link = st.session_state.setdefault(f"canvas_link_{key}", _Link())
-    drawn, widget_key = picture(graph, view), f"canvas_{key}"
+    widget_key, data = f"canvas_{key}", _message(graph, key, height, view, overlay, link)
+
+    def receive() -> None:
+        # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
+        for event in widget_value(widget_key).get("events") or ():
+            if event["serial"] > link.last_event:
+                link.last_event = event["serial"]
+                if event["type"] == "resend":
+                    link.sent = ()
+                elif event["type"] == "search":
+                    link.searched = event["catalogue"]
+                elif event["type"] == "look":
+                    link.looked_at = event["geometry"], event["items"]
+                elif event["catalogue"] == data["catalogue"]:
+                    handle(event)
+
+    component = st.components.v2.component("graph_canvas", **sources())
+    # In a list, since Streamlit would import pandas to ask of each value of a dict whether it is a table.
+    component(key=widget_key, data=[data], on_events_change=receive)
+    link.sent = tuple(data[name] for name in _PIECES if data[name])
+
+
+def early_canvas(graph: Graph, key: str, height: str, view: View, overlay: Overlay) -> dict[str, Any]:
+    """All that `web/early.js` needs to show a canvas that has not been mounted yet."""
+    css = sources()["css"] + EARLY_STYLESHEET.read_text("utf-8")
+    return {"html": sources()["html"], "css": css, "data": _message(graph, key, height, view, overlay, _Link())}
+
+
+def _message(graph: Graph, key: str, height: str, view: View, overlay: Overlay, link: _Link) -> dict[str, Any]:
+    """What the browser is sent. Pieces that it has already are only named."""
+    drawn = picture(graph, view)
     if drawn.whole and drawn.first and drawn.first.id in link.sent:
         layout = drawn.first  # the browser fetches the whole by itself
     else:
@@ -112,26 +143,11 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         else None,
     }
     pieces = [piece for piece in named.values() if piece]
-
-    def receive() -> None:
-        # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
-        for event in widget_value(widget_key).get("events") or ():
-            if event["serial"] > link.last_event:
-                link.last_event = event["serial"]
-                if event["type"] == "resend":
-                    link.sent = ()
-                elif event["type"] == "search":
-                    link.searched = event["catalogue"]
-                elif event["type"] == "look":
-                    link.looked_at = event["geometry"], event["items"]
-                elif event["catalogue"] == pieces[0].id:
-                    handle(event)
-
     lit = bytearray(len(graph.nodes) if overlay.lit else 0)
     for position in overlay.lit:
         lit[position] = 1
     switches = {"isFlat": view.opened is None, "showsPlumbing": not view.folds_plumbing}
-    data = {
+    return {
         "key": key,
         "height": height,
         **{name: piece and piece.id for name, piece in named.items()},
@@ -155,7 +171,3 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
         "switches": switches if overlay.has_switches else None,
         "opensBlocks": view.opened is not None,
     }
-    component = st.components.v2.component("graph_canvas", **sources())
-    # In a list, since Streamlit would import pandas to ask of each value of a dict whether it is a table.
-    component(key=widget_key, data=[data], on_events_change=receive)
-    link.sent = tuple(piece.id for piece in pieces)

@@ -132,9 +132,7 @@ def _panels(slicer: SlicerState) -> None:
 
     def show_picture() -> None:
         with picture, errors_shown():
-            graph_panel.show(
-                pane, "calc(100vh - 128px - var(--notice-height, 0px))" if is_beside else "62vh", open_view
-            )
+            graph_panel.show(pane, graph_panel.FULL_HEIGHT if is_beside else "62vh", open_view)
 
     def show_view() -> None:
         with tab, errors_shown(), stoppable(floating, [name, pane.place]):

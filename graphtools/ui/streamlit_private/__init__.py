@@ -1,6 +1,6 @@
 """Everything that rests on what Streamlit does not promise: its inner modules, its server and its DOM.
 
-`page.css` and `guards.js` belong to it. Before raising the cap on Streamlit in requirements.txt, run the two test
+The stylesheets and `guards.js` belong to it. Before raising the cap on Streamlit in requirements.txt, run the two test
 files that are named after this module, and the browser's walk: they fail when one of these parts has moved.
 """
 
@@ -11,15 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit import delta_generator, net_util, runtime
-from streamlit.components.v1 import declare_component
+from streamlit import delta_generator, file_util, net_util, runtime
+from streamlit.components.v1.custom_component import CustomComponent
 from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.memory_media_file_storage import MemoryFile, MemoryMediaFileStorage
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
+from streamlit.web.server.starlette import starlette_websocket
 
 STYLESHEET = Path(__file__).with_name("page.css")
+EARLY_STYLESHEET = Path(__file__).with_name("early.css")
 _GUARDS = Path(__file__).with_name("guards.js").read_text("utf-8")
 
 UNCOMPRESSED_TYPE = "application/grpc"
@@ -61,7 +63,21 @@ def skip_use_warning() -> None:
 def serve_folder(folder: Path, name: str) -> str:
     """Have the server hand out the folder's files. Returns their address, relative to the page's."""
     # The server does that for a component of the older kind. This one is never shown.
-    return f"component/{declare_component(name, path=folder).name}"
+    component = CustomComponent(name, path=str(folder))
+    if runtime.exists():
+        runtime.get_instance().component_registry.register_component(component)
+    return f"component/{component.name}"
+
+
+def front_page(head: str) -> str:
+    """Streamlit's HTML, with this before its own scripts."""
+    html = Path(file_util.get_static_dir(), "index.html").read_text("utf-8")
+    return html.replace("</title>", f"</title>{head}", 1)
+
+
+def is_host_allowed(host: str | None) -> bool:
+    """Whether a request's Host is one from which Streamlit takes a websocket."""
+    return starlette_websocket.is_host_allowed(host)
 
 
 def publish(name: str, content: bytes) -> str:

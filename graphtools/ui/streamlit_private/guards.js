@@ -1,4 +1,4 @@
-// Mends three things that happen in the browser, before the server can know of them.
+// Mends what happens in the browser, before the server can know of them.
 
 const CELL = "#portal textarea";
 const FIELD = `:is([data-testid=stTextInput], [data-testid=stNumberInput]) input:not([type=search]), ${CELL}`;
@@ -7,6 +7,7 @@ const ONCE = "[class*=st-key-once_]";
 const STATE = "data-test-script-state";
 const CELL_DELAY_MS = 300; // a table waits 150 ms before it sends an edit
 const LONGEST_HOLD_MS = 2000;
+const TAKE_OVER_MS = 2000; // a canvas is mounted a moment after its run has ended
 
 const listen = (type, handle) => window.addEventListener(type, handle, true);
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -76,11 +77,21 @@ function oneAddressAGesture() {
   };
 }
 
+/** The early picture goes if no canvas takes it over: the user has gone to another page, or this one has failed. */
+function dropEarlyPicture() {
+  const early = document.getElementById("first-picture");
+  if (!early) return;
+  listen("click", (event) => event.target.closest?.(`${LINK}:not([aria-current=page])`) && early.remove());
+  const isIdle = document.querySelector(`[${STATE}=notRunning]`);
+  (isIdle ? Promise.resolve() : nextRun()).then(() => sleep(TAKE_OVER_MS)).then(() => early.remove());
+}
+
 if (!window["graphtoolsIsGuarded"]) {
   window["graphtoolsIsGuarded"] = true;
   sendTextBeforeClicks();
   pressOnce();
   oneAddressAGesture();
+  dropEarlyPicture();
 }
 
 export default () => {};

@@ -54,6 +54,8 @@ export class GraphCanvas {
   /** @type {{ path: string, x: number, y: number } | null} The block being opened or shut, and its place on the screen. */
   anchor = null;
   jumps = -1;
+  /** @type {HTMLElement | null} Where early.js shows this canvas, until the page has a place for it. */
+  earlyHost = null;
 
   /** @param {HTMLElement} frame @param {Message} data */
   constructor(frame, data) {
@@ -173,14 +175,17 @@ export class GraphCanvas {
     if (["expand", "collapse"].includes(event.type)) this.anchor = anchorAt(this, event.scope);
     store.serial = Math.max(store.serial + 1, Date.now());
     this.unanswered.push({ ...event, serial: store.serial, catalogue: this.data.catalogue });
-    const tell = () => this.unanswered.length && this.trigger("events", [...this.unanswered]);
     if (!["toggle", "look"].includes(event.type)) this.note.hidden = true;
-    if (!this.scene || !["toggle", "cutOnly"].includes(event.type)) return void tell();
+    if (!this.scene || !["toggle", "cutOnly"].includes(event.type)) return void this.tell();
     this.previewed = null;
     foresee(this);
     this.paint();
     // Streamlit's own work on a message would hold up the frame.
-    requestAnimationFrame(() => setTimeout(tell));
+    requestAnimationFrame(() => setTimeout(() => this.tell()));
+  }
+
+  tell() {
+    if (this.unanswered.length) this.trigger("events", [...this.unanswered]);
   }
 
   select(position, scope = null) {
@@ -288,7 +293,15 @@ export class GraphCanvas {
 window.graphtoolsCanvas = (key, name) => (store.canvases.has(key) ? describe(store.canvases.get(key), name) : null);
 
 export default function ({ parentElement, data: [data], setTriggerValue }) {
-  const frame = parentElement.querySelector(".frame");
-  if (store.canvases.get(data.key)?.frame !== frame) store.canvases.set(data.key, new GraphCanvas(frame, data));
+  const [frame, known] = [parentElement.querySelector(".frame"), store.canvases.get(data.key)];
+  const isEarly = known?.earlyHost?.isConnected;
+  if (isEarly) {
+    const typedIn = /** @type {HTMLElement | null} */ (known.earlyHost.shadowRoot.activeElement);
+    frame.replaceWith(known.frame);
+    known.earlyHost.remove();
+    known.background = undefined; // so that the page's own theme is read
+    typedIn?.focus();
+  } else if (known?.frame !== frame) store.canvases.set(data.key, new GraphCanvas(frame, data));
   store.canvases.get(data.key).update(data, setTriggerValue);
+  if (isEarly) known.tell();
 }

@@ -1,0 +1,19 @@
+// The first picture, shown where the Slicer's canvas will be while Streamlit still starts.
+// It is that very canvas: main.js moves it into the page, with its view and the gestures made on it so far.
+
+import { element } from "./dom.js";
+import { GraphCanvas } from "./main.js";
+import { store } from "./store.js";
+
+export default async function () {
+  const first = await (await fetch("first-picture")).json().catch(() => null);
+  if (!first || window["graphtoolsIsGuarded"]) return; // the page itself has begun to run
+  const host = document.body.appendChild(element("div", { id: "first-picture" }));
+  const root = host.attachShadow({ mode: "open" });
+  root.innerHTML = first.html;
+  root.append(element("style", {}, first.css));
+  const canvas = new GraphCanvas(root.querySelector(".frame"), first.data);
+  canvas.earlyHost = host;
+  store.canvases.set(first.data.key, canvas);
+  canvas.update(first.data, () => {});
+}
