@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class View:
     """A graph with the same node names, whose outline is used. A half is so shown in the blocks of the whole."""
 
 
-class Form(Enum):
+class Form(IntEnum):
     BLOCK = auto()
     ROW = auto()
     """Arithmetic on shapes and constants, or the side inputs of a block: a row of the box that reads it."""

@@ -1,6 +1,5 @@
 """The words on boxes, rows and edges."""
 
-from collections import Counter
 from functools import lru_cache
 
 from graphtools.model import Dim, Graph, Node, topology
@@ -37,7 +36,7 @@ def block_title(graph: Graph, block: Block) -> str:
         return _first_that_fits(f"{name} + {types[0]}", counted) if len(entries) == 2 and types else counted
     if len(named) < len(members) and not any(each.is_named for each in members):
         return f"{len(members):,} blocks"
-    if _is_series(block) and _stems(block.home)[members[0].stem] == len(members):
+    if _is_series(block) and block.home.stems[members[0].stem] == len(members):
         return f"{members[0].stem} × {len(members):,}"
     return _first_that_fits(f"{named[0]} … {named[-1]}", f"{named[0]} …")
 
@@ -50,19 +49,15 @@ def block_summary(graph: Graph, block: Block, shown: int | None = None) -> str:
     kind = _first_that_fits(held.kind, elide(held.kind.partition(",")[0], _MOST_KIND))
     if block.is_group and not block.members:
         kind = f"{len(block.ungrouped):,} operators"
-    elif block.is_group and _is_series(block) and _stems(block.home)[block.members[0].stem] > len(block.members):
+    elif block.is_group and _is_series(block) and block.home.stems[block.members[0].stem] > len(block.members):
         kind = f"{len(block.members):,} blocks"
     return kind + (f" · {parameters_text(held.parameters)}" if held.parameters else "")
 
 
 def _is_series(group: Block) -> bool:
     """Whether it holds nothing but several blocks that have one name but for its number."""
-    (stem, count), *_ = _stems(group).most_common(1)
+    (stem, count), *_ = group.stems.most_common(1)
     return stem != "part" and 1 < count == len(group.ungrouped)
-
-
-def _stems(block: Block) -> Counter[str]:
-    return Counter(member.stem for member in block.members)
 
 
 def _first_that_fits(long: str, short: str) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 MOST_BOXES = 40
 """No block has more blocks and working nodes directly in it."""
@@ -44,16 +45,23 @@ class Block:
     @property
     def ungrouped(self) -> list[Block | int]:
         """Its entries, with the members of each group in the group's place."""
-        return [
-            each
-            for entry in self.entries
-            for each in (entry.ungrouped if isinstance(entry, Block) and entry.is_group else [entry])
-        ]
+        found: list[Block | int] = []
+        for entry in self.entries:
+            if isinstance(entry, Block) and entry.is_group:
+                found += entry.ungrouped
+            else:
+                found.append(entry)
+        return found
 
     @property
     def members(self) -> list[Block]:
         """Its children, and those in its groups, but not the groups."""
         return [entry for entry in self.ungrouped if isinstance(entry, Block)]
+
+    @cached_property
+    def stems(self) -> Counter[str]:
+        """How many of its members have each stem, once the outline is finished."""
+        return Counter(member.stem for member in self.members)
 
     @property
     def home(self) -> Block:

@@ -64,12 +64,17 @@ def parameters_text(count: int) -> str:
 
 def _kind(block: Block, types: dict[str, int]) -> str:
     """A series by its length, and any other block by the commonest operators of its weightiest kinds."""
-    entries = [] if block.is_group else block.ungrouped
-    children = [entry for entry in entries if isinstance(entry, Block)]
-    stems = [child.stem for child in children if child.is_named or child.stem == "layer"]
-    count, stem = max(((stems.count(each), each) for each in set(stems)), default=(0, ""))
-    if stem and count > 1 and count * 2 > len(entries):
-        return f"{stem} × {count}"
+    if not block.is_group and (members := block.members):
+        stems = [each.stem for each in members if each.is_named or each.stem == "layer"]
+        count, stem = max(((stems.count(each), each) for each in set(stems)), default=(0, ""))
+        if stem and count > 1 and count * 2 > len(block.ungrouped):
+            return f"{stem} × {count}"
+    return _weightiest(tuple(types.items()))
+
+
+@lru_cache(maxsize=4096)
+def _weightiest(counts: tuple[tuple[str, int], ...]) -> str:
+    types = dict(counts)
     commonest = {_weight_of(name): name for name in sorted(types, key=types.__getitem__)}
     ranked = [commonest[weight] for weight in sorted(commonest)[:_MOST_NAMED]]
     return ", ".join(f"{types[name]:,} {name}" if types[name] > 1 else name for name in ranked)

@@ -1,5 +1,7 @@
 """Where in the author's model each node comes from: by its exporter's record, or else by its name."""
 
+from itertools import chain
+
 from graphtools.model import Graph, Node, per_graph
 from graphtools.model.names import name_prefixes
 from graphtools.model.origins import Provenance, origins
@@ -37,8 +39,9 @@ def node_modules(graph: Graph) -> list[Modules | None]:
     names = [node.name for node in graph.nodes] if graph.traits.own_operators else list(map(_original, graph.nodes))
     found = list(map(by_name, names))
     # TensorFlow names a layer's last node as the layer itself.
-    scopes = {path: modules[: level + 1] for modules in by_folder.values() for level, path in enumerate(modules)}
-    found = [scopes.get(name, modules) for name, modules in zip(names, found, strict=True)]
+    if layers := set(names).intersection(chain.from_iterable(by_folder.values())):
+        scopes = {path: own[: n + 1] for own in by_folder.values() for n, path in enumerate(own) if path in layers}
+        found = [scopes.get(name, modules) for name, modules in zip(names, found, strict=True)]
     # Where modules are recorded, a name has a path only if it lies in the call of a function.
     return [
         (*recorded.modules, *(named or ()))[:_MOST_LEVELS] if recorded else named

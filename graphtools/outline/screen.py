@@ -172,7 +172,7 @@ class _Screen:
 
     def _gather_independent(self, block: Block) -> None:
         """Blocks that read nothing, such as those that set up each layer's variables, can stand in any order."""
-        alone = {each for each in block.children if each.is_named and self._is_independent(each)}
+        alone = {each for each in filter(self._is_shut, block.entries) if each.is_named and self._is_independent(each)}
         if len(alone) > _FEWEST_SHOWN:
             by_name = sorted(alone, key=lambda each: (each.stem, len(each.title), each.title))
             block.entries = [*by_name, *(entry for entry in block.entries if entry not in alone)]

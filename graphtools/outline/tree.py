@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -131,10 +131,15 @@ def _put_in_order(blocks: list[Block], rank: list[int]) -> None:
     """A block stands where the middle one of its nodes runs, since a side branch may run long before or after."""
     ranks: dict[Block, list[int]] = {}
     for block in reversed(blocks):
-        own = {entry: [rank[entry]] if isinstance(entry, int) else ranks.pop(entry) for entry in block.entries}
-        if block.children:
-            block.entries.sort(key={entry: each[len(each) // 2] for entry, each in own.items()}.__getitem__)
-        ranks[block] = sorted(chain.from_iterable(own.values()))
+        ranks[block] = own = []
+        middles = []
+        for entry in block.entries:
+            inner = [rank[entry]] if isinstance(entry, int) else ranks.pop(entry)
+            own += inner
+            middles.append(inner[len(inner) // 2])
+        own.sort()
+        if middles != sorted(middles):
+            block.entries = [entry for _, entry in sorted(zip(middles, block.entries, strict=True))]
 
 
 def _divide(graph: Graph, block: Block, around_series: Container[Block], divisions_left: int) -> None:

@@ -2,14 +2,13 @@
 
 import re
 from fractions import Fraction
-from itertools import chain, compress
+from itertools import compress
+from operator import ne
 
 from graphtools.errors import GraphToolsError
 from graphtools.model import Graph, Node, Tensor, per_graph, topology
 from graphtools.slicing.result import Slice
 from graphtools.vocabulary import ops
-
-_OTHER_SIDE = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 @per_graph
@@ -45,13 +44,21 @@ def half_weights(cut: Slice) -> tuple[int, int]:
     copies = sum(sizes[graph.positions[name]] for name in cut.boundary.copied)
     remaining = sum(sizes) - sliced + copies
     if graph.traits.has_stand_ins and not cut.is_whole:
-        unread = set(edges.of_type(ops.CONSTANTS))
-        for side in (cut.chosen, cut.chosen.translate(_OTHER_SIDE)):
-            read = unread.intersection(chain.from_iterable(compress(edges.producers, side)))
-            unread.difference_update(position for position in read if side[position])
+        (constants, readers, unread), side = _last_readers(graph), cut.chosen.__getitem__
+        parted = compress(constants, map(ne, map(side, constants), map(side, readers)))
+        unread = unread + [each for each in parted if side(each) not in map(side, edges.consumers[each])]
         sliced -= sum(sizes[position] for position in unread if cut.chosen[position])
         remaining -= sum(sizes[position] for position in unread if not cut.chosen[position])
     return sliced, remaining
+
+
+@per_graph
+def _last_readers(graph: Graph) -> tuple[list[int], list[int], list[int]]:
+    """The constants that are read, the last reader of each, and the constants that nothing reads."""
+    constants = topology(graph).of_type(ops.CONSTANTS)
+    reader = {each: position for position, producers in enumerate(topology(graph).producers) for each in producers}
+    read = [each for each in constants if each in reader]
+    return read, [reader[each] for each in read], [each for each in constants if each not in reader]
 
 
 def size_text(count: int) -> str:

@@ -86,6 +86,11 @@ class GraphExtras(_Lazy):
         wanted = annotation_parameters(self.proto)
         return [read_tensor(each, self.source.blobs) for each in self.proto.initializer if each.name in wanted]
 
+    def __getitem__(self, key: str) -> AttrValue:
+        if key not in (GRAPH, ANNOTATION_WEIGHTS, MODEL):  # decoding copies the whole graph
+            raise KeyError(key)
+        return super().__getitem__(key)
+
     def _decode(self) -> Attrs:
         extras: dict[str, AttrValue] = {GRAPH: packed(self.rest, self.source.blobs)}
         if self.proto.quantization_annotation:
