@@ -11,7 +11,7 @@ from importlib import import_module
 from graphtools.cli.hints import flag_hint
 from graphtools.cli.process import drop_unwritten_output, exit_on_signals
 from graphtools.cli.repeats import warn_of_repeats
-from graphtools.cli.running import add_runtime_arguments, chosen_runtime
+from graphtools.cli.running import add_runtime_arguments, chosen_runtime, prepare_to_run
 from graphtools.cli.terminal import complain, printing_notes
 from graphtools.errors import FormatError, GraphToolsError
 
@@ -45,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         exit_on_signals()
     try:
         try:
+            prepare_to_run(words)
             return _run(_parser(words[0]).parse_args(words, arguments), owns_process=argv is None and words[0] != "ui")
         finally:
             sys.stdout.flush()

@@ -1,6 +1,7 @@
 """The flags of every command that runs a model: in which runtime, and for how long."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
@@ -20,12 +21,18 @@ def add_runtime_arguments(command: str, parser: ArgumentParser) -> None:
             group.add_argument("--runtime", metavar="NAME", help=f"{RUNTIMES} (default: onnxruntime, not optimised)")
 
 
-def chosen_runtime(arguments: Namespace) -> AbstractContextManager[None]:
-    """Within this, models run as the flags say."""
-    if arguments.command in _ALWAYS_RUN and arguments.file.lower().endswith(".onnx"):
+def prepare_to_run(words: Sequence[str]) -> None:
+    """If this command line will run a model, have a worker start while the command's own modules load."""
+    if words[0] in _ALWAYS_RUN and any(word.lower().endswith(".onnx") for word in words):
+        from graphtools.runtime.allocator import keep_freed_memory
         from graphtools.runtime.worker import warm_up
 
+        keep_freed_memory()
         warm_up()
+
+
+def chosen_runtime(arguments: Namespace) -> AbstractContextManager[None]:
+    """Within this, models run as the flags say."""
     word, seconds = getattr(arguments, "runtime", None), getattr(arguments, "timeout", None)
     if word is None and seconds is None:
         return nullcontext()

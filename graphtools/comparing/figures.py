@@ -13,7 +13,7 @@ from graphtools.runtime.values import arrays_in, is_text
 
 IDENTICAL_DB = 300.0
 """The SQNR of equal values, which JSON could not hold as infinity. No other is as high."""
-_CHUNK = 2**15
+_CHUNK = 2**16
 """So many values stay in the processor's cache through the several passes over them."""
 _LOWEST = -1e38
 _LEAST_SQUARE = 1e-25

@@ -27,6 +27,8 @@ from graphtools.vocabulary.quantised import INTEGER_OPS, QUANTISED
 
 MARGIN = 4
 """How many times the measured effect of rounding an error must be, to be something else."""
+_ONE_IN_24 = round(256 / 24)
+"""Of the values of a random byte."""
 _MOST_ROOM = 8
 """Calibration leaves room, but a range so many times that of the values is itself the fault."""
 
@@ -166,8 +168,9 @@ def _disturbed_weight(twin: Twin, random: numpy.random.Generator, node: Node) ->
     elif dtype in ("int8", "uint8", "int16", "uint16") and is_operand:
         # One in twelve moves by a step, which is as much noise as rounding made.
         weight, limits = weight_array(tensor), numpy.iinfo(dtype)
-        dice = random.integers(0, 24, weight.shape, "uint8")
-        moved = weight + ((dice == 0) & (weight < limits.max)) - ((dice == 1) & (weight > limits.min))
+        dice = numpy.frombuffer(random.bytes(weight.size), "uint8").reshape(weight.shape)
+        up, down = dice < _ONE_IN_24, dice > 255 - _ONE_IN_24
+        moved = weight + (up & (weight < limits.max)) - (down & (weight > limits.min))
     else:
         return node
     return replace(node, attrs={**node.attrs, "value": Tensor.from_numpy(moved.astype(dtype))})

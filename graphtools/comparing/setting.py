@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy
@@ -22,6 +23,7 @@ from graphtools.runtime import CannotRun, Runner, Runtime, Side, fit_feeds
 from graphtools.runtime.dimensions import sizes_fixed_by
 from graphtools.runtime.feeds import refuse_sizes
 from graphtools.runtime.input_uses import masks
+from graphtools.runtime.overlap import overlapped
 from graphtools.runtime.samples import seeded_samples
 from graphtools.runtime.values import Values
 from graphtools.runtime.worker import TimedOut
@@ -85,15 +87,16 @@ class Setting:
             raise GraphToolsError(f"the target is a number of decibels, not {sqnr}.")
         if inputs:
             refuse_sizes(sizes)
-        tolerance, twin = Tolerance.given(rtol, atol), None if other is None else _twin(side, other)
-        fed = [fit_feeds(graph, each) for each in inputs]
-        if not fed:
-            fixed = sizes_fixed_by(twin.given, graph) if twin else {}
-            fed = seeded_samples(graph, samples, seed, {**fixed, **(sizes or {})})
-            fed = [_within_range(twin, sample) for sample in fed] if twin else fed
-        if twin:
-            twin.feeds(fed)
-        expected = run_all(side, fed)[0] if twin else []
+        tolerance, fed = Tolerance.given(rtol, atol), [fit_feeds(graph, each) for each in inputs]
+        if other is None:
+            twin, expected, fed = None, [], fed or seeded_samples(graph, samples, seed, {**(sizes or {})})
+        elif fed:
+            twin, (expected, _) = overlapped(partial(_twin_taking, fed, side, other), partial(run_all, side, fed))
+        else:
+            twin = _twin(side, other)
+            made = seeded_samples(graph, samples, seed, {**sizes_fixed_by(twin.given, graph), **(sizes or {})})
+            twin.feeds(fed := [_within_range(twin, sample) for sample in made])
+            expected = run_all(side, fed)[0]
         return cls(side, twin, fed, expected, tolerance, (rtol, atol) != (None, None), sqnr, not inputs)
 
     def on(self, numbers: Sequence[int]) -> Setting:
@@ -176,6 +179,12 @@ def _twin(model: Side, other: Graph | Side | Runtime) -> Twin:
     else:
         seen, pairs = pair_with_twin(graph, side.graph)
     return Twin(graph, side.part(seen), side.graph, pairs)
+
+
+def _twin_taking(samples: Sequence[Values], model: Side, other: Graph | Side | Runtime) -> Twin:
+    """Raises if the twin does not take these samples."""
+    (twin := _twin(model, other)).feeds(samples)
+    return twin
 
 
 def _within_range(twin: Twin, sample: Values) -> Values:

@@ -21,6 +21,7 @@ from graphtools.comparing.twin import Twin
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.model import Port, reads
 from graphtools.runtime.evaluation import Evaluation
+from graphtools.runtime.overlap import overlapped
 from graphtools.runtime.ranges import Range
 
 _MOST_ROUNDS = 3
@@ -30,7 +31,7 @@ _MOST_ROUNDS = 3
 class Row:
     """What is kept of a tensor once its values are gone."""
 
-    range: Range
+    range: Range = field(default_factory=Range)
     gap: Gap | None = None
     """With all the error that it inherits."""
     local: Gap | None = None
@@ -63,13 +64,23 @@ class Sweep:
         walk = TensorWalk(setting.model, self.twin, setting.samples, progress=progress)
         self.own, self.theirs, walk.runs_twin = walk.own, walk.theirs, runs_twin
         for stretch in walk.stretches():
-            self.rows |= {seen.port: _row(seen) for seen in stretch}
-            self._measure_locally(walk.own, [seen for seen in stretch if seen.actual is not None])
+            self._measure(walk.own, stretch)
+            stretch.clear()  # or its values would be held while the next ones are computed
         self.stop = walk.stop
         for _ in range(_MOST_ROUNDS):
             if not (self.twin and (wrong := self._wrong_pairs(self.twin))):
                 break
             self._drop(self.twin, wrong, progress)
+
+    def _measure(self, own: Evaluation, stretch: list[Seen]) -> None:
+        """The figures are added up while a worker computes the local values."""
+        self.rows |= {seen.port: Row() for seen in stretch}
+
+        def fill_rows() -> None:
+            for seen in stretch:
+                _fill(self.rows[seen.port], seen)
+
+        overlapped(lambda: self._measure_locally(own, [seen for seen in stretch if seen.actual is not None]), fill_rows)
 
     def _measure_locally(self, own: Evaluation, stretch: list[Seen]) -> None:
         twin, theirs, setting = self.twin, self.theirs, self._setting
@@ -172,8 +183,8 @@ class Sweep:
         }
 
 
-def _row(seen: Seen) -> Row:
-    row = Row(Range.of(seen.expected))
+def _fill(row: Row, seen: Seen) -> None:
+    row.range = Range.of(seen.expected)
     row.flags = {bool(each) for each in seen.expected if _is_flag(each)}
     if seen.actual is not None:
         row.gap = Gap.between(seen.expected, seen.actual)
@@ -183,7 +194,6 @@ def _row(seen: Seen) -> Row:
         if row.gap.misfit and not row.is_mask and not row.range.nans:
             kind = non_finite(seen.actual)
             row.twin_non_finite = kind if kind == "NaN" or not row.range.infs else None
-    return row
 
 
 def _is_flag(value: Any) -> bool:

@@ -14,6 +14,7 @@ from itertools import zip_longest
 from graphtools.comparing.pairing import Pairs, graph_outputs, input_ports, looking_back, ports_by_tensor
 from graphtools.errors import GraphToolsError
 from graphtools.formats.onnx.meaning import Meaning
+from graphtools.matching.content import pieces_of
 from graphtools.model import AttrValue, Graph, Node, Port, Tensor, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import Side, fit_feeds
@@ -178,10 +179,8 @@ def _is_same_node(own: Node, theirs: Node) -> bool:
 
 
 def _is_same_value(own: AttrValue, theirs: AttrValue) -> bool:
-    """A weight is compared piece by piece, since it may be gigabytes."""
     if not (isinstance(own, Tensor) and isinstance(theirs, Tensor)):
         return own == theirs
     if str(own.descriptor) != str(theirs.descriptor):
         return False
-    pieces = (getattr(each.read, "chunks", lambda each=each: [each.read()])() for each in (own, theirs))
-    return all(a == b for a, b in zip_longest(*pieces))
+    return all(a == b for a, b in zip_longest(pieces_of(own), pieces_of(theirs)))

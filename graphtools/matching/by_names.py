@@ -6,10 +6,9 @@ agree with each other, and only counting the edits shows them to be wrong.
 
 from collections import defaultdict
 
-from networkx.utils import UnionFind
-
 from graphtools.matching.neighbours import neighbours
 from graphtools.matching.pairing import FREE, A, B, Pairing, lone_pairs
+from graphtools.matching.ties import Ties
 from graphtools.vocabulary import ops
 
 
@@ -55,7 +54,7 @@ def _disputes(one: Pairing, other: Pairing) -> list[list[list[int]]]:
         for number, (first, second) in enumerate(zip(one.partners[side], other.partners[side], strict=True))
         if first != second
     )
-    ties: UnionFind[tuple[int, int]] = UnionFind()
+    ties = Ties[tuple[int, int]]()
     for side, number in disputed:
         partners = ((1 - side, each.partners[side][number]) for each in (one, other))
         beside = ((side, near) for _, near in neighbours(one.sides[side].root).of(number))

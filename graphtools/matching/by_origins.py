@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-from networkx.utils import UnionFind
-
 from graphtools.matching.flat import CONSTANT
 from graphtools.matching.pairing import A, B, Pairing, lone_pairs
+from graphtools.matching.ties import Ties
 from graphtools.model.origins import expanded_from, origins
 from graphtools.model.values import NO_ATTRS
 
@@ -45,7 +44,7 @@ def _recorded(pairing: Pairing, side: int) -> dict[int, frozenset[str]]:
 def _sharing_originals(pairing: Pairing, recorded: list[dict[int, frozenset[str]]]) -> list[list[list[int]]]:
     """The unpaired nodes, in groups that are tied together by the names of originals."""
     constants = {n.name for s in pairing.sides for n, kind in zip(s.nodes, s.kinds, strict=True) if kind == CONSTANT}
-    ties: UnionFind[tuple[int, int] | str] = UnionFind()
+    ties = Ties[tuple[int, int] | str]()
     named: set[str] = set()
     free = [pairing.free(A), pairing.free(B)]
     for side in (A, B):

@@ -7,12 +7,11 @@ place, or bear the same tensor name.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from networkx.utils import UnionFind
-
 from graphtools.matching.absorbing import absorb_heads, absorb_tails, join_reordered
 from graphtools.matching.flat import CONSTANT, Output
 from graphtools.matching.landmarks import landmark_inputs
 from graphtools.matching.pairing import FREE, A, B, Pairing, lone_pairs
+from graphtools.matching.ties import Ties
 
 
 def pair_by_surroundings(pairing: Pairing) -> None:
@@ -85,7 +84,7 @@ def _join_cones(pairing: Pairing, ends: dict[tuple[Output, Output], bool], *, ta
     Without `takes_shared`, a node that serves several ends is left out, so that one mask does not join all its layers.
     """
     tips = {(side, end[side][0]) for end in ends for side in (A, B)}
-    ties: UnionFind[tuple[int, int]] = UnionFind()
+    ties = Ties[tuple[int, int]]()
     queue, seen = sorted(tips), set(tips)
     for (a, _), (b, _) in ends:
         ties.union((A, a), (B, b))

@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 from graphtools.errors import GraphToolsError
@@ -61,8 +61,16 @@ def _narrowed(number: float) -> Hashable:
 
 
 def _digest(tensor: Tensor) -> bytes | None:
+    digest, size = hashlib.sha256(), 0
     try:
-        data = tensor.read()
+        for piece in pieces_of(tensor):
+            digest.update(piece)
+            size += len(piece)
     except GraphToolsError:  # its weight file is missing
         return None
-    return hashlib.sha256(data).digest() if data or tensor.descriptor.elements == 0 else None
+    return digest.digest() if size or tensor.descriptor.elements == 0 else None
+
+
+def pieces_of(tensor: Tensor) -> Iterable[bytes]:
+    """A weight's bytes piece by piece, since it may be gigabytes."""
+    return tensor.read.chunks() if hasattr(tensor.read, "chunks") else [tensor.read()]

@@ -4,13 +4,14 @@ import atexit
 import os
 import pickle
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 from graphtools.errors import GraphToolsError
 from graphtools.formats.plumbing.progress import check_stop
@@ -35,16 +36,14 @@ class Worker:
     def __init__(self) -> None:
         with writing_scratch():
             self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        (incoming, self._requests), (self._answers, outgoing) = _channel(), _channel()
+        env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
         # -P, or a file beside the user's model could pass for a module. Its own session keeps Ctrl-C for us to handle.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "graphtools.runtime.engines.serve"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
-        )
-        _widen(self._process)
+        command = [sys.executable, "-P", "-m", "graphtools.runtime.engines.serve"]
+        with incoming, outgoing:
+            self._process = subprocess.Popen(
+                command, stdin=incoming, stdout=outgoing, stderr=self._log, env=env, start_new_session=True
+            )
         self._path = list(sys.path)
         _alive.add(self)
 
@@ -79,12 +78,10 @@ class Worker:
         return value
 
     def _exchange(self, request: object, answers: list[tuple[str, Any]]) -> None:
-        process = self._process
-        assert process.stdin and process.stdout
         try:
-            pickle.dump(request, process.stdin, protocol=5)
-            process.stdin.flush()
-            answers.append(pickle.load(process.stdout))
+            pickle.dump(request, self._requests, protocol=5)
+            self._requests.flush()
+            answers.append(pickle.load(self._answers))
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             return  # the child is dead
         except Exception as error:
@@ -110,20 +107,23 @@ class Worker:
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
-        for stream in filter(None, (self._process.stdin, self._process.stdout, self._log)):
+        for stream in (self._requests, self._answers, self._log):
             with suppress(OSError):
                 stream.close()
         _alive.discard(self)
 
 
-def _widen(process: "subprocess.Popen[bytes]") -> None:
-    """Tensors pass several times as fast through a pipe of 1 MiB. A user's quota may refuse that."""
+def _channel() -> tuple[BinaryIO, BinaryIO]:
+    """The end to read and the end to write. On Linux a nameless socket pair passes tensors twice as fast as a pipe."""
     if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):
-            for pipe in filter(None, (process.stdin, process.stdout)):
-                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+        reading, writing = socket.socketpair()
+        writing.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**20)
+        for end in (reading, writing):
+            end.setblocking(True)  # whatever default time-out the caller has given to sockets
+        ends = reading.detach(), writing.detach()
+    else:
+        ends = os.pipe()
+    return os.fdopen(ends[0], "rb"), os.fdopen(ends[1], "wb")
 
 
 _alive: set[Worker] = set()

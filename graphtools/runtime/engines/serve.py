@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 from graphtools.errors import GraphToolsError
+from graphtools.runtime.allocator import keep_freed_memory
 from graphtools.runtime.engines import Model, engine_named
 
 
@@ -50,6 +51,7 @@ def main() -> None:
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     _die_first_and_quietly()
+    keep_freed_memory()
     waiting: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
     threading.Thread(target=_read, args=(incoming, waiting), daemon=True).start()
     requests = _Requests()
