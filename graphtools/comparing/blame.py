@@ -5,17 +5,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from graphtools.comparing.experiments import Experiments, first_turn
+from graphtools.comparing.culprits import culprit_in
+from graphtools.comparing.experiments import Experiment, Experiments, first_turn
 from graphtools.comparing.outputs import OutputFigures
-from graphtools.comparing.precision import precision_of
 from graphtools.comparing.setting import Outcome, Setting
 from graphtools.comparing.sweep import Sweep
-from graphtools.comparing.twin import Twin
 from graphtools.errors import listing
-from graphtools.model import Node, Port
+from graphtools.model import Port
 from graphtools.model.ports import tensor_name
-from graphtools.slicing.node_sets import SOURCES
-from graphtools.vocabulary.carriers import CARRIERS
 
 _MOST_MISPAIRED = 4
 
@@ -32,6 +29,7 @@ class Blame:
     culprit: str | None = None
     """The one to blame, if an experiment showed it. It may be the twin's own, or lie in a subgraph of `nodes`."""
     proof: str | None = None
+    """The experiment that convicted `nodes`, even if it singled none of them out."""
     detail: str = ""
     """What was seen at the node itself."""
     anchors: tuple[Port, ...] = ()
@@ -55,7 +53,7 @@ class FaultFinder:
         """None if the outputs are right, or are off only by rounding."""
         odd = [port for port in self._open if self._rows[port].is_unexplained]
         if masked and odd and (local := self._rows[odd[0]].local):
-            return self._convicted(odd[0], f"Fed the model's values, it gives a result that {local}.", self.whole)
+            return self._convicted(odd[0], self.whole, "Fed the model's values, the result of", f"{local}.")
         if self._setting.is_broken(self.whole):
             # A fault need not wreck the outputs by itself to be the one that does so amid the twin's rounding.
             tests = (self._is_broken, *([self._harm_test()] if odd and self._goes_by_evidence else []))
@@ -88,10 +86,10 @@ class FaultFinder:
     def _among(self, anchors: Sequence[Port], test: Test) -> Blame | None:
         left = list(anchors)
         for _ in range(_MOST_MISPAIRED):
-            if not left or not test(together := self._experiments.taking(left)):
+            if not left or not (together := self._experiments.judged(test, left)).is_wrong:
                 break
-            found = self._search(left, test, together)
-            if not (found.culprit and self._is_mispaired(found.anchors[0])):
+            found = self._search(left, test, together.outcome)
+            if not (found.proof and self._is_mispaired(found.anchors[0])):
                 return found
             left.remove(found.anchors[0])
         return None
@@ -104,21 +102,19 @@ class FaultFinder:
         return not restored.failure and 0 < self.whole.db > restored.db + 1
 
     def _search(self, anchors: Sequence[Port], test: Test, together: Outcome) -> Blame:
-        turn = first_turn(self._experiments.taking, anchors, test, together)
+        judged = partial(self._experiments.judged, test)
+        turn = first_turn(judged, anchors, lambda said: said.is_wrong, Experiment((), together, True))
         if len(turn.anchors) != 1:
             return self._suspected(turn.anchors, "no hybrid of the two sides could be judged in between")
-        [anchor], is_runtime = turn.anchors, self._twin.is_runtime
-        nodes = "this node" if len(self._twin.working_nodes(anchor)) == 1 else "these nodes"
-        if self._overflowing_cast(anchor) or self._added_node(anchor):
-            nodes = "this node and its reader"
+        [anchor], is_runtime, shown = turn.anchors, self._twin.is_runtime, turn.outcome.outcome
         whence = f"in {self._twin.side.runtime}" if is_runtime else "from the twin"
-        if test(alone := self._experiments.taking([anchor])):
-            return self._convicted(anchor, f"With only {nodes} {whence}, {alone}.", alone)
+        if (alone := judged([anchor])).is_wrong:
+            return self._convicted(anchor, alone.outcome, "With only", f"{whence}, {alone.outcome}.")
         if is_runtime:
-            proof = f"With all up to {nodes} {whence}, {turn.outcome}. With all before, the outputs are right."
-            return self._convicted(anchor, proof, turn.outcome)
-        if test(rest := self._experiments.taking([port for port in self._open if port != anchor])) is False:
-            return self._convicted(anchor, f"With only {nodes} restored from the model, {rest}.", turn.outcome)
+            before = "With all before, the outputs are right."
+            return self._convicted(anchor, shown, "With all up to", f"{whence}, {shown}. {before}")
+        if (rest := judged([port for port in self._open if port != anchor])).is_wrong is False:
+            return self._convicted(anchor, shown, "With only", f"restored from the model, {rest.outcome}.")
         why = (
             "the outputs turn wrong once the twin does all up to there, but neither taking nor restoring it alone tells"
         )
@@ -129,19 +125,16 @@ class FaultFinder:
         worst = self.whole.worst
         return Blame(tuple(names), detail=why, anchors=tuple(anchors), sample=worst.sample if worst else 0)
 
-    def _convicted(self, anchor: Port, proof: str, shown: Outcome) -> Blame:
+    def _convicted(self, anchor: Port, shown: Outcome, opening: str, ending: str) -> Blame:
+        """The proof speaks of the nodes between its `opening` and its `ending`."""
         twin = self._twin
-        names = [node.name for node in twin.working_nodes(anchor)]
+        names = tuple(node.name for node in twin.working_nodes(anchor))
         theirs = [twin.graph.nodes[position].name for position in twin.their_segment(anchor)]
-        culprit = _main_node(twin, anchor)
-        detail = self._seen_at(anchor)
-        if cast := self._overflowing_cast(anchor):
-            culprit, source = cast
-            detail = f"the twin's own Cast after {source.node!r} cannot hold {tensor_name(twin.model, source)!r}"
-        elif added := self._added_node(anchor):
-            culprit, detail = added.name, f"only the twin has this {added.type}, before {names[-1]!r}"
+        culprit, of_the_twin = culprit_in(self._setting, self._sweep, anchor, shown)
+        nodes = "this node" if len(names) == 1 and not of_the_twin else "these nodes"
         given = tuple(name for name in theirs if name in twin.given.positions)
-        return Blame(tuple(names), culprit, proof, detail, (anchor,), shown.worst.sample if shown.worst else 0, given)
+        proof, sample = f"{opening} {nodes} {ending}", shown.worst.sample if shown.worst else 0
+        return Blame(names, culprit, proof, of_the_twin or self._seen_at(anchor), (anchor,), sample, given)
 
     def _seen_at(self, anchor: Port) -> str:
         twin, row, setting = self._twin, self._rows[anchor], self._setting
@@ -156,40 +149,6 @@ class FaultFinder:
         ):
             parts.append(f"the twin has other values in the weight {listing(changed)}")
         return "; ".join(parts)
-
-    def _added_node(self, anchor: Port) -> Node | None:
-        """The one node that the twin has put before those of a segment, if all else in it is the same."""
-        twin = self._twin
-        nodes = [twin.graph.nodes[position] for position in twin.their_segment(anchor)[:-1]]
-        own = [node for node in nodes if node.name not in twin.model.positions and node.type not in SOURCES | CARRIERS]
-        found = [node for node in own if len(own) == 1 and twin.is_copy(anchor, skipping=partial(_only_passes, node))]
-        return found[0] if found else None
-
-    def _overflowing_cast(self, anchor: Port) -> tuple[str, Port] | None:
-        """If only Casts set the twin's segment apart: the one that a value is too large for, and that value."""
-        twin = self._twin
-        for node in map(twin.graph.nodes.__getitem__, twin.their_segment(anchor)):
-            source = twin.standing_for.get(node.inputs[0]) if node.type == "Cast" and node.inputs[0] else None
-            is_lost = source and self._rows[source].range.overflows_float16 and _narrows(twin, node.name)
-            if source and is_lost and twin.is_copy(anchor, skipping=lambda each: each.type == "Cast"):
-                return node.name, source
-        return None
-
-
-def _main_node(twin: Twin, anchor: Port) -> str:
-    """Of nodes that were fused, the one whose name or type lives on, as in `conv_quant` or FusedConv. Else the last."""
-    own, theirs = twin.working_nodes(anchor), [twin.graph.nodes[position] for position in twin.their_segment(anchor)]
-    names, kinds = {node.name.removesuffix("_quant") for node in theirs}, {node.type for node in theirs}
-    by_type = (node for node in own if any(kind.endswith(node.type) for kind in kinds) and len(kinds - SOURCES) == 1)
-    return (next((node for node in reversed(own) if node.name in names), None) or next(by_type, own[-1])).name
-
-
-def _only_passes(added: Node, node: Node) -> bool:
-    return node is added or node.type == "Cast"
-
-
-def _narrows(twin: Twin, cast: str) -> bool:
-    return cast not in twin.model.positions and precision_of(twin.graph, [twin.graph.node(cast)]).name == "float16"
 
 
 def _is_harmed(whole: dict[str, float], output: OutputFigures) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphtools.comparing.blame import Blame
 from graphtools.comparing.branches import differing_subgraphs, idle_branches
@@ -13,7 +13,7 @@ from graphtools.comparing.inquiry import Inquiry
 from graphtools.comparing.non_finite import Birth
 from graphtools.comparing.recorded.compare import compare_recorded
 from graphtools.comparing.report import TensorFigures, ValueReport
-from graphtools.comparing.setting import Setting
+from graphtools.comparing.setting import Setting, Terms
 from graphtools.comparing.sides import Dump, Other
 from graphtools.errors import GraphToolsError, listing
 from graphtools.formats import onnx
@@ -55,33 +55,66 @@ def compare_values(
     >>> report.verdict, report.tensors[-1].gap.cosine
     ('agrees', 1.0)
     """
-    if isinstance(twin, Dump):
-        if len(inputs) > 1 or sizes:
-            raise GraphToolsError("a folder holds one run, so it takes one set of inputs at most, and no dimensions.")
-        given, graph = inputs[0] if inputs else None, Side.of(model).graph
-        limits: dict[str, Any] = {"rtol": rtol, "atol": atol, "sqnr": sqnr}
-        return compare_recorded(graph, twin.folder, compiled=twin.compiled, inputs=given, progress=progress, **limits)
-    options: dict[str, Any] = {"samples": samples, "seed": seed, "sizes": sizes, "rtol": rtol, "atol": atol}
-    inquiry = Inquiry(Setting.of(model, twin, inputs=inputs, sqnr=sqnr, **options), progress)
-    tell_outputs(inquiry, on_outputs)
-    report = report_of(inquiry, inquiry.faults()[0])
+    terms = Terms(inputs, samples, seed, sizes, rtol, atol, sqnr)
+    report, _, inquiry = investigate(model, twin, terms, on_outputs=on_outputs, progress=progress)
     is_costly = report.verdict == "agrees" and any(each.mismatch for each in report.outputs)
-    return replace(report, costs=costliest(inquiry, costs)) if is_costly else report
+    return replace(report, costs=costliest(inquiry, costs)) if inquiry and is_costly else report
 
 
-def tell_outputs(inquiry: Inquiry, listener: Callable[[str], None] | None) -> None:
+class Findings(NamedTuple):
+    """The report, each fault that was found, and the inquiry. A recorded run has none: it cannot be asked again."""
+
+    report: ValueReport
+    blames: list[Blame]
+    inquiry: Inquiry | None
+
+
+def investigate(
+    model: Graph | Side,
+    other: Other | None,
+    terms: Terms,
+    *,
+    faults: int = 1,
+    masked: bool = False,
+    on_outputs: Callable[[str], None] | None = None,
+    progress: Progress | None = None,
+) -> Findings:
+    """Judge any kind of other side, and find up to so many `faults`. With `masked`, also those that reach no output."""
+    if isinstance(other, Dump):
+        report = _against_dump(Side.of(model).graph, other, terms, progress)
+        return Findings(report, [report.blame] if report.blame else [], None)
+    inquiry = Inquiry(Setting.of(model, other, terms), progress)
+    _tell_outputs(inquiry, on_outputs)
+    blames, rest = inquiry.faults(faults, masked=masked)
+    birth = inquiry.non_finite.first if masked else inquiry.non_finite.harmful
+    report = _report(inquiry, blames, birth)
+    if birth and len(blames) < faults:
+        blames.append(_blame_for(birth))
+    elif blames and rest:
+        report = replace(report, notes=(f"With those faults mended, {rest}.", *report.notes))
+    return Findings(report, blames, inquiry)
+
+
+def _against_dump(model: Graph, dump: Dump, terms: Terms, progress: Progress | None) -> ValueReport:
+    if len(terms.inputs) > 1 or terms.sizes:
+        raise GraphToolsError("a folder holds one run, so it takes one set of inputs at most, and no dimensions.")
+    given = terms.inputs[0] if terms.inputs else None
+    limits: dict[str, Any] = {"rtol": terms.rtol, "atol": terms.atol, "sqnr": terms.sqnr}
+    return compare_recorded(model, dump.folder, compiled=dump.compiled, inputs=given, progress=progress, **limits)
+
+
+def _tell_outputs(inquiry: Inquiry, listener: Callable[[str], None] | None) -> None:
     """Say what the outputs show, before any tensor is measured."""
     if listener and (outcome := inquiry.deciding):
         is_broken = inquiry.setting.is_broken(outcome)
         listener(f"The other side differs: {outcome}." if is_broken else f"So far, {outcome}. Its nodes come next.")
 
 
-def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False) -> ValueReport:
-    """With `masked`, a NaN or an Inf is to blame even if it reaches no output."""
+def _report(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> ValueReport:
+    """`birth` is the model's own NaN or Inf, if that is to blame."""
     setting, sweep, outcome = inquiry.setting, inquiry.sweep, inquiry.deciding
     model, own = setting.model.graph, inquiry.non_finite
-    birth = own.first if masked else own.harmful
-    blame = faults[0] if faults else birth and blame_for(birth)
+    blame = faults[0] if faults else birth and _blame_for(birth)
     idle = sweep.passes_nothing_on()
     # Only namesakes are surely the same tensor, whose difference is then masked. Others are taken for wrong pairs.
     named = {
@@ -137,7 +170,7 @@ def report_of(inquiry: Inquiry, faults: Sequence[Blame], *, masked: bool = False
     )
 
 
-def blame_for(birth: Birth) -> Blame:
+def _blame_for(birth: Birth) -> Blame:
     """The model's own NaN or Inf needs no experiment: it was seen where it arose."""
     return Blame((birth.node,), birth.node, f"In the model itself {birth}, and the inputs of its node do not.")
 
@@ -184,6 +217,9 @@ def _doubts(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> l
     if not (outcome and twin):
         return []
     doubts = [f"The output {each.name!r} cannot be judged: {each.doubt}." for each in outcome.outputs if each.doubt]
+    is_odd = any(row.is_unexplained and not row.is_mask for row in inquiry.sweep.rows.values())
+    if outcome.near_ties and is_odd and not faults:
+        doubts.append("A ranking is reshuffled, and more than rounding may be the cause.")
     if birth:
         doubts.append("The model's own NaN or Inf hides what the other side would do with numbers.")
     if (faults or setting.is_broken(outcome)) and _may_be_calibration(inquiry, faults):
@@ -210,10 +246,12 @@ def _caveats(inquiry: Inquiry, verdict: str | None) -> list[str]:
     if as_run and inquiry.rounded:
         other, way = (as_run, "As onnxruntime runs it") if inquiry.is_rounded_worse else (inquiry.rounded, "Rounded")
         notes.append(f"{way}{'' if inquiry.is_rounded_worse else ' after every node, as on a device'}, {other}.")
+    if inquiry.deciding and inquiry.deciding.near_ties:
+        notes.append(inquiry.deciding.near_ties)
     if masks := [tensor_name(model, port) for port, row in sweep.rows.items() if row.is_mask]:
         notes.append(f"The twin clips the attention mask in {listing(masks, 2)}. That is forgiven, and left unranked.")
     if sweep.saturating:
-        names = listing((port.node for port in sweep.saturating), 3)
+        names = listing(dict.fromkeys(port.node for port in sweep.saturating), 3)
         notes.append(f"This processor's 8-bit products saturate in {names}. Unsigned or 7-bit weights avoid that.")
     if sweep.dropped:
         names = listing((tensor_name(model, port) for port in sweep.dropped), 3)

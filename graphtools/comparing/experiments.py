@@ -1,7 +1,7 @@
 """Run the model with some of its work done by the other side, and see what the outputs do."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from graphtools.comparing.hybrid import Hybrids
 from graphtools.comparing.pairing import graph_outputs
@@ -16,7 +16,17 @@ from graphtools.runtime import CannotRun, Runner, Side
 from graphtools.runtime.evaluation import Evaluation
 from graphtools.slicing.node_sets import SOURCES, entering, leaving, region_of, with_sources
 
+T = TypeVar("T")
+
 _MOST_INCONCLUSIVE = 6
+
+
+class Experiment(NamedTuple):
+    """One run with the segments of `anchors` from the other side. `is_wrong` is None if it told nothing."""
+
+    anchors: Collection[Port]
+    outcome: Outcome
+    is_wrong: bool | None
 
 
 class Experiments:
@@ -26,19 +36,31 @@ class Experiments:
         assert sweep.twin and sweep.theirs
         self._setting, self._twin, self._side, self._progress = setting, sweep.twin, side, progress
         self._hybrids = Hybrids(sweep.twin, sweep.own, sweep.theirs)
-        self._known: dict[frozenset[Port], Outcome] = {}
+        self._known: dict[frozenset[Port], Experiment] = {}
 
     @property
     def runs(self) -> int:
         return len(self._known)
+
+    @property
+    def done(self) -> list[Experiment]:
+        """In the order of their runs, each as it was last judged."""
+        return list(self._known.values())
+
+    def judged(self, is_wrong: Callable[[Outcome], bool | None], anchors: Collection[Port]) -> Experiment:
+        """As `taking`, judged by this test."""
+        outcome, key = self.taking(anchors), frozenset(anchors)
+        self._known[key] = Experiment(key, outcome, is_wrong(outcome))
+        return self._known[key]
 
     def taking(self, anchors: Collection[Port]) -> Outcome:
         """With the segments of these anchors from the other side, and all else from the model."""
         if (key := frozenset(anchors)) not in self._known:
             if self._progress:
                 self._progress(self.runs / (self.runs + 4), f"Experiment {self.runs + 1}")
-            self._known[key] = self._in_two_runtimes(key) if self._twin.is_runtime else self._as_hybrid(key)
-        return self._known[key]
+            outcome = self._in_two_runtimes(key) if self._twin.is_runtime else self._as_hybrid(key)
+            self._known[key] = Experiment(key, outcome, self._setting.is_broken(outcome))
+        return self._known[key].outcome
 
     def _as_hybrid(self, anchors: frozenset[Port]) -> Outcome:
         try:
@@ -71,21 +93,21 @@ class Experiments:
         return setting.judge([{tensor_name(model, p): values[p][n] for p in outputs} for n in range(len(samples))])
 
 
-class Turn(NamedTuple):
+class Turn(NamedTuple, Generic[T]):
     """Where the outputs turn wrong as more and more is taken from the other side."""
 
     anchors: Sequence[Port]
     """One, unless some hybrids could not be judged."""
-    outcome: Outcome
+    outcome: T
     """With all up to the last of them."""
 
 
 def first_turn(
-    taking: Callable[[Sequence[Port]], Outcome],
+    taking: Callable[[Sequence[Port]], T],
     anchors: Sequence[Port],
-    is_wrong: Callable[[Outcome], bool | None],
-    whole: Outcome,
-) -> Turn:
+    is_wrong: Callable[[T], bool | None],
+    whole: T,
+) -> Turn[T]:
     """Bisect. With none of the anchors the outputs are right, and with all of them they are wrong, as in `whole`."""
     good, bad, skipped = 0, len(anchors), set[int]()
     while len(skipped) < _MOST_INCONCLUSIVE and (open_ := [n for n in range(good + 1, bad) if n not in skipped]):

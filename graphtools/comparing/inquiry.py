@@ -12,11 +12,12 @@ from functools import cached_property
 from graphtools.comparing.blame import Blame, FaultFinder
 from graphtools.comparing.branches import entering, subgraph_pairs
 from graphtools.comparing.experiments import Experiments
+from graphtools.comparing.near_ties import forgiving_near_ties
 from graphtools.comparing.non_finite import NonFinite
 from graphtools.comparing.pairing import graph_outputs
 from graphtools.comparing.passes import mending_passes
 from graphtools.comparing.rounding import MARGIN
-from graphtools.comparing.setting import Outcome, Setting, failed, run_all
+from graphtools.comparing.setting import Outcome, Setting, Terms, failed, run_all
 from graphtools.comparing.sweep import Sweep
 from graphtools.errors import GraphToolsError, StorageError
 from graphtools.formats.plumbing.progress import Progress
@@ -54,7 +55,8 @@ class Inquiry:
         if is_first:
             self.setting, self.notes = self.setting.in_precision(runner.precision), list(runner.notes)
         names = {tensor_name(twin.model, port): twin.output_name(port) for port in graph_outputs(twin.model)}
-        return self.setting.judge([{own: each[theirs] for own, theirs in names.items()} for each in results])
+        outcome = self.setting.judge([{own: each[theirs] for own, theirs in names.items()} for each in results])
+        return forgiving_near_ties(self.setting, side.part(twin.graph), outcome)
 
     @property
     def is_rounded_worse(self) -> bool:
@@ -119,7 +121,7 @@ class Inquiry:
             other = twin.side.part(model if twin.is_runtime else cut_target(twin.given, theirs))
             tolerance = vars(setting.tolerance) if setting.has_own_tolerance else {}
             try:
-                inner = Setting.of(setting.model.part(model), other, inputs=inputs)
+                inner = Setting.of(setting.model.part(model), other, Terms(inputs))
                 inner = replace(
                     inner, tolerance=setting.tolerance, has_own_tolerance=bool(tolerance), sqnr=setting.sqnr
                 )

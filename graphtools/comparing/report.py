@@ -140,6 +140,11 @@ class ValueReport:
             if self.verdict != "differs" and self.unexplained:
                 return f"Rounding does not explain the error of {listing(self.unexplained, 3)}."
             return "No single node is to blame." if self.verdict == "differs" else ""
+        seen, proof = f": {blame.detail}" if blame.detail else "", blame.proof or ""
+        if self.finding and not self.outputs:  # a runtime's error is long, and has just been quoted
+            proof = proof.replace(self.finding, "it fails in the same way")
+        if proof and not blame.culprit:
+            return f"No single node can be named. The fault is at or beside {listing(blame.nodes)}{seen}. {proof}"
         if not blame.culprit:
             return f"No experiment convicts a node. The suspects are {listing(blame.nodes)}: {blame.detail}."
         is_plain = blame.culprit in blame.nodes
@@ -147,8 +152,8 @@ class ValueReport:
         company = (
             f", with {listing(others)}" if others and is_plain else f", in {listing(others)}" if blame.subgraph else ""
         )
-        where, seen = f" ({self.where})" if self.where else "", f": {blame.detail}" if blame.detail else ""
-        return f"The fault is at {blame.culprit!r}{company}{where}{seen}. {blame.proof or ''}".strip()
+        where = f" ({self.where})" if self.where else ""
+        return f"The fault is at {blame.culprit!r}{company}{where}{seen}. {proof}".strip()
 
     @property
     def columns(self) -> tuple[str, ...]:

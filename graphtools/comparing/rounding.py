@@ -14,16 +14,18 @@ import numpy
 
 from graphtools.comparing.figures import Gap
 from graphtools.comparing.local import local_values
+from graphtools.comparing.near_ties import are_near_ties
 from graphtools.comparing.precision import HALVES, Precision, precision_of
 from graphtools.comparing.quantised import grid_of, quantised_source
 from graphtools.comparing.tolerance import is_float, weight_array, with_masks_alike
 from graphtools.comparing.twin import Twin
+from graphtools.comparing.weight_scales import wrongly_scaled
 from graphtools.model import Node, Port, Tensor, reads
 from graphtools.model.ports import readers
 from graphtools.runtime.evaluation import Evaluation
 from graphtools.runtime.ranges import Range
 from graphtools.vocabulary import ops
-from graphtools.vocabulary.quantised import INTEGER_OPS, QUANTISED
+from graphtools.vocabulary.quantised import INTEGER_OPS, QUANTISED, WEIGHT_ONLY
 
 MARGIN = 4
 """How many times the measured effect of rounding an error must be, to be something else."""
@@ -53,9 +55,11 @@ def beyond_rounding(
     gaps = {port: _error(twin, port, wanted, got) for port, (_, wanted, got) in results.items()}
     doubted = [port for port, gap in gaps.items() if gap.relative > results[port][0].plain_rounding]
     found = {port for port, gap in gaps.items() if gap.misfit}
+    found |= wrongly_scaled(twin, own, theirs, gaps)
     steps = {port: step for port in results if (step := _shared_step(twin, port))}
     found |= {port for port, step in steps.items() if gaps[port].largest > 1.5 * step}
-    doubted = [port for port in doubted if port not in found and port not in steps]
+    tied = {port for port in doubted if are_near_ties(own, port, *results[port][1:], results[port][0])}
+    doubted = [port for port in doubted if port not in found and port not in steps and port not in tied]
     random = numpy.random.default_rng(0)
     disturbance = partial(_disturbed_value, twin, random), partial(_disturbed_weight, twin, random)
     again = local_values(twin, own, theirs, doubted, disturbance)
@@ -166,11 +170,20 @@ def _disturbed_weight(twin: Twin, random: numpy.random.Generator, node: Node) ->
     if dtype in HALVES:
         moved = _last_bit_moved(random, weight_array(tensor), HALVES[dtype])
     elif dtype in ("int8", "uint8", "int16", "uint16") and is_operand:
-        # One in twelve moves by a step, which is as much noise as rounding made.
         weight, limits = weight_array(tensor), numpy.iinfo(dtype)
-        dice = numpy.frombuffer(random.bytes(weight.size), "uint8").reshape(weight.shape)
-        up, down = dice < _ONE_IN_24, dice > 255 - _ONE_IN_24
-        moved = weight + (up & (weight < limits.max)) - (down & (weight > limits.min))
+        packing = [each for each, _ in readers(twin.graph, Port(node.name)) if each.type in WEIGHT_ONLY]
+        if dtype == "uint8" and (bits := precision_of(twin.graph, packing).bits) < limits.bits:
+            most = 2**bits - 1
+            moved = sum(_stepped(random, (weight >> at) & most, 0, most) << at for at in range(0, limits.bits, bits))
+        else:
+            moved = _stepped(random, weight, limits.min, limits.max)
     else:
         return node
     return replace(node, attrs={**node.attrs, "value": Tensor.from_numpy(moved.astype(dtype))})
+
+
+def _stepped(random: numpy.random.Generator, integers: Any, least: int, most: int) -> Any:
+    """One in twelve moves by a step, which is as much noise as rounding made."""
+    dice = numpy.frombuffer(random.bytes(integers.size), "uint8").reshape(integers.shape)
+    up, down = dice < _ONE_IN_24, dice > 255 - _ONE_IN_24
+    return integers + (up & (integers < most)) - (down & (integers > least))

@@ -36,6 +36,8 @@ class Outcome(NamedTuple):
     failure: str | None = None
     """Why it did not run."""
     is_timed_out: bool = False
+    near_ties: str | None = None
+    """What showed that its outputs are only reshuffled, where they would else be damaged or in doubt."""
 
     @property
     def worst(self) -> OutputFigures | None:
@@ -48,6 +50,18 @@ class Outcome(NamedTuple):
 
     def __str__(self) -> str:
         return f"it cannot run: {self.failure:.300}".rstrip(".") if self.failure else f"the output {self.worst}"
+
+
+class Terms(NamedTuple):
+    """What the user asks of a comparison. Each of `inputs` is a sample; without any, `samples` seeded ones are made."""
+
+    inputs: Sequence[Mapping[str, Any]] = ()
+    samples: int = 3
+    seed: int = 0
+    sizes: Mapping[str, int] | None = None
+    rtol: float | None = None
+    atol: float | None = None
+    sqnr: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +79,9 @@ class Setting:
     """What the other side's runtime makes of float32."""
 
     @classmethod
-    def of(
-        cls,
-        model: Graph | Side,
-        other: Graph | Side | Runtime | None = None,
-        *,
-        inputs: Sequence[Mapping[str, Any]] = (),
-        samples: int = 3,
-        seed: int = 0,
-        sizes: Mapping[str, int] | None = None,
-        rtol: float | None = None,
-        atol: float | None = None,
-        sqnr: float | None = None,
-    ) -> Setting:
-        """Each of `inputs` is a sample; without any, `samples` seeded ones are made. The model is run on them."""
+    def of(cls, model: Graph | Side, other: Graph | Side | Runtime | None, terms: Terms) -> Setting:
+        """With another side, the model is run on the samples."""
+        inputs, samples, seed, sizes, rtol, atol, sqnr = terms
         side = Side.of(model)
         require_runnable(graph := side.graph, "model")
         if samples < 1:
@@ -88,8 +91,9 @@ class Setting:
         if inputs:
             refuse_sizes(sizes)
         tolerance, fed = Tolerance.given(rtol, atol), [fit_feeds(graph, each) for each in inputs]
+        expected: list[Values] = []
         if other is None:
-            twin, expected, fed = None, [], fed or seeded_samples(graph, samples, seed, {**(sizes or {})})
+            twin, fed = None, fed or seeded_samples(graph, samples, seed, {**(sizes or {})})
         elif fed:
             twin, (expected, _) = overlapped(partial(_twin_taking, fed, side, other), partial(run_all, side, fed))
         else:

@@ -134,7 +134,10 @@ class Sweep:
             if port not in excess and row.gap and row.is_unexplained and not row.is_mask:
                 is_better_unfed = not row.local or row.local.relative > 2 * row.gap.relative
                 excess |= {port: 2 * row.gap.relative} if is_better_unfed else {}
-            for before in twin.anchors_before(port) if port in excess else ():
+            read = twin.anchors_before(port) if port in excess else []
+            if not row.local and port not in wrong:  # an input that does not even fit is reason enough to fail
+                read = [before for before in read if (gap := rows[before].gap) and gap.misfit] or read
+            for before in read:
                 gap, least = (
                     rows[before].gap,
                     max(excess[port], rows[before].precision.plain_rounding, self._setting.tolerance.rtol),

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphtools.comparing.branches import differing_subgraphs, idle_branches
 from graphtools.comparing.inquiry import Inquiry
-from graphtools.comparing.setting import Outcome, Setting
+from graphtools.comparing.setting import Outcome, Setting, Terms
 from graphtools.errors import GraphToolsError, did_you_mean
 from graphtools.formats import load, save
 from graphtools.formats.onnx.checking import checker_complaint
@@ -48,7 +48,7 @@ class Repairer:
     ) -> None:
         if twin is model:
             raise GraphToolsError("the twin is the model itself, so there is nothing to restore.")
-        whole = Setting.of(model, twin, inputs=inputs, samples=samples, seed=seed, sizes=sizes, sqnr=sqnr)
+        whole = Setting.of(model, twin, Terms(inputs, samples, seed, sizes, sqnr=sqnr))
         # The search must see what is wrong, so the sample on which the twin does worst comes first.
         numbers = list(range(len(whole.samples)))
         if len(numbers) > 1:

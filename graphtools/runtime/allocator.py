@@ -10,7 +10,7 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 def keep_freed_memory() -> None:
     """glibc hands large blocks back to the system at once, and new pages cost more than computing most tensors does.
 
-    This holds for the whole process, so only a worker or a command calls it. At most 256 MiB are kept at the heap's end.
+    This holds for the whole process, so only a worker or a command calls it. At most 256 MiB lie spare.
     """
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_MMAP_THRESHOLD, 2**25)

@@ -168,7 +168,7 @@ def test_integers_that_rounding_moves_are_not_blamed(tmp_path, tail, output):
         return model_of(f"m = MatMul(x, w) t = Tanh(m) {tail}", f"(float[8, 16] x) => ({output} y)", **weights)
 
     report = compare_values(opened(model(), tmp_path / "a.onnx"), halved(model(), tmp_path / "b.onnx"))
-    assert (report.verdict != "differs", report.first_divergence) == (True, None)
+    assert (report.verdict, report.first_divergence) == ("agrees", None)
 
 
 def test_a_quantiser_of_far_too_wide_a_range(tmp_path):

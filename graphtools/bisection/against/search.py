@@ -7,16 +7,17 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from graphtools.bisection.against.parts import PartJudge, gives_non_finite
+from graphtools.bisection.against.runs import Run, runs_of
 from graphtools.bisection.probes import Probe
 from graphtools.bisection.reproducer import Part, Reproducer, reproduce
 from graphtools.bisection.search import Bisection, Judgement
 from graphtools.comparing.blame import Blame
-from graphtools.comparing.compare import blame_for, compare_values, report_of, tell_outputs
+from graphtools.comparing.compare import investigate
 from graphtools.comparing.inquiry import Inquiry
 from graphtools.comparing.non_finite import Birth
 from graphtools.comparing.report import ValueReport
-from graphtools.comparing.setting import Setting
-from graphtools.comparing.sides import Dump, Other
+from graphtools.comparing.setting import Terms
+from graphtools.comparing.sides import Other
 from graphtools.comparing.tolerance import Tolerance
 from graphtools.errors import GraphToolsError
 from graphtools.formats.plumbing.progress import Progress
@@ -72,6 +73,7 @@ class FaultReport:
     tolerance: Tolerance
     is_made_up: bool
     """Whether the inputs were seeded."""
+    trials: tuple[Run, ...] = ()
 
     @property
     def outcome(self) -> str:
@@ -92,16 +94,16 @@ class FaultReport:
         return len(self.values.samples)
 
     def to_json(self) -> dict[str, Any]:
-        """The first search's outcome, with every probe of every search."""
-        searches, strange = [search.to_json() for search in self.searches], self.first_non_finite
+        """The first search's outcome, with the runs that all faults took."""
+        strange = self.first_non_finite
         culprit = self.faults[0].culprit if self.faults else None
         return {
-            **searches[0],
+            **self.searches[0].to_json(),
             **self.values.verdict_json(),
             "culprit": culprit,
             "outcome": self.outcome,
             "summary": self.values.summary,
-            "trials": [trial for search in searches for trial in search["trials"]],
+            "trials": [trial._asdict() for trial in self.trials],
             "faults": [
                 {"culprit": fault.culprit, "suspects": list(fault.search.suspects), "detail": fault.detail}
                 for fault in self.faults
@@ -143,35 +145,18 @@ def bisect_against(
     """
     if faults < 1:
         raise GraphToolsError("the number of faults must be at least 1.")
-    graph = Side.of(model).graph
-    setting: dict[str, Any] = {"inputs": inputs, "samples": samples, "seed": seed, "sizes": sizes, "sqnr": sqnr}
-    setting |= {"rtol": rtol, "atol": atol}
-    inquiry = None
-    if isinstance(twin, Dump):
-        report = compare_values(model, twin, progress=progress, **setting)
-        blames = [report.blame] if report.blame else []
-    else:
-        inquiry = Inquiry(Setting.of(model, twin or Runtime.named("optimized"), **setting), progress)
-        tell_outputs(inquiry, on_outputs)
-        report, blames = _found_by(inquiry, faults, masked)
+    graph, other = Side.of(model).graph, twin or Runtime.named("optimized")
+    terms = Terms(inputs, samples, seed, sizes, rtol, atol, sqnr)
+    report, blames, inquiry = investigate(
+        model, other, terms, faults=faults, masked=masked, on_outputs=on_outputs, progress=progress
+    )
     found = tuple(Fault(_search_for(graph, b, on_trial), b, inquiry, report.samples) for b in blames if b.nodes)
     searches: Sequence[Bisection] = [fault.search for fault in found]
     if not searches:
         whole = Bisection(graph, on_passing=report.summary)
         searches = [whole.answer("good" if report.is_good else "skip", report.finding)]
-    tolerance = Tolerance.given(rtol, atol)
-    return FaultReport(tuple(searches), found, report, tolerance, bool(inquiry and inquiry.setting.is_made_up))
-
-
-def _found_by(inquiry: Inquiry, most: int, masked: bool) -> tuple[ValueReport, list[Blame]]:
-    blames, rest = inquiry.faults(most, masked=masked)
-    report = report_of(inquiry, blames, masked=masked)
-    birth = inquiry.non_finite.first if masked else inquiry.non_finite.harmful
-    if birth and len(blames) < most:
-        blames.append(blame_for(birth))
-    elif blames and rest:
-        report = replace(report, notes=(f"With those faults mended, {rest}.", *report.notes))
-    return report, blames
+    is_made_up, trials = bool(inquiry and inquiry.setting.is_made_up), tuple(runs_of(graph, report, inquiry))
+    return FaultReport(tuple(searches), found, report, Tolerance.given(rtol, atol), is_made_up, trials)
 
 
 def _last_step(model: Graph, blame: Blame) -> int:
@@ -184,8 +169,8 @@ def _search_for(model: Graph, blame: Blame, on_trial: Callable[[Bisection], None
 
     def judge(probe: Probe) -> Judgement:
         if probe.step < last:
-            return Judgement("good", "it ends before the fault")
-        return Judgement("bad", blame.proof or blame.detail)
+            return Judgement("good", "not run: it ends before the fault")
+        return Judgement("bad", f"not run: it holds the fault. {blame.proof or blame.detail}")
 
     search = Bisection(model).run(judge, on_trial)
     return replace(search, unseen=tuple(name for name in blame.nodes if name not in search.suspects))

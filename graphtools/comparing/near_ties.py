@@ -1,0 +1,108 @@
+"""Judge a twin whose rankings differ from the model's only where scores are nearly tied.
+
+Rounding swaps such neighbours in a TopK, and all that is gathered by its indexes then looks wrecked. So the twin's
+choices are valued by the model's scores, and the rest of the twin runs on the model's choices.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy
+
+from graphtools.comparing.figures import Gap
+from graphtools.comparing.outputs import judge_output
+from graphtools.comparing.pairing import graph_outputs
+from graphtools.comparing.precision import Precision, reaching
+from graphtools.comparing.setting import Outcome, Setting
+from graphtools.comparing.twin import Twin
+from graphtools.errors import listing
+from graphtools.model import Node, Port
+from graphtools.model.ports import tensor_name
+from graphtools.runtime import CannotRun, Side
+from graphtools.runtime.evaluation import Evaluation
+from graphtools.slicing.node_sets import needed, output_ports
+
+_INDEXES = {"TopK": 1, "ArgMax": 0, "ArgMin": 0}
+"""The operators that choose by score, and the output that holds the choice."""
+
+
+def forgiving_near_ties(setting: Setting, side: Side, outcome: Outcome) -> Outcome:
+    """The outcome of the twin in `side`, without the damage and the doubts that near ties explain, and no more."""
+    twin, flagged = setting.twin, [each for each in outcome.outputs if each.damage or each.doubt]
+    # An optimiser fuses the twin's parts in other ways than the whole, which could hide its fault.
+    if not (twin and flagged and side.runtime.is_plain) or not all(each.precision.is_narrow for each in flagged):
+        return outcome
+    if any(each.gap.misfit for each in flagged) or not (choices := _choices(twin)):
+        return outcome
+    own, theirs = Evaluation(setting.model, setting.samples), Evaluation(side, twin.feeds(setting.samples))
+    outputs = {tensor_name(twin.model, port): twin.counterparts[port] for port in graph_outputs(twin.model)}
+    try:
+        for choice in choices:
+            if not _is_as_good(setting, own, theirs, choice):
+                return outcome
+            chosen = twin.counterparts[choice]
+            theirs.override(chosen, own.compute([choice])[choice], theirs.dtype(chosen))
+        values = theirs.compute(list(outputs.values()))
+    except CannotRun:
+        return outcome
+    rest = setting.judge([{name: values[p][n] for name, p in outputs.items()} for n in range(len(setting.samples))])
+    if any(each.damage or each.doubt for each in rest.outputs):
+        return outcome
+    names = listing((choice.node for choice in choices), 3)
+    return Outcome(
+        tuple(replace(each, damage=None, doubt=None) for each in outcome.outputs),
+        near_ties=f"Near ties reshuffle what {names} picks. With the model's picks, {rest}.",
+    )
+
+
+def _choices(twin: Twin) -> list[Port]:
+    """In running order: the indexes that both sides choose, and on which an output depends."""
+    model, felt = twin.model, needed(twin.model, graph_outputs(twin.model), ())
+    return [
+        port
+        for port, theirs in twin.anchors.items()
+        if _INDEXES.get(kind := model.node(port.node).type) == port.number == theirs.number
+        and twin.graph.node(theirs.node).type == kind
+        and model.positions[port.node] in felt
+    ]
+
+
+def _is_as_good(setting: Setting, own: Evaluation, theirs: Evaluation, choice: Port) -> bool:
+    """Whether the twin's scores are sound, and its picks differ from the model's only by near ties."""
+    twin = setting.twin
+    assert twin
+    node, other = own.graph.node(choice.node), theirs.graph.node(twin.counterparts[choice].node)
+    (scores, picks), (their_scores, their_picks) = _scored(own, node), _scored(theirs, other)
+    precision = reaching(theirs.graph)[theirs.graph.positions[other.name]]
+    found = judge_output(node.name, scores, their_scores, precision, setting.tolerance)
+    return not (found.damage or found.doubt) and are_near_ties(own, choice, picks, their_picks, precision)
+
+
+def are_near_ties(own: Evaluation, port: Port, picks: list[Any], their_picks: list[Any], precision: Precision) -> bool:
+    """Whether the model's tensor holds a choice, and the other picks score as high as its own, but for rounding."""
+    node = own.graph.node(port.node)
+    if _INDEXES.get(node.type) != port.number or not (source := node.inputs[0]):
+        return False
+    scores, axis = own.compute([source])[source], _axis(node)
+    fit = (((b >= 0) & (b < a.shape[axis])).all() for a, b in zip(scores, their_picks, strict=True))
+    if Gap.between(picks, their_picks).misfit or not all(fit):
+        return False
+    best, got = ([_picked(node, *pair) for pair in zip(scores, each, strict=True)] for each in (picks, their_picks))
+    return Gap.between(best, got).relative <= precision.plain_rounding
+
+
+def _scored(side: Evaluation, node: Node) -> tuple[list[Any], list[Any]]:
+    """The scores that the node reads and the indexes that it gives. All its outputs are then known to `side`."""
+    scores = node.inputs[0]
+    assert scores
+    values = side.compute([scores, *output_ports(side.graph, side.graph.positions[node.name])])
+    return values[scores], values[Port(node.name, _INDEXES[node.type])]
+
+
+def _axis(node: Node) -> int:
+    return axis if isinstance(axis := node.attrs.get("axis"), int) else -1 if node.type == "TopK" else 0
+
+
+def _picked(node: Node, scores: Any, indexes: Any) -> Any:
+    has_axis = indexes.ndim == scores.ndim
+    return numpy.take_along_axis(scores, indexes if has_axis else numpy.expand_dims(indexes, _axis(node)), _axis(node))

@@ -1,0 +1,82 @@
+"""Which node of a convicted segment is named."""
+
+import numpy
+import pytest
+
+from graphtools.bisection.against import bisect_against
+from graphtools.comparing import compare_values
+from graphtools.runtime import Runner
+from tests.bisection.models import model_of, network, opened, planted
+
+THREE_ROWS = [{"x": numpy.linspace(-1, 2, 12, dtype="float32").reshape(3, 4)}]
+
+
+def compared(folder, body, twin_body, signature="(float[n, 4] x) => (float[n, 4] y)", inputs=THREE_ROWS, **weights):
+    model, twin = (
+        opened(model_of(each, signature, **weights), folder / f"{number}.onnx")
+        for number, each in enumerate((body, twin_body))
+    )
+    return compare_values(model, twin, inputs=inputs)
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        "a = Exp(x) baked = Reshape(a, two) b = Tanh(baked) y = Neg(b)",
+        "a = Exp(x) c = Abs(a) baked = Reshape(c, two) d = Relu(baked) b = Tanh(d) y = Neg(b)",
+        "a = Exp(x) s = Sinh(a) c = Cosh(a) baked = Reshape(c, two) b = Div(s, baked) y = Neg(b)",
+    ],
+)
+def test_a_node_of_the_twins_own_that_cannot_run(tmp_path, twin):
+    report = compared(tmp_path, "a = Exp(x) b = Tanh(a) y = Neg(b)", twin, two=numpy.array([2, 4]))
+    assert report.first_divergence == "BAKED"
+    assert report.summary.count("cannot be reshaped") == 1
+
+
+@pytest.mark.parametrize("added", ["Reshape(raw, two)", "Sqrt(raw)"])
+def test_a_node_that_the_twin_puts_last(tmp_path, added):
+    model = model_of("a = Exp(x) y = Tanh(a)")
+    twin = model_of(f"a = Exp(x) raw = Tanh(a) y = {added}", two=numpy.array([2, 4]))
+    twin.graph.node[1].name, twin.graph.node[2].name = "Y", "ADDED"
+    report = compare_values(opened(model, tmp_path / "a.onnx"), opened(twin, tmp_path / "b.onnx"), inputs=THREE_ROWS)
+    assert (report.first_divergence, report.place) == ("ADDED", "Y")
+
+
+def test_a_healthy_reader_does_not_answer_for_two_added_nodes(tmp_path):
+    report = compared(tmp_path, "a = Exp(x) y = Tanh(a)", "a = Exp(x) p = Abs(a) q = Sqrt(p) y = Tanh(q)")
+    assert (report.verdict, report.first_divergence) == ("differs", None)
+    assert "only the twin has 'P', 'Q'" in report.summary
+
+
+def test_a_moved_transpose_does_not_hide_a_fault_before_the_sum(tmp_path):
+    """The twin keeps the name `n` for a transposed tensor, so its sum cannot take the model's."""
+    rest = "s = Add(u, {}) c = Tanh(s) d = Erf(c) y = Add({}, d)"
+    model = f"t = Transpose(x) n = Exp(t) r = Transpose(n) u = Sin(x) v = Cos(x) {rest.format('v', 'r')}"
+    twin = f"n = Exp(x) u = Sin(x) v = Cos(x) {rest.format('u', 'n')}"
+    report = compared(tmp_path, model, twin)
+    assert (report.first_divergence, report.blame.nodes) == ("S", ("S",))
+
+
+def test_of_nodes_that_all_live_on_none_is_singled_out(tmp_path):
+    """Between two transposes no tensor can be paired, so the two nodes are convicted together."""
+    model = "t = Transpose(x) a = Exp(t) b = Tanh(a) y = Transpose(b)"
+    report = compared(tmp_path, model, "a = Sinh(x) b = Tanh(a) y = Identity(b)")
+    assert (report.verdict, report.first_divergence in ("A", None), "A" in report.blame.nodes) == (
+        "differs",
+        True,
+        True,
+    )
+
+
+def test_the_trials_of_a_bisection_are_its_runs(tmp_path):
+    model = network()
+    own, twin = opened(model, tmp_path / "a.onnx"), opened(planted(model, "b", "gate", "d"), tmp_path / "b.onnx")
+    found = bisect_against(own, twin, inputs=THREE_ROWS).to_json()
+    whole, *experiments = found["trials"]
+    assert (whole["verdict"], whole["nodes"], len(experiments)) == ("bad", len(own.nodes), found["experiments"])
+    assert (experiments[0]["nodes"], experiments[0]["after"]) == (3, "D")
+    assert (experiments[-1]["nodes"], experiments[-1]["after"], experiments[-1]["verdict"]) == (1, "GATE", "bad")
+    only_gate = opened(planted(model, "gate"), tmp_path / "c.onnx")
+    with Runner(own) as plain, Runner(only_gate) as faulty:
+        a, b = (each.run(THREE_ROWS[0])["y"] for each in (plain, faulty))
+    assert f"{20 * numpy.log10(numpy.linalg.norm(a) / numpy.linalg.norm(a - b)):.1f} dB" in experiments[-1]["detail"]
