@@ -88,6 +88,8 @@ def investigate(
     blames, rest = inquiry.faults(faults, masked=masked)
     birth = inquiry.non_finite.first if masked else inquiry.non_finite.harmful
     report = _report(inquiry, blames, birth)
+    if report.verdict == "unjudged":
+        blames = list(map(_only_suspected, blames))
     if birth and len(blames) < faults:
         blames.append(_blame_for(birth))
     elif blames and rest:
@@ -135,7 +137,7 @@ def _report(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> V
     doubts, notes = _doubts(inquiry, faults, birth), list(inquiry.notes)
     is_proven = is_broken and not _may_be_calibration(inquiry, faults) and not _draws_its_own(inquiry)
     if faults and not is_proven:
-        blame = replace(faults[0], culprit=None, proof=None, detail="the outputs turn wrong there")
+        blame = _only_suspected(faults[0])
     verdict = None if not outcome else "differs" if is_proven else "unjudged" if doubts or is_broken else "agrees"
     if verdict == "agrees" and named:
         first = next(port for port in sweep.rows if port in named)
@@ -168,6 +170,11 @@ def _report(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> V
         runs=inquiry.experiments.runs if outcome else 0,
         samples=setting.samples,
     )
+
+
+def _only_suspected(fault: Blame) -> Blame:
+    """For outputs that may be wrong through no fault of the twin."""
+    return replace(fault, culprit=None, proof=None, detail="the outputs turn wrong there")
 
 
 def _blame_for(birth: Birth) -> Blame:

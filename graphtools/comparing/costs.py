@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from graphtools.comparing.experiments import Experiments
 from graphtools.comparing.inquiry import Inquiry
+from graphtools.comparing.setting import Outcome
 from graphtools.comparing.sweep import Sweep
 from graphtools.model import Port
 
@@ -46,10 +47,15 @@ def costliest(inquiry: Inquiry, count: int) -> tuple[Cost, ...]:
     assert twin and inquiry.setting.twin
     experiments = Experiments(inquiry.setting.on([0]), sweep, inquiry.setting.twin.side)
     likely = [port for port, guess in likely_costs(sweep).items() if guess > 0][: max(count, 0)]
-    outcomes = ((port, experiments.taking([port])) for port in likely)
     found = [
         Cost(tuple(node.name for node in twin.working_nodes(port)), db)
-        for port, outcome in outcomes
-        if outcome.worst and outcome.worst.relative and (db := outcome.worst.gap.sqnr_db) is not None
+        for port in likely
+        if (db := _least_db(experiments.taking([port]))) is not None
     ]
     return tuple(sorted({cost.nodes: cost for cost in found}.values(), key=lambda cost: cost.sqnr_db))
+
+
+def _least_db(outcome: Outcome) -> float | None:
+    """Of the worst output that differs. How far apart two labels are means nothing."""
+    worst = Outcome(tuple(each for each in outcome.outputs if not each.is_labels)).worst
+    return worst.gap.sqnr_db if worst and worst.relative else None

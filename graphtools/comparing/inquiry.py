@@ -56,7 +56,7 @@ class Inquiry:
             self.setting, self.notes = self.setting.in_precision(runner.precision), list(runner.notes)
         names = {tensor_name(twin.model, port): twin.output_name(port) for port in graph_outputs(twin.model)}
         outcome = self.setting.judge([{own: each[theirs] for own, theirs in names.items()} for each in results])
-        return forgiving_near_ties(self.setting, side.part(twin.graph), outcome)
+        return forgiving_near_ties(self.setting, side, outcome)
 
     @property
     def is_rounded_worse(self) -> bool:

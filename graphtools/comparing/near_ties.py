@@ -13,10 +13,10 @@ from graphtools.comparing.figures import Gap
 from graphtools.comparing.outputs import judge_output
 from graphtools.comparing.pairing import graph_outputs
 from graphtools.comparing.precision import Precision, reaching
-from graphtools.comparing.setting import Outcome, Setting
+from graphtools.comparing.setting import Outcome, Setting, twin_of
 from graphtools.comparing.twin import Twin
 from graphtools.errors import listing
-from graphtools.model import Node, Port
+from graphtools.model import Node, Port, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Side
 from graphtools.runtime.evaluation import Evaluation
@@ -27,32 +27,43 @@ _INDEXES = {"TopK": 1, "ArgMax": 0, "ArgMin": 0}
 
 
 def forgiving_near_ties(setting: Setting, side: Side, outcome: Outcome) -> Outcome:
-    """The outcome of the twin in `side`, without the damage and the doubts that near ties explain, and no more."""
+    """The outcome of the twin, or of a mix of it, in `side`, without the damage and doubts that near ties explain."""
     twin, flagged = setting.twin, [each for each in outcome.outputs if each.damage or each.doubt]
-    # An optimiser fuses the twin's parts in other ways than the whole, which could hide its fault.
-    if not (twin and flagged and side.runtime.is_plain) or not all(each.precision.is_narrow for each in flagged):
+    could_be_ties = flagged and all(each.precision.is_narrow and not each.gap.misfit for each in flagged)
+    if not (twin and could_be_ties and topology(twin.model).of_type(_INDEXES)):
         return outcome
-    if any(each.gap.misfit for each in flagged) or not (choices := _choices(twin)):
-        return outcome
-    own, theirs = Evaluation(setting.model, setting.samples), Evaluation(side, twin.feeds(setting.samples))
-    outputs = {tensor_name(twin.model, port): twin.counterparts[port] for port in graph_outputs(twin.model)}
+    twin = replace(twin, side=side.part(twin.graph)) if side.graph is twin.given else twin_of(setting.model, side)
+    setting, choices = replace(setting, twin=twin), _choices(twin)
     try:
-        for choice in choices:
-            if not _is_as_good(setting, own, theirs, choice):
-                return outcome
-            chosen = twin.counterparts[choice]
-            theirs.override(chosen, own.compute([choice])[choice], theirs.dtype(chosen))
-        values = theirs.compute(list(outputs.values()))
+        rest = _in_parts(setting, choices, on_the_models_picks=True) if choices else None
+        if not rest or any(each.damage or each.doubt for each in rest.outputs):
+            return outcome
+        # An optimiser may fuse the parts in other ways than the whole, which could hide its fault.
+        if not side.runtime.is_plain and _in_parts(setting, choices, on_the_models_picks=False) != outcome:
+            return outcome
     except CannotRun:
-        return outcome
-    rest = setting.judge([{name: values[p][n] for name, p in outputs.items()} for n in range(len(setting.samples))])
-    if any(each.damage or each.doubt for each in rest.outputs):
         return outcome
     names = listing((choice.node for choice in choices), 3)
     return Outcome(
         tuple(replace(each, damage=None, doubt=None) for each in outcome.outputs),
         near_ties=f"Near ties reshuffle what {names} picks. With the model's picks, {rest}.",
     )
+
+
+def _in_parts(setting: Setting, choices: list[Port], *, on_the_models_picks: bool) -> Outcome | None:
+    """Run the twin from one choice to the next. None if one of them is more than a matter of near ties."""
+    twin, samples = setting.twin, setting.samples
+    assert twin
+    own, theirs = Evaluation(setting.model, samples), Evaluation(twin.side, twin.feeds(samples))
+    for choice in choices:
+        if not _is_as_good(setting, own, theirs, choice):
+            return None
+        if on_the_models_picks:
+            chosen = twin.counterparts[choice]
+            theirs.override(chosen, own.compute([choice])[choice], theirs.dtype(chosen))
+    outputs = {tensor_name(twin.model, port): twin.counterparts[port] for port in graph_outputs(twin.model)}
+    values = theirs.compute(list(outputs.values()))
+    return setting.judge([{name: values[p][n] for name, p in outputs.items()} for n in range(len(samples))])
 
 
 def _choices(twin: Twin) -> list[Port]:

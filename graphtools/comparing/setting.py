@@ -97,7 +97,7 @@ class Setting:
         elif fed:
             twin, (expected, _) = overlapped(partial(_twin_taking, fed, side, other), partial(run_all, side, fed))
         else:
-            twin = _twin(side, other)
+            twin = twin_of(side, other)
             made = seeded_samples(graph, samples, seed, {**sizes_fixed_by(twin.given, graph), **(sizes or {})})
             twin.feeds(fed := [_within_range(twin, sample) for sample in made])
             expected = run_all(side, fed)[0]
@@ -172,7 +172,8 @@ def require_runnable(graph: Graph, role: str) -> None:
         raise GraphToolsError(f"only ONNX models can be run and compared, and the {role} is {graph.format}.")
 
 
-def _twin(model: Side, other: Graph | Side | Runtime) -> Twin:
+def twin_of(model: Side, other: Graph | Side | Runtime) -> Twin:
+    """The other side, with its tensors paired to the model's."""
     graph = model.graph
     side = Side(graph, other) if isinstance(other, Runtime) else other if isinstance(other, Side) else model.part(other)
     require_runnable(side.graph, "twin")
@@ -187,7 +188,7 @@ def _twin(model: Side, other: Graph | Side | Runtime) -> Twin:
 
 def _twin_taking(samples: Sequence[Values], model: Side, other: Graph | Side | Runtime) -> Twin:
     """Raises if the twin does not take these samples."""
-    (twin := _twin(model, other)).feeds(samples)
+    (twin := twin_of(model, other)).feeds(samples)
     return twin
 
 

@@ -134,10 +134,7 @@ class Sweep:
             if port not in excess and row.gap and row.is_unexplained and not row.is_mask:
                 is_better_unfed = not row.local or row.local.relative > 2 * row.gap.relative
                 excess |= {port: 2 * row.gap.relative} if is_better_unfed else {}
-            read = twin.anchors_before(port) if port in excess else []
-            if not row.local and port not in wrong:  # an input that does not even fit is reason enough to fail
-                read = [before for before in read if (gap := rows[before].gap) and gap.misfit] or read
-            for before in read:
+            for before in self._may_have_misled(twin, port) if port in excess else ():
                 gap, least = (
                     rows[before].gap,
                     max(excess[port], rows[before].precision.plain_rounding, self._setting.tolerance.rtol),
@@ -146,6 +143,15 @@ class Sweep:
                     wrong.add(before)
                     excess[before] = excess[port]
         return wrong | self._beaten_claims(twin) | twin.circular()
+
+    def _may_have_misled(self, twin: Twin, port: Port) -> list[Port]:
+        """The anchors that a contradicted one reads. A wrong shape, or a failure to run, is no doing of those that fit.
+
+        Their error may be a real fault's, which would be hard to place without them.
+        """
+        row, read = self.rows[port], twin.anchors_before(port)
+        misfits = [before for before in read if (gap := self.rows[before].gap) and gap.misfit]
+        return misfits if (row.gap and row.gap.misfit) or (misfits and not row.local) else read
 
     def _beaten_claims(self, twin: Twin) -> set[Port]:
         """Several tensors of the model may claim one of the twin, as across an Identity. Only equals can be right."""

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from graphtools.comparing.hybrid import Hybrids
 from graphtools.comparing.inquiry import Inquiry
+from graphtools.comparing.near_ties import forgiving_near_ties
 from graphtools.comparing.setting import Outcome, Setting
 from graphtools.errors import FormatError, StorageError
 from graphtools.formats.plumbing.progress import Progress
@@ -66,7 +67,8 @@ class Mixes:
             self.progress(self.stage[0], f"{self.stage[1]}, run {self.runs + 1}")
         self.runs += 1
         name, seconds = "optimized" if way == OPTIMISED else "onnxruntime", setting.model.runtime.timeout
-        return setting.try_out(Side(graph, Runtime(name, timeout=seconds, rounded=way == ROUNDED)))
+        side = Side(graph, Runtime(name, timeout=seconds, rounded=way == ROUNDED))
+        return forgiving_near_ties(setting, side, setting.try_out(side))
 
     def names(self, restored: Collection[Port]) -> list[str]:
         """The model's nodes, in running order."""

@@ -57,15 +57,26 @@ def test_a_moved_transpose_does_not_hide_a_fault_before_the_sum(tmp_path):
     assert (report.first_divergence, report.blame.nodes) == ("S", ("S",))
 
 
+def test_a_cancelled_pair_of_transposes_does_not_hide_a_fault_before_them(tmp_path):
+    """The norm's tensors keep their names in another layout, and the first is mistaken for the sum's."""
+
+    def body(operand, entering, axis, leaving):
+        start = f"u = Sin(x) v = Cos(x) s = Add(u, {operand}) c = Tanh(s) wide = Mul(x, big) d = Add(c, wide)"
+        source = "t" if entering else "d"
+        norm = f"m = ReduceMean({source}, {axis}) n = Sub({source}, m) p = Mul(n, n) q = ReduceMean(p, {axis})"
+        return f"{start} {entering} {norm} root = Sqrt(q) o = Div(n, root) {leaving}"
+
+    model = body("v", "t = Transpose(d)", "first", "r = Transpose(o) y = Neg(r)")
+    axes = {"first": numpy.array([0]), "last": numpy.array([1])}
+    report = compared(tmp_path, model, body("u", "", "last", "y = Neg(o)"), big=numpy.float32(20), **axes)
+    assert (report.first_divergence, report.blame.nodes) == ("S", ("S",))
+
+
 def test_of_nodes_that_all_live_on_none_is_singled_out(tmp_path):
-    """Between two transposes no tensor can be paired, so the two nodes are convicted together."""
+    """Between two transposes no tensor can be paired, so the nodes are convicted together."""
     model = "t = Transpose(x) a = Exp(t) b = Tanh(a) y = Transpose(b)"
     report = compared(tmp_path, model, "a = Sinh(x) b = Tanh(a) y = Identity(b)")
-    assert (report.verdict, report.first_divergence in ("A", None), "A" in report.blame.nodes) == (
-        "differs",
-        True,
-        True,
-    )
+    assert (report.verdict, report.first_divergence, "A" in report.blame.nodes) == ("differs", None, True)
 
 
 def test_the_trials_of_a_bisection_are_its_runs(tmp_path):

@@ -6,6 +6,7 @@ from onnx import helper
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
 from graphtools.comparing import compare_values
+from graphtools.repairing import repair
 from tests.bisection.models import model_of, opened, run
 
 BLOCK = 32
@@ -70,3 +71,10 @@ def test_a_ranking_that_near_ties_reshuffle(tmp_path, fault, verdict, culprit):
     assert (report.verdict, report.first_divergence) == (verdict, culprit)
     wanted = run(tmp_path / "a.onnx", feeds)
     assert (numpy.argsort(-wanted["s"].astype("float16"), kind="stable")[:, :100] == wanted["i"]).mean() < 0.5
+
+
+def test_near_ties_are_nothing_to_repair(tmp_path):
+    model = opened(detector(), tmp_path / "a.onnx")
+    twin = opened(convert_float_to_float16(detector(), keep_io_types=True, op_block_list=[]), tmp_path / "b.onnx")
+    found = repair(model, twin, tmp_path / "mixed.onnx", samples=2)
+    assert (found.met, found.restored) == (True, ())

@@ -5,6 +5,7 @@ import pytest
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
 from graphtools import load
+from graphtools.bisection.against import bisect_against
 from graphtools.comparing import compare_values
 from graphtools.runtime import read_samples
 from tests.bisection.models import model_of, network, opened, planted, run
@@ -182,3 +183,4 @@ def test_a_quantiser_of_far_too_wide_a_range(tmp_path):
     assert compare_values(model, sound, inputs=[feeds]).verdict == "agrees"
     assert compare_values(model, coarse, inputs=[feeds]).first_divergence == "A"
     assert compare_values(model, coarse).verdict == "unjudged"  # made-up values need not fill a calibrated range
+    assert bisect_against(model, coarse).to_json()["culprit"] is None
