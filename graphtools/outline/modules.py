@@ -38,6 +38,9 @@ def node_modules(graph: Graph) -> list[Modules | None]:
 
     names = [node.name for node in graph.nodes] if graph.traits.own_operators else list(map(_original, graph.nodes))
     found = list(map(by_name, names))
+    # PyTorch starts each path with a slash. Among such, `Slice_7/SplitFusion` is only what an optimiser called a node.
+    if 2 * sum(folder[0] == "/" for folder in by_folder) > len(by_folder):
+        found = [modules if name[:1] == "/" else None for name, modules in zip(names, found, strict=True)]
     # TensorFlow names a layer's last node as the layer itself.
     if layers := set(names).intersection(chain.from_iterable(by_folder.values())):
         scopes = {path: own[: n + 1] for own in by_folder.values() for n, path in enumerate(own) if path in layers}

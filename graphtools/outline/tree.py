@@ -64,9 +64,10 @@ def outline(graph: Graph) -> Outline:
 
 
 def _with_neighbours_modules(graph: Graph) -> list[Modules | None]:
-    """A working node of which nothing is said lies in the module that holds both its sources and its readers.
+    """A working node of which nothing is said lies in the module that holds both its source and its first reader.
 
     An exporter or a compiler that made the node did so for a neighbour: it converts its source, or serves its reader.
+    Where modules are recorded, all that the author wrote has one, so a node without goes with its readers.
     """
     known, given = flow(graph), node_modules(graph)
     found = list(given)
@@ -79,6 +80,7 @@ def _with_neighbours_modules(graph: Graph) -> list[Modules | None]:
         above[position] = next((path for path in paths if path is not None), None)
     is_recorded = any(provenances(graph))
     below: dict[int, Modules] = {}
+    nearest: dict[int, Modules] = {}
     for position in reversed(known.order):
         if (own := given[position]) is None:
             before, own = above[position], below.get(position)
@@ -86,10 +88,11 @@ def _with_neighbours_modules(graph: Graph) -> list[Modules | None]:
             if is_conversion and before and all(map(given.__getitem__, known.sources[position])):
                 found[position] = before
             elif own is not None:
-                found[position] = own[: len(_shared(before or (), own)) + is_recorded]
+                found[position] = own if is_recorded else _shared(before, nearest[position])
         for source in known.sources[position] if own is not None else ():
             if given[source] is None:
                 below[source] = _shared(below.get(source, own), own or ())
+                nearest[source] = nearest.get(position, own or ())
     return found
 
 

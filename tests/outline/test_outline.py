@@ -64,6 +64,22 @@ def test_nameless_layers_are_whole_though_each_slices_the_mask_and_the_first_dif
     assert [{graph.nodes[each].name for each in block.positions()} for block in layers] == expected
 
 
+def test_nodes_that_an_optimiser_named_stay_in_their_layer():
+    nodes, stream = [op("x", "Data"), op("/embed/Abs", "Abs", "x")], "/embed/Abs"
+    for n in range(3):
+        nodes += [
+            op(f"/layer.{n}/attention/MatMul", "MatMul", stream),
+            op(f"Slice_{n}/Fusion", "Split", f"/layer.{n}/attention/MatMul"),
+            op(f"/layer.{n}/attention/Softmax", "Softmax", f"Slice_{n}/Fusion"),
+            op(f"Skip_{n}", "SkipNorm", f"/layer.{n}/attention/Softmax", stream),
+            op(f"/layer.{n}/mlp/Gemm", "Gemm", f"Skip_{n}"),
+            op(stream := f"End_{n}", "SkipNorm", f"/layer.{n}/mlp/Gemm", f"Skip_{n}"),
+        ]
+    graph = graph_of(*nodes, op("out", "NetOutput", stream))
+    places = [whereabouts(graph, graph.positions[name]).scope for name in ("Slice_1/Fusion", "Skip_1")]
+    assert places == ["/layer.1/attention", "/layer.1"]
+
+
 def test_layers_that_are_each_one_call_are_blocks():
     body = graph_of(op("in", "Data"), name="body")
     calls = [op(f"n{n + 1}", "Layer", f"n{n}", subgraphs=(body,) if n else ()) for n in range(32)]

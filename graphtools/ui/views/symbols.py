@@ -50,11 +50,12 @@ def show(pane: Pane) -> None:
         _class(pane, symbols, endpoint)
         return
     parted = pane.cut.parted_symbols(pane.rules) if pane.cut else set()
-    listed = sorted(parted, key=Endpoint.decode) if which == "At the cut" else list(symbols.classes)
+    links = {_symbol_of(pane, symbols, link): link for link in reversed(pane.cut.links if pane.cut else ())}
+    crossing_first = sorted(parted, key=lambda symbol: (symbol not in links, Endpoint.decode(symbol)))
+    listed = crossing_first if which == "At the cut" else list(symbols.classes)
     frame = symbol_table(symbols, listed[:_MOST_CLASSES])
     if which == "All" and parted:
         frame["at the cut"] = [symbol in parted for symbol in listed[:_MOST_CLASSES]]
-    links = {_symbol_of(pane, symbols, link): link for link in reversed(pane.cut.links if pane.cut else ())}
     picked = pane.link and _symbol_of(pane, symbols, pane.link)
     rows = [listed.index(picked)] if picked in listed[:_MOST_CLASSES] else None
     # The list keeps to a few rows, so that why the ports are equal is on the screen too.

@@ -62,7 +62,8 @@ export function blockContent({ block, kind, nodes, parameters, same_as, differen
       ),
       element("div", { className: "code" }, block),
     ),
-    row(`${count(nodes, "node")}, ${count(parameters, "parameter")}.`),
+    // A dump may not say how large its weights are, so none counted does not mean none.
+    row(`${count(nodes, "node")}${parameters ? `, ${count(parameters, "parameter")}` : ""}.`),
     same_as && row(faint("Built like"), element("span", { className: "code" }, same_as)),
     difference && row(`It has ${difference}.`),
     section("Op types", [row(types.map(([type, number]) => `${number.toLocaleString("en")} ${type}`).join(", "))]),
