@@ -80,6 +80,8 @@ class FaultFinder:
     def _harm_test(self) -> Test:
         """For segments that do something else than round: whether that shows in the outputs, beside the rounding."""
         whole = {each.name: each.relative for each in self.whole.outputs}
+        for each in steady.outputs if (steady := self._experiments.steady) and whole else ():
+            whole[each.name] = min(whole[each.name], each.relative)
         is_harmed = partial(_is_harmed, whole)
         return lambda outcome: None if outcome.failure else any(map(is_harmed, outcome.outputs))
 

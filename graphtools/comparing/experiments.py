@@ -1,9 +1,11 @@
 """Run the model with some of its work done by the other side, and see what the outputs do."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from graphtools.comparing.hybrid import Hybrids
+from graphtools.comparing.near_ties import without_reshuffling
 from graphtools.comparing.pairing import graph_outputs
 from graphtools.comparing.quantised import quantised_source
 from graphtools.comparing.setting import Outcome, Setting, failed
@@ -46,6 +48,11 @@ class Experiments:
     def done(self) -> list[Experiment]:
         """In the order of their runs, each as it was last judged."""
         return list(self._known.values())
+
+    @cached_property
+    def steady(self) -> Outcome | None:
+        """The whole other side without the reshuffling by near ties, which would drown any fault."""
+        return without_reshuffling(self._setting, self._side)
 
     def judged(self, is_wrong: Callable[[Outcome], bool | None], anchors: Collection[Port]) -> Experiment:
         """As `taking`, judged by this test."""

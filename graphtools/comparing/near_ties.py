@@ -50,6 +50,17 @@ def forgiving_near_ties(setting: Setting, side: Side, outcome: Outcome) -> Outco
     )
 
 
+def without_reshuffling(setting: Setting, side: Side) -> Outcome | None:
+    """The outputs of `side` on the model's picks, if it chooses, and differs in that only by near ties."""
+    if not (setting.twin and (choices := _choices(setting.twin))):
+        return None
+    twin = replace(setting.twin, side=side)
+    try:
+        return _in_parts(replace(setting, twin=twin), choices, on_the_models_picks=True)
+    except CannotRun:
+        return None
+
+
 def _in_parts(setting: Setting, choices: list[Port], *, on_the_models_picks: bool) -> Outcome | None:
     """Run the twin from one choice to the next. None if one of them is more than a matter of near ties."""
     twin, samples = setting.twin, setting.samples

@@ -78,3 +78,19 @@ def test_near_ties_are_nothing_to_repair(tmp_path):
     twin = opened(convert_float_to_float16(detector(), keep_io_types=True, op_block_list=[]), tmp_path / "b.onnx")
     found = repair(model, twin, tmp_path / "mixed.onnx", samples=2)
     assert (found.met, found.restored) == (True, ())
+
+
+def test_reshuffling_does_not_drown_a_wrong_scale(tmp_path):
+    weight, k = numpy.random.default_rng(0).standard_normal((64, 64), "float32") / 32, numpy.array([20])
+    signature = "(float[64, 64] x) => (float[64, 20] y)"
+    ranking = "g = MatMul(x, u) h = Mul(g, small) p = Exp(h) v, i = TopK(p, k) y = GatherElements <axis = 1> (m, i)"
+    constants = {"u": weight.T.copy(), "small": numpy.float32(0.001), "k": k}
+    model = model_of(f"m = MatMul(x, w) {ranking}", signature, w=weight, **constants)
+    twin, rest = with_four_bits(weight, signature, factor=1.3), model_of(ranking, signature, **constants)
+    rest.graph.node[3].input[0] = "rounded"
+    halved = [helper.make_node("Cast", ["p"], ["half"], to=10), helper.make_node("Cast", ["half"], ["rounded"], to=1)]
+    del twin.graph.node[1:]
+    twin.graph.node.extend([*rest.graph.node[:3], *halved, *rest.graph.node[3:]])
+    twin.graph.initializer.extend(rest.graph.initializer)
+    report = compare_values(opened(model, tmp_path / "a.onnx"), opened(twin, tmp_path / "b.onnx"))
+    assert (report.outputs[0].gap.sqnr_db < 3, report.first_divergence) == (True, "M")
