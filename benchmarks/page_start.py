@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import starmap
 from pathlib import Path
 from statistics import median
 
@@ -20,6 +21,8 @@ from benchmarks.page_open import NETRON, NETRON_DRAWN, watch_for
 from tests.browser.driver import serving
 
 ROUNDS = 5
+_PICTURE = 'window.graphtoolsCanvas?.("graph")?.nodes > 400'
+_PAGE = f'{_PICTURE} && document.querySelector(".st-key-canvas_graph") && !document.getElementById("first-picture")'
 
 
 def time_start(command: tuple[object, ...], is_drawn: str) -> float:
@@ -38,11 +41,13 @@ def time_start(command: tuple[object, ...], is_drawn: str) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         model = shutil.copy(model_path("minilm"), Path(folder, "minilm.onnx"))
-        ours = (*GRAPHTOOLS, "ui", model, "--no-browser", "--port"), 'window.graphtoolsCanvas?.("graph")?.nodes > 400'
-        theirs = (*NETRON, model, "--host", "127.0.0.1", "--port"), NETRON_DRAWN
+        ours = *GRAPHTOOLS, "ui", model, "--no-browser", "--port"
+        starts = (ours, _PICTURE), (ours, _PAGE), ((*NETRON, model, "--host", "127.0.0.1", "--port"), NETRON_DRAWN)
         # They take turns, so that a busy spell hits them alike.
-        rounds = [(time_start(*ours), time_start(*theirs)) for _ in range(int(sys.argv[1]) if sys.argv[1:] else ROUNDS)]
-    report("minilm, command to first picture / Netron", *map(median, zip(*rounds, strict=True)), "s", 1)
+        rounds = [list(starmap(time_start, starts)) for _ in range(int(sys.argv[1]) if sys.argv[1:] else ROUNDS)]
+    picture, page, netron = map(median, zip(*rounds, strict=True))
+    report("minilm, command to first picture / Netron", picture, netron, "s", 1)
+    report("minilm, command to the page around it / Netron", page, netron, "s", None)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ def browser():
     if not chromium:
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, "--process-per-site"])
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture(scope="session")
@@ -27,33 +27,44 @@ def server(browser):
 
 
 @pytest.fixture(scope="session")
-def context(browser, server):
-    """All tests share it, for its caches. Its idle first tab keeps the process that compiled the page."""
+def context(browser):
     context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
-    context.new_page().goto(f"{server}/_stcore/health")
     return context
 
 
 @pytest.fixture
-def page(context):
-    """A blank tab with nothing stored. The test fails on a script error, a crash or a request off loopback."""
-    idle, page, addresses, errors = context.pages[0], context.new_page(), [], []
+def page(context, request):
+    """A blank tab with nothing stored. The test fails on a script error, a crash or a request off loopback.
 
-    def note(request):
-        addresses.append(request.url)
-
-    context.on("request", note)
-    page.on("websocket", note)
-    page.on("pageerror", lambda error: errors.append(error))
+    Tests take turns in one tab, which loads the page twice as fast as a new one. What cannot be undone there, such as
+    an init script, needs the mark `own_tab`.
+    """
+    page, addresses, errors = context.pages[0] if context.pages else context.new_page(), [], []
+    listeners = [
+        (context, "request", lambda request: addresses.append(request.url)),
+        (page, "websocket", lambda socket: addresses.append(socket.url)),
+        (page, "pageerror", lambda error: errors.append(error)),
+    ]
+    for source, event, listener in listeners:
+        source.on(event, listener)
     yield page
-    crashes = page.get_by_text("graphtools failed here").all_text_contents()
-    crashes += page.get_by_test_id("stException").all_text_contents()
-    for tab in context.pages[1:]:
-        tab.close()
-    context.remove_listener("request", note)
-    context.clear_cookies()
-    idle.evaluate("localStorage.clear()")
+    for source, event, listener in listeners:
+        source.remove_listener(event, listener)
+    try:
+        crashes = page.get_by_text("graphtools failed here").all_text_contents()
+        crashes += page.get_by_test_id("stException").all_text_contents()
+    finally:
+        clear(page, is_kept=not request.node.get_closest_marker("own_tab"))
     assert not errors
     assert not crashes
     assert {urlsplit(url.removeprefix("blob:")).hostname for url in addresses} <= {"127.0.0.1", None}
+
+
+def clear(page, is_kept):
+    page.evaluate("location.protocol === 'http:' && [localStorage.clear(), sessionStorage.clear()]")
+    page.goto("about:blank")
+    page.emulate_media(color_scheme="light")
+    page.context.clear_cookies()
+    for tab in page.context.pages[int(is_kept) :]:
+        tab.close()

@@ -102,6 +102,7 @@ def test_categories_on_nodes_and_on_collapsed_scopes(page, url):
     left.wait("block1", "it.value.startsWith('total 2,5')")
 
 
+@pytest.mark.own_tab
 def test_a_click_brings_partners_into_view_in_the_other_canvas_and_sends_no_values(page, url):
     received = []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(frame)))

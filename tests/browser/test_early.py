@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import Canvas, serving, settle
@@ -12,6 +13,7 @@ def serving_file(path):
     return serving((sys.executable, "-m", "graphtools", "ui", path, "--no-browser", "--port"))
 
 
+@pytest.mark.own_tab
 def test_the_picture_comes_first_stays_in_place_and_keeps_the_cut_made_on_it(page, tmp_path):
     held, canvas = [], Canvas(page)
     page.route("**/static/js/index.*.js", lambda route: held.append(route), times=1)

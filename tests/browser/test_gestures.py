@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from graphtools import Port, list_samples, load, load_sample, save
@@ -40,6 +41,30 @@ def test_builds_download_has_what_was_just_typed(build_page):  # noqa: F811
         click_row(page, "outputs", 1)
     page.locator(EDITOR).fill("also_typed")
     assert "also_typed" in download(page, "Download graph").read_text()
+
+
+@pytest.mark.own_tab
+def test_a_change_of_page_waits_for_typed_text_however_slow_the_server_is(page, server):
+    held = []
+
+    def relay(browser_end):
+        server_end = browser_end.connect_to_server()
+        browser_end.on_message(lambda sent: held.append((server_end, sent)) if held else server_end.send(sent))
+
+    page.route_web_socket("**/stream", relay)
+    page.goto(f"{server}/build")
+    name = page.get_by_role("textbox", name="Graph name")
+    name.wait_for()
+    settle(page)
+    held.append(None)
+    name.fill("typed_last")
+    page.get_by_role("link", name="Operator mapping").click()
+    page.wait_for_timeout(2500)
+    [(server_end, edit)], held[:] = held[1:], []  # the click has sent nothing yet
+    server_end.send(edit)
+    page.wait_for_url("**/op_mapping*")
+    press(page, "Build", "link")
+    expect(name).to_have_value("typed_last")
 
 
 def test_dataflow_downloads_what_was_just_typed_and_keeps_its_baseline(page, server, tmp_path):

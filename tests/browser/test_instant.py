@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.irregular import write_irregular
@@ -66,6 +67,7 @@ def test_the_canvas_and_the_core_make_the_same_cuts(page, server):
     assert all(any(answer and answer[count] > 1 for answer in answers) for count in ("tensors", "copied", "control"))
 
 
+@pytest.mark.own_tab
 def test_a_cut_is_previewed_shown_at_once_and_explained(page, server):
     held = []
 
@@ -107,6 +109,7 @@ def test_a_cut_is_previewed_shown_at_once_and_explained(page, server):
     expect(canvas.element.get_by_role("alert")).to_be_hidden()
 
 
+@pytest.mark.own_tab
 def test_a_large_graph_shows_the_part_in_view_first_and_does_not_jump(page, server, tmp_path):
     write_irregular(tmp_path / "irregular.onnx", 6000)
     page.route("**/media/*", lambda route: route.fulfill(body="null"))  # as if the rest took long
@@ -159,6 +162,7 @@ def test_a_table_is_redrawn_in_place_and_drops_its_selection(page, server, tmp_p
         canvas.wait(reader, "it.isLit")
 
 
+@pytest.mark.own_tab
 def test_no_module_of_the_canvas_waits_for_another_and_each_is_fetched_once(page, server):
     modules = sorted(file.name for file in Path(assets.__file__).with_name("web").glob("*.js"))
     held = []

@@ -5,6 +5,7 @@ import re
 import shlex
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from graphtools import list_samples
@@ -123,6 +124,7 @@ def test_a_damaged_first_dump_hides_no_other_and_a_session_finds_its_own(page, s
     canvas.wait(None, "it.nodes === 3")
 
 
+@pytest.mark.own_tab
 def test_a_slow_browser_gets_its_download_once_whatever_other_sessions_do(page, server):
     opened(page, server)
     files = []

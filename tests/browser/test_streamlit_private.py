@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 import streamlit
 from playwright.sync_api import expect
 
@@ -13,6 +14,7 @@ from tests.browser.test_slicer import select_row, write_chain
 FRONT_END = Path(streamlit.__file__).with_name("static")
 
 
+@pytest.mark.own_tab
 def test_every_rule_of_the_stylesheet_finds_its_element(page, server, tmp_path):
     rules = re.sub(r"(?s)/\*.*?\*/|@media[^{]*\{", "", STYLESHEET.read_text())
     selectors = {selector.strip() for selector in re.findall(r"([^{}]+)\{", rules)}

@@ -6,7 +6,7 @@ const LINK = "a[data-testid]";
 const ONCE = "[class*=st-key-once_]";
 const STATE = "data-test-script-state";
 const CELL_DELAY_MS = 300; // a table waits 150 ms before it sends an edit
-const LONGEST_HOLD_MS = 2000;
+const SENT_WITHIN_MS = 2000;
 const TAKE_OVER_MS = 2000; // a canvas is mounted a moment after its run has ended
 
 const listen = (type, handle) => window.addEventListener(type, handle, true);
@@ -17,14 +17,24 @@ function swallow(event) {
   event.stopImmediatePropagation();
 }
 
-/** Resolves when the page has next run to its end, or has taken too long for a click to wait. */
+let messagesSent = 0;
+
+function countMessages() {
+  const { send } = WebSocket.prototype;
+  WebSocket.prototype.send = function (message) {
+    messagesSent += 1;
+    send.call(this, message);
+  };
+}
+
+/** Resolves when the page has next run to its end, however slow the server is, or when nothing has asked for a run. */
 function nextRun() {
-  const app = document.querySelector(`[${STATE}]`);
+  const [app, sentBefore] = [document.querySelector(`[${STATE}]`), messagesSent];
   return new Promise((resolve) => {
     const end = () => resolve(observer.disconnect());
     const observer = new MutationObserver(() => app.getAttribute(STATE) === "notRunning" && end());
     observer.observe(app, { attributeFilter: [STATE] });
-    setTimeout(end, LONGEST_HOLD_MS);
+    setTimeout(() => messagesSent === sentBefore && end(), SENT_WITHIN_MS);
   });
 }
 
@@ -88,6 +98,7 @@ function dropEarlyPicture() {
 
 if (!window["graphtoolsIsGuarded"]) {
   window["graphtoolsIsGuarded"] = true;
+  countMessages();
   sendTextBeforeClicks();
   pressOnce();
   oneAddressAGesture();
