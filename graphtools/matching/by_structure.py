@@ -6,9 +6,11 @@ an edit, which are scored against each other and paired best first.
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from itertools import product, starmap
 from operator import eq
+from typing import NamedTuple
 
 import numpy
 
@@ -33,6 +35,13 @@ def pair_by_structure(pairing: Pairing) -> None:
 def _uncarried(pairing: Pairing, side: int) -> list[int]:
     carried = pairing.sides[side].carried
     return [number for number in pairing.free(side) if number not in carried]
+
+
+class _Ends(NamedTuple):
+    """The pairs to which a node's edges lead: with the edges' ports, and with only their direction."""
+
+    exact: set[tuple[int, int]]
+    loose: set[tuple[bool, int]]
 
 
 class _Spread:
@@ -154,6 +163,7 @@ class _Spread:
 
     def _propose(self, a: int, b: int) -> None:
         a_kinds, b_kinds = (side.kinds for side in self._sides)
+        ends = cache(partial(_ends, self._pairing))  # each node is tried with many, and no pair is made meanwhile
         for direction in (1, -1):
             own = self._beyond(A, a, direction)
             theirs = self._beyond(B, b, direction) if own else {}
@@ -164,7 +174,7 @@ class _Spread:
                 for x, steps in own.items()
                 for y, more in theirs.items()
                 if a_kinds[x] == b_kinds[y] and (steps + more < 3 or a_ahead[x] == b_ahead[y])
-                if (score := self._score(x, y)) > 0
+                if (score := self._score(x, y, ends)) > 0
             ]
             if direction > 0 and len(own) == _MOST_CANDIDATES:  # of very many inputs, each is tried in its own place
                 scored += ((score, x, y, 0) for x, y in self._at_same_inputs(a, b) if (score := self._score(x, y)) > 0)
@@ -192,24 +202,26 @@ class _Spread:
                         return {each: found[each] for each in queue[1:]}
         return {each: found[each] for each in queue[1:]}
 
-    def _score(self, a: int, b: int) -> float:
+    def _score(self, a: int, b: int, known_ends: Callable[[int, int], _Ends] | None = None) -> float:
         """Positive if the two may be paired at all."""
-        exact, loose, conflicting = _votes(self._pairing, a, b)
+        ends = known_ends or partial(_ends, self._pairing)
+        exact, loose, conflicting = _votes(ends(A, a), ends(B, b))
         is_same = self._sides[A].labels[a] == self._sides[B].labels[b]
+        if not (loose or (is_same and conflicting < 2)):
+            return 0
         alike = sum(map(eq, self._one_sided[A][a].tolist(), self._one_sided[B][b].tolist()))
-        has_evidence = loose or (is_same and conflicting < 2)
-        return max(0.5, 2 * (exact + loose) - 2 * conflicting + 3 * is_same + alike / 2) if has_evidence else 0
+        return max(0.5, 2 * (exact + loose) - 2 * conflicting + 3 * is_same + alike / 2)
 
 
-def _votes(pairing: Pairing, a: int, b: int) -> tuple[int, int, int]:
+def _ends(pairing: Pairing, side: int, number: int) -> _Ends:
+    edges = neighbours(pairing.sides[side].root).of(number, _MOST_EDGES)
+    exact = {(key, place) for key, near in edges if (place := pairing.place(side, near)) != FREE}
+    return _Ends(exact, {(key > 0, place) for key, place in exact})
+
+
+def _votes(own: _Ends, theirs: _Ends) -> tuple[int, int, int]:
     """How many edges lead to one pair from both nodes by the same ports, by any ports, and from one node alone."""
-    own, theirs = (
-        {(key, place) for key, near in edges if (place := pairing.place(side, near)) != FREE}
-        for side, number in enumerate((a, b))
-        for edges in [neighbours(pairing.sides[side].root).of(number, _MOST_EDGES)]
-    )
-    own_ends, their_ends = ({(key > 0, place) for key, place in each} for each in (own, theirs))
-    return len(own & theirs), len(own_ends & their_ends), len(own_ends ^ their_ends)
+    return len(own.exact & theirs.exact), len(own.loose & theirs.loose), len(own.loose ^ theirs.loose)
 
 
 def _drop_contradicted(pairing: Pairing) -> None:
@@ -218,7 +230,7 @@ def _drop_contradicted(pairing: Pairing) -> None:
     for a, b in list(pairing.pairs()):
         own, theirs = a_side.sources[a], b_side.sources[b]
         if own and theirs and of_a[own[0][0]] != theirs[0][0] and pairing.reasons[a] != "origins":
-            exact, loose, conflicting = _votes(pairing, a, b)
+            exact, loose, conflicting = _votes(_ends(pairing, A, a), _ends(pairing, B, b))
             is_fed_alike = any(starmap(pairing.same_source, product(own[:_MOST_CANDIDATES], theirs[:_MOST_CANDIDATES])))
             if conflicting + 2 * loose > 2 and not exact and not is_fed_alike and a_side.is_operation(a):
                 pairing.unpair(a)
