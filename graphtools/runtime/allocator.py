@@ -16,3 +16,9 @@ def keep_freed_memory() -> None:
         mallopt(_MMAP_THRESHOLD, 2**25)
         mallopt(_TRIM_THRESHOLD, 2**28)
         mallopt(_ARENA_MAX, 1)  # a thread's own heap is unmapped whatever the thresholds are
+
+
+def return_freed_memory() -> None:
+    """For a process that has nothing to do."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -11,8 +11,10 @@ from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 from graphtools.errors import GraphToolsError
-from graphtools.runtime.allocator import keep_freed_memory
+from graphtools.runtime.allocator import keep_freed_memory, return_freed_memory
 from graphtools.runtime.engines import Model, engine_named
+
+_IDLE_SECONDS = 2
 
 
 class _Requests:
@@ -57,8 +59,15 @@ def main() -> None:
     requests = _Requests()
     engine_named("onnxruntime")  # while the parent is still reading its model
     while True:
-        pickle.dump(_answer(requests, *waiting.get()), answers, protocol=5)
+        pickle.dump(_answer(requests, *_next_request(waiting)), answers, protocol=5)
         answers.flush()
+
+
+def _next_request(waiting: queue.SimpleQueue[tuple[str, tuple[Any, ...]]]) -> tuple[str, tuple[Any, ...]]:
+    with suppress(queue.Empty):
+        return waiting.get(timeout=_IDLE_SECONDS)
+    return_freed_memory()
+    return waiting.get()
 
 
 def _answer(requests: _Requests, name: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
