@@ -1,6 +1,7 @@
 """What to draw: a graph seen through a view, as items and the wires between them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from graphtools.drawing.labels import (
 from graphtools.model import Graph, reads, topology
 from graphtools.model.ports import BUILT_TENSORS
 from graphtools.outline import Block
-from graphtools.outline.plumbing import Role, roles
+from graphtools.outline.plumbing import Role
 from graphtools.vocabulary import ops
 
 __all__ = ["CONTROL", "HIDDEN", "Diagram", "Item", "View", "Wire", "elide", "make_diagram", "wire_labels"]
@@ -77,7 +78,7 @@ def make_diagram(graph: Graph, view: View = _FLAT, *, labelled: bool = True) -> 
     ['Data', 'stem', 'block1', 'head', 'NetOutput']
     """
     visible = range(len(graph.nodes)) if view.only is None else view.only
-    groups, frames = gather(graph, view, visible)
+    groups, frames, role = gather(graph, view, visible)
     sizes = Counter(groups.values())
     items: list[Item] = []
     item_of: dict[int, int] = {}
@@ -90,7 +91,7 @@ def make_diagram(graph: Graph, view: View = _FLAT, *, labelled: bool = True) -> 
             items.append(item._replace(frame=frames[item.position]) if frames else item)
     marks = {n: item_of[topology(graph).producers[g.position][0]] for g, n in numbers.items() if g.form == Form.MARK}
     diagram = Diagram(items, [], item_of, marks=marks)
-    _add_wires(graph, view, diagram)
+    _add_wires(graph, view, role, diagram)
     if labelled:
         labels = wire_labels(graph, diagram)
         diagram.wires[:] = [Wire(*wire[:4], label) for wire, label in zip(diagram.wires, labels, strict=True)]
@@ -128,10 +129,9 @@ def _group_item(graph: Graph, view: View, group: Group, size: int) -> Item:
     return Item(position, elide(title, _MOST_SUBTITLE), "", is_foldable=form == Form.ROW, form=form)
 
 
-def _add_wires(graph: Graph, view: View, diagram: Diagram) -> None:
+def _add_wires(graph: Graph, view: View, role: Sequence[Role], diagram: Diagram) -> None:
     nodes, positions = graph.nodes, graph.positions
     items, item_of, marks = diagram.items, diagram.item_of, diagram.marks
-    role = roles(graph) if view.folds_plumbing else None
     producers, dangling = topology(graph).producers, topology(graph).dangling
     is_quiet: dict[Wire, bool] = {}
     is_built = BUILT_TENSORS in graph.extras  # no other graph has views, and its descriptors may be slow to decode

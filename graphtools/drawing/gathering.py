@@ -28,6 +28,8 @@ class View:
     folds_plumbing: bool = False
     part_of: Graph | None = None
     """A graph with the same node names, whose outline is used. A half is so shown in the blocks of the whole."""
+    in_rows: tuple[frozenset[int], ...] = ()
+    """Sets of inputs or constants that each share one row."""
 
 
 class Form(IntEnum):
@@ -51,20 +53,35 @@ class Gathering(NamedTuple):
     """For each node that is not simply a box."""
     frames: Sequence[Block | None]
     """For each node, the innermost open block around it. Empty in the flat view."""
+    roles: Sequence[Role]
+    """Of each node, where plumbing is folded, and else empty."""
 
 
 def gather(graph: Graph, view: View, visible: Collection[int]) -> Gathering:
     groups: dict[int, Group] = {}
     frames: list[Block | None] = []
+    role = _roles_in_whole(graph, view.part_of) if view.folds_plumbing or view.opened is not None else []
     if view.opened is not None:
         frames = _shut_blocks(graph, view, view.opened, visible, groups)
-        _side_inputs(graph, view, groups)
+        for row in view.in_rows:
+            groups.update(dict.fromkeys(row, Group(Form.ROW, min(row))))
+            frames[min(row)] = None
+        _side_inputs(graph, view, role, groups)
         _many_constants(graph, view, groups)
     if view.folds_plumbing:
         shown = {*visible} - view.unfolded if view.only is not None or view.unfolded else visible
         _roundings(graph, shown, groups)
-        _static_values(graph, shown, visible, groups)
-    return Gathering(groups, frames)
+        _static_values(graph, role, shown, visible, groups)
+    return Gathering(groups, frames, role if view.folds_plumbing else ())
+
+
+def _roles_in_whole(graph: Graph, whole: Graph | None) -> list[Role]:
+    """Arithmetic on shapes stays plumbing in a half, though it now gives an output or reads an input."""
+    if whole is None:
+        return roles(graph)
+    theirs, places = roles(whole), (whole.positions.get(node.name) for node in graph.nodes)
+    is_static = (place is not None and theirs[place] == Role.STATIC for place in places)
+    return [Role.STATIC if stays else own for stays, own in zip(is_static, roles(graph), strict=True)]
 
 
 def _shut_blocks(
@@ -89,12 +106,12 @@ def _shut_blocks(
     return [None if position in view.unfolded else frame[block] for position, block in enumerate(block_of)]
 
 
-def _side_inputs(graph: Graph, view: View, groups: dict[int, Group]) -> None:
+def _side_inputs(graph: Graph, view: View, role: list[Role], groups: dict[int, Group]) -> None:
     """Of many inputs, such as a cache's, those that one shut block reads beside its main input become its row.
 
     So do those of any box that has many to itself. Those that blocks share are a row of the first, if still many.
     """
-    edges, role = topology(graph), roles(graph)
+    edges = topology(graph)
     if len(inputs := edges.of_type(ops.GRAPH_INPUTS)) <= MOST_INPUT_BOXES or view.only is not None:
         return
     fed = {
@@ -105,14 +122,17 @@ def _side_inputs(graph: Graph, view: View, groups: dict[int, Group]) -> None:
     }
     by_reader: dict[Group | int, list[int]] = {}
     shared = []
-    for position in (each for each in inputs if each not in view.unfolded):
+    for position in (each for each in inputs if each not in view.unfolded and each not in groups):
         readers = {groups.get(each, each) for each in edges.consumers[position] if role[each] != Role.STATIC}
+        if len(readers) > 1:  # a half also passes its inputs on
+            readers = {each for each in readers if not isinstance(each, int) or role[each] != Role.BORDER}
         if len(readers) == 1:
             by_reader.setdefault(readers.pop(), []).append(position)
         elif readers and readers <= fed:
             shared.append(position)
     for reader, own in by_reader.items():
-        if reader in fed or len(own) > MOST_INPUT_BOXES:
+        is_passed_on = isinstance(reader, int) and role[reader] == Role.BORDER
+        if reader in fed or is_passed_on or len(own) > MOST_INPUT_BOXES:
             groups.update(dict.fromkeys(own, Group(Form.ROW, own[0])))
     if shared and sum(position not in groups for position in inputs) > MOST_INPUT_BOXES:
         groups.update(dict.fromkeys(shared, Group(Form.ROW, shared[0])))
@@ -144,9 +164,11 @@ def _roundings(graph: Graph, shown: Collection[int], groups: dict[int, Group]) -
                 groups.update(dict.fromkeys(pair, Group(Form.MARK, position)))
 
 
-def _static_values(graph: Graph, shown: Collection[int], visible: Collection[int], groups: dict[int, Group]) -> None:
+def _static_values(
+    graph: Graph, role: list[Role], shown: Collection[int], visible: Collection[int], groups: dict[int, Group]
+) -> None:
     """A value that a box reads is a row. One that only plumbing or a shut block reads goes with its first reader."""
-    edges, role = topology(graph), roles(graph)
+    edges = topology(graph)
     for position in reversed(edges.order):
         if role[position] == Role.STATIC and position not in groups and position in shown:
             readers = [groups.get(reader) for reader in edges.consumers[position] if reader in visible]

@@ -102,7 +102,7 @@ class _Screen:
         series = [(block, run) for block in self.opened for run in self._series(block) if len(run) > 1]
         total = sum(len(run) for _, run in series)
         block, longest = max(series, key=lambda pair: len(pair[1]), default=(self._root, []))
-        if len(longest) <= _MOST_OF * total or self._is_independent(longest[0]):
+        if len(longest) <= _MOST_OF * total or self._is_independent(longest[-1]):
             self._bundle(series)
             return
         self._bundle([pair for pair in series if pair[1] is not longest])

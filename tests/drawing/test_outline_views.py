@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -47,6 +48,13 @@ def test_a_first_screen_fits_and_shows_the_first_layers_and_the_last(tmp_path, n
     assert shown[:4] == [f"layer.{n}" for n in range(4)]
     assert shown[-1] == f"layer.{layers - 1}"
     assert shown[-2] == ("layer.4" if layers == 6 else f"layer.{len(shown) - 2} … layer.{layers - 2}")
+
+
+def test_a_series_that_starts_at_the_input_keeps_its_first_blocks_too():
+    nodes = [op("x", "Data")]
+    for number in range(60):
+        nodes += convolutions(f"layer.{number}/", nodes[-1].name, 8)
+    assert opening(graph_of(*nodes, op("out", "NetOutput", nodes[-1].name)))[1:5] == [f"layer.{n}" for n in range(4)]
 
 
 def test_a_group_says_that_it_hides_the_odd_layer_and_tables_look_through_it(tmp_path):
@@ -145,6 +153,19 @@ def test_a_half_keeps_the_numbers_of_the_whole(tmp_path):
     graph = read(tmp_path, naming="none")
     diagram = make_diagram(slice_graph(graph, "layer.1").remaining, View(frozenset(), part_of=graph))
     assert [item.title for item in diagram.items if item.block] == ["layer.2", "layer.3"]
+
+
+def test_a_half_folds_what_is_plumbing_in_the_whole_and_its_new_inputs_share_a_row():
+    nodes = [op("x", "Data"), op("size", "Shape", "x"), *(op(f"a{n}", "Abs", "x") for n in range(4))]
+    nodes += [op("sum", "Sum", "a0", "a1", "a2", "a3"), op("flat", "Reshape", "sum", "size")]
+    graph = graph_of(*nodes, op("out", "NetOutput", "flat"))
+    cut = slice_graph(graph, ["a0", "a1", "a2", "a3", "size"])
+    view = View(frozenset(), folds_plumbing=True, part_of=graph)
+    assert make_diagram(cut.sliced, view).items[1].form == Form.ROW
+    items = make_diagram(
+        cut.remaining, replace(view, unfolded=frozenset({0}), in_rows=(frozenset({1, 2, 3, 4}),))
+    ).items
+    assert [item.title for item in items] == ["Data", "Data_1 +3", "Sum", "Reshape", "NetOutput"]
 
 
 def test_the_many_inputs_of_one_node_are_one_row():

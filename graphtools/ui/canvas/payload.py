@@ -124,8 +124,11 @@ def geometry(diagram: Diagram, hosts: Mapping[int, int]) -> Piece:
     )
 
 
-def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Iterable[str] | None = None) -> Piece:
+def layout(
+    graph: Graph, whole: Graph | None, diagram: Diagram, placed: Layout, wire_labels: Iterable[str] | None = None
+) -> Piece:
     """Where a geometry's items, frames and wires go, and what is written on them. The slower words come with labels."""
+    outlined = whole or graph
     blocks = [*(item.block for item in diagram.items if item.block), *(block for block, _ in placed.frames)]
     labels, label_of = _numbered(wire_labels or ())
     alike = likeness(outlined) if blocks and wire_labels is not None else {}
@@ -134,7 +137,7 @@ def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Itera
         height=placed.height,
         boxes=list(chain.from_iterable(placed.boxes)),
         routes=[placed.routes.get(wire[:2], 0) for wire in diagram.wires],
-        frames=[[block.path, *_frame_label(outlined, block), *box] for block, box in placed.frames],
+        frames=[[block.path, *_frame_label(outlined, block, whole is None), *box] for block, box in placed.frames],
         differences={block.path: text for block in blocks if alike and (text := alike[block].difference)},
         rough=placed.rough,
         labels=labels,
@@ -143,9 +146,10 @@ def layout(outlined: Graph, diagram: Diagram, placed: Layout, wire_labels: Itera
     )
 
 
-def _frame_label(outlined: Graph, block: Block) -> tuple[str, str, int]:
-    title = elide(block_title(outlined, block), 40)
-    return title, block_summary(outlined, block), sum(not each.is_whole for each in block.lineage)
+def _frame_label(outlined: Graph, block: Block, has_all: bool) -> tuple[str, str, int]:
+    """A half may hold only part of a block, so there a frame gives no figures."""
+    summary = block_summary(outlined, block) if has_all else ""
+    return elide(block_title(outlined, block), 40), summary, sum(not each.is_whole for each in block.lineage)
 
 
 def shading(graph: Graph, values: NodeValues, item_of: Indices) -> Piece:

@@ -65,7 +65,7 @@ class Picture:
         shown = self._shown | plan.chunks_around(wanted)
         if not self.first or shown != self._shown:
             plan.place(shown)
-            self.first, self._shown = payload.layout(self._part_of or graph, plan.diagram, plan.layout(shown)), shown
+            self.first, self._shown = payload.layout(graph, self._part_of, plan.diagram, plan.layout(shown)), shown
         if not self.address:
             name = secrets.token_hex(16)
             self.address = publish(name, b"null")
@@ -86,7 +86,7 @@ class Picture:
         labels = wire_labels(graph, plan.diagram)
         _labelled(self._part_of or graph).set()
         placing.join()
-        self.whole = payload.layout(self._part_of or graph, plan.diagram, plan.layout(), labels)
+        self.whole = payload.layout(graph, self._part_of, plan.diagram, plan.layout(), labels)
         self._plan = None
         return self.whole
 

@@ -16,6 +16,7 @@ from graphtools.ui.widgets import counted
 
 _MOST_NODES_SHOWN_WHOLE = 400
 _STEPS_FROM_CUT = 12
+_MOST_NEW_BOXES = 2
 _MOST_NEAR_START, _MOST_OTHER_ENDS = 24, 40
 
 
@@ -60,8 +61,16 @@ def _half(pane: Pane, cut: Slice, side: str, half: Graph, marks: dict[int, str],
     flags, lit = bytes([side == "sliced"]) * len(half.nodes), [position for position, _ in ports]
     overlay = Overlay(sliced=flags, marks=marks, opens_on=start, lit=lit, lit_ports=ports)
     opened = None if pane.is_flat else pane.open_blocks
-    view = View(opened, only, frozenset(marks), folds_plumbing=not pane.shows_plumbing, part_of=cut.graph)
+    rows = () if pane.is_flat else _in_rows(marks, {start, *lit})
+    unfolded = frozenset(marks).difference(*rows)
+    view = View(opened, only, unfolded, folds_plumbing=not pane.shows_plumbing, part_of=cut.graph, in_rows=rows)
     mount(half, side, height, view, overlay, inspect)
+
+
+def _in_rows(marks: dict[int, str], boxed: set[int]) -> tuple[frozenset[int], ...]:
+    """Many new nodes of one kind share a row, or they would stand side by side across several screens."""
+    kinds = (frozenset(each for each in marks if marks[each] == kind) - boxed for kind in ("inserted", "copied"))
+    return tuple(own for own in kinds if len(own) > _MOST_NEW_BOXES)
 
 
 def _picked_port(link: Link | None, side: str, half: Graph) -> list[tuple[int, int]]:

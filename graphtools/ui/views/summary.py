@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import streamlit as st
 
 from graphtools import Slice
-from graphtools.drawing.diagram import elide
 from graphtools.model.formulas import bytes_formula
 from graphtools.search import Sizes
 from graphtools.search.crossing import crossing_sizes, crossing_total
@@ -14,6 +13,7 @@ from graphtools.ui.state import Pane
 from graphtools.ui.views import overview
 from graphtools.ui.widgets import counted, plain
 
+_LONGEST_FORMULA = 120
 _MOST_WARNINGS = 20
 
 
@@ -38,7 +38,8 @@ def crossing_text(cut: Slice, dims: Mapping[str, int], sizes: Sizes | None = Non
         return f"{text} the cut" + (", of unknown size" if unknown else "")
     is_number = all(each.nbytes is not None for each in known)
     size = size_text(sum(each.nbytes or 0 for each in known)) if is_number else f"{bytes_formula(known)} bytes"
-    return f"{text} the cut: {plain(elide(size, 200))}" + (f" and {unknown:,} of unknown size" if unknown else "")
+    size = size if len(size) <= _LONGEST_FORMULA else "a size that depends on open dimensions"  # part would mislead
+    return f"{text} the cut: {plain(size)}" + (f" and {unknown:,} of unknown size" if unknown else "")
 
 
 def show_warnings(cut: Slice, is_open: bool = False) -> None:
