@@ -55,6 +55,7 @@ def test_a_real_dump_is_uploaded_cut_downloaded_and_opened_again(page, canvas, t
     dump, name = CORPUS / "ascend" / "oam_ge_proto_00000062_Build.txt", "pool1"
     upload(page, dump)
     canvas.wait(None, "it.nodes === 170")
+    canvas.find(name)
     canvas.toggle(name)
     assert Canvas(page, "sliced").wait(name)["side"] == "sliced"
     assert Canvas(page, "remaining").wait("Data_0")["mark"] == "inserted"
