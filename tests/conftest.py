@@ -1,5 +1,6 @@
 import gc
 import json
+import os
 from typing import NamedTuple
 
 import pytest
@@ -11,6 +12,16 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """A browser test waits for half of its time."""
+    return 2 * (os.cpu_count() or 1)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "browser")
 
 
 class Outcome(NamedTuple):

@@ -9,14 +9,20 @@ from tests.browser.driver import CHROMIUM_FLAGS, PATIENCE_MS, serving
 
 expect.set_options(timeout=PATIENCE_MS)
 
+# Most of a test's time is the browser's. So it gets no window, few pixels, no animations and no optimiser.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
+SCRIPT_FLAGS = "--js-flags=--no-opt --no-flush-bytecode --min-semi-space-size=64 --initial-old-space-size=500"
+NO_ANIMATIONS = """document.adoptedStyleSheets = [new CSSStyleSheet()];
+document.adoptedStyleSheets[0].replaceSync("* { animation: none !important; transition: none !important }");"""
+
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not chromium:
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        yield playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, SCRIPT_FLAGS])
 
 
 @pytest.fixture(scope="session")
@@ -27,10 +33,19 @@ def server(browser):
 
 
 @pytest.fixture(scope="session")
-def context(browser):
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
-    context.set_default_timeout(PATIENCE_MS)
-    return context
+def new_context(browser):
+    def make(pixel_ratio):
+        context = browser.new_context(viewport={"width": 1280, "height": 800}, device_scale_factor=pixel_ratio)
+        context.add_init_script(NO_ANIMATIONS)
+        context.set_default_timeout(PATIENCE_MS)
+        return context
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def context(new_context):
+    return new_context(0.5)
 
 
 @pytest.fixture

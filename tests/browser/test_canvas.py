@@ -33,6 +33,13 @@ def url(browser):
         yield url
 
 
+@pytest.fixture(scope="module")
+def context(new_context):
+    """These tests read pixels, so they need them all."""
+    with new_context(1) as context:
+        yield context
+
+
 def opened(page, url, theme="light"):
     page.emulate_media(color_scheme=theme)
     page.goto(url)
