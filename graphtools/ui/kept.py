@@ -25,7 +25,7 @@ from graphtools.ui.state.jobs import Job, start_job
 from graphtools.ui.state.journal import Journal, as_data
 from graphtools.ui.state.uploads import Upload, recall, remember
 from graphtools.ui.state.weight_uploads import with_earlier
-from graphtools.ui.streamlit_private import is_in_browser, widget_value
+from graphtools.ui.streamlit_private import is_in_browser
 from graphtools.ui.transfer.inbox import drop_box
 from graphtools.ui.widgets import alert, errors_shown, plain, show_error
 
@@ -65,7 +65,7 @@ def when_changed(name: str, take: Callable[[Any], object]) -> Callable[[], None]
     key, shown, _ = st.session_state[f"{name} widget"]
 
     def on_change() -> None:
-        if (chosen := widget_value(key)) != shown or widget_value(f"{name} widget")[0] == key:
+        if (chosen := st.session_state[key]) != shown or st.session_state[f"{name} widget"][0] == key:
             take(chosen)
 
     return on_change

@@ -21,7 +21,7 @@ from graphtools.ui import front_page
 from graphtools.ui.access.guard import OwnerOnly
 from graphtools.ui.access.peer import can_tell_peers
 from graphtools.ui.head_start import FIRST_PICTURE
-from graphtools.ui.streamlit_private import skip_use_warning, stop_address_lookups
+from graphtools.ui.streamlit_private import finish_callbacks, skip_use_warning, stop_address_lookups
 
 _FOR_A_FIRST_FILE = (
     "graphtools.ui.views.halves",
@@ -53,6 +53,7 @@ def prepare_process() -> None:
     """What the server's process needs once, beyond what Streamlit's configuration can say."""
     stop_address_lookups()
     skip_use_warning()
+    finish_callbacks()
     # A graph is millions of small objects and no garbage, so collect rarely.
     gc.set_threshold(100_000, 10, 100)
     # The browser asks for many small files, and each would wait several turns of a thread that computes.

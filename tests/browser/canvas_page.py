@@ -9,6 +9,7 @@ import streamlit as st
 from graphtools import Graph, Node, Port, load_sample, slice_graph
 from graphtools.drawing import NodeValues, View, workers
 from graphtools.ui.canvas import Overlay, mount, show_graph
+from graphtools.ui.server import prepare_process
 
 
 def chain(name, count):
@@ -32,6 +33,7 @@ def material(count):
     return left, right, colourings
 
 
+prepare_process()
 st.set_page_config(layout="wide")
 left, right, colourings = material(int(st.query_params.get("nodes", 5000)))
 with st.container(horizontal=True):

@@ -54,6 +54,24 @@ def test_a_foreign_origin_is_refused_without_a_look_at_the_network(monkeypatch):
     assert not attempts
 
 
+def test_a_callback_gets_its_value_though_a_click_has_followed():
+    def page(taken):
+        import streamlit as st
+        from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+        def take():
+            get_script_run_ctx().script_requests.request_stop()  # as the next click does
+            taken.append(st.session_state["text"])
+
+        st.text_input("Text", key="text", on_change=take)
+        taken.append("the run went on")
+
+    streamlit_private.finish_callbacks()
+    taken = []
+    AppTest.from_function(page, args=(taken,)).run().text_input[0].input("typed").run()
+    assert taken == ["the run went on", "typed"]
+
+
 def test_a_released_upload_leaves_the_servers_memory():
     def page(file, record):
         import streamlit as st

@@ -11,7 +11,7 @@ from graphtools.drawing import PALETTES, NodeValues, View
 from graphtools.ui.canvas.assets import sources
 from graphtools.ui.canvas.payload import catalogue, edges, other_names, packed_flags
 from graphtools.ui.canvas.picture import picture
-from graphtools.ui.streamlit_private import EARLY_STYLESHEET, widget_value
+from graphtools.ui.streamlit_private import EARLY_STYLESHEET
 
 __all__ = ["Event", "Overlay", "early_canvas", "mount", "show_graph"]
 
@@ -98,7 +98,7 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
 
     def receive() -> None:
         # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
-        for event in widget_value(widget_key).get("events") or ():
+        for event in st.session_state[widget_key].get("events") or ():
             if event["serial"] > link.last_event:
                 link.last_event = event["serial"]
                 if event["type"] == "resend":

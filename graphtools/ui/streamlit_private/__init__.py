@@ -5,10 +5,13 @@ files that are named after this module, and the browser's walk: they fail when o
 """
 
 import sys
+import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import streamlit as st
 from streamlit import delta_generator, file_util, net_util, runtime
@@ -17,6 +20,7 @@ from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.memory_media_file_storage import MemoryFile, MemoryMediaFileStorage
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SafeSessionState
 from streamlit.typing import UploadedFile
 from streamlit.web.server.starlette import starlette_websocket
 
@@ -109,11 +113,26 @@ def guard_gestures() -> None:
     st.components.v2.component("guards", js=_GUARDS)(key="guards")
 
 
-def widget_value(key: str) -> Any:
-    """A widget's value, for its callback. Reading `st.session_state` would end the callback if a click has followed."""
-    run = get_script_run_ctx()
-    assert run
-    return run.session_state._state[key]
+@cache
+def finish_callbacks() -> None:
+    """Have a tab's callbacks run to their end, and in turn.
+
+    Streamlit ends one at its first look at `st.session_state` if a click has followed. The next run then sees no change
+    in that widget, so the choice is lost.
+    """
+    dispatch, turns = SafeSessionState.on_script_will_rerun, WeakValueDictionary[int, Any]()
+
+    def dispatch_whole(state: SafeSessionState, *arguments: Any, **options: Any) -> None:
+        end_if_overtaken = state._yield_callback
+        with turns.setdefault(id(state._state), threading.RLock()):
+            end_if_overtaken()
+            vars(state)["_yield_callback"] = lambda: None
+            try:
+                dispatch(state, *arguments, **options)
+            finally:
+                vars(state)["_yield_callback"] = end_if_overtaken
+
+    SafeSessionState.on_script_will_rerun = dispatch_whole  # type: ignore[assignment, method-assign]
 
 
 def is_in_browser(key: str) -> bool:
