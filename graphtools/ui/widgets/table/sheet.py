@@ -45,7 +45,7 @@ def sheet(frame: pandas.DataFrame, columns: Mapping[str, Column | None]) -> list
     described = []
     for name, cells in frame.items():
         column = columns.get(str(name)) or Column()
-        values = cells.astype(object).where(cells.notna(), None)
+        values = [None if is_blank else cell for cell, is_blank in zip(cells.tolist(), cells.array.isna(), strict=True)]
         texts = [column.text(cell) if column.text else _text(cell, column.format) for cell in values]
         shared, shorts = short_names(texts)
         described.append(
