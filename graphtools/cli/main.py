@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         try:
             prepare_to_run(words)
-            return _run(_parser(words[0]).parse_args(words, arguments), owns_process=argv is None and words[0] != "ui")
+            return _run(_parser(words[0]).parse_args(words, arguments), owns_process=argv is None)
         finally:
             sys.stdout.flush()
     except GraphToolsError as error:

@@ -14,7 +14,7 @@ from starlette.routing import Route
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.ui.head_start import FIRST_PICTURE
 from graphtools.ui.streamlit_private import front_page, is_host_allowed
-from graphtools.ui.web_folder import early_script
+from graphtools.ui.web_folder import module_addresses
 
 _UNCACHED = {"Cache-Control": "no-store"}
 
@@ -36,8 +36,12 @@ def first_picture(file: str, progress: Progress) -> dict[str, Any] | None:
 
 async def _page(request: Request) -> Response:
     # An address with a query may name another graph, or work on this one.
-    is_early = FIRST_PICTURE.result is not None and not request.url.query
-    return HTMLResponse(front_page(early_script() if is_early else ""), headers=_UNCACHED)
+    if FIRST_PICTURE.result is None or request.url.query:
+        return HTMLResponse(front_page(), headers=_UNCACHED)
+    modules = module_addresses()
+    links = "".join(f'<link rel="modulepreload" href="./{address}">' for address in modules.values())
+    shown = f'import("./{modules["early"]}").then((early) => early.default())'
+    return HTMLResponse(front_page(links, shown), headers=_UNCACHED)
 
 
 async def _picture(request: Request) -> Response:

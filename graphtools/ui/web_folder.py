@@ -16,10 +16,3 @@ def module_addresses() -> dict[str, str]:
     # Browsers may keep these files, so their address changes with their content.
     folder = serve_folder(WEB, hashlib.blake2b(b"".join(map(Path.read_bytes, files)), digest_size=8).hexdigest())
     return {file.stem: f"{folder}/{file.name}" for file in files}
-
-
-def early_script() -> str:
-    """HTML that loads them all at once, and shows the first picture."""
-    addresses = module_addresses()
-    links = "".join(f'<link rel="modulepreload" href="./{address}">' for address in addresses.values())
-    return f'{links}<script type="module" async>import show from "./{addresses["early"]}"; show();</script>'

@@ -4,6 +4,7 @@ The stylesheets and `guards.js` belong to it. Before raising the cap on Streamli
 files that are named after this module, and the browser's walk: they fail when one of these parts has moved.
 """
 
+import re
 import sys
 import threading
 from collections.abc import Iterable, Sequence
@@ -73,10 +74,15 @@ def serve_folder(folder: Path, name: str) -> str:
     return f"component/{component.name}"
 
 
-def front_page(head: str) -> str:
-    """Streamlit's HTML, with this before its own scripts."""
+def front_page(head: str = "", first: str | None = None) -> str:
+    """Streamlit's HTML, with more in its head. `first` is a JavaScript promise, for which Streamlit's script waits."""
     html = Path(file_util.get_static_dir(), "index.html").read_text("utf-8")
-    return html.replace("</title>", f"</title>{head}", 1)
+
+    def held(script: re.Match[str]) -> str:
+        start = f'<script type="module">{first}.finally(() => import("{script[1]}"));</script>'
+        return f'{head}<link rel="modulepreload" crossorigin href="{script[1]}">{start}'
+
+    return re.sub(r'<script type="module" crossorigin src="([^"]+)"></script>', held, html, count=1) if first else html
 
 
 def is_host_allowed(host: str | None) -> bool:

@@ -5,7 +5,16 @@ import { element } from "./dom.js";
 import { GraphCanvas } from "./main.js";
 import { store } from "./store.js";
 
-export default async function () {
+const PAINTING_MS = 50;
+const LONGEST_HOLD_MS = 400; // a large file needs the page, for its progress bar
+
+/** Resolves when Streamlit may start, which keeps the browser from painting for a while. */
+export default () => new Promise((start) => {
+  setTimeout(start, LONGEST_HOLD_MS);
+  show().finally(() => requestAnimationFrame(() => setTimeout(start, PAINTING_MS)));
+});
+
+async function show() {
   const first = await (await fetch("first-picture")).json().catch(() => null);
   if (!first || window["graphtoolsIsGuarded"]) return; // the page itself has begun to run
   const host = document.body.appendChild(element("div", { id: "first-picture" }));
