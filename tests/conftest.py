@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from graphtools.cli.main import main
 
+gc.set_threshold(100_000, 10, 100)  # as in the server
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

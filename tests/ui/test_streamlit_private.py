@@ -104,3 +104,27 @@ def test_the_first_picture_imports_neither_pandas_nor_sympy():
     modules = "graphtools.ui.app, graphtools.ui.pages.slicer, graphtools.formats.onnx"
     script = f"import sys, {modules}; print(sorted({{'pandas', 'sympy', 'networkx'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_an_upload_that_the_browser_repeats_is_received_once():
+    def page(taken):
+        import streamlit as st
+        from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+        from graphtools.ui.transfer.inbox import drop_box
+
+        def receive(files):
+            taken.append([file.name for file in files])
+            # The browser's next message, which still names the uploader that has just been replaced.
+            state = get_script_run_ctx().session_state
+            if len(taken) == 1:
+                state.on_script_will_rerun(state._state._current_interaction_widget_states)
+
+        drop_box("Files", "box", receive, accept_multiple_files=True)
+        st.text("shown")
+
+    taken = []
+    app = AppTest.from_function(page, args=(taken,)).run()
+    app.file_uploader[0].set_value([("a.json", b"{}", "text/plain")]).run()
+    assert not app.exception
+    assert taken == [["a.json"]]

@@ -16,8 +16,9 @@ def drop_box(label: str, key: str, receive: Callable[[list[UploadedFile]], None]
     def hand_over() -> None:
         st.session_state[f"{key}_edition"] = edition + 1
         given = st.session_state[f"{key}_{edition}"]
-        if given:
-            files = given if isinstance(given, list) else [given]
+        # Until the browser has the new uploader it repeats the old one's files, which have been released by then.
+        listed = given if isinstance(given, list) else [given]
+        if files := [file for file in listed if isinstance(file, UploadedFile)]:
             release_uploads(files)
             receive(files)
 

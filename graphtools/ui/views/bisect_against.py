@@ -60,4 +60,4 @@ def _result(pane: Pane, found: FaultReport, other: str | None) -> None:
     verdict.notes(found.values)
     tolerance = f"rtol {found.tolerance.rtol:g}, atol {found.tolerance.atol:g}"
     st.caption(plain(f"Compared with {other}: samples {found.samples}, {tolerance}."))
-    trials_table(report["trials"], "trials_against")
+    trials_table(report["trials"], "trials_against", "run")

@@ -27,10 +27,10 @@ def adopt_button(pane: Pane, search: Bisection, key: str) -> None:
     st.button(label, type="primary", icon=":material/content_cut:", key=key, on_click=pane.set_cut, args=(names,))
 
 
-def trials_table(trials: Sequence[Mapping[str, Any]], key: str) -> None:
+def trials_table(trials: Sequence[Mapping[str, Any]], key: str, word: str = "probe") -> None:
     frame = pandas.DataFrame(
         {
-            "probe": number,
+            word: number,
             "verdict": trial["verdict"],
             "up to": trial["after"] or "(the inputs)",
             "nodes": trial["nodes"],
