@@ -117,8 +117,8 @@ def _session(model: Model, options: Any, providers: list[str] | None = None) -> 
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(model.folder))
     if model.trace:
         options.enable_profiling, options.profile_file_prefix = True, str(model.trace)
-    else:  # an arena pays off over many runs, and each session's would start on new pages
-        options.enable_cpu_mem_arena = False
+    else:  # both pay off only over many runs, and planning a pattern takes the square of the live tensors
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     if model.is_verbose:
         options.log_severity_level = 1
     return onnxruntime.InferenceSession(
