@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from contextlib import chdir
+from statistics import median
 
 import numpy
 import onnx
@@ -11,6 +12,7 @@ from onnx import helper
 from benchmarks.measure import GRAPHTOOLS, measure, report
 from benchmarks.models import model_path
 
+ROUNDS = 7
 SHAPES = ((2, 16), (8, 128))
 RUN_EACH = """
 import sys, numpy, onnxruntime
@@ -41,11 +43,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for shape in SHAPES:
             token_inputs(shape)
-            floor = measure(sys.executable, "-c", RUN_EACH, model, twin, repeats=3)
-            own = measure(
-                *GRAPHTOOLS, "compare", model, "--against", twin, "--inputs", "inputs.npz", "--json", repeats=2
-            )
-            report(f"inputs {list(shape)}: wall time", own.wall, floor.wall, "s", 6)
+            floor = sys.executable, "-c", RUN_EACH, model, twin
+            own = *GRAPHTOOLS, "compare", model, "--against", twin, "--inputs", "inputs.npz", "--json"
+            # They take turns, so that a busy spell hits them alike.
+            rounds = [(measure(*own).wall, measure(*floor).wall) for _ in range(ROUNDS)]
+            report(f"inputs {list(shape)}: wall time", *map(median, zip(*rounds, strict=True)), "s", 6)
         numpy.savez("inputs.npz", x=numpy.ones(4, "float32"))
         commands = {
             "verify": (*GRAPHTOOLS, "verify", "fan.onnx", "--cut", "hub", "--inputs", "inputs.npz"),
