@@ -23,12 +23,8 @@ from graphtools.ui.access.peer import can_tell_peers
 from graphtools.ui.head_start import FIRST_PICTURE
 from graphtools.ui.streamlit_private import finish_callbacks, skip_use_warning, stop_address_lookups
 
-_FOR_A_FIRST_FILE = (
-    "graphtools.ui.views.halves",
-    "graphtools.formats.onnx.shapes.symbolic",
-    "graphtools.formats.ge.text",
-)
-"""Imported while the user chooses a file. One that the command names is waited for already, and needs few of them."""
+_FOR_A_FIRST_FILE = ("ui.views.halves", "formats.onnx.shapes.symbolic", "formats.ge.text")
+"""Imported at the start, rather than while the user waits for a file. One that the command names needs few of them."""
 
 
 def server_arguments() -> dict[str, Any]:
@@ -65,13 +61,11 @@ def _prepare_page(progress: Progress) -> dict[str, Any] | None:
     from graphtools.drawing.workers import keep_spare_worker
 
     keep_spare_worker()
-    import_module("graphtools.ui.app")
-    import_module("graphtools.ui.pages.slicer")
+    file = sys.argv[1] if sys.argv[1:] else None
+    for module in ("ui.app", "ui.pages.slicer", *(() if file else _FOR_A_FIRST_FILE)):
+        import_module(f"graphtools.{module}")
     gc.freeze()  # no collection walks the libraries again
-    if sys.argv[1:]:
-        return front_page.first_picture(sys.argv[1], progress)
-    threading.Thread(target=lambda: [*map(import_module, _FOR_A_FIRST_FILE)], daemon=True).start()
-    return None
+    return front_page.first_picture(file, progress) if file else None
 
 
 def _announce(token: str) -> None:
