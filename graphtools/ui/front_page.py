@@ -1,9 +1,10 @@
-"""The page's HTML, which draws the command's file before Streamlit's own scripts have started.
+"""The page's HTML, which loads the canvas at once, and draws the command's file before Streamlit has started.
 
 `canvas/web/early.js` fetches that first picture and shows it, until the Slicer's canvas takes it over.
 """
 
 import asyncio
+import sys
 from typing import Any
 
 import streamlit as st
@@ -35,12 +36,11 @@ def first_picture(file: str, progress: Progress) -> dict[str, Any] | None:
 
 
 async def _page(request: Request) -> Response:
-    # An address with a query may name another graph, or work on this one.
-    if FIRST_PICTURE.result is None or request.url.query:
-        return HTMLResponse(front_page(), headers=_UNCACHED)
     modules = module_addresses()
     links = "".join(f'<link rel="modulepreload" href="./{address}">' for address in modules.values())
-    shown = f'import("./{modules["early"]}").then((early) => early.default())'
+    # An address with a query may name another graph, or work on this one.
+    is_early = sys.argv[1:] and FIRST_PICTURE.result is not None and not request.url.query
+    shown = f'import("./{modules["early"]}").then((early) => early.default())' if is_early else None
     return HTMLResponse(front_page(links, shown), headers=_UNCACHED)
 
 

@@ -74,15 +74,15 @@ def serve_folder(folder: Path, name: str) -> str:
     return f"component/{component.name}"
 
 
-def front_page(head: str = "", first: str | None = None) -> str:
+def front_page(head: str, first: str | None) -> str:
     """Streamlit's HTML, with more in its head. `first` is a JavaScript promise, for which Streamlit's script waits."""
     html = Path(file_util.get_static_dir(), "index.html").read_text("utf-8")
 
     def held(script: re.Match[str]) -> str:
         start = f'<script type="module">{first}.finally(() => import("{script[1]}"));</script>'
-        return f'{head}<link rel="modulepreload" crossorigin href="{script[1]}">{start}'
+        return f'{head}<link rel="modulepreload" crossorigin href="{script[1]}">{start}' if first else script[0] + head
 
-    return re.sub(r'<script type="module" crossorigin src="([^"]+)"></script>', held, html, count=1) if first else html
+    return re.sub(r'<script type="module" crossorigin src="([^"]+)"></script>', held, html, count=1)
 
 
 def is_host_allowed(host: str | None) -> bool:
