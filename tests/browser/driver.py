@@ -106,6 +106,18 @@ def settle(page):
     )
 
 
+def holding_messages(page):
+    """A list. While it is not empty, what the browser sends goes into it, each with the server's end."""
+    held = []
+
+    def relay(browser_end):
+        server_end = browser_end.connect_to_server()
+        browser_end.on_message(lambda sent: held.append((server_end, sent)) if held else server_end.send(sent))
+
+    page.route_web_socket("**/stream", relay)
+    return held
+
+
 def open_tab(page, name):
     """On the Slicer, a view may lie in a tab of another name."""
     if TAB_OF.get(name, name) != name:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from graphtools import Port, list_samples, load, load_sample, save
 from graphtools.dataflow import batched_inputs
-from tests.browser.driver import Canvas, download, open_tab, settle
+from tests.browser.driver import Canvas, download, holding_messages, open_tab, settle
 from tests.browser.test_build import EDITOR, build_page, click_row  # noqa: F401
 from tests.browser.test_dataflow import enter
 from tests.browser.test_kept import press, type_in
@@ -45,13 +45,7 @@ def test_builds_download_has_what_was_just_typed(build_page):  # noqa: F811
 
 @pytest.mark.own_tab
 def test_a_change_of_page_waits_for_typed_text_however_slow_the_server_is(page, server):
-    held = []
-
-    def relay(browser_end):
-        server_end = browser_end.connect_to_server()
-        browser_end.on_message(lambda sent: held.append((server_end, sent)) if held else server_end.send(sent))
-
-    page.route_web_socket("**/stream", relay)
+    held = holding_messages(page)
     page.goto(f"{server}/build")
     name = page.get_by_role("textbox", name="Graph name")
     name.wait_for()

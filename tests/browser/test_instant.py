@@ -13,7 +13,7 @@ from benchmarks.irregular import write_irregular
 from graphtools import Graph, Node, Port, SliceError, list_samples, load_sample, slice_graph
 from graphtools.ui.canvas import assets
 from graphtools.ui.canvas.payload import edges
-from tests.browser.driver import Canvas, click_row, open_tab, settle
+from tests.browser.driver import Canvas, click_row, holding_messages, open_tab, settle
 from tests.random_graphs import random_graph
 
 _FORESEE = """async (text) => {
@@ -69,13 +69,7 @@ def test_the_canvas_and_the_core_make_the_same_cuts(page, server):
 
 @pytest.mark.own_tab
 def test_a_cut_is_previewed_shown_at_once_and_explained(page, server):
-    held = []
-
-    def relay(browser_end):
-        server_end = browser_end.connect_to_server()
-        browser_end.on_message(lambda sent: held.append((server_end, sent)) if held else server_end.send(sent))
-
-    page.route_web_socket("**/stream", relay)
+    held = holding_messages(page)
     page.goto(server)
     canvas = Canvas(page)
     pool = canvas.wait("head/pool", "it.isOnScreen")
