@@ -38,3 +38,17 @@ def test_a_file_that_does_not_open_gets_the_pages_own_message(page, tmp_path):
         page.goto(url)
         expect(page.get_by_role("alert").first).to_contain_text("Did you mean 'inputs'")
         expect(page.locator("#first-picture")).to_have_count(0)
+
+
+@pytest.mark.own_tab
+def test_the_picture_goes_with_a_click_on_another_page_before_the_guards_have_loaded(page, tmp_path):
+    page.route("**/static/js/index.*.js", lambda route: None, times=1)
+    with serving_file(write_chain(tmp_path / "chain.json", "x", "a", "z")) as (url, _):
+        page.goto(url, wait_until="commit")
+        Canvas(page).wait("a")
+        page.evaluate("""() => document.body.insertAdjacentHTML("afterbegin",
+            '<a href="./" onclick="return false">Slicer</a> <a href="compare" onclick="return false">Compare</a>')""")
+        page.get_by_role("link", name="Slicer").click()
+        expect(page.locator("#first-picture")).to_have_count(1)
+        page.get_by_role("link", name="Compare").click()
+        expect(page.locator("#first-picture")).to_have_count(0)

@@ -87,11 +87,10 @@ function oneAddressAGesture() {
   };
 }
 
-/** The early picture goes if no canvas takes it over: the user has gone to another page, or this one has failed. */
+/** The early picture goes if no canvas takes it over, as when the page has failed. */
 function dropEarlyPicture() {
   const early = document.getElementById("first-picture");
   if (!early) return;
-  listen("click", (event) => event.target.closest?.(`${LINK}:not([aria-current=page])`) && early.remove());
   const isIdle = document.querySelector(`[${STATE}=notRunning]`);
   (isIdle ? Promise.resolve() : nextRun()).then(() => sleep(TAKE_OVER_MS)).then(() => early.remove());
 }

@@ -18,6 +18,8 @@ async function show() {
   const first = await (await fetch("first-picture")).json().catch(() => null);
   if (!first || window["graphtoolsIsGuarded"]) return; // the page itself has begun to run
   const host = document.body.appendChild(element("div", { id: "first-picture" }));
+  // The links to other pages can be clicked before any script of the page has run.
+  window.addEventListener("click", (event) => leavesPage(event) && host.remove(), true);
   const root = host.attachShadow({ mode: "open" });
   root.innerHTML = first.html;
   root.append(element("style", {}, first.css));
@@ -25,4 +27,9 @@ async function show() {
   canvas.earlyHost = host;
   store.canvases.set(first.data.key, canvas);
   canvas.update(first.data, () => {});
+}
+
+function leavesPage({ target }) {
+  const link = target.closest?.("a[href]");
+  return link && link.pathname !== location.pathname;
 }
