@@ -1,3 +1,4 @@
+import math
 import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -63,7 +64,7 @@ def _print(found: Repair) -> None:
         print_table(groups, ("restored", "nodes", "each gains", "bytes added"))
         print()
     judged = (
-        (each.way, each.samples, _db(each.outcome.db), "yes" if each.is_met else "no") for each in found.judgements
+        (each.way, each.samples, _db(each.outcome.figure), "yes" if each.is_met else "no") for each in found.judgements
     )
     print_table(judged, ("the written file", "samples", "dB", "met"))
     if further := [
@@ -76,4 +77,6 @@ def _print(found: Repair) -> None:
 
 
 def _db(db: float) -> str:
+    if math.isnan(db):
+        return "-"
     return "broken" if (plain := plain_db(db)) is None else f"{plain:.1f}"

@@ -1,5 +1,6 @@
 """A verdict on a twin or a runtime, the node to blame, and figures for every tensor."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -227,6 +228,8 @@ def _doubts(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> l
     is_odd = any(row.is_unexplained and not row.is_mask for row in inquiry.sweep.rows.values())
     if outcome.near_ties and is_odd and not faults:
         doubts.append("A ranking is reshuffled, and more than rounding may be the cause.")
+    if setting.sqnr is not None and math.isnan(outcome.figure):
+        doubts.append("A target in dB cannot judge indexes, flags or strings, and nothing else differs.")
     if birth:
         doubts.append("The model's own NaN or Inf hides what the other side would do with numbers.")
     if (faults or setting.is_broken(outcome)) and _may_be_calibration(inquiry, faults):

@@ -97,7 +97,10 @@ def _is_as_good(setting: Setting, own: Evaluation, theirs: Evaluation, choice: P
     (scores, picks), (their_scores, their_picks) = _scored(own, node), _scored(theirs, other)
     precision = reaching(theirs.graph)[theirs.graph.positions[other.name]]
     found = judge_output(node.name, scores, their_scores, precision, setting.tolerance)
-    return not (found.damage or found.doubt) and are_near_ties(own, choice, picks, their_picks, precision)
+    if found.damage or found.doubt or not are_near_ties(own, choice, picks, their_picks, precision):
+        return False
+    # Picks that are right by the twin's own scores lose at most twice the largest error in a score.
+    return _loss(node, scores, picks, their_picks).largest <= 2 * found.gap.largest * (1 + setting.tolerance.rtol)
 
 
 def are_near_ties(own: Evaluation, port: Port, picks: list[Any], their_picks: list[Any], precision: Precision) -> bool:
@@ -109,8 +112,12 @@ def are_near_ties(own: Evaluation, port: Port, picks: list[Any], their_picks: li
     fit = (((b >= 0) & (b < a.shape[axis])).all() for a, b in zip(scores, their_picks, strict=True))
     if Gap.between(picks, their_picks).misfit or not all(fit):
         return False
+    return _loss(node, scores, picks, their_picks).relative <= precision.plain_rounding
+
+
+def _loss(node: Node, scores: list[Any], picks: list[Any], their_picks: list[Any]) -> Gap:
     best, got = ([_picked(node, *pair) for pair in zip(scores, each, strict=True)] for each in (picks, their_picks))
-    return Gap.between(best, got).relative <= precision.plain_rounding
+    return Gap.between(best, got)
 
 
 def _scored(side: Evaluation, node: Node) -> tuple[list[Any], list[Any]]:

@@ -48,6 +48,11 @@ class Outcome(NamedTuple):
         """Of the worst output."""
         return -math.inf if self.failure else min((each.db for each in self.outputs), default=math.inf)
 
+    @property
+    def figure(self) -> float:
+        """`db` as it is reported: NaN if only indexes, flags or strings differ, since they are not equal either."""
+        return math.nan if self.db == math.inf and any(each.relative for each in self.outputs) else self.db
+
     def __str__(self) -> str:
         return f"it cannot run: {self.failure:.300}".rstrip(".") if self.failure else f"the output {self.worst}"
 

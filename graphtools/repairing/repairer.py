@@ -127,15 +127,18 @@ class Repairer:
     @property
     def curve(self) -> list[Point]:
         """The twin, and the sets tried so far that no smaller one beats, by size. Each has the worst of its runs."""
-        mixes, worst = self._mixes, dict[Restored, float]()
+        mixes, worst, unequal = self._mixes, dict[Restored, float](), set[Restored]()
         for (restored, _), outcome in list(mixes.judged.items()):
             db = outcome.db if self._search.is_sound(outcome) else min(outcome.db, 0)
             worst[restored] = min(db, worst.get(restored, math.inf))
+            if math.isnan(outcome.figure):
+                unequal.add(restored)
         sizes = {restored: mixes.weight_bytes(restored)[0] for restored in worst}
         points: list[Point] = []
         for restored in sorted(worst, key=lambda each: (bool(each), sizes[each], len(each))):
             if not points or worst[restored] > points[-1].sqnr_db or restored == self._search.best:
-                points.append(Point(tuple(mixes.names(restored)), worst[restored], sizes[restored]))
+                db = math.nan if worst[restored] == math.inf and restored in unequal else worst[restored]
+                points.append(Point(tuple(mixes.names(restored)), db, sizes[restored]))
         return points
 
     def prove(self, names: Iterable[str], out: str | os.PathLike[str], progress: Progress | None = None) -> Repair:

@@ -59,7 +59,12 @@ class Repair:
     @property
     def met(self) -> bool:
         """Whether the file met the target in every way and on all samples."""
-        return all(each.is_met for each in self.judgements) and not self.complaint and not self.unmended
+        is_open = self.complaint or self.unmended or self._lacks_a_figure
+        return all(each.is_met for each in self.judgements) and not is_open
+
+    @property
+    def _lacks_a_figure(self) -> bool:
+        return self.target_db is not None and any(math.isnan(each.outcome.figure) for each in self.judgements)
 
     @property
     def worst(self) -> Judgement:
@@ -74,6 +79,9 @@ class Repair:
         if self.unmended:
             left = f"a fault is left at {listing(self.unmended)}"
             return f"The twin is not mended: {left}. At worst, {where}, {worst.outcome}."
+        if self._lacks_a_figure and worst.is_met:
+            seen = _least([each.outcome for each in self.judgements])
+            return f"A target in dB cannot judge indexes, flags or strings, and nothing else differs: {seen}."
         if not self.met:
             best = f"With {counted(len(self.restored), 'node')} restored, {where}, {worst.outcome}"
             remedy = (
@@ -105,8 +113,8 @@ class Repair:
             "restored": list(self.restored),
             "met": self.met,
             "target_db": self.target_db,
-            "before_db": plain_db(self.before.db),
-            "after_db": plain_db(min(each.outcome.db for each in self.judgements)),
+            "before_db": plain_db(self.before.figure),
+            "after_db": plain_db(_least([each.outcome for each in self.judgements]).figure),
             "low_weight_share": self.low_weight_share,
             "weight_bytes": dict(zip(("twin", "repaired", "model"), self.weight_bytes, strict=True)),
             "runs": self.runs,
@@ -115,7 +123,7 @@ class Repair:
                 {
                     "way": each.way,
                     "held_out": each.is_held_out,
-                    "sqnr_db": plain_db(each.outcome.db),
+                    "sqnr_db": plain_db(each.outcome.figure),
                     "met": each.is_met,
                 }
                 for each in self.judgements
@@ -125,6 +133,10 @@ class Repair:
         }
 
 
+def _least(outcomes: list[Outcome]) -> Outcome:
+    return min(outcomes, key=lambda each: (each.db, not math.isnan(each.figure)))
+
+
 def plain_db(db: float) -> float | None:
     """As JSON can hold it: 300 for equal values, and None for those that cannot be subtracted."""
-    return None if db == -math.inf else min(db, IDENTICAL_DB)
+    return None if db == -math.inf or math.isnan(db) else min(db, IDENTICAL_DB)

@@ -9,7 +9,6 @@ from pathlib import Path
 import streamlit as st
 
 from graphtools.ui.browser_session import keep_desk
-from graphtools.ui.canvas.assets import preload
 from graphtools.ui.streamlit_private import STYLESHEET, guard_gestures
 from graphtools.ui.transfer.outbox import deliver
 from graphtools.ui.views import jobs
@@ -31,7 +30,6 @@ def main() -> None:
     st.logo(str(_IMAGES / "wordmark.svg"), icon_image=logo)
     st.html(STYLESHEET)
     guard_gestures()
-    preload()
     pages = {
         name: st.Page(_shower(name), title=title, icon=f":material/{icon}:", url_path=name, default=name == "slicer")
         for name, (title, icon) in _PAGES.items()

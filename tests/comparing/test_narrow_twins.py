@@ -80,6 +80,18 @@ def test_near_ties_are_nothing_to_repair(tmp_path):
     assert (found.met, found.restored) == (True, ())
 
 
+def test_indexes_that_differ_are_not_called_equal_nor_said_to_meet_a_target(tmp_path):
+    ranking = model_of("v, i = TopK(x, k)", "(float[2, 4000] x) => (int64[2, 100] i)", k=numpy.array([100]))
+    model = opened(ranking, tmp_path / "a.onnx")
+    twin = opened(convert_float_to_float16(ranking, keep_io_types=True, op_block_list=[]), tmp_path / "b.onnx")
+    inputs = [{"x": numpy.random.default_rng(0).random((2, 4000), "float32") / 8 + 1}]
+    assert compare_values(model, twin, inputs=inputs).verdict == "agrees"
+    assert compare_values(model, twin, inputs=inputs, sqnr=30).verdict == "unjudged"
+    found = repair(model, twin, tmp_path / "mixed.onnx", inputs=inputs).to_json()
+    assert (found["met"], found["after_db"], found["curve"][0]["sqnr_db"]) == (True, None, None)
+    assert not repair(model, twin, tmp_path / "mixed.onnx", inputs=inputs, sqnr=30).met
+
+
 def test_reshuffling_does_not_drown_a_wrong_scale(tmp_path):
     weight, k = numpy.random.default_rng(0).standard_normal((64, 64), "float32") / 32, numpy.array([20])
     signature = "(float[64, 64] x) => (float[64, 20] y)"

@@ -1,10 +1,7 @@
-"""Hand the files in `web/` to Streamlit's components."""
+"""Hand the files in `web/` to Streamlit's component."""
 
-import json
 from functools import cache
 from typing import Any
-
-import streamlit as st
 
 from graphtools.ui.web_folder import WEB, module_addresses
 
@@ -19,10 +16,3 @@ def sources() -> dict[str, Any]:
         "js": f'const main = new URL("{module_addresses()["main"]}", document.baseURI);\n'
         "export default (await import(main)).default;",
     }
-
-
-def preload() -> None:
-    """Have the browser load all that a canvas needs while the server still reads the graph. It shows nothing."""
-    modules = json.dumps(list(module_addresses().values()))
-    script = f"for (const path of {modules}) import(new URL(path, document.baseURI));\nexport default () => {{}};"
-    st.components.v2.component("canvas_preload", js=script)(key="preload")

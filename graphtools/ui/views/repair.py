@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from graphtools.repairing.report import Point
 
 _LIST = "keep.txt is for onnxruntime's nodes_to_exclude, and for ATC's --keep_dtype, which was not run on CANN."
+_WITHOUT_A_FIGURE = {math.inf: "equal", -math.inf: "broken"}
 
 
 def show(pane: Pane) -> None:
@@ -132,7 +133,7 @@ def _gain_text(gain: float | None) -> str | None:
 
 def _judgements(proof: Repair) -> None:
     with st.expander("How the written file was judged"):
-        rows = [(each.way, each.samples, each.outcome.db, each.is_met) for each in proof.judgements]
+        rows = [(each.way, each.samples, each.outcome.figure, each.is_met) for each in proof.judgements]
         frame = pandas.DataFrame(rows, columns=["run", "samples", "dB", "met"])
         show_table(frame, "judgements", {"dB": Column("SQNR (dB)", "z.1f")})
     for note in proof.notes:
@@ -145,7 +146,7 @@ def _curve(measure: RepairMeasure, repairs: Repairs, chosen: Names, proof: Repai
     points = repairs.repairer.curve
     on_curve = len(points)
     if proof and not any(set(each.restored) == set(chosen) for each in points):
-        points.append(Point(chosen, proof.worst.outcome.db, proof.weight_bytes[1]))
+        points.append(Point(chosen, proof.worst.outcome.figure, proof.weight_bytes[1]))
     # With the choice in its key, the plot forgets a click once other nodes are chosen.
     key = f"curve_{hash((chosen, tuple(points)))}"
 
@@ -168,11 +169,11 @@ def _chart(points: Sequence[Point], on_curve: int, chosen: Names, target: float 
         {
             "number": number,
             "size": size if has_sizes else len(names),
-            "height": min(max(db, low), high),
+            "height": high if math.isnan(db) else min(max(db, low), high),
             "restored": counted(len(names), "node"),
-            "quality": f"{db:z.1f} dB" if math.isfinite(db) else "equal" if db > 0 else "broken",
+            "quality": f"{db:z.1f} dB" if math.isfinite(db) else _WITHOUT_A_FIGURE.get(db, "only indexes differ"),
             "weights": size_text(size),
-            "shape": "circle" if math.isfinite(db) else "triangle-up" if db > 0 else "triangle-down",
+            "shape": "circle" if math.isfinite(db) else "triangle-down" if db < 0 else "triangle-up",
             "isChosen": set(names) == set(chosen),
             "isOnCurve": number < on_curve,
         }
