@@ -1,7 +1,9 @@
 """What the desks leave on disk."""
 
+import json
 import os
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -72,3 +74,17 @@ def test_a_damaged_desk_is_an_error():
     (desk_folder() / f"{own.token}.json").write_text('{"version": 1, "pages": {"page"')
     with pytest.raises(GraphToolsError, match="damaged"):
         from_disk(own)
+
+
+def test_two_runs_of_one_tab_may_save_at_once():
+    desk = Desk()
+
+    def change_and_save(number):
+        desk.notes("build")["name"] = number
+        desk.save()
+
+    change_and_save(-1)
+    with ThreadPoolExecutor(4) as runs:
+        list(runs.map(change_and_save, range(200)))
+    (file,) = desk_folder().glob(f"{desk.token}.*")
+    assert json.loads(file.read_bytes())["pages"]["build"] == json.loads(json.dumps(desk.journal("build").to_data(10)))

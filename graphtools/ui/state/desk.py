@@ -7,6 +7,7 @@ import json
 import os
 import re
 import secrets
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ _SPARE = ".spare"
 """The ending of a desk that holds no work, or whose work went on in a copy. These cannot crowd out the others."""
 _VERSION, _MOST_STEPS_ON_DISK = 1, 10
 _LATEST: deque[Desk] = deque(maxlen=30)
+_SAVING = threading.Lock()
+"""A run of the page that a click has overtaken may still be saving when the next one does."""
 
 
 def desk_folder() -> Path:
@@ -69,6 +72,10 @@ class Desk:
 
     def save(self) -> None:
         """Cheap if nothing has changed. A desk that cannot be written is still kept in memory."""
+        with _SAVING:
+            self._save()
+
+    def _save(self) -> None:
         with suppress(ValueError):
             _LATEST.remove(self)
         _LATEST.append(self)
