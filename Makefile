@@ -6,6 +6,7 @@ BENCHMARKS ?= $(basename $(notdir $(shell grep -l __main__ benchmarks/*.py)))
 # A worker takes whole files, and keeps one server and one browser for all of them. WORKERS=0 runs in one process.
 WORKERS ?= auto
 PYTEST := pytest --numprocesses $(WORKERS) --maxprocesses 8 --dist loadfile --no-loadscope-reorder
+unexport PYTHONDONTWRITEBYTECODE  # or every worker and server compiles the package again
 CORE := model slicing symbols checks builder matching changes registry released
 
 .PHONY: run test test-quick lint bench pictures test-lowest test-tensorflow test-onnx-suite gauntlet

@@ -1,6 +1,7 @@
 import os
+import select
 import shutil
-from urllib.parse import urlsplit
+import socket
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,11 +10,18 @@ from tests.browser.driver import CHROMIUM_FLAGS, PATIENCE_MS, serving
 
 expect.set_options(timeout=PATIENCE_MS)
 
-# Most of a test's time is the browser's. So it gets no window, few pixels, no animations and no optimiser.
+# Most of a test's time is the browser's. So it gets no window, few processes and threads, and no optimiser.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
-SCRIPT_FLAGS = "--js-flags=--no-opt --no-flush-bytecode --min-semi-space-size=64 --initial-old-space-size=500"
-NO_ANIMATIONS = """document.adoptedStyleSheets = [new CSSStyleSheet()];
-document.adoptedStyleSheets[0].replaceSync("* { animation: none !important; transition: none !important }");"""
+THRIFT_FLAGS = [
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
+    "--js-flags=--no-opt --single-threaded --no-flush-bytecode --min-semi-space-size=64 --initial-old-space-size=500",
+]
+# A transparent page is laid out and takes clicks, and its canvases are drawn. A screenshot needs that rule taken out.
+UNPAINTED = """document.adoptedStyleSheets = [new CSSStyleSheet()];
+document.adoptedStyleSheets[0].replaceSync(
+    "html { opacity: 0 } * { animation: none !important; transition: none !important }"
+);"""
 
 
 @pytest.fixture(scope="session")
@@ -22,21 +30,59 @@ def browser():
     if not chromium:
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, SCRIPT_FLAGS])
+        yield playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, *THRIFT_FLAGS])
 
 
 @pytest.fixture(scope="session")
-def server(browser):
+def desks(tmp_path_factory):
+    """Where the shared server keeps the tabs' work."""
+    return tmp_path_factory.mktemp("kept")
+
+
+@pytest.fixture(scope="session")
+def served(browser, desks):
+    with serving(desks=desks) as url_and_process:
+        yield url_and_process
+
+
+@pytest.fixture(scope="session")
+def server(served):
     """The app's URL. Pages other than the slicer are at /build, /op_mapping and /dataflow."""
-    with serving() as (url, _):
-        yield url
+    return served[0]
+
+
+class Outside:
+    """The browser's proxy for every host but 127.0.0.1. It notes what is asked for, and passes nothing on.
+
+    To have Playwright report each of the page's own requests instead would slow every load by a sixth.
+    """
+
+    def __init__(self, listener):
+        self._listener = listener
+        self.proxy = {"server": f"127.0.0.1:{listener.getsockname()[1]}", "bypass": "<-loopback>,127.0.0.1"}
+
+    def requests(self, seconds=0):
+        """The first line of each since the last call. It waits that long for the first."""
+        lines = []
+        while select.select([self._listener], [], [], 0 if lines else seconds)[0]:
+            with self._listener.accept()[0] as connection:
+                connection.settimeout(PATIENCE_MS / 1000)
+                lines.append(connection.recv(1000).decode().partition("\r")[0])
+        return lines
 
 
 @pytest.fixture(scope="session")
-def new_context(browser):
+def outside():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield Outside(listener)
+
+
+@pytest.fixture(scope="session")
+def new_context(browser, outside):
     def make(pixel_ratio):
-        context = browser.new_context(viewport={"width": 1280, "height": 800}, device_scale_factor=pixel_ratio)
-        context.add_init_script(NO_ANIMATIONS)
+        size = {"width": 1280, "height": 800}
+        context = browser.new_context(viewport=size, device_scale_factor=pixel_ratio, proxy=outside.proxy)
+        context.add_init_script(UNPAINTED)
         context.set_default_timeout(PATIENCE_MS)
         return context
 
@@ -49,31 +95,29 @@ def context(new_context):
 
 
 @pytest.fixture
-def page(context, request):
+def page(context, outside, request):
     """A blank tab with nothing stored. The test fails on a script error, a crash or a request off loopback.
 
     Tests take turns in one tab, which loads the page twice as fast as a new one. What cannot be undone there, such as
     an init script, needs the mark `own_tab`.
     """
-    page, addresses, errors = context.pages[0] if context.pages else context.new_page(), [], []
-    listeners = [
-        (context, "request", lambda request: addresses.append(request.url)),
-        (page, "websocket", lambda socket: addresses.append(socket.url)),
-        (page, "pageerror", lambda error: errors.append(error)),
-    ]
-    for source, event, listener in listeners:
-        source.on(event, listener)
+    page, errors = context.pages[0] if context.pages else context.new_page(), []
+
+    def note(error):
+        errors.append(error)
+
+    page.on("pageerror", note)
     yield page
-    for source, event, listener in listeners:
-        source.remove_listener(event, listener)
+    page.remove_listener("pageerror", note)
     try:
         crashes = page.get_by_text("graphtools failed here").all_text_contents()
         crashes += page.get_by_test_id("stException").all_text_contents()
     finally:
         clear(page, is_kept=not request.node.get_closest_marker("own_tab"))
+        sent_outside = outside.requests()
     assert not errors
     assert not crashes
-    assert {urlsplit(url.removeprefix("blob:")).hostname for url in addresses} <= {"127.0.0.1", None}
+    assert not sent_outside
 
 
 def clear(page, is_kept):

@@ -8,7 +8,7 @@ import numpy
 import onnx
 from playwright.sync_api import expect
 
-from tests.browser.driver import download, open_tab, serving, settle
+from tests.browser.driver import download, open_tab, settle
 from tests.browser.test_kept import press
 from tests.browser.test_measure import enter, opened, write
 from tests.corpus import CORPUS, needs_corpus
@@ -100,31 +100,30 @@ def stop(page, key="jobs"):
     expect(button).to_have_count(0, timeout=10_000)
 
 
-def test_an_endless_model_can_be_stopped_wherever_it_runs(page, tmp_path):
-    with serving() as (url, process):
-        opened(page, f"{url}/?path={saved(ENDLESS, tmp_path)}&cut=a&view=IO+mapping")
-        stop(page)  # the IO mapping sizes the tensors unasked
-        for view, button in (("IO mapping", "Recover shapes"), ("Find cut", "Run it again"), ("Verify", "Verify")):
-            open_tab(page, view)
-            page.get_by_role("button", name=button).click()
-            stop(page)
-            see(page, "topped before the end")
-        page.get_by_role("button", name="Download both halves").click()
-        stop(page, "outbox")
-        settle(page)
-        press(page, "Inputs: made up")
-        page.get_by_label("Time limit of a run").fill("8")
-        page.keyboard.press("Enter")
-        page.keyboard.press("Escape")
-        open_tab(page, "Find cut")
-        see(page, "time limit of 8 s")
-        page.get_by_role("tab", name="Chain").click()
-        page.get_by_role("radio", name="At nodes").click()
-        stop(page, "waiting")
-        see(page, "The model was stopped before the end")
-        if (maps := Path(f"/proc/{process.pid}/maps")).exists():
-            assert "onnxruntime" not in maps.read_text()
-        page.goto("about:blank")
+def test_an_endless_model_can_be_stopped_wherever_it_runs(page, served, tmp_path):
+    url, process = served
+    opened(page, f"{url}/?path={saved(ENDLESS, tmp_path)}&cut=a&view=IO+mapping")
+    stop(page)  # the IO mapping sizes the tensors unasked
+    for view, button in (("IO mapping", "Recover shapes"), ("Find cut", "Run it again"), ("Verify", "Verify")):
+        open_tab(page, view)
+        page.get_by_role("button", name=button).click()
+        stop(page)
+        see(page, "topped before the end")
+    page.get_by_role("button", name="Download both halves").click()
+    stop(page, "outbox")
+    settle(page)
+    press(page, "Inputs: made up")
+    page.get_by_label("Time limit of a run").fill("8")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+    open_tab(page, "Find cut")
+    see(page, "time limit of 8 s")
+    page.get_by_role("tab", name="Chain").click()
+    page.get_by_role("radio", name="At nodes").click()
+    stop(page, "waiting")
+    see(page, "The model was stopped before the end")
+    if (maps := Path(f"/proc/{process.pid}/maps")).exists():
+        assert "onnxruntime" not in maps.read_text()
 
 
 @needs_corpus

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import open_tab, serving, settle, table_rows
+from tests.browser.driver import open_tab, settle, table_rows
 from tests.browser.test_build import EDITOR, click_row
 from tests.browser.test_kept import press
 from tests.browser.test_state import opened
@@ -116,18 +116,16 @@ class Walk:
         settle(self.page)
 
 
-def test_nothing_changes_that_the_user_did_not_change(page, tmp_path):
-    with serving(desks=tmp_path) as (url, _):
-        opened(page, f"{url}/?sample=text_classifier&view=Bisect")
-        press(page, "Against the other side", "radio")
-        press(page, "A runtime", "radio")
-        walk, places = Walk(page, tmp_path, int(os.environ.get("WALK_SEED", "0"))), [*VIEWS, *PAGES]
-        for act in (walk.change_things, walk.change_nothing):
-            walk.random.shuffle(places)
-            for place in places:
-                walk.go(place)
-                act()
-            walk.go("Dataflow" if walk.shown == "Compare" else "Compare")
-        assert {shown for shown, _ in walk.typed} == {"Slicer", "Build", "Operator mapping", "Dataflow"}
-        assert any(name.startswith("st-key-dim_") for _, name in walk.typed)
-        page.goto("about:blank")
+def test_nothing_changes_that_the_user_did_not_change(page, server, desks):
+    opened(page, f"{server}/?sample=text_classifier&view=Bisect")
+    press(page, "Against the other side", "radio")
+    press(page, "A runtime", "radio")
+    walk, places = Walk(page, desks, int(os.environ.get("WALK_SEED", "0"))), [*VIEWS, *PAGES]
+    for act in (walk.change_things, walk.change_nothing):
+        walk.random.shuffle(places)
+        for place in places:
+            walk.go(place)
+            act()
+        walk.go("Dataflow" if walk.shown == "Compare" else "Compare")
+    assert {shown for shown, _ in walk.typed} == {"Slicer", "Build", "Operator mapping", "Dataflow"}
+    assert any(name.startswith("st-key-dim_") for _, name in walk.typed)
