@@ -45,7 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         exit_on_signals()
     try:
         try:
-            prepare_to_run(words)
+            if argv is None:
+                prepare_to_run(words)
             return _run(_parser(words[0]).parse_args(words, arguments), owns_process=argv is None)
         finally:
             sys.stdout.flush()

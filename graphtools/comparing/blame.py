@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from graphtools.comparing.culprits import culprit_in
-from graphtools.comparing.experiments import Experiment, Experiments, first_turn
+from graphtools.comparing.experiments import Experiments, first_turn
 from graphtools.comparing.outputs import OutputFigures
 from graphtools.comparing.setting import Outcome, Setting
 from graphtools.comparing.sweep import Sweep
@@ -105,10 +105,10 @@ class FaultFinder:
 
     def _search(self, anchors: Sequence[Port], test: Test, together: Outcome) -> Blame:
         judged = partial(self._experiments.judged, test)
-        turn = first_turn(judged, anchors, lambda said: said.is_wrong, Experiment((), together, True))
+        turn = first_turn(lambda taken: judged(taken).outcome, anchors, test, together)
         if len(turn.anchors) != 1:
             return self._suspected(turn.anchors, "no hybrid of the two sides could be judged in between")
-        [anchor], is_runtime, shown = turn.anchors, self._twin.is_runtime, turn.outcome.outcome
+        [anchor], is_runtime, shown = turn.anchors, self._twin.is_runtime, turn.outcome
         whence = f"in {self._twin.side.runtime}" if is_runtime else "from the twin"
         if (alone := judged([anchor])).is_wrong:
             return self._convicted(anchor, alone.outcome, "With only", f"{whence}, {alone.outcome}.")

@@ -1,6 +1,5 @@
 """A verdict on a twin or a runtime, the node to blame, and figures for every tensor."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from graphtools.comparing.inquiry import Inquiry
 from graphtools.comparing.non_finite import Birth
 from graphtools.comparing.recorded.compare import compare_recorded
 from graphtools.comparing.report import TensorFigures, ValueReport
-from graphtools.comparing.setting import Setting, Terms
+from graphtools.comparing.setting import NO_FIGURE, Setting, Terms
 from graphtools.comparing.sides import Dump, Other
 from graphtools.errors import GraphToolsError, listing
 from graphtools.formats import onnx
@@ -228,8 +227,8 @@ def _doubts(inquiry: Inquiry, faults: Sequence[Blame], birth: Birth | None) -> l
     is_odd = any(row.is_unexplained and not row.is_mask for row in inquiry.sweep.rows.values())
     if outcome.near_ties and is_odd and not faults:
         doubts.append("A ranking is reshuffled, and more than rounding may be the cause.")
-    if setting.sqnr is not None and math.isnan(outcome.figure):
-        doubts.append("A target in dB cannot judge indexes, flags or strings, and nothing else differs.")
+    if setting.sqnr is not None and outcome.only_labels_differ:
+        doubts.append(f"{NO_FIGURE}.")
     if birth:
         doubts.append("The model's own NaN or Inf hides what the other side would do with numbers.")
     if (faults or setting.is_broken(outcome)) and _may_be_calibration(inquiry, faults):

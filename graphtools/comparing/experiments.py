@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from graphtools.comparing.hybrid import Hybrids
 from graphtools.comparing.near_ties import without_reshuffling
@@ -17,8 +17,6 @@ from graphtools.model.ports import tensor_name
 from graphtools.runtime import CannotRun, Runner, Side
 from graphtools.runtime.evaluation import Evaluation
 from graphtools.slicing.node_sets import SOURCES, entering, leaving, region_of, with_sources
-
-T = TypeVar("T")
 
 _MOST_INCONCLUSIVE = 6
 
@@ -100,21 +98,21 @@ class Experiments:
         return setting.judge([{tensor_name(model, p): values[p][n] for p in outputs} for n in range(len(samples))])
 
 
-class Turn(NamedTuple, Generic[T]):
+class Turn(NamedTuple):
     """Where the outputs turn wrong as more and more is taken from the other side."""
 
     anchors: Sequence[Port]
     """One, unless some hybrids could not be judged."""
-    outcome: T
+    outcome: Outcome
     """With all up to the last of them."""
 
 
 def first_turn(
-    taking: Callable[[Sequence[Port]], T],
+    taking: Callable[[Sequence[Port]], Outcome],
     anchors: Sequence[Port],
-    is_wrong: Callable[[T], bool | None],
-    whole: T,
-) -> Turn[T]:
+    is_wrong: Callable[[Outcome], bool | None],
+    whole: Outcome,
+) -> Turn:
     """Bisect. With none of the anchors the outputs are right, and with all of them they are wrong, as in `whole`."""
     good, bad, skipped = 0, len(anchors), set[int]()
     while len(skipped) < _MOST_INCONCLUSIVE and (open_ := [n for n in range(good + 1, bad) if n not in skipped]):

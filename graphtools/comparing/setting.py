@@ -28,6 +28,8 @@ from graphtools.runtime.samples import seeded_samples
 from graphtools.runtime.values import Values
 from graphtools.runtime.worker import TimedOut
 
+NO_FIGURE = "A target in dB cannot judge indexes, flags or strings, and nothing else differs"
+
 
 class Outcome(NamedTuple):
     """One run of a twin or a hybrid, judged by its outputs."""
@@ -49,9 +51,14 @@ class Outcome(NamedTuple):
         return -math.inf if self.failure else min((each.db for each in self.outputs), default=math.inf)
 
     @property
+    def only_labels_differ(self) -> bool:
+        """Indexes, flags and strings have no figure in dB, but where they differ the outputs are not equal either."""
+        return self.db == math.inf and any(each.relative for each in self.outputs)
+
+    @property
     def figure(self) -> float:
-        """`db` as it is reported: NaN if only indexes, flags or strings differ, since they are not equal either."""
-        return math.nan if self.db == math.inf and any(each.relative for each in self.outputs) else self.db
+        """`db` as it is reported, or NaN where there is none."""
+        return math.nan if self.only_labels_differ else self.db
 
     def __str__(self) -> str:
         return f"it cannot run: {self.failure:.300}".rstrip(".") if self.failure else f"the output {self.worst}"

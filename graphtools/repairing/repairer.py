@@ -131,7 +131,7 @@ class Repairer:
         for (restored, _), outcome in list(mixes.judged.items()):
             db = outcome.db if self._search.is_sound(outcome) else min(outcome.db, 0)
             worst[restored] = min(db, worst.get(restored, math.inf))
-            if math.isnan(outcome.figure):
+            if outcome.only_labels_differ:
                 unequal.add(restored)
         sizes = {restored: mixes.weight_bytes(restored)[0] for restored in worst}
         points: list[Point] = []

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphtools.comparing.figures import IDENTICAL_DB
-from graphtools.comparing.setting import Outcome
+from graphtools.comparing.setting import NO_FIGURE, Outcome
 from graphtools.errors import GraphToolsError, counted, listing
 from graphtools.repairing.groups import LikeNodes
 
@@ -64,7 +64,7 @@ class Repair:
 
     @property
     def _lacks_a_figure(self) -> bool:
-        return self.target_db is not None and any(math.isnan(each.outcome.figure) for each in self.judgements)
+        return self.target_db is not None and any(each.outcome.only_labels_differ for each in self.judgements)
 
     @property
     def worst(self) -> Judgement:
@@ -81,7 +81,7 @@ class Repair:
             return f"The twin is not mended: {left}. At worst, {where}, {worst.outcome}."
         if self._lacks_a_figure and worst.is_met:
             seen = _least([each.outcome for each in self.judgements])
-            return f"A target in dB cannot judge indexes, flags or strings, and nothing else differs: {seen}."
+            return f"{NO_FIGURE}: {seen}."
         if not self.met:
             best = f"With {counted(len(self.restored), 'node')} restored, {where}, {worst.outcome}"
             remedy = (
@@ -134,7 +134,7 @@ class Repair:
 
 
 def _least(outcomes: list[Outcome]) -> Outcome:
-    return min(outcomes, key=lambda each: (each.db, not math.isnan(each.figure)))
+    return min(outcomes, key=lambda each: (each.db, not each.only_labels_differ))
 
 
 def plain_db(db: float) -> float | None:

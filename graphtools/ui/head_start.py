@@ -1,5 +1,6 @@
 """Work that the server begins before any tab asks for it, and that the first tab then waits for."""
 
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -7,6 +8,11 @@ from concurrent.futures import Future, wait
 from graphtools.formats.plumbing.progress import Progress
 
 _TURN_SECONDS = 0.1
+
+
+def commands_file() -> str | None:
+    """The file that `graphtools ui` or `streamlit run` was given."""
+    return sys.argv[1] if sys.argv[1:] else None
 
 
 class HeadStart:

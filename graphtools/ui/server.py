@@ -20,7 +20,7 @@ from graphtools.formats.plumbing.progress import Progress
 from graphtools.ui import front_page
 from graphtools.ui.access.guard import OwnerOnly
 from graphtools.ui.access.peer import can_tell_peers
-from graphtools.ui.head_start import FIRST_PICTURE
+from graphtools.ui.head_start import FIRST_PICTURE, commands_file
 from graphtools.ui.streamlit_private import finish_callbacks, skip_use_warning, stop_address_lookups
 
 _FOR_A_FIRST_FILE = ("ui.views.halves", "formats.onnx.shapes.symbolic", "formats.ge.text")
@@ -61,7 +61,7 @@ def _prepare_page(progress: Progress) -> dict[str, Any] | None:
     from graphtools.drawing.workers import keep_spare_worker
 
     keep_spare_worker()
-    file = sys.argv[1] if sys.argv[1:] else None
+    file = commands_file()
     for module in ("ui.app", "ui.pages.slicer", *(() if file else _FOR_A_FIRST_FILE)):
         import_module(f"graphtools.{module}")
     gc.freeze()  # no collection walks the libraries again

@@ -1,5 +1,4 @@
 import os
-import select
 import shutil
 import socket
 
@@ -7,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driver import CHROMIUM_FLAGS, PATIENCE_MS, serving
+from tests.browser.outside import Outside
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -49,26 +49,6 @@ def served(browser, desks):
 def server(served):
     """The app's URL. Pages other than the slicer are at /build, /op_mapping and /dataflow."""
     return served[0]
-
-
-class Outside:
-    """The browser's proxy for every host but 127.0.0.1. It notes what is asked for, and passes nothing on.
-
-    To have Playwright report each of the page's own requests instead would slow every load by a sixth.
-    """
-
-    def __init__(self, listener):
-        self._listener = listener
-        self.proxy = {"server": f"127.0.0.1:{listener.getsockname()[1]}", "bypass": "<-loopback>,127.0.0.1"}
-
-    def requests(self, seconds=0):
-        """The first line of each since the last call. It waits that long for the first."""
-        lines = []
-        while select.select([self._listener], [], [], 0 if lines else seconds)[0]:
-            with self._listener.accept()[0] as connection:
-                connection.settimeout(PATIENCE_MS / 1000)
-                lines.append(connection.recv(1000).decode().partition("\r")[0])
-        return lines
 
 
 @pytest.fixture(scope="session")

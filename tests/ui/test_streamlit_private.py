@@ -18,6 +18,7 @@ from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 import graphtools
 from graphtools.ui import streamlit_private
+from tests.onnx_models import saved, two_layers
 
 PACKAGE = Path(graphtools.__file__).parent
 PRIVATE_USE = re.compile(
@@ -100,10 +101,14 @@ def test_streamlit_still_has_the_flag_that_spares_it_reading_the_stack():
     assert isinstance(streamlit.delta_generator._use_warning_has_been_displayed, bool)
 
 
-def test_the_first_picture_imports_neither_pandas_nor_sympy():
-    modules = "graphtools.ui.app, graphtools.ui.pages.slicer, graphtools.formats.onnx"
-    script = f"import sys, {modules}; print(sorted({{'pandas', 'sympy', 'networkx'}} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+def test_the_first_picture_imports_neither_pandas_nor_sympy(tmp_path):
+    script = """
+import sys, graphtools.ui.app, graphtools.ui.pages.slicer
+from graphtools.ui.front_page import first_picture
+print(bool(first_picture(sys.argv[1], None)), sorted({'pandas', 'sympy', 'networkx'} & set(sys.modules)))
+"""
+    command = [sys.executable, "-c", script, saved(two_layers(), tmp_path)]
+    assert subprocess.check_output(command, text=True).strip() == "True []"
 
 
 def test_an_upload_that_the_browser_repeats_is_received_once():

@@ -16,7 +16,6 @@ from graphtools.ui.streamlit_private import EARLY_STYLESHEET
 __all__ = ["Event", "Overlay", "early_canvas", "mount", "show_graph"]
 
 Event = dict[str, Any]
-_PIECES = ("catalogue", "geometry", "layout", "shading", "edges", "otherNames")
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,8 @@ def show_graph(
 def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, handle: Callable[[Event], None]) -> None:
     """`height` is a CSS length. `handle` gets each gesture before the page runs again."""
     link: _Link = st.session_state.setdefault(f"canvas_link_{key}", _Link())
-    widget_key, data = f"canvas_{key}", _message(graph, key, height, view, overlay, link)
+    widget_key = f"canvas_{key}"
+    data, named = _message(graph, key, height, view, overlay, link)
 
     def receive() -> None:
         # Streamlit may drop a trigger that another follows closely, so the browser repeats what is unanswered.
@@ -113,17 +113,20 @@ def mount(graph: Graph, key: str, height: str, view: View, overlay: Overlay, han
     component = st.components.v2.component("graph_canvas", **sources())
     # In a list, since Streamlit would import pandas to ask of each value of a dict whether it is a table.
     component(key=widget_key, data=[data], on_events_change=receive)
-    link.sent = tuple(data[name] for name in _PIECES if data[name])
+    link.sent = named
 
 
 def early_canvas(graph: Graph, key: str, height: str, view: View, overlay: Overlay) -> dict[str, Any]:
     """All that `web/early.js` needs to show a canvas that has not been mounted yet."""
     css = sources()["css"] + EARLY_STYLESHEET.read_text("utf-8")
-    return {"html": sources()["html"], "css": css, "data": _message(graph, key, height, view, overlay, _Link())}
+    data, _ = _message(graph, key, height, view, overlay, _Link())
+    return {"html": sources()["html"], "css": css, "data": data}
 
 
-def _message(graph: Graph, key: str, height: str, view: View, overlay: Overlay, link: _Link) -> dict[str, Any]:
-    """What the browser is sent. Pieces that it has already are only named."""
+def _message(
+    graph: Graph, key: str, height: str, view: View, overlay: Overlay, link: _Link
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """What the browser is sent, and the ids of its pieces. Those that it has already are only named."""
     drawn = picture(graph, view)
     if drawn.whole and drawn.first and drawn.first.id in link.sent:
         layout = drawn.first  # the browser fetches the whole by itself
@@ -147,7 +150,7 @@ def _message(graph: Graph, key: str, height: str, view: View, overlay: Overlay, 
     for position in overlay.lit:
         lit[position] = 1
     switches = {"isFlat": view.opened is None, "showsPlumbing": not view.folds_plumbing}
-    return {
+    data = {
         "key": key,
         "height": height,
         **{name: piece and piece.id for name, piece in named.items()},
@@ -171,3 +174,4 @@ def _message(graph: Graph, key: str, height: str, view: View, overlay: Overlay, 
         "switches": switches if overlay.has_switches else None,
         "opensBlocks": view.opened is not None,
     }
+    return data, tuple(piece.id for piece in pieces)

@@ -1,4 +1,4 @@
-// Mends what happens in the browser, before the server can know of them.
+// Mends gestures in the browser, before the server can know of them.
 
 const CELL = "#portal textarea";
 const FIELD = `:is([data-testid=stTextInput], [data-testid=stNumberInput]) input:not([type=search]), ${CELL}`;
