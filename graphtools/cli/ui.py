@@ -1,3 +1,4 @@
+import os
 import socket
 from argparse import ArgumentParser, Namespace
 from importlib.resources import files
@@ -32,7 +33,10 @@ def run(arguments: Namespace) -> int:
 
 
 def _require_free(port: int) -> None:
+    """It does not listen, or whoever waits for the server would take this for it."""
     try:
-        socket.create_server(("127.0.0.1", port)).close()
+        with socket.socket() as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")  # as the server will
+            probe.bind(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
         raise GraphToolsError(f"cannot listen on port {port}: {error}. Choose another with --port.") from error

@@ -21,6 +21,7 @@ from graphtools.ui import front_page
 from graphtools.ui.access.guard import OwnerOnly
 from graphtools.ui.access.peer import can_tell_peers
 from graphtools.ui.head_start import FIRST_PICTURE, commands_file
+from graphtools.ui.import_turns import take_turns_importing
 from graphtools.ui.streamlit_private import finish_callbacks, skip_use_warning, stop_address_lookups
 
 _FOR_A_FIRST_FILE = ("ui.views.halves", "formats.onnx.shapes.symbolic", "formats.ge.text")
@@ -47,6 +48,7 @@ def server_arguments() -> dict[str, Any]:
 @cache
 def prepare_process() -> None:
     """What the server's process needs once, beyond what Streamlit's configuration can say."""
+    take_turns_importing()
     stop_address_lookups()
     skip_use_warning()
     finish_callbacks()
