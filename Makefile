@@ -14,6 +14,9 @@ CORE := model slicing symbols checks builder matching changes registry released
 run: .venv/runs
 	$(BIN)/graphtools ui $(ARGS)
 
+# OpenBLAS's idle threads would spin in each of the many processes that the tests start.
+test test-quick test-lowest: export OPENBLAS_NUM_THREADS = 1
+
 test: .venv/dev
 	$(BIN)/$(PYTEST) $(ARGS)
 

@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from graphtools.cli.main import main
 
+LONGEST_IN_BROWSER = ("test_kept", "test_running", "test_slicer", "test_walk")
+
 gc.set_threshold(100_000, 10, 100)  # as in the server
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -22,7 +24,7 @@ def pytest_xdist_auto_num_workers():
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.parent.name != "browser")
+    items.sort(key=lambda item: (item.path.parent.name != "browser", item.path.stem not in LONGEST_IN_BROWSER))
 
 
 class Outcome(NamedTuple):

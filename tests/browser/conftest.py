@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 import socket
 
@@ -22,13 +23,23 @@ UNPAINTED = """document.adoptedStyleSheets = [new CSSStyleSheet()];
 document.adoptedStyleSheets[0].replaceSync(
     "html { opacity: 0 } * { animation: none !important; transition: none !important }"
 );"""
+# A server that waits for a core sends a run in many small parts, and the browser draws the page again for each.
+# Linux shares the cores between sessions first, and the browser has one of its own.
+BEHIND = """#!/bin/sh
+{{ echo 7 > /proc/self/autogroup; }} 2> /dev/null
+exec nice -n 7 {} "$@"
+"""
 
 
 @pytest.fixture(scope="session")
-def browser():
+def browser(tmp_path_factory):
     chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not chromium:
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("there is no chromium on PATH")
+    if os.name == "posix":
+        (launcher := tmp_path_factory.mktemp("browser") / "launch").write_text(BEHIND.format(shlex.quote(chromium)))
+        launcher.chmod(0o700)
+        chromium = launcher
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, *THRIFT_FLAGS])
 

@@ -106,6 +106,14 @@ def settle(page):
     )
 
 
+def opened(page, address):
+    """The slicer's canvas, once the page at this address has settled."""
+    page.goto(address)
+    (canvas := Canvas(page)).wait()
+    settle(page)
+    return canvas
+
+
 def holding_messages(page):
     """A list. While it is not empty, what the browser sends goes into it, each with the server's end."""
     held = []

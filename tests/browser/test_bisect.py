@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from graphtools import load, load_sample, save
 from tests.bisection.models import network, planted, saved
-from tests.browser.driver import Canvas, download, open_tab, settle, upload
+from tests.browser.driver import Canvas, download, open_tab, opened, settle, upload
 from tests.browser.test_kept import give_twin
 from tests.sketch import chain
 
@@ -37,8 +37,7 @@ def saved_session(page, path):
 
 def test_a_bisection_by_hand(page, server):
     graph, faulty = load_sample("transformer_block"), "attention/softmax"
-    page.goto(f"{server}/?sample=transformer_block")
-    open_tab(page, "Bisect")
+    opened(page, f"{server}/?sample=transformer_block&view=Bisect")
     press(page, "Good")
     expect(page.get_by_text("The whole graph passes")).to_be_visible()
     press(page, "Undo answer")
@@ -88,8 +87,7 @@ def test_against_a_twin_and_the_optimiser(page, server, tmp_path):
 
 def test_a_session_reopens_and_warns_of_a_changed_source(page, server, tmp_path):
     save(chain(8), file := tmp_path / "chain.json")
-    page.goto(f"{server}/?path={file}&cut=n2&stage=merge")
-    open_tab(page, "Bisect")
+    opened(page, f"{server}/?path={file}&cut=n2&stage=merge&view=Bisect")
     press(page, "Bad")
     press(page, "Good")
     session = saved_session(page, tmp_path / "session.json")

@@ -5,15 +5,13 @@ from urllib.parse import parse_qs, quote, urlsplit
 from playwright.sync_api import expect
 
 from graphtools import save
-from tests.browser.driver import Canvas, download, open_tab, settle
+from tests.browser.driver import Canvas, download, opened, settle
 from tests.search.graphs import line_of, node
 from tests.sketch import graph_of
 
 
 def open_at(page, server, query, tab):
-    page.goto(f"{server}/?{query}")
-    settle(page)
-    open_tab(page, tab)
+    opened(page, f"{server}/?{query}&view={quote(tab)}")
 
 
 def cut_in_address(page):

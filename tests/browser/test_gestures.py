@@ -8,12 +8,11 @@ from playwright.sync_api import expect
 
 from graphtools import Port, list_samples, load, load_sample, save
 from graphtools.dataflow import batched_inputs
-from tests.browser.driver import Canvas, download, holding_messages, open_tab, settle
+from tests.browser.driver import Canvas, download, holding_messages, open_tab, opened, settle
 from tests.browser.test_build import EDITOR, build_page, click_row  # noqa: F401
 from tests.browser.test_dataflow import enter
 from tests.browser.test_kept import press, type_in
 from tests.browser.test_slicer import write_chain
-from tests.browser.test_state import opened
 
 
 def test_undo_reaches_a_field_in_a_closed_popover(page, server):

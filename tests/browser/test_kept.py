@@ -7,11 +7,10 @@ import zipfile
 from playwright.sync_api import expect
 
 from graphtools import list_samples, save
-from tests.browser.driver import Canvas, open_tab, serving, settle, table_rows, upload
+from tests.browser.driver import Canvas, open_tab, opened, serving, settle, table_rows, upload
 from tests.browser.test_build import add_row, findings, type_cell
 from tests.browser.test_dataflow import enter, figure, give
 from tests.browser.test_slicer import write_chain
-from tests.browser.test_state import opened
 from tests.dataflow.pipelines import count, data, flow, pipeline
 from tests.onnx_models import saved, two_layers
 

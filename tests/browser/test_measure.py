@@ -2,20 +2,13 @@ import numpy
 from playwright.sync_api import expect
 
 from tests.bisection.models import model_of, saved
-from tests.browser.driver import Canvas, click_row, download, open_tab, settle, table_rows
+from tests.browser.driver import Canvas, click_row, download, open_tab, opened, settle, table_rows
 
 W = numpy.linspace(-3, 3, 2000, dtype="float32")
 
 
 def write(path, middle="Sin"):
     return saved(model_of(f"a = Mul(x, w) b = {middle}(a) y = Exp(b)", "(float[2000] x) => (float[2000] y)", w=W), path)
-
-
-def opened(page, address):
-    page.goto(address)
-    (canvas := Canvas(page)).wait()
-    settle(page)
-    return canvas
 
 
 def colour_by(canvas, choice):

@@ -3,22 +3,12 @@ import zipfile
 import numpy
 from playwright.sync_api import expect
 
-from tests.browser.driver import Canvas, download, open_tab, settle, table_rows, upload
+from tests.browser.driver import download, open_tab, opened, settle, table_rows, upload
 from tests.onnx_models import assert_same_outputs, assert_valid, floats, saved, two_layers
 
 
-def open_sample(page, server):
-    page.goto(f"{server}/?sample=text_classifier")
-    Canvas(page).wait("activate", "it.isCut")
-    open_tab(page, "Verify")
-
-
-def cut_upload(page, server, node, *files):
-    page.goto(server)
-    settle(page)
-    upload(page, *files)
-    Canvas(page).toggle(node)
-    open_tab(page, "Verify")
+def open_sample(page, server, view):
+    opened(page, f"{server}/?sample=text_classifier&view={view}").wait("activate", "it.isCut")
 
 
 def verify(page):
@@ -35,8 +25,7 @@ def set_dimension(page, button, name, size):
 
 
 def test_one_setting_of_the_dimensions_serves_every_tab(page, server):
-    open_sample(page, server)
-    open_tab(page, "IO mapping")
+    open_sample(page, server, "IO+mapping")
     expect(page.get_by_text("cross the cut")).to_contain_text("× batch × tokens")
     expect(page.get_by_role("button", name="Recover shapes")).to_have_count(0)
     set_dimension(page, "Set dimensions", "tokens", 5)
@@ -54,14 +43,13 @@ def test_one_setting_of_the_dimensions_serves_every_tab(page, server):
 
 def test_recovering_shapes_says_what_it_did(page, server, tmp_path):
     model = saved("g (float[n, n] x) => (float[n, n] y) { a = com.microsoft.Inverse(x)  y = Neg(a) }", tmp_path)
-    cut_upload(page, server, "a", model)
-    open_tab(page, "IO mapping")
+    opened(page, f"{server}/?path={model}&cut=a&view=IO+mapping")
     page.get_by_role("button", name="Recover shapes").click()
     expect(page.get_by_text("Recovered: a is float32[n, n]")).to_be_visible()
 
 
 def test_the_sample_verifies_at_the_size_asked_for(page, server):
-    open_sample(page, server)
+    open_sample(page, server, "Verify")
     expect(page.get_by_text("Structure holds.")).to_be_visible()
     set_dimension(page, "Inputs: made up", "tokens", 5)
     verify(page)
@@ -74,7 +62,10 @@ def test_an_upload_with_external_weights_verifies_on_uploaded_inputs_and_downloa
     model = saved(two_layers(), tmp_path, save_as_external_data=True, location="weights.bin")
     feeds = {"x": floats(3, 64)}
     numpy.savez(tmp_path / "inputs.npz", **feeds)
-    cut_upload(page, server, "first", model, tmp_path / "weights.bin")
+    canvas = opened(page, server)
+    upload(page, model, tmp_path / "weights.bin")
+    canvas.toggle("first")
+    open_tab(page, "Verify")
     page.get_by_role("button", name="Inputs: made up").click()
     page.locator(".st-key-run_inputs input[type=file]").set_input_files(tmp_path / "inputs.npz")
     expect(page.get_by_text("on inputs.npz")).to_be_visible()
@@ -89,7 +80,7 @@ def test_an_upload_with_external_weights_verifies_on_uploaded_inputs_and_downloa
 
 def test_an_unknown_operator_is_not_a_pass(page, server, tmp_path):
     model = saved("g (float[2] x) => (float[2] y) { a = Neg(x)  y = local.Missing(a) }", tmp_path)
-    cut_upload(page, server, "a", model)
+    opened(page, f"{server}/?path={model}&cut=a&view=Verify")
     verify(page)
     expect(page.get_by_text("Cannot run")).to_be_visible()
     expect(page.get_by_text("Outputs are equal")).to_have_count(0)

@@ -8,9 +8,9 @@ import numpy
 import onnx
 from playwright.sync_api import expect
 
-from tests.browser.driver import download, open_tab, settle
+from tests.browser.driver import download, open_tab, opened, settle
 from tests.browser.test_kept import press
-from tests.browser.test_measure import enter, opened, write
+from tests.browser.test_measure import enter, write
 from tests.corpus import CORPUS, needs_corpus
 from tests.onnx_models import saved
 

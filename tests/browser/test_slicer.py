@@ -12,16 +12,13 @@ from playwright.sync_api import expect
 
 from graphtools import list_samples, load, verify_structure
 from graphtools.navigation.names import node_named
-from tests.browser.driver import Canvas, click_row, download, open_tab, settle, table_rows, upload
+from tests.browser.driver import Canvas, click_row, download, open_tab, opened, settle, table_rows, upload
 from tests.corpus import CORPUS, needs_corpus
 
 
 @pytest.fixture
 def canvas(page, server):
-    page.goto(server)
-    Canvas(page).wait()
-    settle(page)
-    return Canvas(page)
+    return opened(page, server)
 
 
 def first_table(page):
@@ -117,8 +114,8 @@ def test_keyboard_searches_toggles_undoes_and_fits(page, canvas):
     canvas.wait(None, f"Math.abs(it.scale - {fitted}) < 0.01")
 
 
-def test_table_rows_light_up_their_ports(page, canvas):
-    open_tab(page, "IO mapping")
+def test_table_rows_light_up_their_ports(page, server):
+    canvas = opened(page, f"{server}/?view=IO+mapping")
     select_row(page, 1)
     canvas.wait("stem/relu", "it.isLit")
     assert canvas.peek("block1/add")["isLit"]
@@ -126,8 +123,7 @@ def test_table_rows_light_up_their_ports(page, canvas):
 
 
 def test_symbols_explain_a_pasted_code_across_subgraphs(page, server):
-    page.goto(f"{server}/?sample=control_flow")
-    open_tab(page, "Symbols")
+    opened(page, f"{server}/?sample=control_flow&view=Symbols")
     box = page.get_by_placeholder("Paste a symbol")
     box.fill("0x8000000000000002")
     box.press("Enter")
@@ -206,16 +202,18 @@ def test_a_broken_graph_opens_and_its_findings_are_listed(page, canvas, tmp_path
     assert {row[1] for row in table_rows(first_table(page))} == {"dangling-input", "cycle", "repeated-name"}
 
 
-def test_a_reload_keeps_an_upload_and_its_cut_and_another_session_sees_neither(page, canvas, server, tmp_path):
+def test_a_reload_keeps_an_upload_and_its_cut_and_another_session_sees_neither(
+    page, canvas, server, new_context, tmp_path
+):
     upload(page, write_chain(tmp_path / "mine.json", "x", "a&b=c", "z"))
     canvas.toggle("a&b=c")
     settle(page)
-    other = page.context.browser.new_page()
+    other = new_context(0.5).new_page()
     other.goto(server)
     Canvas(other).toggle("head/pool")
     assert Canvas(other).peek("a&b=c") is None
     assert "mine.json" not in other.content()
-    other.close()
+    other.context.close()
     page.reload()
     assert canvas.wait("a&b=c")["isCut"]
     assert canvas.wait()["nodes"] == 3

@@ -9,16 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from graphtools import list_samples
-from tests.browser.driver import Canvas, download, open_tab, settle, upload
+from tests.browser.driver import download, open_tab, opened, settle, upload
 from tests.browser.test_slicer import select_row, write_chain
 from tests.onnx_models import saved, two_layers
-
-
-def opened(page, address):
-    page.goto(address)
-    Canvas(page).wait()
-    settle(page)
-    return Canvas(page)
 
 
 def test_a_selected_row_is_dropped_when_the_table_changes(page, server):

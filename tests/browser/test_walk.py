@@ -10,10 +10,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import open_tab, settle, table_rows
+from tests.browser.driver import open_tab, opened, settle, table_rows
 from tests.browser.test_build import EDITOR, click_row
 from tests.browser.test_kept import press
-from tests.browser.test_state import opened
 
 VIEWS = ("IO mapping", "Verify", "Find cut", "Chain", "Error", "Repair", "Time", "Bisect")
 PAGES = ("Compare", "Build", "Operator mapping", "Dataflow")
