@@ -1,7 +1,9 @@
 import os
-import shlex
 import shutil
 import socket
+import sys
+from functools import cache
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -23,25 +25,23 @@ UNPAINTED = """document.adoptedStyleSheets = [new CSSStyleSheet()];
 document.adoptedStyleSheets[0].replaceSync(
     "html { opacity: 0 } * { animation: none !important; transition: none !important }"
 );"""
-# A server that waits for a core sends a run in many small parts, and the browser draws the page again for each.
-# Linux shares the cores between sessions first, and the browser has one of its own.
-BEHIND = """#!/bin/sh
-{{ echo 7 > /proc/self/autogroup; }} 2> /dev/null
-exec nice -n 7 {} "$@"
-"""
 
 
 @pytest.fixture(scope="session")
-def browser(tmp_path_factory):
+def browser():
+    """Gives a browser that tells Playwright of the page's requests, or a quicker one that does not."""
     chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not chromium:
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("there is no chromium on PATH")
-    if os.name == "posix":
-        (launcher := tmp_path_factory.mktemp("browser") / "launch").write_text(BEHIND.format(shlex.quote(chromium)))
-        launcher.chmod(0o700)
-        chromium = launcher
+    program = Path(__file__).with_name("thrifty_chromium.sh") if sys.platform == "linux" else chromium
+
+    @cache
+    def launched(watches_network):
+        env = {**os.environ, "CHROMIUM": chromium, "WATCH_NETWORK": "yes" if watches_network else ""}
+        return playwright.chromium.launch(executable_path=program, args=[*CHROMIUM_FLAGS, *THRIFT_FLAGS], env=env)
+
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*CHROMIUM_FLAGS, *THRIFT_FLAGS])
+        yield launched
 
 
 @pytest.fixture(scope="session")
@@ -70,9 +70,10 @@ def outside():
 
 @pytest.fixture(scope="session")
 def new_context(browser, outside):
-    def make(pixel_ratio):
-        size = {"width": 1280, "height": 800}
-        context = browser.new_context(viewport=size, device_scale_factor=pixel_ratio, proxy=outside.proxy)
+    def make(pixel_ratio=0.5, watches_network=False):
+        context = browser(watches_network).new_context(
+            viewport={"width": 1280, "height": 800}, device_scale_factor=pixel_ratio, proxy=outside.proxy
+        )
         context.add_init_script(UNPAINTED)
         context.set_default_timeout(PATIENCE_MS)
         return context
@@ -81,40 +82,38 @@ def new_context(browser, outside):
 
 
 @pytest.fixture(scope="session")
-def context(new_context):
-    return new_context(0.5)
+def shared_context(new_context):
+    return new_context()
 
 
 @pytest.fixture
-def page(context, outside, request):
-    """A blank tab with nothing stored. The test fails on a script error, a crash or a request off loopback.
+def tab(request, new_context):
+    """Tests take turns in one tab, which loads the page twice as fast as a new one.
 
-    Tests take turns in one tab, which loads the page twice as fast as a new one. What cannot be undone there, such as
-    an init script, needs the mark `own_tab`.
+    To watch or route requests, or do what cannot be undone, such as add an init script, a test is marked `own_tab`.
     """
-    page, errors = context.pages[0] if context.pages else context.new_page(), []
+    if request.node.get_closest_marker("own_tab"):
+        with new_context(watches_network=True) as context:
+            yield context.new_page()
+        return
+    context = request.getfixturevalue("shared_context")
+    yield (page := context.pages[0] if context.pages else context.new_page())
+    page.evaluate("location.protocol === 'http:' && [localStorage.clear(), sessionStorage.clear()]")
+    page.goto("about:blank")
+    page.emulate_media(color_scheme="light")
+    context.clear_cookies()
+
+
+@pytest.fixture
+def page(tab, outside):
+    """A blank tab with nothing stored. The test fails on a script error, a crash or a request off loopback."""
+    errors = []
 
     def note(error):
         errors.append(error)
 
-    page.on("pageerror", note)
-    yield page
-    page.remove_listener("pageerror", note)
-    try:
-        crashes = page.get_by_text("graphtools failed here").all_text_contents()
-        crashes += page.get_by_test_id("stException").all_text_contents()
-    finally:
-        clear(page, is_kept=not request.node.get_closest_marker("own_tab"))
-        sent_outside = outside.requests()
-    assert not errors
-    assert not crashes
-    assert not sent_outside
-
-
-def clear(page, is_kept):
-    page.evaluate("location.protocol === 'http:' && [localStorage.clear(), sessionStorage.clear()]")
-    page.goto("about:blank")
-    page.emulate_media(color_scheme="light")
-    page.context.clear_cookies()
-    for tab in page.context.pages[int(is_kept) :]:
-        tab.close()
+    tab.on("pageerror", note)
+    yield tab
+    tab.remove_listener("pageerror", note)
+    crashes = tab.get_by_text("graphtools failed here").or_(tab.get_by_test_id("stException")).all_text_contents()
+    assert (errors, crashes, outside.requests()) == ([], [], [])

@@ -6,10 +6,7 @@ from tests.browser.driver import PATIENCE_MS
 
 
 class Outside:
-    """The browser's proxy for every host but 127.0.0.1. It notes what is asked for, and passes nothing on.
-
-    To have Playwright report each of the page's own requests instead would slow every load by a sixth.
-    """
+    """The browser's proxy for every host but 127.0.0.1. It notes what is asked for, and passes nothing on."""
 
     def __init__(self, listener):
         self._listener = listener

@@ -34,7 +34,7 @@ def url(browser):
 
 
 @pytest.fixture(scope="module")
-def context(new_context):
+def shared_context(new_context):
     """These tests read pixels, so they need them all."""
     with new_context(1) as context:
         yield context

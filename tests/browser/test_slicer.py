@@ -208,7 +208,7 @@ def test_a_reload_keeps_an_upload_and_its_cut_and_another_session_sees_neither(
     upload(page, write_chain(tmp_path / "mine.json", "x", "a&b=c", "z"))
     canvas.toggle("a&b=c")
     settle(page)
-    other = new_context(0.5).new_page()
+    other = new_context().new_page()
     other.goto(server)
     Canvas(other).toggle("head/pool")
     assert Canvas(other).peek("a&b=c") is None

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Starts $CHROMIUM for Playwright on Linux, so that it costs the tests less.
+
+# A server that waits for a core sends a run in many small parts, and the browser draws the page again for each.
+# So the browser goes behind. Linux shares the cores between sessions first, and the browser has one of its own.
+{ echo 7 > /proc/self/autogroup; } 2> /dev/null
+
+# Playwright has each request and each websocket frame reported to it, and has no option against that.
+# Its commands come on descriptor 3.
+[[ $WATCH_NETWORK ]] || exec 3< <(stdbuf -o0 sed -z 's/"method":"Network.enable"/"method":"Network.disable"/' <&3)
+
+exec nice -n 7 "$CHROMIUM" "$@"
