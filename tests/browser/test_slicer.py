@@ -114,14 +114,6 @@ def test_keyboard_searches_toggles_undoes_and_fits(page, canvas):
     canvas.wait(None, f"Math.abs(it.scale - {fitted}) < 0.01")
 
 
-def test_table_rows_light_up_their_ports(page, server):
-    canvas = opened(page, f"{server}/?view=IO+mapping")
-    select_row(page, 1)
-    canvas.wait("stem/relu", "it.isLit")
-    assert canvas.peek("block1/add")["isLit"]
-    assert not canvas.peek("block1/relu")["isLit"]
-
-
 def test_symbols_explain_a_pasted_code_across_subgraphs(page, server):
     opened(page, f"{server}/?sample=control_flow&view=Symbols")
     box = page.get_by_placeholder("Paste a symbol")

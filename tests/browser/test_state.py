@@ -14,21 +14,22 @@ from tests.browser.test_slicer import select_row, write_chain
 from tests.onnx_models import saved, two_layers
 
 
-def test_a_selected_row_is_dropped_when_the_table_changes(page, server):
+def test_a_row_lights_its_ports_until_a_click_or_key_picks_another_or_the_table_changes(page, server):
     canvas = opened(page, f"{server}/?view=IO+mapping")
+    select_row(page, 1)
+    canvas.wait("stem/relu", "it.isLit")
+    assert canvas.peek("block1/add")["isLit"]
+    assert not canvas.peek("block1/relu")["isLit"]
+    select_row(page, 0)
+    canvas.wait("block1/relu", "it.isLit")
+    page.keyboard.press("ArrowDown")
+    canvas.wait("stem/relu", "it.isLit")
+    assert not canvas.peek("block1/relu")["isLit"]
     select_row(page, 0)
     canvas.wait("block1/relu", "it.isLit")
     canvas.toggle("head/pool")
     settle(page)
     assert not any(canvas.peek(name)["isLit"] for name in ("block1/relu", "head/pool", "head/dense"))
-
-
-def test_a_row_reached_by_key_replaces_a_clicked_one(page, server):
-    canvas = opened(page, f"{server}/?view=IO+mapping")
-    select_row(page, 0)
-    page.keyboard.press("ArrowDown")
-    canvas.wait("stem/relu", "it.isLit")
-    assert not canvas.peek("block1/relu")["isLit"]
 
 
 def test_the_view_and_layout_outlast_another_page_and_a_reload(page, server):

@@ -6,7 +6,8 @@
 { echo 7 > /proc/self/autogroup; } 2> /dev/null
 
 # Playwright has each request and each websocket frame reported to it, and has no option against that.
-# Its commands come on descriptor 3.
-[[ $WATCH_NETWORK ]] || exec 3< <(stdbuf -o0 sed -z 's/"method":"Network.enable"/"method":"Network.disable"/' <&3)
+# Its commands come on descriptor 3, and after the last it waits until that is closed.
+unwatched='s/"method":"Network.enable"/"method":"Network.disable"/; /"method":"Browser.close"/q'
+[[ $WATCH_NETWORK ]] || exec 3< <(stdbuf -o0 sed -z "$unwatched" <&3)
 
 exec nice -n 7 "$CHROMIUM" "$@"
