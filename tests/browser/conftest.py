@@ -1,30 +1,18 @@
 import os
 import shutil
 import socket
-import sys
 from functools import cache
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser import thrift
 from tests.browser.driver import CHROMIUM_FLAGS, PATIENCE_MS, serving
 from tests.browser.outside import Outside
 
 expect.set_options(timeout=PATIENCE_MS)
 
-# Most of a test's time is the browser's. So it gets no window, few processes and threads, and no optimiser.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
-THRIFT_FLAGS = [
-    "--in-process-gpu",
-    "--enable-features=NetworkServiceInProcess2",
-    "--js-flags=--no-opt --single-threaded --no-flush-bytecode --min-semi-space-size=64 --initial-old-space-size=500",
-]
-# A transparent page is laid out and takes clicks, and its canvases are drawn. A screenshot needs that rule taken out.
-UNPAINTED = """document.adoptedStyleSheets = [new CSSStyleSheet()];
-document.adoptedStyleSheets[0].replaceSync(
-    "html { opacity: 0 } * { animation: none !important; transition: none !important }"
-);"""
 
 
 @pytest.fixture(scope="session")
@@ -33,12 +21,13 @@ def browser():
     chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not chromium:
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("there is no chromium on PATH")
-    program = Path(__file__).with_name("thrifty_chromium.sh") if sys.platform == "linux" else chromium
 
     @cache
     def launched(watches_network):
         env = {**os.environ, "CHROMIUM": chromium, "WATCH_NETWORK": "yes" if watches_network else ""}
-        return playwright.chromium.launch(executable_path=program, args=[*CHROMIUM_FLAGS, *THRIFT_FLAGS], env=env)
+        return playwright.chromium.launch(
+            executable_path=thrift.LAUNCHER or chromium, args=[*CHROMIUM_FLAGS, *thrift.FLAGS], env=env
+        )
 
     with sync_playwright() as playwright:
         yield launched
@@ -74,7 +63,7 @@ def new_context(browser, outside):
         context = browser(watches_network).new_context(
             viewport={"width": 1280, "height": 800}, device_scale_factor=pixel_ratio, proxy=outside.proxy
         )
-        context.add_init_script(UNPAINTED)
+        context.add_init_script(thrift.INIT_SCRIPT)
         context.set_default_timeout(PATIENCE_MS)
         return context
 

@@ -10,13 +10,14 @@ from contextlib import contextmanager
 
 from graphtools.ui.state.tabs import TAB_OF
 
+# Chromium's own address bar is a web page, which takes a second to load for each window.
+UNWANTED_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,PaintHolding"
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
-    # Chromium's own address bar is a web page, which takes a second to load for each window.
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,PaintHolding",
+    f"--disable-features={UNWANTED_FEATURES}",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", "60000"))
