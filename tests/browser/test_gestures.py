@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from graphtools import Port, list_samples, load, load_sample, save
 from graphtools.dataflow import batched_inputs
+from tests.browser import thrift
 from tests.browser.driver import Canvas, download, holding_messages, open_tab, opened, settle
 from tests.browser.test_build import EDITOR, build_page, click_row  # noqa: F401
 from tests.browser.test_dataflow import enter
@@ -155,3 +156,12 @@ def test_the_sidebar_finds_any_node_of_a_large_graph(page, server, tmp_path):
     expect(page.get_by_text("No node here has that")).to_be_visible()
     press(page, "Undo")
     canvas.wait("n1187", "!it.isCut")
+
+
+@pytest.mark.own_tab
+def test_a_change_of_page_follows_typed_text_whose_run_was_never_seen_running(page, server):
+    page.add_init_script(thrift.in_bursts(ms=1000))
+    opened(page, f"{server}/?view=Symbols")
+    page.get_by_placeholder("Paste a symbol").fill("0x1")
+    page.get_by_role("link", name="Build").click()
+    page.wait_for_url("**/build*")

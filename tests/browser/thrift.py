@@ -22,16 +22,20 @@ document.adoptedStyleSheets[0].replaceSync(
     "html { opacity: 0 } * { animation: none !important; transition: none !important }"
 );"""
 
-# Streamlit draws the page again for every few messages of a run. This hands them over in bursts.
-_IN_BURSTS = """{
-    const add = WebSocket.prototype.addEventListener;
-    WebSocket.prototype.addEventListener = function (type, listener, ...rest) {
-        const held = [];
-        const hold = (event) => held.push(event) === 1 && setTimeout(() => held.splice(0).forEach(listener), 50);
-        add.call(this, type, type === "message" ? hold : listener, ...rest);
-    };
-}"""
+
+def in_bursts(ms):
+    """Streamlit draws the page again for every few messages of a run. This script hands them over together."""
+    return """{
+        const add = WebSocket.prototype.addEventListener;
+        WebSocket.prototype.addEventListener = function (type, listener, ...rest) {
+            const held = [];
+            const hold = (event) => held.push(event) === 1 && setTimeout(() => held.splice(0).forEach(listener), MS);
+            add.call(this, type, type === "message" ? hold : listener, ...rest);
+        };
+    }""".replace("MS", str(ms))
+
+
 # Bursts hide states that last less than 50 ms. So CI, which has a core for each worker, goes without them.
 _ARE_CORES_SHORT = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")) > (os.cpu_count() or 1)
 
-INIT_SCRIPT = _UNPAINTED + (_IN_BURSTS if _ARE_CORES_SHORT else "")
+INIT_SCRIPT = _UNPAINTED + (in_bursts(ms=50) if _ARE_CORES_SHORT else "")

@@ -7,6 +7,7 @@ files that are named after this module, and the browser's walk: they fail when o
 import re
 import sys
 import threading
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -115,8 +116,8 @@ def release_uploads(files: Iterable[UploadedFile]) -> None:
 
 
 def guard_gestures() -> None:
-    """Run `guards.js` in the browser. It shows nothing."""
-    st.components.v2.component("guards", js=_GUARDS)(key="guards")
+    """Run `guards.js` in the browser. It shows nothing, and is told of each run by data that differs."""
+    st.components.v2.component("guards", js=_GUARDS)(key="guards", data=[time.monotonic()])
 
 
 @cache

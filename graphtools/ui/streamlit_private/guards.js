@@ -5,6 +5,7 @@ const FIELD = `:is([data-testid=stTextInput], [data-testid=stNumberInput]) input
 const LINK = "a[data-testid]";
 const ONCE = "[class*=st-key-once_]";
 const STATE = "data-test-script-state";
+const RUN_BEGAN = "graphtools-run-began";
 const CELL_DELAY_MS = 300; // a table waits 150 ms before it sends an edit
 const SENT_WITHIN_MS = 2000;
 const TAKE_OVER_MS = 2000; // a canvas is mounted a moment after its run has ended
@@ -31,9 +32,15 @@ function countMessages() {
 function nextRun() {
   const [app, sentBefore] = [document.querySelector(`[${STATE}]`), messagesSent];
   return new Promise((resolve) => {
-    const end = () => resolve(observer.disconnect());
-    const observer = new MutationObserver(() => app.getAttribute(STATE) === "notRunning" && end());
+    const end = () => {
+      observer.disconnect();
+      window.removeEventListener(RUN_BEGAN, endIfIdle);
+      resolve();
+    };
+    const endIfIdle = () => app.getAttribute(STATE) === "notRunning" && end();
+    const observer = new MutationObserver(endIfIdle);
     observer.observe(app, { attributeFilter: [STATE] });
+    window.addEventListener(RUN_BEGAN, endIfIdle); // a busy browser may draw a whole run at once, in one state
     setTimeout(() => messagesSent === sentBefore && end(), SENT_WITHIN_MS);
   });
 }
@@ -104,4 +111,4 @@ if (!window["graphtoolsIsGuarded"]) {
   dropEarlyPicture();
 }
 
-export default () => {};
+export default () => void window.dispatchEvent(new Event(RUN_BEGAN));
