@@ -12,7 +12,8 @@ LAUNCHER = Path(__file__).with_name("thrift.sh") if sys.platform == "linux" else
 FLAGS = [
     "--in-process-gpu",
     "--enable-features=NetworkServiceInProcess2",
-    f"--disable-features={UNWANTED_FEATURES},RenderDocument,ScriptStreaming",
+    # Autofill asks Google about each form, which `Outside` would take for a request of the page.
+    f"--disable-features={UNWANTED_FEATURES},RenderDocument,ScriptStreaming,AutofillServerCommunication",
     "--js-flags=--no-opt --single-threaded --no-flush-bytecode --min-semi-space-size=64 --initial-old-space-size=500",
 ]
 
