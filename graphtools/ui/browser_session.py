@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from graphtools import Graph, GraphToolsError, list_samples
-from graphtools.ui.head_start import FIRST_PICTURE, commands_file
+from graphtools.ui.head_start import FIRST_PICTURE, file_to_open
 from graphtools.ui.state import Notes, OpenGraph, Pane, Progress, Source
 from graphtools.ui.state.desk import Desk
 from graphtools.ui.state.memo import Memo
@@ -59,7 +59,7 @@ def slicer_state(progress: Progress | None = None) -> SlicerState:
     if "slicer" not in st.session_state:
         FIRST_PICTURE.wait(progress)
         first = SlicerState(Pane(open_graph(Source.of_sample(next(iter(list_samples()))))))
-        first.restore(_query(), commands_file(), progress)
+        first.restore(_query(), file_to_open(), progress)
         st.session_state["slicer"] = first
     slicer: SlicerState = st.session_state["slicer"]
     return slicer

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from graphtools.formats.plumbing.progress import Progress
-from graphtools.ui.head_start import FIRST_PICTURE, commands_file
+from graphtools.ui.head_start import FIRST_PICTURE, file_to_open
 from graphtools.ui.streamlit_private import front_page, is_host_allowed
 from graphtools.ui.web_folder import module_addresses
 
@@ -38,7 +38,7 @@ async def _page(request: Request) -> Response:
     modules = module_addresses()
     links = "".join(f'<link rel="modulepreload" href="./{address}">' for address in modules.values())
     # An address with a query may name another graph, or work on this one.
-    is_early = commands_file() and FIRST_PICTURE.result is not None and not request.url.query
+    is_early = file_to_open() and FIRST_PICTURE.result is not None and not request.url.query
     shown = f'import("./{modules["early"]}").then((early) => early.default())' if is_early else None
     return HTMLResponse(front_page(links, shown), headers=_UNCACHED)
 

@@ -10,7 +10,7 @@ from graphtools.formats.plumbing.progress import Progress
 _TURN_SECONDS = 0.1
 
 
-def commands_file() -> str | None:
+def file_to_open() -> str | None:
     """The file that `graphtools ui` or `streamlit run` was given."""
     return sys.argv[1] if sys.argv[1:] else None
 

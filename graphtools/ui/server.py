@@ -20,7 +20,7 @@ from graphtools.formats.plumbing.progress import Progress
 from graphtools.ui import front_page
 from graphtools.ui.access.guard import OwnerOnly
 from graphtools.ui.access.peer import can_tell_peers
-from graphtools.ui.head_start import FIRST_PICTURE, commands_file
+from graphtools.ui.head_start import FIRST_PICTURE, file_to_open
 from graphtools.ui.import_turns import take_turns_importing
 from graphtools.ui.streamlit_private import finish_callbacks, skip_use_warning, stop_address_lookups
 
@@ -63,7 +63,7 @@ def _prepare_page(progress: Progress) -> dict[str, Any] | None:
     from graphtools.drawing.workers import keep_spare_worker
 
     keep_spare_worker()
-    file = commands_file()
+    file = file_to_open()
     for module in ("ui.app", "ui.pages.slicer", *(() if file else _FOR_A_FIRST_FILE)):
         import_module(f"graphtools.{module}")
     gc.freeze()  # no collection walks the libraries again

@@ -16,7 +16,7 @@ BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launch():
     """Gives a browser that tells Playwright of the page's requests, or a quicker one that does not."""
     chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not chromium:
@@ -40,7 +40,7 @@ def desks(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def served(browser, desks):
+def served(launch, desks):
     with serving(desks=desks) as url_and_process:
         yield url_and_process
 
@@ -58,9 +58,9 @@ def outside():
 
 
 @pytest.fixture(scope="session")
-def new_context(browser, outside):
+def new_context(launch, outside):
     def make(pixel_ratio=0.5, watches_network=False):
-        context = browser(watches_network).new_context(
+        context = launch(watches_network).new_context(
             viewport={"width": 1280, "height": 800}, device_scale_factor=pixel_ratio, proxy=outside.proxy
         )
         context.add_init_script(thrift.INIT_SCRIPT)
@@ -73,6 +73,12 @@ def new_context(browser, outside):
 @pytest.fixture(scope="session")
 def shared_context(new_context):
     return new_context()
+
+
+@pytest.fixture
+def nothing_sent_outside(outside):
+    yield
+    assert not outside.requests()
 
 
 @pytest.fixture
@@ -91,10 +97,12 @@ def tab(request, new_context):
     page.goto("about:blank")
     page.emulate_media(color_scheme="light")
     context.clear_cookies()
+    for other in context.pages[1:]:
+        other.close()
 
 
 @pytest.fixture
-def page(tab, outside):
+def page(nothing_sent_outside, tab):
     """A blank tab with nothing stored. The test fails on a script error, a crash or a request off loopback."""
     errors = []
 
@@ -105,4 +113,5 @@ def page(tab, outside):
     yield tab
     tab.remove_listener("pageerror", note)
     crashes = tab.get_by_text("graphtools failed here").or_(tab.get_by_test_id("stException")).all_text_contents()
-    assert (errors, crashes, outside.requests()) == ([], [], [])
+    assert not errors
+    assert not crashes

@@ -2,8 +2,6 @@
 
 import select
 
-from tests.browser.driver import PATIENCE_MS
-
 
 class Outside:
     """The browser's proxy for every host but 127.0.0.1. It notes what is asked for, and passes nothing on."""
@@ -17,6 +15,6 @@ class Outside:
         lines = []
         while select.select([self._listener], [], [], 0 if lines else seconds)[0]:
             with self._listener.accept()[0] as connection:
-                connection.settimeout(PATIENCE_MS / 1000)
-                lines.append(connection.recv(1000).decode().partition("\r")[0])
+                has_asked = select.select([connection], [], [], seconds or 1)[0]
+                lines.append(connection.recv(1000).decode().partition("\r")[0] if has_asked else "a connection")
         return lines

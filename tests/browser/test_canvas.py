@@ -28,7 +28,7 @@ _COLOURS = """(canvas, area) => {
 
 
 @pytest.fixture(scope="module")
-def url(browser):
+def url(launch):
     with serving(COMMAND) as (url, _):
         yield url
 

@@ -165,3 +165,6 @@ def test_a_change_of_page_follows_typed_text_whose_run_was_never_seen_running(pa
     page.get_by_placeholder("Paste a symbol").fill("0x1")
     page.get_by_role("link", name="Build").click()
     page.wait_for_url("**/build*")
+    Canvas(page, "build").wait()
+    page.get_by_role("link", name="Slicer").click()
+    expect(page.get_by_placeholder("Paste a symbol")).to_have_value("0x1")

@@ -200,12 +200,11 @@ def test_a_reload_keeps_an_upload_and_its_cut_and_another_session_sees_neither(
     upload(page, write_chain(tmp_path / "mine.json", "x", "a&b=c", "z"))
     canvas.toggle("a&b=c")
     settle(page)
-    other = new_context().new_page()
-    other.goto(server)
-    Canvas(other).toggle("head/pool")
-    assert Canvas(other).peek("a&b=c") is None
-    assert "mine.json" not in other.content()
-    other.context.close()
+    with new_context() as context:
+        (other := context.new_page()).goto(server)
+        Canvas(other).toggle("head/pool")
+        assert Canvas(other).peek("a&b=c") is None
+        assert "mine.json" not in other.content()
     page.reload()
     assert canvas.wait("a&b=c")["isCut"]
     assert canvas.wait()["nodes"] == 3

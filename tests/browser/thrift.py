@@ -1,12 +1,13 @@
 """Most of a test's time is the browser's. These settings spare it work that no test looks at."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 from tests.browser.driver import UNWANTED_FEATURES
 
-LAUNCHER = Path(__file__).with_name("thrift.sh") if sys.platform == "linux" else None
+LAUNCHER = Path(__file__).with_name("thrift.sh") if sys.platform == "linux" and shutil.which("stdbuf") else None
 
 # Few processes and threads, no optimiser, and scripts that stay compiled from one load to the next.
 FLAGS = [

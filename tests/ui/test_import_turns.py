@@ -5,7 +5,9 @@ import pytest
 
 # Half way through its own import, this module has another thread import `second`, and gives that time to finish.
 FIRST = """
-import sys, threading
+import importlib, sys, threading
+(repeating := threading.Thread(target=importlib.import_module, args=("sys",))).start()
+repeating.join()  # a module that is loaded already needs no turn
 other = threading.Thread(target=lambda: __import__("second"))
 other.start()
 other.join({seconds})
