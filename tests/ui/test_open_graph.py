@@ -66,6 +66,18 @@ def test_another_file_takes_the_names_that_it_has_and_a_sample_takes_none(run, t
     assert pane.work.names == ("choose",)
 
 
+def test_four_files_stay_in_memory_and_the_dumps_of_a_run_count_as_one(run, tmp_path):
+    def read(number):
+        save(chain(2), tmp_path / f"{number}.json")
+        return weakref.ref(readings.read(Source.of_path(str(tmp_path / f"{number}.json"))).graph)
+
+    files = [read(number) for number in range(6)]
+    dumps = [weakref.ref(readings.read(source).graph) for source in run]
+    gc.collect()
+    assert [each() is not None for each in files] == [False] * 3 + [True] * 3
+    assert all(each() is not None for each in dumps)
+
+
 def test_a_result_outlasts_its_graph_but_not_a_rewrite(run, tmp_path, monkeypatch):
     monkeypatch.setattr(readings, "MOST_GRAPHS", 2)
     pane = Pane(OpenGraph.read(run[0]))

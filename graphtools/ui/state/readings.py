@@ -14,7 +14,8 @@ from graphtools.formats import weight_files
 from graphtools.formats.plumbing.progress import Progress
 from graphtools.ui.state.source import Source
 
-MOST_GRAPHS = 32
+MOST_GRAPHS, _MOST_FILES = 32, 4
+"""A run counts as one file, so that stepping through its dumps reads few of them again."""
 _MOST_NODES, _MOST_BYTES = 150_000, 500 * 10**6
 """Of all graphs but the newest, together."""
 _SMALL_DUMP = 10**6
@@ -50,7 +51,7 @@ def read(source: Source, progress: Progress | None = None, *, afresh: bool = Fal
         reading = Reading(graph, before + stamp_of(source, graph)[1:], changed_at)
     with _LOCK:
         _LATEST.pop(key, None)
-        while _is_full():
+        while _is_full(source.path):
             del _LATEST[next(iter(_LATEST))]
         _LATEST[key] = _IN_USE[key] = reading
     return reading
@@ -63,10 +64,11 @@ def _changed_at(source: Source) -> int:
         return 0
 
 
-def _is_full() -> bool:
+def _is_full(coming: Path) -> bool:
+    files = {coming, *(path for path, _ in _LATEST)}
     nodes = sum(len(each.graph.nodes) for each in _LATEST.values())
     size = sum(each.stamp[0][0] for each in _LATEST.values())
-    return len(_LATEST) >= MOST_GRAPHS or nodes > _MOST_NODES or size > _MOST_BYTES
+    return len(_LATEST) >= MOST_GRAPHS or len(files) > _MOST_FILES or nodes > _MOST_NODES or size > _MOST_BYTES
 
 
 def stamp_of(source: Source, graph: Graph | None = None) -> list[list[int]]:
