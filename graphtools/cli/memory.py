@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> int:
         else:
             _print_live(use)
         _print_notes(use)
-    return int(bool(use.unsized or (use.plan and use.plan.clashes)))
+    return int(bool(use.is_lower_bound or (use.plan and (use.plan.clashes or use.plan.not_checked))))
 
 
 def _header(kind: str) -> tuple[str, ...]:
@@ -55,9 +55,10 @@ def _header(kind: str) -> tuple[str, ...]:
 
 def _print_totals(use: MemoryUse) -> None:
     where = f", at {use.peak_node}" if use.peak_node else ""
+    peak = f"{size_text(use.peak_bytes)} ({use.peak_bytes:,} bytes){where}"
     macs = f"{sum(filter(None, use.macs)):,} multiply-accumulates"
     rows = [
-        ("peak", f"{'at least ' if use.unsized else ''}{size_text(use.peak_bytes)} ({use.peak_bytes:,} bytes){where}"),
+        ("peak", f"at least {peak}" if use.is_lower_bound else peak),
         ("weights", f"{size_text(use.weight_bytes)}, {parameters_text(sum(parameters(use.graph)))} parameters"),
         ("operations", f"at least {macs}" if use.uncounted else macs),
     ]

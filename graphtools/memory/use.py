@@ -72,6 +72,11 @@ class MemoryUse:
         unplaced = [tensor_name(self.graph, port) for port in self.plan.unsized] if self.plan else []
         return unplaced + [each.name(self.graph) for each in self.buffers if each.size is None]
 
+    @property
+    def is_lower_bound(self) -> bool:
+        """Whether the peak leaves out a tensor, or a plan's scratch."""
+        return bool(self.unsized or (self.plan and not self.plan.has_scratch))
+
     @cached_property
     def varying(self) -> list[str]:
         """The tensors whose sizes depend on the data, and are those of one run."""

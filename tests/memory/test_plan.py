@@ -48,6 +48,21 @@ def test_real_plans_have_their_figures_and_no_clash_until_one_is_planted(name):
 
 
 @needs_corpus
+@pytest.mark.parametrize(
+    ("name", "code", "clashes", "is_lower_bound"),
+    [
+        ("a3c_pong_model.om", 0, "none", False),
+        ("atc_msit_model.json", 1, "none in what was checked", True),
+        ("kirin_SobelCustom.om", 1, "not checked", False),
+    ],
+)
+def test_only_a_plan_that_was_checked_whole_passes(name, code, clashes, is_lower_bound, capsys):
+    assert main(["memory", str(CORPUS / "ascend" / name)]) == code
+    totals = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.split("\n\n")[0].splitlines())
+    assert (totals["clashes"], totals["peak"].startswith("at least")) == (clashes, is_lower_bound)
+
+
+@needs_corpus
 def test_without_its_events_a_real_plan_clashes():
     graph = load(CORPUS / "ascend/atc_msit_test.om.json")
     nodes = tuple(replace(own, type="NoOp") if own.type == "Send" else own for own in graph.nodes)
@@ -120,6 +135,8 @@ def test_a_concat_that_runs_nothing_holds_its_inputs():
 
 
 @pytest.mark.parametrize("attrs", [{"_buffer_pool_id": 1}, {"_output_memory_type": [17]}, {"_batch_label": "Batch_1"}])
-def test_what_the_rules_do_not_cover_is_not_checked(attrs):
+def test_what_the_rules_do_not_cover_is_not_checked(attrs, tmp_path):
     use = memory_use(planned(("a", "Op", [], 512, 0, {"_batch_label": "Batch_0"}), ("b", "Op", "a", 512, 0, attrs)))
+    save(use.graph, path := tmp_path / "g.txt")
+    assert main(["memory", str(path)]) == 1
     assert (use.plan.clashes, use.clashes_text) == ([], "none in what was checked")

@@ -50,7 +50,7 @@ def live_bytes(use: MemoryUse) -> NodeValues:
     """What is live while each operator runs."""
     nodes, places = use.graph.nodes, zip(use.order, use.live, strict=True)
     found = {nodes[own].name: live for block, live in places for own in block if nodes[own].type not in ops.COPYABLE}
-    title = _titled("Live, at least," if use.unsized else "Live", use.shapes)
+    title = _titled("Live, at least," if use.is_lower_bound else "Live", use.shapes)
     return NodeValues(title, found, "B", missing="a weight")
 
 

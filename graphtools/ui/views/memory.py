@@ -48,7 +48,8 @@ def show(pane: Pane) -> None:
 
 def _totals(use: MemoryUse) -> str:
     peak, macs = size_text(use.peak_bytes), parameters_text(sum(filter(None, use.macs)))
-    peak, macs = (f"at least {text}" if gaps else text for text, gaps in ((peak, use.unsized), (macs, use.uncounted)))
+    peak = f"at least {peak}" if use.is_lower_bound else peak
+    macs = f"at least {macs}" if use.uncounted else macs
     return f"**Peak** {peak} · **Weights** {size_text(use.weight_bytes)} · **Multiply-accumulates** {macs}"
 
 
