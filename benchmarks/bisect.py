@@ -17,7 +17,7 @@ import numpy
 import onnx
 from polygraphy.json import save_json
 
-from benchmarks.faults import make_inputs, nodes_by_place, plant, run, shows
+from benchmarks.faults import ADDED_NODE, make_inputs, nodes_by_place, plant, run, shows
 from benchmarks.measure import GRAPHTOOLS, measure, report
 from benchmarks.models import model_path
 
@@ -71,8 +71,9 @@ def main() -> None:
             start = time.perf_counter()
             found = json.loads(subprocess.run(command, capture_output=True).stdout)
             name, probes = model.graph.node[index].name, len(found["trials"])
-            exact, most = exact + (found["culprit"] == name), max(most, probes)
-            verdict = "exact" if found["culprit"] == name else f"WRONG: {found['culprit']}"
+            is_exact = (found["culprit"], found["suspects"]) == (name if place == "weight" else ADDED_NODE, [name])
+            exact, most = exact + is_exact, max(most, probes)
+            verdict = "exact" if is_exact else f"WRONG: {found['culprit']} among {found['suspects']}"
             print(f"{place:<7}{name:<62}{probes:>3} probes {time.perf_counter() - start:5.1f} s  {verdict}", flush=True)
             if number < RACED:
                 race(command, inputs)

@@ -5,6 +5,8 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
+ADDED_NODE = "fault"
+
 
 def make_inputs() -> dict[str, numpy.ndarray]:
     mask = numpy.ones((2, 16), "int64")
@@ -54,7 +56,7 @@ def plant(model: onnx.ModelProto, index: int, place: str, golden: dict) -> onnx.
     value = golden[tensor]
     operator, operand = ("Add", 1) if value.dtype.kind == "i" else ("Mul", 0 if place == "mask" else 1.05)
     twin.graph.initializer.append(numpy_helper.from_array(numpy.array(operand, value.dtype), "error"))
-    twin.graph.node.insert(index + 1, helper.make_node(operator, ["sound", "error"], [tensor], "fault"))
+    twin.graph.node.insert(index + 1, helper.make_node(operator, ["sound", "error"], [tensor], ADDED_NODE))
     return twin
 
 

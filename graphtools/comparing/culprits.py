@@ -1,11 +1,12 @@
 """Which node of a segment to name, once an experiment has convicted the segment."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from graphtools.comparing.precision import precision_of
 from graphtools.comparing.setting import Outcome, Setting
 from graphtools.comparing.sweep import Sweep
-from graphtools.comparing.twin import Twin
+from graphtools.comparing.twin import Twin, on_the_data
 from graphtools.errors import listing
 from graphtools.model import Node, Port
 from graphtools.model.ports import tensor_name
@@ -36,7 +37,7 @@ def culprit_in(setting: Setting, sweep: Sweep, anchor: Port, shown: Outcome) -> 
     if len(added) == 1:
         beside = twin.working_nodes(anchor)[-1].name
         return Culprit(added[0].name, f"only the twin has this {added[0].type}, beside {beside!r}")
-    if added:
+    if added := added or _further_work(twin, anchor):
         return Culprit(None, f"only the twin has {listing(node.name for node in added)}")
     return Culprit(_main_node(twin, anchor))
 
@@ -50,7 +51,7 @@ def _overflowing_cast(twin: Twin, sweep: Sweep, anchor: Port) -> Culprit | None:
     for node in _their_nodes(twin, anchor):
         source = twin.standing_for.get(node.inputs[0]) if node.type == "Cast" and node.inputs[0] else None
         is_lost = source and sweep.rows[source].range.overflows_float16 and _narrows(twin, node)
-        if source and is_lost and twin.is_copy(anchor, skipping=lambda each: each.type == "Cast"):
+        if source and is_lost and twin.is_copy(anchor, skipping=_is_added_cast):
             tensor = tensor_name(twin.model, source)
             return Culprit(node.name, f"the twin's own Cast after {source.node!r} cannot hold {tensor!r}")
     return None
@@ -60,20 +61,45 @@ def _narrows(twin: Twin, cast: Node) -> bool:
     return cast.name not in twin.model.positions and precision_of(twin.graph, [cast]).name == "float16"
 
 
+def _is_added_cast(own: Node, theirs: Node) -> bool:
+    return theirs.type == "Cast" and own.type != "Cast"
+
+
 def _added_nodes(twin: Twin, anchor: Port) -> list[Node]:
     """The nodes that the twin has put among those of a segment, if all else in it is the same."""
-    passed: dict[str, Node] = {}
+    theirs = (node for node in _their_nodes(twin, anchor) if node.type not in SOURCES | CARRIERS)
+    new = {node.name: node for node in theirs if node.name not in twin.model.positions}
 
-    def is_added(node: Node) -> bool:
-        if node.name not in twin.model.positions and node.type not in SOURCES | CARRIERS:
-            passed[node.name] = node
-        return node.name in passed or node.type == "Cast"
+    def passed_over(taken_as_added: Collection[str]) -> set[str]:
+        passed = set()
 
-    # A last node with no name goes by that of its result, and in the model's terms that is the node before it.
-    is_nameless = _their_nodes(twin, anchor)[-1].extras.get("onnx.name") == ""
-    if not twin.is_copy(anchor, skipping=is_added) or (is_nameless and twin.anchors[anchor].node in passed):
+        def is_added(own: Node, node: Node) -> bool:
+            if node.name in new and (node.type != own.type or node.name in taken_as_added):
+                passed.add(node.name)
+                return True
+            return _is_added_cast(own, node)
+
+        return passed if twin.is_copy(anchor, skipping=is_added) else set()
+
+    # A new name on a node of the expected type is either the model's node renamed, or one more of its kind.
+    added = next(filter(None, map(passed_over, [(), new, *((name,) for name in new)])), set())
+    return _by_own_names(twin, anchor, [node for name, node in new.items() if name in added])
+
+
+def _further_work(twin: Twin, anchor: Port) -> list[Node]:
+    """What the twin computes besides, if it has every one of the model's nodes. The fault may be in either."""
+    own = {node.name: node.type for node in twin.working_nodes(anchor)}
+    theirs = on_the_data(twin.graph, twin.their_segment(anchor))
+    if not own.items() <= {(node.name, node.type) for node in theirs}:
         return []
-    return [node for node in _their_nodes(twin, anchor) if node.name in passed]
+    further = [node for node in theirs if node.name not in twin.model.positions and node.type not in CARRIERS]
+    return _by_own_names(twin, anchor, further)
+
+
+def _by_own_names(twin: Twin, anchor: Port, added: list[Node]) -> list[Node]:
+    """A last node with no name goes by that of its result, and in the model's terms that is the node before it."""
+    last = twin.anchors[anchor].node
+    return [] if any(node.name == last and node.extras.get("onnx.name") == "" for node in added) else added
 
 
 def _first_to_fail(setting: Setting, twin: Twin, anchor: Port) -> Node | None:

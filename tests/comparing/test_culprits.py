@@ -42,8 +42,30 @@ def test_a_node_that_the_twin_puts_last(tmp_path, added):
     assert (report.first_divergence, report.place) == ("ADDED", "Y")
 
 
-def test_a_healthy_reader_does_not_answer_for_two_added_nodes(tmp_path):
-    report = compared(tmp_path, "a = Exp(x) y = Tanh(a)", "a = Exp(x) p = Abs(a) q = Sqrt(p) y = Tanh(q)")
+@pytest.mark.parametrize("is_renamed", [False, True])
+@pytest.mark.parametrize("operator", ["Mul", "Add"])
+@pytest.mark.parametrize(
+    "middle",
+    [
+        "added = {}(a, error) b = Mul(added, w) y = Tanh(b)",
+        "raw = Mul(a, w) b = {}(raw, error) y = Tanh(b)",
+        "b = Mul(a, w) added = {}(b, error) y = Tanh(added)",
+        "b = Mul(a, w) added = {}(error, b) y = Tanh(added)",
+    ],
+)
+def test_an_added_node_is_named_whatever_its_neighbours_are(tmp_path, middle, operator, is_renamed):
+    model = model_of("a = Exp(x) b = Mul(a, w) y = Tanh(b)", w=numpy.float32(0.3))
+    twin = model_of(f"a = Exp(x) {middle.format(operator)}", w=numpy.float32(0.3), error=numpy.float32(0.5))
+    names = iter(["p", "q", "r"] if is_renamed else ["A", "B", "Y"])
+    for node in twin.graph.node:
+        node.name = "ADDED" if "error" in node.input else next(names)
+    report = compare_values(opened(model, tmp_path / "a.onnx"), opened(twin, tmp_path / "b.onnx"), inputs=THREE_ROWS)
+    assert report.first_divergence == "ADDED"
+
+
+@pytest.mark.parametrize("added", ["p = Abs(a) q = Sqrt(p)", "p = Exp(a) q = Exp(p)", "p = Sin(x) q = Mul(p, a)"])
+def test_a_healthy_reader_does_not_answer_for_two_added_nodes(tmp_path, added):
+    report = compared(tmp_path, "a = Exp(x) y = Tanh(a)", f"a = Exp(x) {added} y = Tanh(q)")
     assert (report.verdict, report.first_divergence) == ("differs", None)
     assert "only the twin has 'P', 'Q'" in report.summary
 
