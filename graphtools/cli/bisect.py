@@ -165,7 +165,7 @@ def _print_report(report: dict[str, Any], reproducers: list[Reproducer], written
         effort,
     ]
     for number, fault in enumerate(report.get("faults", ())[1:], 2):
-        rows.append((f"fault {number}", f"{' or '.join(fault['suspects'])}: {fault['detail']}"))
+        rows.append((f"fault {number}", f"{fault['culprit'] or ' or '.join(fault['suspects'])}: {fault['detail']}"))
     if strange := report.get("first_non_finite"):
         rows.append(("NaN or Inf", f"first at {strange['node']}: {strange['detail']}"))
     if "rtol" in report:

@@ -136,7 +136,8 @@ class FaultFinder:
         nodes = "this node" if len(names) == 1 and not of_the_twin else "these nodes"
         given = tuple(name for name in theirs if name in twin.given.positions)
         proof, sample = f"{opening} {nodes} {ending}", shown.worst.sample if shown.worst else 0
-        return Blame(names, culprit, proof, of_the_twin or self._seen_at(anchor), (anchor,), sample, given)
+        seen = "" if culprit and of_the_twin else self._seen_at(anchor)
+        return Blame(names, culprit, proof, "; ".join(filter(None, (of_the_twin, seen))), (anchor,), sample, given)
 
     def _seen_at(self, anchor: Port) -> str:
         twin, row, setting = self._twin, self._rows[anchor], self._setting

@@ -1,12 +1,13 @@
 """Which node of a segment to name, once an experiment has convicted the segment."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from graphtools.comparing.precision import precision_of
 from graphtools.comparing.setting import Outcome, Setting
 from graphtools.comparing.sweep import Sweep
-from graphtools.comparing.twin import Twin, on_the_data
+from graphtools.comparing.twin import Twin
 from graphtools.errors import listing
 from graphtools.model import Node, Port
 from graphtools.model.ports import tensor_name
@@ -37,8 +38,10 @@ def culprit_in(setting: Setting, sweep: Sweep, anchor: Port, shown: Outcome) -> 
     if len(added) == 1:
         beside = twin.working_nodes(anchor)[-1].name
         return Culprit(added[0].name, f"only the twin has this {added[0].type}, beside {beside!r}")
-    if added := added or _further_work(twin, anchor):
+    if added:
         return Culprit(None, f"only the twin has {listing(node.name for node in added)}")
+    if further := _further_work(twin, anchor):
+        return Culprit(None, f"the twin does more here, with {listing(node.name for node in further)}")
     return Culprit(_main_node(twin, anchor))
 
 
@@ -51,7 +54,7 @@ def _overflowing_cast(twin: Twin, sweep: Sweep, anchor: Port) -> Culprit | None:
     for node in _their_nodes(twin, anchor):
         source = twin.standing_for.get(node.inputs[0]) if node.type == "Cast" and node.inputs[0] else None
         is_lost = source and sweep.rows[source].range.overflows_float16 and _narrows(twin, node)
-        if source and is_lost and twin.is_copy(anchor, skipping=_is_added_cast):
+        if source and is_lost and twin.is_copy(anchor, bypass=_past_an_added_cast):
             tensor = tensor_name(twin.model, source)
             return Culprit(node.name, f"the twin's own Cast after {source.node!r} cannot hold {tensor!r}")
     return None
@@ -61,39 +64,52 @@ def _narrows(twin: Twin, cast: Node) -> bool:
     return cast.name not in twin.model.positions and precision_of(twin.graph, [cast]).name == "float16"
 
 
-def _is_added_cast(own: Node, theirs: Node) -> bool:
-    return theirs.type == "Cast" and own.type != "Cast"
+def _past_an_added_cast(own: Node, theirs: Node) -> Port | None:
+    return theirs.inputs[0] if theirs.type == "Cast" and own.type != "Cast" else None
+
+
+def _computes(node: Node) -> bool:
+    """A Cast to whole numbers does not only carry a value."""
+    if node.type == "Cast":
+        return "float" not in (node.output_desc(0).dtype or "float")
+    return node.type not in SOURCES and node.type not in CARRIERS
+
+
+def _new_nodes(twin: Twin, anchor: Port) -> list[Node]:
+    """Those that were added, and also the model's own if they were renamed."""
+    return [node for node in _their_nodes(twin, anchor) if node.name not in twin.model.positions and _computes(node)]
 
 
 def _added_nodes(twin: Twin, anchor: Port) -> list[Node]:
     """The nodes that the twin has put among those of a segment, if all else in it is the same."""
-    theirs = (node for node in _their_nodes(twin, anchor) if node.type not in SOURCES | CARRIERS)
-    new = {node.name: node for node in theirs if node.name not in twin.model.positions}
+    new = _new_nodes(twin, anchor)
+    first_inputs = {node.name: node.inputs[0] for node in new if node.inputs}
 
-    def passed_over(taken_as_added: Collection[str]) -> set[str]:
+    def passed_over(taken_as_added: Mapping[str, Port | None]) -> set[str]:
         passed = set()
 
-        def is_added(own: Node, node: Node) -> bool:
-            if node.name in new and (node.type != own.type or node.name in taken_as_added):
+        def bypass(own: Node, node: Node) -> Port | None:
+            source = taken_as_added.get(node.name) or (first_inputs.get(node.name) if node.type != own.type else None)
+            if source:
                 passed.add(node.name)
-                return True
-            return _is_added_cast(own, node)
+            return source or _past_an_added_cast(own, node)
 
-        return passed if twin.is_copy(anchor, skipping=is_added) else set()
+        return passed if twin.is_copy(anchor, bypass=bypass) else set()
 
-    # A new name on a node of the expected type is either the model's node renamed, or one more of its kind.
-    added = next(filter(None, map(passed_over, [(), new, *((name,) for name in new)])), set())
-    return _by_own_names(twin, anchor, [node for name, node in new.items() if name in added])
+    # A node of the expected type may be one more of its kind, and any operand may be the one that was passed on before.
+    guesses = [{}, first_inputs, *({node.name: port} for node in new for port in node.inputs)]
+    added = next(filter(None, map(passed_over, guesses)), set())
+    return _by_own_names(twin, anchor, [node for node in new if node.name in added])
 
 
 def _further_work(twin: Twin, anchor: Port) -> list[Node]:
-    """What the twin computes besides, if it has every one of the model's nodes. The fault may be in either."""
-    own = {node.name: node.type for node in twin.working_nodes(anchor)}
-    theirs = on_the_data(twin.graph, twin.their_segment(anchor))
-    if not own.items() <= {(node.name, node.type) for node in theirs}:
+    """The twin's surplus, if it has all the model's operators too. Then the fault may be in either."""
+    own = Counter(node.type for node in map(twin.model.nodes.__getitem__, twin.own_segment(anchor)) if _computes(node))
+    theirs = Counter(node.type for node in _their_nodes(twin, anchor) if _computes(node))
+    if not Counter(node.type for node in twin.working_nodes(anchor) if node.type not in CARRIERS) <= theirs:
         return []
-    further = [node for node in theirs if node.name not in twin.model.positions and node.type not in CARRIERS]
-    return _by_own_names(twin, anchor, further)
+    surplus = theirs - own
+    return _by_own_names(twin, anchor, [node for node in _new_nodes(twin, anchor) if node.type in surplus])
 
 
 def _by_own_names(twin: Twin, anchor: Port, added: list[Node]) -> list[Node]:

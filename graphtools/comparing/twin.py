@@ -15,7 +15,7 @@ from graphtools.comparing.pairing import Pairs, graph_outputs, input_ports, look
 from graphtools.errors import GraphToolsError
 from graphtools.formats.onnx.meaning import Meaning
 from graphtools.matching.content import pieces_of
-from graphtools.model import AttrValue, Graph, Node, Port, Tensor, per_graph, reads, topology
+from graphtools.model import AttrValue, Graph, Node, Port, Tensor, reads, topology
 from graphtools.model.ports import tensor_name
 from graphtools.runtime import Side, fit_feeds
 from graphtools.runtime.values import Values
@@ -100,8 +100,13 @@ class Twin:
 
     def working_nodes(self, anchor: Port) -> list[Node]:
         """The model's nodes in a segment that work on its data: no constants, nor what is computed from them alone."""
-        nodes = on_the_data(self.model, self.own_segment(anchor))
-        return [node for node in nodes if node.type not in CARRIERS] or nodes or [self.model.node(anchor.node)]
+        model, fed = self.model, self._fed_by_inputs
+        nodes = [model.nodes[p] for p in self.own_segment(anchor) if fed[p] and model.nodes[p].type not in SOURCES]
+        return [node for node in nodes if node.type not in CARRIERS] or nodes or [model.node(anchor.node)]
+
+    @cached_property
+    def _fed_by_inputs(self) -> bytearray:
+        return topology(self.model).descendants(topology(self.model).of_type([ops.DATA]))
 
     def feeds(self, samples: Sequence[Values]) -> list[Values]:
         """The samples under the twin's names and in its dtypes."""
@@ -117,17 +122,17 @@ class Twin:
         """What the twin, as it was given, calls an output of the model."""
         return tensor_name(self.graph, self.counterparts[output])
 
-    def is_copy(self, anchor: Port, *, skipping: Callable[[Node, Node], bool] | None = None) -> bool:
+    def is_copy(self, anchor: Port, *, bypass: Callable[[Node, Node], Port | None] | None = None) -> bool:
         """Whether the twin's segment has the model's nodes, attributes and constants. Types are not looked at.
 
-        `skipping` gets a node of the model and the twin's in its place, which may count as only passing its input on.
+        `bypass` gets a node of the model and the twin's in its place. It may return an input to go on from instead.
         """
         if self.is_runtime or not self._means_the_same:
             return False
         queue, seen = [(anchor, self.anchors[anchor])], set()
         for own, theirs in queue:
             mine, other = self.model.node(own.node), self.graph.node(theirs.node)
-            while skipping and (source := self._main_input(other)) and skipping(mine, other):
+            while bypass and (source := bypass(mine, other)):
                 other = self.graph.node((theirs := source).node)
             if own != anchor and (own in self.anchors or theirs in self.standing_for):
                 if self.counterparts.get(own) != theirs:
@@ -139,11 +144,6 @@ class Twin:
                     return False
                 queue += ((a, b) for a, b in zip(mine.inputs, other.inputs, strict=True) if a and b)
         return True
-
-    def _main_input(self, theirs: Node) -> Port | None:
-        """The first that is no constant, or else the first."""
-        inputs = filter(None, theirs.inputs)
-        return min(inputs, key=lambda port: self.graph.node(port.node).type in ops.CONSTANTS, default=None)
 
     @cached_property
     def _means_the_same(self) -> bool:
@@ -167,17 +167,6 @@ def segment(graph: Graph, port: Port, borders: Collection[Port]) -> list[int]:
     """The nodes that compute a tensor from the nearest of the borders before it, in running order."""
     position = graph.positions[port.node]
     return in_order(graph, {position, *needed(graph, filter(None, reads(graph.nodes[position])), borders)})
-
-
-def on_the_data(graph: Graph, positions: Iterable[int]) -> list[Node]:
-    """Those of the nodes that compute something from the graph's inputs."""
-    nodes, fed = graph.nodes, _fed_by_inputs(graph)
-    return [nodes[position] for position in positions if fed[position] and nodes[position].type not in SOURCES]
-
-
-@per_graph
-def _fed_by_inputs(graph: Graph) -> bytearray:
-    return topology(graph).descendants(topology(graph).of_type([ops.DATA]))
 
 
 def _is_same_node(own: Node, theirs: Node) -> bool:

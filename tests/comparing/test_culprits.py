@@ -1,12 +1,15 @@
 """Which node of a convicted segment is named."""
 
+import re
+
 import numpy
 import pytest
 
 from graphtools.bisection.against import bisect_against
+from graphtools.cli.main import main
 from graphtools.comparing import compare_values
 from graphtools.runtime import Runner
-from tests.bisection.models import model_of, network, opened, planted
+from tests.bisection.models import model_of, network, opened, planted, saved
 
 THREE_ROWS = [{"x": numpy.linspace(-1, 2, 12, dtype="float32").reshape(3, 4)}]
 
@@ -63,11 +66,41 @@ def test_an_added_node_is_named_whatever_its_neighbours_are(tmp_path, middle, op
     assert report.first_divergence == "ADDED"
 
 
-@pytest.mark.parametrize("added", ["p = Abs(a) q = Sqrt(p)", "p = Exp(a) q = Exp(p)", "p = Sin(x) q = Mul(p, a)"])
-def test_a_healthy_reader_does_not_answer_for_two_added_nodes(tmp_path, added):
-    report = compared(tmp_path, "a = Exp(x) y = Tanh(a)", f"a = Exp(x) {added} y = Tanh(q)")
+def test_a_healthy_reader_does_not_answer_for_two_added_nodes(tmp_path):
+    report = compared(tmp_path, "a = Exp(x) y = Tanh(a)", "a = Exp(x) p = Abs(a) q = Sqrt(p) y = Tanh(q)")
     assert (report.verdict, report.first_divergence) == ("differs", None)
     assert "only the twin has 'P', 'Q'" in report.summary
+
+
+@pytest.mark.parametrize("is_renamed", [False, True])
+@pytest.mark.parametrize(
+    ("middle", "culprit"),
+    [
+        ("d = MatMul(w, w) bad = Add(w, d) b = MatMul(a, bad)", "BAD"),
+        ("bad = Mul(k, w) b = MatMul(a, bad)", "BAD"),
+        ("c = Cast <to = 1> (k) bad = Mul(c, a) b = MatMul(bad, w)", "BAD"),
+        ("bad = Add(x, a) b = MatMul(bad, w)", "BAD"),
+        ("bad = Cast <to = 6> (a) c = Cast <to = 1> (bad) b = MatMul(c, w)", "BAD"),
+        ("p = MatMul(a, w) q = MatMul(p, w) b = MatMul(q, w)", None),
+        ("p = Mul(k, a) q = Mul(k, p) b = MatMul(q, w)", None),
+    ],
+)
+def test_a_healthy_node_does_not_answer_for_further_work(tmp_path, middle, culprit, is_renamed):
+    w = numpy.random.default_rng(0).standard_normal((4, 4), "float32")
+    model = model_of("a = Sin(x) b = MatMul(a, w) y = Tanh(b)", w=w)
+    twin = model_of(f"a = Sin(x) {middle} y = Tanh(b)", w=w, k=numpy.float32(1.5))
+    for node in twin.graph.node:
+        node.name += "_RENAMED" if is_renamed and node.name != "BAD" else ""
+    report = compare_values(opened(model, tmp_path / "a.onnx"), opened(twin, tmp_path / "b.onnx"), inputs=THREE_ROWS)
+    assert (report.verdict, report.first_divergence) == ("differs", culprit)
+
+
+def test_each_further_fault_is_printed_by_its_culprit(tmp_path, capsys):
+    model = model_of("a = Sin(x) b = Exp(a) c = Cos(b) y = Tanh(c)")
+    twin = model_of("a = Sin(x) first = Abs(a) b = Exp(first) c = Cos(b) second = Neg(c) y = Tanh(second)")
+    paths = str(saved(model, tmp_path / "a.onnx")), str(saved(twin, tmp_path / "b.onnx"))
+    assert main(["bisect", paths[0], "--against", paths[1], "--faults", "2"]) == 0
+    assert re.search(r"culprit +FIRST\n.*fault 2 +SECOND: ", capsys.readouterr().out, re.DOTALL)
 
 
 def test_a_moved_transpose_does_not_hide_a_fault_before_the_sum(tmp_path):
