@@ -94,7 +94,7 @@ def _added_nodes(twin: Twin, anchor: Port) -> list[Node]:
                 passed.add(node.name)
             return source or _past_an_added_cast(own, node)
 
-        return passed if twin.is_copy(anchor, bypass=bypass) else set()
+        return passed if twin.is_copy(anchor, bypass=bypass, may_round=True) else set()
 
     # A node of the expected type may be one more of its kind, and any operand may be the one that was passed on before.
     guesses = [{}, first_inputs, *({node.name: port} for node in new for port in node.inputs)]

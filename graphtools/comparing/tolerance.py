@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy
 
+from graphtools.comparing.precision import HALVES
 from graphtools.errors import GraphToolsError
 from graphtools.model import AttrValue, Tensor
 from graphtools.model.dtypes import BITS
@@ -97,6 +98,14 @@ def with_masks_alike(expected: Any, actual: Any) -> Any:
 
 def is_float(value: Any) -> bool:
     return isinstance(value, numpy.ndarray) and "float" in value.dtype.name
+
+
+def is_rounded(own: Tensor, theirs: Tensor) -> bool:
+    """Whether a weight is another one in 16 bits. Converters lift the smallest values to about 1e-7."""
+    half = HALVES.get(theirs.descriptor.dtype or "")
+    if not half or (wanted := weight_array(own)) is None or (got := weight_array(theirs)) is None:
+        return False
+    return wanted.shape == got.shape and numpy.allclose(got.astype("float32"), wanted, 2.0 ** (1 - half.bits), 2.0**-23)
 
 
 def weight_array(value: AttrValue) -> Any:

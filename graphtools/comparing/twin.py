@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from graphtools.comparing.pairing import Pairs, graph_outputs, input_ports, looking_back, ports_by_tensor
+from graphtools.comparing.tolerance import is_rounded
 from graphtools.errors import GraphToolsError
 from graphtools.formats.onnx.meaning import Meaning
 from graphtools.matching.content import pieces_of
@@ -122,10 +123,13 @@ class Twin:
         """What the twin, as it was given, calls an output of the model."""
         return tensor_name(self.graph, self.counterparts[output])
 
-    def is_copy(self, anchor: Port, *, bypass: Callable[[Node, Node], Port | None] | None = None) -> bool:
+    def is_copy(
+        self, anchor: Port, *, bypass: Callable[[Node, Node], Port | None] | None = None, may_round: bool = False
+    ) -> bool:
         """Whether the twin's segment has the model's nodes, attributes and constants. Types are not looked at.
 
         `bypass` gets a node of the model and the twin's in its place. It may return an input to go on from instead.
+        With `may_round`, the twin may hold a constant in 16 bits.
         """
         if self.is_runtime or not self._means_the_same:
             return False
@@ -140,7 +144,7 @@ class Twin:
             elif (own, theirs) not in seen:
                 seen.add((own, theirs))
                 is_miswired = mine.type == ops.DATA and self.counterparts.get(own) != theirs
-                if is_miswired or own.number != theirs.number or not _is_same_node(mine, other):
+                if is_miswired or own.number != theirs.number or not _is_same_node(mine, other, may_round):
                     return False
                 queue += ((a, b) for a, b in zip(mine.inputs, other.inputs, strict=True) if a and b)
         return True
@@ -169,18 +173,18 @@ def segment(graph: Graph, port: Port, borders: Collection[Port]) -> list[int]:
     return in_order(graph, {position, *needed(graph, filter(None, reads(graph.nodes[position])), borders)})
 
 
-def _is_same_node(own: Node, theirs: Node) -> bool:
+def _is_same_node(own: Node, theirs: Node, may_round: bool) -> bool:
     kinds = {own.type, theirs.type}
     is_alike = (len(kinds) == 1 or kinds <= ops.CONSTANTS) and Meaning.domain(own) == Meaning.domain(theirs)
     if not is_alike or own.subgraphs or theirs.subgraphs or [*map(bool, own.inputs)] != [*map(bool, theirs.inputs)]:
         return False
     names = (own.attrs.keys() | theirs.attrs.keys()) - ({"index"} if own.type == ops.DATA else set())
-    return all(_is_same_value(own.attrs.get(name), theirs.attrs.get(name)) for name in names)
+    return all(_is_same_value(own.attrs.get(name), theirs.attrs.get(name), may_round) for name in names)
 
 
-def _is_same_value(own: AttrValue, theirs: AttrValue) -> bool:
+def _is_same_value(own: AttrValue, theirs: AttrValue, may_round: bool) -> bool:
     if not (isinstance(own, Tensor) and isinstance(theirs, Tensor)):
         return own == theirs
     if str(own.descriptor) != str(theirs.descriptor):
-        return False
+        return may_round and is_rounded(own, theirs)
     return all(a == b for a, b in zip_longest(pieces_of(own), pieces_of(theirs)))

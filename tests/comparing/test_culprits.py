@@ -4,6 +4,7 @@ import re
 
 import numpy
 import pytest
+from onnxruntime.transformers.float16 import convert_float_to_float16
 
 from graphtools.bisection.against import bisect_against
 from graphtools.cli.main import main
@@ -92,6 +93,18 @@ def test_a_healthy_node_does_not_answer_for_further_work(tmp_path, middle, culpr
     for node in twin.graph.node:
         node.name += "_RENAMED" if is_renamed and node.name != "BAD" else ""
     report = compare_values(opened(model, tmp_path / "a.onnx"), opened(twin, tmp_path / "b.onnx"), inputs=THREE_ROWS)
+    assert (report.verdict, report.first_divergence) == ("differs", culprit)
+
+
+@pytest.mark.parametrize(("factor", "culprit"), [(1, "STRAY"), (1.5, None)])
+def test_an_added_node_is_named_in_float16_unless_a_weight_is_more_than_rounded(tmp_path, factor, culprit):
+    w = numpy.random.default_rng(0).standard_normal((4, 4), "float32")
+    w[0, 0] = 1e-12
+    model = model_of("b = MatMul(x, w) y = Tanh(b)", w=w)
+    twin = model_of("raw = MatMul(x, w) b = Relu(raw) y = Tanh(b)", w=w * numpy.float32(factor))
+    twin.graph.node[0].name, twin.graph.node[1].name = "B", "STRAY"
+    narrow = opened(convert_float_to_float16(twin, keep_io_types=True), tmp_path / "b.onnx")
+    report = compare_values(opened(model, tmp_path / "a.onnx"), narrow, inputs=THREE_ROWS)
     assert (report.verdict, report.first_divergence) == ("differs", culprit)
 
 
